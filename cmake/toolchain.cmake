@@ -1,0 +1,50 @@
+# Languages, warnings and sanitizers for every target.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+# Designated initializers leave fields at their defaults on purpose.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall;--expt-relaxed-constexpr;-lineinfo>")
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${SPARSEWIRE_WERROR})
+
+if(SPARSEWIRE_SANITIZE)
+  add_compile_options(-fsanitize=${SPARSEWIRE_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+  add_link_options(-fsanitize=${SPARSEWIRE_SANITIZE})
+endif()
+
+if(SPARSEWIRE_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(SPARSEWIRE_CUDA AND CMAKE_CUDA_COMPILER)
+  # One architecture keeps builds short: that of this machine's card, or else Hopper's.
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                    OUTPUT_VARIABLE capability ERROR_QUIET)
+    set(architecture 90a)
+    if(capability MATCHES "^([0-9]+)\\.([0-9])" AND NOT CMAKE_MATCH_0 STREQUAL "9.0")
+      set(architecture ${CMAKE_MATCH_1}${CMAKE_MATCH_2})
+    endif()
+    set(CMAKE_CUDA_ARCHITECTURES ${architecture}-real CACHE STRING "GPU architectures")
+  endif()
+  enable_language(CUDA)
+  # CMake 3.25 does not know that nvcc speaks C++20.
+  string(APPEND CMAKE_CUDA_FLAGS " -std=c++20")
+  find_package(CUDAToolkit 13.0 REQUIRED)
+  message(STATUS "Building the CUDA back end for ${CMAKE_CUDA_ARCHITECTURES}")
+else()
+  set(SPARSEWIRE_CUDA OFF)
+  message(STATUS "Building for the CPU only")
+endif()

@@ -1,0 +1,84 @@
+// Errors: an absl::Status that also carries a stable reason for programs to match on.
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+
+namespace sparsewire {
+
+// A cause of failure. The name is part of the API: messages may change, reasons never do.
+struct Reason {
+  absl::StatusCode code;
+  const char* name;
+};
+
+namespace reason {
+
+using enum absl::StatusCode;
+
+inline constexpr Reason kMalformedMessage{kInvalidArgument, "MALFORMED_MESSAGE"};
+inline constexpr Reason kInvalidField{kInvalidArgument, "INVALID_FIELD"};
+inline constexpr Reason kInvalidName{kInvalidArgument, "INVALID_NAME"};
+inline constexpr Reason kInvalidShape{kInvalidArgument, "INVALID_SHAPE"};
+inline constexpr Reason kInvalidOffsets{kInvalidArgument, "INVALID_OFFSETS"};
+inline constexpr Reason kInvalidFile{kInvalidArgument, "INVALID_FILE"};
+inline constexpr Reason kIndexOutOfRange{kInvalidArgument, "INDEX_OUT_OF_RANGE"};
+inline constexpr Reason kWrongLength{kInvalidArgument, "WRONG_LENGTH"};
+inline constexpr Reason kShapeMismatch{kInvalidArgument, "SHAPE_MISMATCH"};
+inline constexpr Reason kDTypeMismatch{kInvalidArgument, "DTYPE_MISMATCH"};
+inline constexpr Reason kTooLarge{kInvalidArgument, "TOO_LARGE"};
+inline constexpr Reason kNameNotFound{kNotFound, "NAME_NOT_FOUND"};
+inline constexpr Reason kVersionNotFound{kNotFound, "VERSION_NOT_FOUND"};
+inline constexpr Reason kGenerationMismatch{kAborted, "GENERATION_MISMATCH"};
+inline constexpr Reason kOverloaded{kResourceExhausted, "OVERLOADED"};
+inline constexpr Reason kOutOfMemory{kResourceExhausted, "OUT_OF_MEMORY"};
+inline constexpr Reason kExpired{kDeadlineExceeded, "EXPIRED"};
+inline constexpr Reason kAbandoned{kCancelled, "ABANDONED"};
+inline constexpr Reason kShuttingDown{kUnavailable, "SHUTTING_DOWN"};
+inline constexpr Reason kStoreFailure{kUnavailable, "STORE_FAILURE"};
+inline constexpr Reason kStoreDamaged{kDataLoss, "STORE_DAMAGED"};
+inline constexpr Reason kStoreTooNew{kFailedPrecondition, "STORE_TOO_NEW"};
+inline constexpr Reason kDeviceFailure{kInternal, "DEVICE_FAILURE"};
+
+}  // namespace reason
+
+absl::Status WithReason(absl::Status status, absl::string_view reason);
+
+// Empty if the status has no reason, as when it comes from the network or the operating system.
+std::string ReasonOf(const absl::Status& status);
+
+// An error whose text is the concatenation of `parts`.
+template <typename... Parts>
+absl::Status Error(Reason reason, const Parts&... parts) {
+  return WithReason(absl::Status(reason.code, absl::StrCat(parts...)), reason.name);
+}
+
+// `status` with `prefix` before its text, such as the field or the file at fault. OK stays OK.
+absl::Status Prefixed(absl::string_view prefix, const absl::Status& status);
+
+// A user's text made fit for a message or a log: quoted, escaped and cut to a readable length.
+std::string Quoted(absl::string_view text);
+
+}  // namespace sparsewire
+
+#define RETURN_IF_ERROR(expression)                             \
+  do {                                                          \
+    if (absl::Status failure_ = (expression); !failure_.ok()) { \
+      return failure_;                                          \
+    }                                                           \
+  } while (false)
+
+#define SPARSEWIRE_JOIN_TOKENS(a, b) a##b
+#define SPARSEWIRE_JOIN(a, b) SPARSEWIRE_JOIN_TOKENS(a, b)
+#define SPARSEWIRE_ASSIGN_OR_RETURN(result, target, ...) \
+  auto result = (__VA_ARGS__);                           \
+  if (!(result).ok()) return std::move(result).status(); \
+  target = *std::move(result)
+
+#define ASSIGN_OR_RETURN(target, ...) \
+  SPARSEWIRE_ASSIGN_OR_RETURN(SPARSEWIRE_JOIN(result_, __COUNTER__), target, __VA_ARGS__)

@@ -1,0 +1,97 @@
+#include "core/product_check.h"
+
+#include <cmath>
+#include <limits>
+
+#include "absl/strings/str_format.h"
+#include "core/parallel.h"
+
+namespace sparsewire {
+namespace {
+
+constexpr int64_t kRowGrain = 64;
+
+bool Agrees(double actual, double expected, double tolerance) {
+  if (std::isfinite(expected)) return std::abs(actual - expected) <= tolerance;
+  return std::isnan(expected) ? std::isnan(actual) : actual == expected;
+}
+
+template <typename T>
+void WorkOutRows(const CanonicalCsr& a, View x, const Epilogue& epilogue, int64_t begin,
+                 int64_t end, double* exact, double* tolerance) {
+  constexpr double kRoundoff = std::numeric_limits<T>::epsilon() / 2;
+  const std::span<const T> values = a.values().As<T>();
+  const std::span<const int32_t> offsets = a.offsets();
+  const std::span<const int32_t> columns = a.column_indices();
+  const Wide<T> alpha = static_cast<T>(epilogue.alpha);
+  const Wide<T> beta = static_cast<T>(epilogue.beta);
+  for (int64_t row = begin; row < end; ++row) {
+    const double terms = offsets[row + 1] - offsets[row] + 2.0;
+    for (int64_t column = 0; column < x.columns(); ++column) {
+      Wide<T> sum = 0;
+      Wide<T> magnitude = 0;
+      for (int32_t entry = offsets[row]; entry < offsets[row + 1]; ++entry) {
+        const Wide<T> term = Wide<T>(values[entry]) * x.At<T>(columns[entry], column);
+        sum += term;
+        magnitude += std::abs(term);
+      }
+      const Wide<T> addend = epilogue.reads_c() ? beta * epilogue.c.At<T>(row, column) : 0;
+      sum = alpha * sum + addend;
+      magnitude = std::abs(alpha) * magnitude + std::abs(addend);
+      const int64_t at = row * x.columns() + column;
+      exact[at] = static_cast<double>(sum);
+      tolerance[at] = static_cast<double>(kRoundoff * (2 * terms * magnitude + std::abs(sum)) +
+                                          terms * std::numeric_limits<T>::min());
+    }
+  }
+}
+
+template <typename Expected>
+absl::Status FirstMiss(View y, const Layout& layout, const std::vector<double>& tolerance,
+                       Expected expected) {
+  if (y.rows() != layout.rows || y.columns() != layout.columns) {
+    return absl::DataLossError(absl::StrFormat("y is %d x %d, but should be %d x %d", y.rows(),
+                                               y.columns(), layout.rows, layout.columns));
+  }
+  return VisitValueType(y.dtype, [&]<typename T>(T) {
+    for (int64_t row = 0; row < layout.rows; ++row) {
+      for (int64_t column = 0; column < layout.columns; ++column) {
+        const double actual = y.At<T>(row, column);
+        const double wanted = expected(T{}, row, column);
+        const double allowed = tolerance[layout.Offset(row, column)];
+        if (Agrees(actual, wanted, allowed)) continue;
+        return absl::DataLossError(
+            absl::StrFormat("y[%d, %d] is %.17g, but should be %.17g +- %.3g", row, column, actual,
+                            wanted, allowed));
+      }
+    }
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace
+
+ProductCheck::ProductCheck(const CanonicalCsr& a, View x, const Epilogue& epilogue)
+    : layout_(Layout::RowMajor(a.rows(), x.columns())),
+      exact_(layout_.size()),
+      tolerance_(layout_.size()) {
+  VisitValueType(a.dtype(), [&]<typename T>(T) {
+    ParallelFor(a.rows(), kRowGrain, [&](int64_t begin, int64_t end) {
+      WorkOutRows<T>(a, x, epilogue, begin, end, exact_.data(), tolerance_.data());
+    });
+  });
+}
+
+absl::Status ProductCheck::Verify(View y) const {
+  return FirstMiss(y, layout_, tolerance_, [this](auto, int64_t row, int64_t column) {
+    return exact_[layout_.Offset(row, column)];
+  });
+}
+
+absl::Status ProductCheck::Compare(View y, View reference) const {
+  return FirstMiss(y, layout_, tolerance_, [&]<typename T>(T, int64_t row, int64_t column) {
+    return reference.At<T>(row, column);
+  });
+}
+
+}  // namespace sparsewire

@@ -1,0 +1,107 @@
+#include "tests/support/matrices.h"
+
+#include <algorithm>
+#include <random>
+#include <set>
+
+namespace sparsewire {
+namespace {
+
+int64_t ColumnsOf(const Rows& rows) { return rows.empty() ? 0 : std::ssize(rows[0]); }
+
+}  // namespace
+
+Elements Numbers(DType dtype, const std::vector<double>& numbers) {
+  return VisitDType(dtype, [&]<typename T>(T) {
+    return Elements::Own(std::vector<T>(numbers.begin(), numbers.end()));
+  });
+}
+
+std::vector<double> ToDoubles(const Elements& elements) {
+  return VisitDType(elements.dtype(), [&]<typename T>(T) {
+    return std::vector<double>(elements.As<T>().begin(), elements.As<T>().end());
+  });
+}
+
+Array Coo(int64_t rows, int64_t columns, const std::vector<Entry>& entries, DType dtype) {
+  std::vector<int64_t> row_indices;
+  std::vector<int64_t> column_indices;
+  std::vector<double> values;
+  for (const Entry& entry : entries) {
+    row_indices.push_back(entry.row);
+    column_indices.push_back(entry.column);
+    values.push_back(entry.value);
+  }
+  return CooArray(rows, columns, Elements::Own(std::move(row_indices)),
+                  Elements::Own(std::move(column_indices)), Numbers(dtype, values));
+}
+
+CanonicalCsr Sparse(const Rows& rows, DType dtype) {
+  std::vector<Entry> entries;
+  for (int64_t row = 0; row < std::ssize(rows); ++row) {
+    for (int64_t column = 0; column < ColumnsOf(rows); ++column) {
+      if (rows[row][column] != 0) entries.push_back({row, column, rows[row][column]});
+    }
+  }
+  return CanonicalCsr::From(Coo(std::ssize(rows), ColumnsOf(rows), entries, dtype)).value();
+}
+
+CanonicalCsr RandomCsr(int64_t rows, int64_t columns, const std::function<int64_t(int64_t)>& length,
+                       DType dtype, uint64_t seed) {
+  std::mt19937_64 random(seed);
+  std::uniform_real_distribution<double> value(-1, 1);
+  std::vector<Entry> entries;
+  for (int64_t row = 0; row < rows; ++row) {
+    // Floyd's sampling: one draw for each distinct column.
+    std::set<int64_t> chosen;
+    for (int64_t limit = columns - std::min(length(row), columns); limit < columns; ++limit) {
+      if (!chosen.insert(static_cast<int64_t>(random() % (limit + 1))).second) chosen.insert(limit);
+    }
+    for (int64_t column : chosen) entries.push_back({row, column, value(random)});
+  }
+  return CanonicalCsr::From(Coo(rows, columns, entries, dtype)).value();
+}
+
+Dense RandomDense(const Layout& layout, DType dtype, uint64_t seed) {
+  std::mt19937_64 random(seed);
+  std::uniform_real_distribution<double> value(-1, 1);
+  std::vector<double> numbers(layout.reach());
+  for (double& number : numbers) number = value(random);
+  return Dense::From({.shape = {layout.rows, layout.columns},
+                      .strides = {layout.row_stride, layout.column_stride},
+                      .values = Numbers(dtype, numbers)})
+      .value();
+}
+
+Dense DenseOf(const Rows& rows, DType dtype) {
+  std::vector<double> numbers;
+  for (const std::vector<double>& row : rows) numbers.insert(numbers.end(), row.begin(), row.end());
+  return Dense::From(
+             {.shape = {std::ssize(rows), ColumnsOf(rows)}, .values = Numbers(dtype, numbers)})
+      .value();
+}
+
+Rows ToRows(View view) {
+  Rows rows(view.rows(), std::vector<double>(view.columns()));
+  VisitDType(view.dtype, [&]<typename T>(T) {
+    for (int64_t row = 0; row < view.rows(); ++row) {
+      for (int64_t column = 0; column < view.columns(); ++column) {
+        rows[row][column] = static_cast<double>(view.At<T>(row, column));
+      }
+    }
+  });
+  return rows;
+}
+
+Rows ToRows(const CanonicalCsr& matrix) {
+  Rows rows(matrix.rows(), std::vector<double>(matrix.columns()));
+  const std::vector<double> values = ToDoubles(matrix.values());
+  for (int64_t row = 0; row < matrix.rows(); ++row) {
+    for (int32_t entry = matrix.offsets()[row]; entry < matrix.offsets()[row + 1]; ++entry) {
+      rows[row][matrix.column_indices()[entry]] = values[entry];
+    }
+  }
+  return rows;
+}
+
+}  // namespace sparsewire
