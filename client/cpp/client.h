@@ -1,0 +1,97 @@
+// The C++ SDK. A Client or a Matrix is a cheap handle that may be copied and shared between
+// threads. A failed call's status carries the server's reason, which ReasonOf reads.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "client/cpp/types.h"
+#include "core/array.h"
+#include "core/error.h"
+#include "core/view.h"
+
+namespace sparsewire {
+
+class Transport;
+
+// Runs exactly once, on one of the SDK's threads, or on the caller's if the call is refused before
+// it is sent. It must not block, but may start more asynchronous calls.
+using MultiplyCallback = absl::AnyInvocable<void(absl::StatusOr<CallInfo>)>;
+
+// A matrix on the server. It follows its name from version to version, unless it is pinned to one.
+class Matrix {
+ public:
+  const std::string& name() const { return name_; }
+  // Empty unless pinned.
+  const std::string& version() const { return version_; }
+
+  // The same matrix, held at the version that its name points at now.
+  absl::StatusOr<Matrix> Pin(const CallOptions& options = {}) const;
+
+  absl::StatusOr<Description> Describe(const CallOptions& options = {}) const;
+
+  // CSR with sorted rows and no duplicates, in memory of its own.
+  absl::StatusOr<Array> Get(const GetOptions& options = {}) const;
+
+  // x and y have the matrix's dtype and any strides; a std::vector or a span is one column. y is
+  // written only if the call succeeds.
+  absl::StatusOr<CallInfo> Multiply(View x, MutableView y,
+                                    const MultiplyOptions& options = {}) const;
+
+  // Returns once x and c have been read. y must live until `done` runs.
+  void MultiplyAsync(View x, MutableView y, const MultiplyOptions& options,
+                     MultiplyCallback done) const;
+
+ private:
+  friend class Client;
+  Matrix(std::shared_ptr<Transport> transport, std::string name, std::string version);
+
+  std::shared_ptr<Transport> transport_;
+  std::string name_;
+  std::string version_;
+};
+
+class Client {
+ public:
+  // `address` is HOST:PORT or unix:PATH. Unavailable, naming the address, if nothing answers there.
+  static absl::StatusOr<Client> Connect(absl::string_view address,
+                                        const ClientOptions& options = {});
+
+  // Stores a COO or CSR matrix durably, and returns it pinned to that version.
+  absl::StatusOr<Matrix> Put(absl::string_view name, const Array& array,
+                             const PutOptions& options = {}) const;
+
+  // A handle on "name" or "name@version". Only its spelling is checked until it is used.
+  absl::StatusOr<Matrix> Open(absl::string_view reference) const;
+
+  // Every name that starts with `prefix`, in byte order.
+  absl::StatusOr<std::vector<NameInfo>> List(absl::string_view prefix = "",
+                                             const CallOptions& options = {}) const;
+
+  // Points a name at one of its kept versions, given as "name@version".
+  absl::StatusOr<NameInfo> Promote(absl::string_view reference,
+                                   const WriteOptions& options = {}) const;
+
+  // Removes a name with all its versions.
+  absl::Status Delete(absl::string_view name, const WriteOptions& options = {}) const;
+
+  // Multiplies by a matrix that is sent with the call and not kept.
+  absl::StatusOr<CallInfo> Multiply(const Array& a, View x, MutableView y,
+                                    const MultiplyOptions& options = {}) const;
+  void MultiplyAsync(const Array& a, View x, MutableView y, const MultiplyOptions& options,
+                     MultiplyCallback done) const;
+
+  absl::StatusOr<ServerInfo> Info(const CallOptions& options = {}) const;
+
+ private:
+  explicit Client(std::shared_ptr<Transport> transport);
+
+  std::shared_ptr<Transport> transport_;
+};
+
+}  // namespace sparsewire

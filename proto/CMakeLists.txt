@@ -1,0 +1,20 @@
+find_package(Protobuf REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
+
+set(generated ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+foreach(file array catalog compute service)
+  list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/sparsewire/v1/${file}.proto)
+  list(APPEND messages ${generated}/sparsewire/v1/${file}.pb.cc
+                       ${generated}/sparsewire/v1/${file}.pb.h)
+endforeach()
+add_custom_command(OUTPUT ${messages} DEPENDS ${protos}
+  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out ${generated} ${protos})
+
+sparsewire_library(messages SOURCES ${messages} DEPS protobuf::libprotobuf)
+target_include_directories(sparsewire_messages SYSTEM PUBLIC ${generated})
+
+sparsewire_library(codec SOURCES array_codec.cc payload_stream.cc wire.cc
+                   DEPS sparsewire::core sparsewire::messages)
+sparsewire_library(transport SOURCES transport.cc DEPS sparsewire::codec PkgConfig::GRPC)

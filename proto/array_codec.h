@@ -1,0 +1,34 @@
+// Between the messages of sparsewire.v1 and the types of core. Errors start with the path of the
+// field at fault, relative to the message given.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/array.h"
+#include "core/epilogue.h"
+#include "sparsewire/v1/array.pb.h"
+#include "sparsewire/v1/compute.pb.h"
+
+namespace sparsewire {
+
+absl::StatusOr<DType> DecodeDType(v1::Dtype dtype);
+v1::Dtype EncodeDType(DType dtype);
+
+absl::StatusOr<Op> DecodeOp(v1::Op op);
+v1::Op EncodeOp(Op op);
+
+// The result shares `payloads` without reading them, and is not yet checked.
+absl::StatusOr<Array> DecodeArray(const v1::Array& message, std::span<const Buffer> payloads);
+
+// Appends the array's parts to `payloads`, and refers to them by position.
+v1::Array EncodeArray(const Array& array, std::vector<Elements>& payloads);
+
+// Puts the numbers in the message itself.
+v1::Array EncodeArrayAsLists(const Array& array);
+
+// The bytes that `count` numbers take in a plain list.
+constexpr int64_t ListBytes(int64_t count) { return SaturatingProduct(count, sizeof(double)); }
+
+}  // namespace sparsewire

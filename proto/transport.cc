@@ -1,0 +1,46 @@
+#include "proto/transport.h"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace sparsewire {
+namespace {
+
+constexpr size_t kLongestStatusText = 1000;
+
+}  // namespace
+
+absl::Cord ToCord(const grpc::ByteBuffer& buffer) {
+  std::vector<grpc::Slice> slices;
+  buffer.Dump(&slices);  // Fails only on a buffer that holds no message.
+  absl::Cord cord;
+  for (grpc::Slice& slice : slices) {
+    const absl::string_view bytes(reinterpret_cast<const char*>(slice.begin()), slice.size());
+    if (bytes.size() <= GRPC_SLICE_INLINED_SIZE) {
+      cord.Append(bytes);  // These may lie inside the slice object, and would move with it.
+    } else {
+      cord.Append(absl::MakeCordFromExternal(bytes, [kept = std::move(slice)] {}));
+    }
+  }
+  return cord;
+}
+
+grpc::ByteBuffer ToByteBuffer(absl::Cord cord) {
+  using Owner = std::shared_ptr<const absl::Cord>;
+  const Owner owner = std::make_shared<const absl::Cord>(std::move(cord));
+  std::vector<grpc::Slice> slices;
+  for (absl::string_view chunk : owner->Chunks()) {
+    slices.emplace_back(
+        const_cast<char*>(chunk.data()), chunk.size(),
+        [](void* share) { delete static_cast<Owner*>(share); }, new Owner(owner));
+  }
+  return {slices.data(), slices.size()};
+}
+
+grpc::Status ToGrpcStatus(const absl::Status& status) {
+  return {static_cast<grpc::StatusCode>(status.code()),
+          std::string(status.message().substr(0, kLongestStatusText))};
+}
+
+}  // namespace sparsewire

@@ -1,0 +1,34 @@
+// What both ends need to carry the codec's bytes, and our errors, over gRPC.
+#pragma once
+
+#include <grpcpp/support/byte_buffer.h>
+#include <grpcpp/support/status.h>
+
+#include <array>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/strings/cord.h"
+
+namespace sparsewire {
+
+// The trailer that holds a failed call's reason.
+inline constexpr const char* kReasonTrailer = "sparsewire-reason";
+
+// Set on every channel and every server.
+inline constexpr auto kChannelSettings = std::to_array<std::pair<const char*, int>>({
+    // A deadline does not end a send to a frozen peer; keepalive does.
+    {GRPC_ARG_KEEPALIVE_TIME_MS, 20'000},
+    {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000},
+    {GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0},
+    {GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000},
+});
+
+// Neither copies the bytes; the result keeps them alive.
+absl::Cord ToCord(const grpc::ByteBuffer& buffer);
+grpc::ByteBuffer ToByteBuffer(absl::Cord cord);
+
+// Cuts the text short: past a few kilobytes, gRPC would replace the status with one of its own.
+grpc::Status ToGrpcStatus(const absl::Status& status);
+
+}  // namespace sparsewire

@@ -1,0 +1,154 @@
+#include "proto/wire.h"
+
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/message_lite.h>
+
+#include <array>
+#include <bit>
+#include <cstring>
+#include <optional>
+#include <string>
+
+#include "core/error.h"
+
+namespace sparsewire {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "payloads are copied as they are");
+
+enum WireType : uint64_t { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
+
+constexpr uint64_t kPayloadTag = 15 << 3 | kDelimited;
+constexpr int kLongestVarint = 10;
+
+// Walks over the top-level fields of a message, and sorts them into header and payloads.
+class FieldSplitter {
+ public:
+  explicit FieldSplitter(const absl::Cord& wire) : at_(wire.char_begin()), left_(wire.size()) {}
+
+  absl::Status Split() {
+    while (left_ > 0) RETURN_IF_ERROR(TakeField());
+    return absl::OkStatus();
+  }
+
+  const std::string& header() const { return header_; }
+  std::vector<absl::Cord>& payloads() { return payloads_; }
+
+ private:
+  absl::Status TakeField() {
+    const size_t start = header_.size();
+    const std::optional<uint64_t> tag = TakeVarint();
+    const std::optional<uint64_t> length = tag ? TakeLength(*tag & 7) : std::nullopt;
+    if (!length || *length > left_) {
+      return Error(reason::kMalformedMessage, "the message is cut short, or is not protobuf");
+    }
+    if (*tag == kPayloadTag) {
+      header_.resize(start);
+      if (payloads_.size() == kMostPayloads) {
+        return Error(reason::kTooLarge, "payloads has more than ", kMostPayloads, " elements");
+      }
+      payloads_.push_back(TakeBytes(*length));
+      return absl::OkStatus();
+    }
+    if (header_.size() + *length > kLargestHeader) {
+      return Error(reason::kTooLarge, "the fields other than payloads take more than ",
+                   kLargestHeader, " bytes; send large arrays as payloads, not as lists");
+    }
+    const absl::Cord field = TakeBytes(*length);
+    for (absl::string_view chunk : field.Chunks()) header_.append(chunk.data(), chunk.size());
+    return absl::OkStatus();
+  }
+
+  // How many bytes of the field remain.
+  std::optional<uint64_t> TakeLength(uint64_t wire_type) {
+    switch (wire_type) {
+      case kVarint:
+        return TakeVarint() ? std::optional<uint64_t>(0) : std::nullopt;
+      case kFixed64:
+        return 8;
+      case kFixed32:
+        return 4;
+      case kDelimited:
+        return TakeVarint();
+      default:
+        return std::nullopt;
+    }
+  }
+
+  // Also appends the varint's bytes to the header.
+  std::optional<uint64_t> TakeVarint() {
+    uint64_t value = 0;
+    for (int i = 0; i < kLongestVarint && left_ > 0; ++i) {
+      const auto byte = static_cast<uint8_t>(header_.append(1, *at_).back());
+      ++at_;
+      --left_;
+      value |= uint64_t{byte & 0x7fU} << (7 * i);
+      if (byte < 0x80) return value;
+    }
+    return std::nullopt;
+  }
+
+  absl::Cord TakeBytes(size_t length) {
+    left_ -= length;
+    return length == 0 ? absl::Cord() : absl::Cord::AdvanceAndRead(&at_, length);
+  }
+
+  absl::Cord::CharIterator at_;
+  size_t left_;
+  std::string header_;
+  std::vector<absl::Cord> payloads_;
+};
+
+absl::Cord ShareOrCopy(const Elements& elements) {
+  Buffer bytes = elements.buffer();
+  if (elements.borrowed()) {
+    bytes = Buffer::Allocate(elements.bytes());
+    std::memcpy(bytes.data(), elements.data(), bytes.size());
+  }
+  const absl::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  return absl::MakeCordFromExternal(text, [bytes] {});
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<absl::Cord>> ParseMessage(const absl::Cord& wire,
+                                                     google::protobuf::MessageLite& header) {
+  FieldSplitter splitter(wire);
+  RETURN_IF_ERROR(splitter.Split());
+  if (!header.ParseFromString(splitter.header())) {
+    return Error(reason::kMalformedMessage, "the message is not a valid ", header.GetTypeName());
+  }
+  return std::move(splitter.payloads());
+}
+
+absl::Cord SerializeMessage(const google::protobuf::MessageLite& header,
+                            std::span<const Elements> payloads) {
+  absl::Cord wire(header.SerializeAsString());
+  for (const Elements& payload : payloads) {
+    std::array<uint8_t, 1 + kLongestVarint> prefix = {kPayloadTag};
+    const uint8_t* end =
+        google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(payload.bytes(), &prefix[1]);
+    wire.Append(absl::string_view(reinterpret_cast<char*>(prefix.data()), end - prefix.data()));
+    if (!payload.empty()) wire.Append(ShareOrCopy(payload));
+  }
+  return wire;
+}
+
+void CopyPayload(const absl::Cord& payload, std::byte* to) {
+  for (absl::string_view chunk : payload.Chunks()) {
+    std::memcpy(to, chunk.data(), chunk.size());
+    to += chunk.size();
+  }
+}
+
+std::vector<Buffer> GatherPayloads(std::span<const absl::Cord> payloads,
+                                   absl::FunctionRef<Buffer(int64_t)> allocate) {
+  std::vector<Buffer> buffers;
+  for (const absl::Cord& payload : payloads) {
+    buffers.push_back(allocate(static_cast<int64_t>(payload.size())));
+    CopyPayload(payload, buffers.back().data());
+  }
+  return buffers;
+}
+
+}  // namespace sparsewire

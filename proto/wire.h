@@ -1,0 +1,43 @@
+// The one codec between bytes and messages. Protobuf handles a message's small header; its bulk
+// payloads, in field 15, bypass it. The bytes are ordinary protobuf all the same.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/cord.h"
+#include "core/elements.h"
+#include "core/sizes.h"
+
+namespace google::protobuf {
+class MessageLite;
+}
+
+namespace sparsewire {
+
+inline constexpr size_t kMostPayloads = 64;
+
+// Plain lists live in the header, where a parsed byte can grow to many.
+inline constexpr int64_t kLargestHeader = 16 * kMiB;
+
+// Parses all but the payloads into `header`, and returns those as references into `wire`, whose
+// chunks may be cut anywhere.
+absl::StatusOr<std::vector<absl::Cord>> ParseMessage(const absl::Cord& wire,
+                                                     google::protobuf::MessageLite& header);
+
+// The result shares the payloads that own their memory, and holds copies of the borrowed ones: gRPC
+// may keep a message's bytes after its call has ended.
+absl::Cord SerializeMessage(const google::protobuf::MessageLite& header,
+                            std::span<const Elements> payloads = {});
+
+// Copies `payload` to `to`, which has room for it.
+void CopyPayload(const absl::Cord& payload, std::byte* to);
+
+// The one copy: moves each payload into contiguous memory from `allocate`.
+std::vector<Buffer> GatherPayloads(std::span<const absl::Cord> payloads,
+                                   absl::FunctionRef<Buffer(int64_t)> allocate = Buffer::Allocate);
+
+}  // namespace sparsewire
