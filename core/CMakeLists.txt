@@ -3,3 +3,5 @@ sparsewire_library(core
           index_checks.cc name.cc parallel.cc product_check.cc row_grouping.cc view.cc
   DEPS absl::any_invocable absl::cord absl::function_ref absl::status absl::statusor
        absl::str_format absl::strings absl::synchronization absl::time TBB::tbb)
+
+add_subdirectory(io)

@@ -1,0 +1,113 @@
+#include "core/io/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <random>
+
+#include "absl/cleanup/cleanup.h"
+#include "core/error.h"
+
+namespace sparsewire {
+namespace {
+
+namespace fs = std::filesystem;
+
+absl::Status Cannot(absl::string_view verb, const fs::path& path, int cause = errno) {
+  return absl::ErrnoToStatus(cause, absl::StrCat("cannot ", verb, " ", Quoted(path.native())));
+}
+
+absl::Status NotRegular(const fs::path& path) {
+  return Error(reason::kInvalidFile, Quoted(path.native()), " is not a regular file");
+}
+
+fs::path PartialFileBeside(const fs::path& path) {
+  std::random_device random;
+  return path.parent_path() /
+         absl::StrCat(kPartialFilePrefix, absl::Hex(random()), absl::Hex(random()));
+}
+
+// Gives `file` the permissions of the file at `path`, if there is one.
+absl::Status InheritPermissions(int file, const fs::path& path) {
+  struct stat replaced {};
+  if (stat(path.c_str(), &replaced) != 0) return absl::OkStatus();
+  if (!S_ISREG(replaced.st_mode)) return NotRegular(path);
+  return fchmod(file, replaced.st_mode & ACCESSPERMS) == 0 ? absl::OkStatus()
+                                                           : Cannot("write", path);
+}
+
+absl::Status WriteAll(int file, absl::string_view bytes, const fs::path& path) {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(write(file, bytes.data(), bytes.size()));
+    if (count < 0) return Cannot("write", path);
+    bytes.remove_prefix(count);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Buffer> ReadFile(const fs::path& path) {
+  // Without O_NONBLOCK, opening a pipe would wait for a writer.
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0) return Cannot("read", path);
+  const absl::Cleanup close_file = [file] { close(file); };
+  struct stat about {};
+  if (fstat(file, &about) != 0) return Cannot("read", path);
+  if (!S_ISREG(about.st_mode)) return NotRegular(path);
+
+  const Buffer bytes = Buffer::Allocate(about.st_size);
+  int64_t filled = 0;
+  while (filled < bytes.size()) {
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(read(file, bytes.data() + filled, bytes.size() - filled));
+    if (count < 0) return Cannot("read", path);
+    if (count == 0) break;
+    filled += count;
+  }
+  return bytes.Slice(0, filled);
+}
+
+absl::Status WriteFile(const fs::path& path, const absl::Cord& bytes, Durability durability) {
+  const auto produce = [&](ByteSink sink) {
+    for (absl::string_view chunk : bytes.Chunks()) RETURN_IF_ERROR(sink(chunk));
+    return absl::OkStatus();
+  };
+  return WriteFile(path, produce, durability);
+}
+
+absl::Status WriteFile(const fs::path& path, absl::FunctionRef<absl::Status(ByteSink)> produce,
+                       Durability durability) {
+  std::error_code failure;
+  const fs::path target = fs::weakly_canonical("." / path, failure);
+  if (failure) return Cannot("write", path, failure.value());
+
+  const fs::path partial = PartialFileBeside(target);
+  const int file = open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+  if (file < 0) return Cannot("write", path);
+  absl::Cleanup remove_partial = [&] { unlink(partial.c_str()); };
+  absl::Cleanup close_file = [file] { close(file); };
+
+  RETURN_IF_ERROR(InheritPermissions(file, path));
+  RETURN_IF_ERROR(produce([&](absl::string_view bytes) { return WriteAll(file, bytes, path); }));
+  const bool synced = durability == Durability::kSynced;
+  if (synced && fsync(file) != 0) return Cannot("write", path);
+  // A network file system may report a full disk no sooner than at close.
+  std::move(close_file).Cancel();
+  if (close(file) != 0 || rename(partial.c_str(), target.c_str()) != 0) {
+    return Cannot("write", path);
+  }
+  std::move(remove_partial).Cancel();
+  return synced ? SyncDirectory(target.parent_path()) : absl::OkStatus();
+}
+
+absl::Status SyncDirectory(const fs::path& directory) {
+  const int file = open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (file < 0) return Cannot("sync", directory);
+  const absl::Cleanup close_file = [file] { close(file); };
+  return fsync(file) == 0 ? absl::OkStatus() : Cannot("sync", directory);
+}
+
+}  // namespace sparsewire

@@ -1,0 +1,42 @@
+// Whole files in and out. Errors name the path, and have the code that fits the system's errno.
+#pragma once
+
+#include <filesystem>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/cord.h"
+#include "absl/strings/string_view.h"
+#include "core/buffer.h"
+
+namespace sparsewire {
+
+// All of a regular file, aligned to a cache line. NotFound if there is no such file.
+absl::StatusOr<Buffer> ReadFile(const std::filesystem::path& path);
+
+enum class Durability : bool {
+  kCached,  // The file survives the process.
+  kSynced,  // The file and its name survive a power cut too.
+};
+
+// How the temporary files of WriteFile begin. Only a process that is killed leaves one behind.
+inline constexpr absl::string_view kPartialFilePrefix = ".partial-";
+
+// Writes a file that appears whole or not at all: the bytes go to a temporary file beside `path`,
+// which is then renamed. A symbolic link is followed, and a replaced file's permissions are kept.
+// A failure leaves `path` as it was, unless only the last step, syncing the directory, fails.
+absl::Status WriteFile(const std::filesystem::path& path, const absl::Cord& bytes,
+                       Durability durability = Durability::kCached);
+
+// Takes the next bytes of a stream.
+using ByteSink = absl::FunctionRef<absl::Status(absl::string_view)>;
+
+// The same, for bytes that `produce` gives piece by piece. If it fails, nothing is written.
+absl::Status WriteFile(const std::filesystem::path& path,
+                       absl::FunctionRef<absl::Status(ByteSink)> produce,
+                       Durability durability = Durability::kCached);
+
+// Makes the creations, renamings and removals in a directory survive a power cut.
+absl::Status SyncDirectory(const std::filesystem::path& directory);
+
+}  // namespace sparsewire

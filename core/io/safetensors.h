@@ -1,0 +1,35 @@
+// The safetensors format: the length of a JSON header, the header, and row-major data.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/cord.h"
+#include "core/elements.h"
+
+namespace sparsewire {
+
+struct Tensor {
+  std::vector<int64_t> shape;  // Of any rank. No extents means one element.
+  Elements elements;
+
+  DType dtype() const { return elements.dtype(); }
+};
+
+struct Safetensors {
+  std::map<std::string, Tensor> tensors;
+  std::map<std::string, std::string> metadata;
+};
+
+// Tensors share `file` where they are aligned in it, and are copies where they are not.
+// INVALID_FILE names the rule of the format that is broken.
+absl::StatusOr<Safetensors> ParseSafetensors(const Buffer& file);
+
+// The bytes of a file in which every tensor is aligned. They share the tensors' memory, so borrowed
+// elements must outlive them. Each shape must fit its elements, and text must be UTF-8.
+absl::Cord SerializeSafetensors(const Safetensors& contents);
+
+}  // namespace sparsewire
