@@ -14,6 +14,7 @@ find_package(TBB REQUIRED)
 
 add_subdirectory(core)
 add_subdirectory(proto)
+add_subdirectory(client)
 
 if(SPARSEWIRE_TESTS)
   enable_testing()

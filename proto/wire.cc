@@ -134,6 +134,16 @@ absl::Cord SerializeMessage(const google::protobuf::MessageLite& header,
   return wire;
 }
 
+int64_t SerializedSize(const google::protobuf::MessageLite& header,
+                       std::span<const Elements> payloads) {
+  auto size = static_cast<int64_t>(header.ByteSizeLong());
+  for (const Elements& payload : payloads) {
+    const size_t length = google::protobuf::io::CodedOutputStream::VarintSize64(payload.bytes());
+    size = SaturatingSum(size, 1 + length, payload.bytes());
+  }
+  return size;
+}
+
 void CopyPayload(const absl::Cord& payload, std::byte* to) {
   for (absl::string_view chunk : payload.Chunks()) {
     std::memcpy(to, chunk.data(), chunk.size());

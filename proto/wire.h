@@ -33,6 +33,10 @@ absl::StatusOr<std::vector<absl::Cord>> ParseMessage(const absl::Cord& wire,
 absl::Cord SerializeMessage(const google::protobuf::MessageLite& header,
                             std::span<const Elements> payloads = {});
 
+// The size of what SerializeMessage would return, found without copying a payload.
+int64_t SerializedSize(const google::protobuf::MessageLite& header,
+                       std::span<const Elements> payloads);
+
 // Copies `payload` to `to`, which has room for it.
 void CopyPayload(const absl::Cord& payload, std::byte* to);
 

@@ -1,5 +1,7 @@
 // The C++ SDK. A Client or a Matrix is a cheap handle that may be copied and shared between
 // threads. A failed call's status carries the server's reason, which ReasonOf reads.
+// Dropping the last handle waits for the asynchronous calls in flight. Inside a callback it does
+// not wait, and they still run to their end.
 #pragma once
 
 #include <memory>
@@ -17,7 +19,7 @@
 
 namespace sparsewire {
 
-class Transport;
+struct Session;
 
 // Runs exactly once, on one of the SDK's threads, or on the caller's if the call is refused before
 // it is sent. It must not block, but may start more asynchronous calls.
@@ -49,9 +51,11 @@ class Matrix {
 
  private:
   friend class Client;
-  Matrix(std::shared_ptr<Transport> transport, std::string name, std::string version);
+  Matrix(std::shared_ptr<Session> session, std::string name, std::string version);
 
-  std::shared_ptr<Transport> transport_;
+  std::string reference() const;
+
+  std::shared_ptr<Session> session_;
   std::string name_;
   std::string version_;
 };
@@ -89,9 +93,9 @@ class Client {
   absl::StatusOr<ServerInfo> Info(const CallOptions& options = {}) const;
 
  private:
-  explicit Client(std::shared_ptr<Transport> transport);
+  explicit Client(std::shared_ptr<Session> session);
 
-  std::shared_ptr<Transport> transport_;
+  std::shared_ptr<Session> session_;
 };
 
 }  // namespace sparsewire

@@ -1,0 +1,3 @@
+sparsewire_library(client
+  SOURCES cpp/client.cc cpp/multiply.cc cpp/replies.cc cpp/transfer.cc cpp/transport.cc
+  DEPS sparsewire::transport)

@@ -1,0 +1,158 @@
+#include "client/cpp/client.h"
+
+#include <utility>
+
+#include "client/cpp/multiply.h"
+#include "client/cpp/replies.h"
+#include "client/cpp/session.h"
+#include "client/cpp/transfer.h"
+#include "core/name.h"
+
+namespace sparsewire {
+namespace {
+
+constexpr int kMostConnections = 1024;
+constexpr int kNamesPerPage = 1000;
+
+absl::Status ConnectFailure(absl::string_view address, const absl::Status& cause) {
+  const std::string prefix =
+      absl::StrCat("no Sparsewire server answers at ", Quoted(address), ": ");
+  if (absl::IsDeadlineExceeded(cause) || absl::IsUnimplemented(cause)) {
+    return absl::UnavailableError(absl::StrCat(prefix, cause.message()));
+  }
+  return Prefixed(prefix, cause);
+}
+
+}  // namespace
+
+Matrix::Matrix(std::shared_ptr<Session> session, std::string name, std::string version)
+    : session_(std::move(session)), name_(std::move(name)), version_(std::move(version)) {}
+
+std::string Matrix::reference() const { return Reference{name_, version_}.ToString(); }
+
+absl::StatusOr<Matrix> Matrix::Pin(const CallOptions& options) const {
+  ASSIGN_OR_RETURN(const Description description, Describe(options));
+  if (version_.empty() && description.name.current.empty()) {
+    return Error(reason::kVersionNotFound, Quoted(name_),
+                 " has only staged versions; promote one, or open it as name@version");
+  }
+  return Matrix(session_, name_, description.version.version);
+}
+
+absl::StatusOr<Description> Matrix::Describe(const CallOptions& options) const {
+  v1::DescribeRequest request;
+  request.set_name(reference());
+  ASSIGN_OR_RETURN(const auto response,
+                   session_->Call<v1::DescribeResponse>("Describe", request,
+                                                        session_->Deadline(options.timeout)));
+  return Decode(response);
+}
+
+absl::StatusOr<Array> Matrix::Get(const GetOptions& options) const {
+  return GetMatrix(*session_, reference(), options);
+}
+
+absl::StatusOr<CallInfo> Matrix::Multiply(View x, MutableView y,
+                                          const MultiplyOptions& options) const {
+  return Send(*session_, {reference(), x, y, options});
+}
+
+void Matrix::MultiplyAsync(View x, MutableView y, const MultiplyOptions& options,
+                           MultiplyCallback done) const {
+  SendAsync(session_, {reference(), x, y, options}, std::move(done));
+}
+
+Client::Client(std::shared_ptr<Session> session) : session_(std::move(session)) {}
+
+absl::StatusOr<Client> Client::Connect(absl::string_view address, const ClientOptions& options) {
+  if (address.empty()) {
+    return Error(reason::kInvalidField, "the address is empty, but must be HOST:PORT or unix:PATH");
+  }
+  if (options.connections < 1 || options.connections > kMostConnections) {
+    return Error(reason::kInvalidField, "connections is ", options.connections,
+                 ", but must be between 1 and ", kMostConnections);
+  }
+  Client client(std::make_shared<Session>(std::string(address), options));
+  // Calls take turns, so this opens every connection, and no later call waits for a handshake.
+  for (int i = 0; i < options.connections; ++i) {
+    const absl::StatusOr<ServerInfo> info = client.Info();
+    if (!info.ok()) return ConnectFailure(address, info.status());
+    client.session_->max_message_bytes = info->max_message_bytes;
+  }
+  return client;
+}
+
+absl::StatusOr<Matrix> Client::Put(absl::string_view name, const Array& array,
+                                   const PutOptions& options) const {
+  RETURN_IF_ERROR(CheckName(name));
+  ASSIGN_OR_RETURN(const std::string version, PutMatrix(*session_, name, array, options));
+  return BlameServer(Open(absl::StrCat(name, "@", version)));
+}
+
+absl::StatusOr<Matrix> Client::Open(absl::string_view reference) const {
+  ASSIGN_OR_RETURN(Reference parsed, Reference::Parse(reference));
+  return Matrix(session_, std::move(parsed.name), std::move(parsed.version));
+}
+
+absl::StatusOr<std::vector<NameInfo>> Client::List(absl::string_view prefix,
+                                                   const CallOptions& options) const {
+  // The start of a name is itself a name.
+  if (!prefix.empty()) RETURN_IF_ERROR(Prefixed("prefix: ", CheckName(prefix)));
+  const absl::Time deadline = session_->Deadline(options.timeout);
+  v1::ListRequest request;
+  request.set_prefix(std::string(prefix));
+  request.set_page_size(kNamesPerPage);
+  std::vector<NameInfo> names;
+  do {
+    ASSIGN_OR_RETURN(const auto page, session_->Call<v1::ListResponse>("List", request, deadline));
+    for (const v1::NameInfo& name : page.names()) {
+      ASSIGN_OR_RETURN(names.emplace_back(), Decode(name));
+    }
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  return names;
+}
+
+absl::StatusOr<NameInfo> Client::Promote(absl::string_view reference,
+                                         const WriteOptions& options) const {
+  ASSIGN_OR_RETURN(const Reference parsed, Reference::Parse(reference));
+  if (!parsed.pinned()) {
+    return Error(reason::kInvalidName, Quoted(reference),
+                 " names no version to promote; give it as name@version");
+  }
+  v1::PromoteRequest request;
+  request.set_name(parsed.ToString());
+  if (options.if_generation) request.set_if_generation(*options.if_generation);
+  ASSIGN_OR_RETURN(
+      const auto response,
+      session_->Call<v1::PromoteResponse>("Promote", request, session_->Deadline(options.timeout)));
+  return Decode(response.name());
+}
+
+absl::Status Client::Delete(absl::string_view name, const WriteOptions& options) const {
+  RETURN_IF_ERROR(CheckName(name));
+  v1::DeleteRequest request;
+  request.set_name(std::string(name));
+  if (options.if_generation) request.set_if_generation(*options.if_generation);
+  return session_->Call<v1::DeleteResponse>("Delete", request, session_->Deadline(options.timeout))
+      .status();
+}
+
+absl::StatusOr<CallInfo> Client::Multiply(const Array& a, View x, MutableView y,
+                                          const MultiplyOptions& options) const {
+  return Send(*session_, {&a, x, y, options});
+}
+
+void Client::MultiplyAsync(const Array& a, View x, MutableView y, const MultiplyOptions& options,
+                           MultiplyCallback done) const {
+  SendAsync(session_, {&a, x, y, options}, std::move(done));
+}
+
+absl::StatusOr<ServerInfo> Client::Info(const CallOptions& options) const {
+  ASSIGN_OR_RETURN(const auto response,
+                   session_->Call<v1::InfoResponse>("Info", v1::InfoRequest(),
+                                                    session_->Deadline(options.timeout)));
+  return Decode(response);
+}
+
+}  // namespace sparsewire

@@ -1,0 +1,70 @@
+#include "client/cpp/replies.h"
+
+#include "core/error.h"
+#include "proto/array_codec.h"
+
+namespace sparsewire {
+namespace {
+
+absl::StatusOr<VersionInfo> DecodeVersion(const v1::VersionInfo& message) {
+  ASSIGN_OR_RETURN(const DType dtype, BlameServer(DecodeDType(message.dtype())));
+  if (message.shape_size() != 2) {
+    return BlameServer(Error(reason::kInvalidShape, "shape has ", message.shape_size(),
+                             " extents, but a matrix has 2"));
+  }
+  return VersionInfo{.version = message.version(),
+                     .dtype = dtype,
+                     .rows = message.shape(0),
+                     .columns = message.shape(1),
+                     .entries = message.entries(),
+                     .stored_bytes = message.stored_bytes(),
+                     .created = absl::FromUnixSeconds(message.create_time().seconds()) +
+                                absl::Nanoseconds(message.create_time().nanos())};
+}
+
+}  // namespace
+
+absl::Status BlameServer(const absl::Status& fault) {
+  if (fault.ok()) return fault;
+  return Error(reason::kBadReply, "the server's reply is not valid: ", fault.message());
+}
+
+CallInfo Decode(const v1::CallInfo& message) {
+  return {.version = message.version(),
+          .kernel = message.kernel(),
+          .batch_size = message.batch_size(),
+          .queue_time = absl::Seconds(message.queue_seconds()),
+          .compute_time = absl::Seconds(message.compute_seconds())};
+}
+
+ServerInfo Decode(const v1::InfoResponse& message) {
+  return {.release = message.release(),
+          .backend = message.backend(),
+          .device = message.device(),
+          .max_message_bytes = message.limits().max_message_bytes(),
+          .max_admitted_bytes = message.limits().max_admitted_bytes(),
+          .max_extent = message.limits().max_extent(),
+          .max_batch = message.limits().max_batch()};
+}
+
+absl::StatusOr<NameInfo> Decode(const v1::NameInfo& message) {
+  NameInfo info = {
+      .name = message.name(), .generation = message.generation(), .current = message.current()};
+  for (const v1::VersionInfo& version : message.versions()) {
+    ASSIGN_OR_RETURN(info.versions.emplace_back(), DecodeVersion(version));
+  }
+  return info;
+}
+
+absl::StatusOr<Description> Decode(const v1::DescribeResponse& message) {
+  Description description = {.resident_bytes = message.resident_bytes()};
+  ASSIGN_OR_RETURN(description.name, Decode(message.name()));
+  ASSIGN_OR_RETURN(description.version, DecodeVersion(message.version()));
+  for (const v1::PlanInfo& plan : message.plans()) {
+    ASSIGN_OR_RETURN(const Op op, BlameServer(DecodeOp(plan.op())));
+    description.plans.push_back({.op = op, .kernel = plan.kernel(), .bytes = plan.bytes()});
+  }
+  return description;
+}
+
+}  // namespace sparsewire

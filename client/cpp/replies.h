@@ -1,0 +1,24 @@
+// From the server's replies to the SDK's types. A reply that makes no sense fails with kBadReply.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "client/cpp/types.h"
+#include "sparsewire/v1/service.pb.h"
+
+namespace sparsewire {
+
+// A fault found in a reply, worded so that it does not blame the caller's arguments. OK stays OK.
+absl::Status BlameServer(const absl::Status& fault);
+
+template <typename T>
+absl::StatusOr<T> BlameServer(absl::StatusOr<T> decoded) {
+  if (!decoded.ok()) return BlameServer(decoded.status());
+  return decoded;
+}
+
+CallInfo Decode(const v1::CallInfo& message);
+ServerInfo Decode(const v1::InfoResponse& message);
+absl::StatusOr<NameInfo> Decode(const v1::NameInfo& message);
+absl::StatusOr<Description> Decode(const v1::DescribeResponse& message);
+
+}  // namespace sparsewire

@@ -1,0 +1,126 @@
+#include "client/cpp/transfer.h"
+
+#include <algorithm>
+#include <new>
+#include <numeric>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "client/cpp/replies.h"
+#include "client/cpp/session.h"
+#include "core/canonical_csr.h"
+#include "proto/array_codec.h"
+#include "proto/payload_stream.h"
+#include "proto/wire.h"
+
+namespace sparsewire {
+namespace {
+
+// Offsets, indices and values, each as long and as wide as they come.
+constexpr int64_t kLargestMatrixBytes = 3 * (kMaxExtent + 1) * 8;
+
+int64_t Sum(const std::vector<int64_t>& sizes) {
+  return std::accumulate(sizes.begin(), sizes.end(), int64_t{0});
+}
+
+// Builds a matrix from the replies to a Get.
+class MatrixReceiver {
+ public:
+  explicit MatrixReceiver(const Progress& progress) : progress_(progress) {}
+
+  absl::Status Take(const absl::Cord& message) {
+    v1::GetResponse response;
+    ASSIGN_OR_RETURN(const auto shares, BlameServer(ParseMessage(message, response)));
+    if (!joiner_) RETURN_IF_ERROR(Begin(response, shares));
+    RETURN_IF_ERROR(BlameServer(joiner_->Append(shares)));
+    for (const absl::Cord& share : shares) received_ += static_cast<int64_t>(share.size());
+    if (progress_) progress_(received_, total_);
+    return absl::OkStatus();
+  }
+
+  // Checks the indices too, as the caller will follow them.
+  absl::StatusOr<Array> Finish() const {
+    if (!joiner_) return Error(reason::kWrongLength, "the stream has no message");
+    RETURN_IF_ERROR(joiner_->CheckWhole());
+    ASSIGN_OR_RETURN(const Array array, DecodeArray(outline_, joiner_->payloads()));
+    if (array.format != Format::kCsr) {
+      return Error(reason::kInvalidField, "format is ", NameOf(array.format), ", but must be csr");
+    }
+    ASSIGN_OR_RETURN(const CanonicalCsr matrix, CanonicalCsr::From(array));
+    return matrix.array();
+  }
+
+ private:
+  absl::Status Begin(const v1::GetResponse& first, const std::vector<absl::Cord>& shares) {
+    outline_ = first.array();
+    std::vector<int64_t> sizes(first.payload_sizes().begin(), first.payload_sizes().end());
+    if (sizes.empty()) {
+      for (const absl::Cord& share : shares) sizes.push_back(static_cast<int64_t>(share.size()));
+    }
+    ASSIGN_OR_RETURN(total_, BlameServer(PayloadJoiner::TotalOf(sizes)));
+    if (total_ > kLargestMatrixBytes) {
+      return BlameServer(Error(reason::kTooLarge, "payload_sizes add up to ", total_,
+                               " bytes, but no matrix takes more than ", kLargestMatrixBytes));
+    }
+    try {
+      joiner_.emplace(sizes);
+    } catch (const std::bad_alloc&) {
+      return Error(reason::kOutOfMemory, "the matrix takes ", total_,
+                   " bytes, which this process cannot allocate");
+    }
+    return absl::OkStatus();
+  }
+
+  const Progress& progress_;
+  v1::Array outline_;
+  std::optional<PayloadJoiner> joiner_;
+  int64_t received_ = 0;
+  int64_t total_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<std::string> PutMatrix(Session& session, absl::string_view name, const Array& array,
+                                      const PutOptions& options) {
+  v1::PutRequest first;
+  std::vector<Elements> payloads;
+  first.set_name(std::string(name));
+  *first.mutable_array() = EncodeArray(array, payloads);
+  first.set_stage(options.stage);
+  if (options.if_generation) first.set_if_generation(*options.if_generation);
+
+  // The other half of a small limit is left for the header.
+  PayloadCutter cutter(std::move(payloads), std::clamp<int64_t>(session.max_message_bytes / 2, 1,
+                                                                PayloadCutter::kMessageBytes));
+  const std::vector<int64_t> sizes = cutter.sizes();
+  first.mutable_payload_sizes()->Add(sizes.begin(), sizes.end());
+
+  bool started = false;
+  const auto next = [&]() -> std::optional<absl::Cord> {
+    if (!std::exchange(started, true)) return SerializeMessage(first, cutter.Next());
+    if (options.progress) options.progress(Sum(sizes) - Sum(cutter.sizes()), Sum(sizes));
+    if (cutter.done()) return std::nullopt;
+    return SerializeMessage(v1::PutRequest::default_instance(), cutter.Next());
+  };
+  ASSIGN_OR_RETURN(
+      const absl::Cord reply,
+      session.transport.Upload(MethodPath("Put"), next, session.TransferDeadline(options.timeout)));
+  v1::PutResponse response;
+  RETURN_IF_ERROR(BlameServer(ParseMessage(reply, response).status()));
+  return response.version().version();
+}
+
+absl::StatusOr<Array> GetMatrix(Session& session, const std::string& reference,
+                                const GetOptions& options) {
+  v1::GetRequest request;
+  request.set_name(reference);
+  MatrixReceiver receiver(options.progress);
+  RETURN_IF_ERROR(session.transport.Download(
+      MethodPath("Get"), SerializeMessage(request),
+      [&](const absl::Cord& message) { return receiver.Take(message); },
+      session.TransferDeadline(options.timeout)));
+  return BlameServer(receiver.Finish());
+}
+
+}  // namespace sparsewire

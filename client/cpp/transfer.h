@@ -1,0 +1,17 @@
+// Put and Get, which move a whole matrix as a stream of messages.
+#pragma once
+
+#include <string>
+
+#include "client/cpp/client.h"
+
+namespace sparsewire {
+
+// Returns the version that was stored.
+absl::StatusOr<std::string> PutMatrix(Session& session, absl::string_view name, const Array& array,
+                                      const PutOptions& options);
+
+absl::StatusOr<Array> GetMatrix(Session& session, const std::string& reference,
+                                const GetOptions& options);
+
+}  // namespace sparsewire

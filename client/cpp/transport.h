@@ -1,0 +1,55 @@
+// Carries the bytes of calls to one server. All that the SDK knows of gRPC is behind this.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/cord.h"
+#include "absl/time/time.h"
+
+namespace sparsewire {
+
+// Thread-safe. A `method` is a path such as "/package.Service/Method". A failed call's status
+// carries the reason that the server gave, if it gave one.
+class Transport {
+ public:
+  using Callback = absl::AnyInvocable<void(absl::StatusOr<absl::Cord>)>;
+
+  // Calls take turns over `connections` sockets, at least one, each opened by its first call.
+  Transport(const std::string& address, int connections);
+
+  // Waits until every callback has run. Inside a callback it does not wait, and the rest still run.
+  ~Transport();
+
+  absl::StatusOr<absl::Cord> Call(const std::string& method, absl::Cord request,
+                                  absl::Time deadline);
+
+  // `done` runs exactly once, on the thread of the connection that took the call.
+  void CallAsync(const std::string& method, absl::Cord request, absl::Time deadline, Callback done);
+
+  // Sends what `next` gives, until it gives nothing or the server ends the call.
+  absl::StatusOr<absl::Cord> Upload(const std::string& method,
+                                    absl::FunctionRef<std::optional<absl::Cord>()> next,
+                                    absl::Time deadline);
+
+  // Hands each reply to `take`. An error from it cancels the call, and is returned.
+  absl::Status Download(const std::string& method, absl::Cord request,
+                        absl::FunctionRef<absl::Status(const absl::Cord&)> take,
+                        absl::Time deadline);
+
+ private:
+  class Connection;
+
+  Connection& NextConnection();
+
+  std::vector<std::unique_ptr<Connection>> connections_;
+  std::atomic<size_t> turn_ = 0;
+};
+
+}  // namespace sparsewire
