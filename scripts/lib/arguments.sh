@@ -1,0 +1,59 @@
+# shellcheck shell=bash disable=SC2034  # The jobs read these variables.
+# The command line of ./dev, and the way that its jobs speak.
+
+ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+
+usage() {
+  cat <<'END'
+Usage: ./dev JOB [ARGUMENT...]
+
+  demo [FILE]     start a server, multiply by the matrix in FILE or by a generated one,
+                  check the answers and show the batching
+  test            build and run the tests
+  build           build the programs into build/bin/
+  lint [FILE...]  run every static check; with FILEs, clang-tidy looks only at those
+  bench [ARG...]  build and run: sparsewire-bench kernels ARG...
+
+Each job first installs the Debian packages that it needs. test, build and lint take
+--preset default|cpu-only|asan|tsan; all but the default one build in build/PRESET/.
+CMAKE_BUILD_PARALLEL_LEVEL sets how many processes run at once.
+END
+}
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf 'dev: %s\n' "$*" >&2
+  exit 1
+}
+
+refuse() {
+  printf 'dev: %s\n\n' "$*" >&2
+  usage >&2
+  exit 2
+}
+
+# Sets PRESET, its BUILD_DIR, and OPERANDS to the arguments that are not options.
+parse_arguments() {
+  PRESET=default
+  OPERANDS=()
+  while (($#)); do
+    case $1 in
+      --preset)
+        (($# > 1)) || refuse "--preset needs a name"
+        shift
+        PRESET=$1
+        ;;
+      --preset=*) PRESET=${1#*=} ;;
+      -h | --help) usage && exit ;;
+      -*) refuse "there is no option called '$1'" ;;
+      *) OPERANDS+=("$1") ;;
+    esac
+    shift
+  done
+  case $PRESET in
+    default) BUILD_DIR=$ROOT/build ;;
+    cpu-only | asan | tsan) BUILD_DIR=$ROOT/build/$PRESET ;;
+    *) refuse "there is no preset called '$PRESET'" ;;
+  esac
+}

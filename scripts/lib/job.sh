@@ -1,0 +1,7 @@
+# shellcheck shell=bash source-path=SCRIPTDIR
+# What every job starts from.
+
+set -euo pipefail
+source "$(dirname "${BASH_SOURCE[0]}")/arguments.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/packages.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/cmake.sh"
