@@ -69,8 +69,8 @@ struct BasicView {
   // A std::vector, an array or a span, seen as a vector.
   template <typename Range>
   requires requires(Range range) { static_cast<Pointee<void>*>(range.data()); }
-  BasicView(
-      Range&& range)  // NOLINT(google-explicit-constructor,bugprone-forwarding-reference-overload)
+  // NOLINTNEXTLINE(google-explicit-constructor,bugprone-forwarding-reference-overload)
+  BasicView(Range&& range)
       : BasicView(range.data(), Layout::RowMajor(static_cast<int64_t>(range.size()), 1)) {}
 
   // NOLINTNEXTLINE(google-explicit-constructor): a mutable view is also a constant one.
