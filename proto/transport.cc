@@ -9,6 +9,13 @@ namespace {
 
 constexpr size_t kLongestStatusText = 1000;
 
+// Cuts between characters, as clients decode the text as UTF-8.
+std::string Shortened(absl::string_view text) {
+  size_t end = kLongestStatusText;
+  while (end > 0 && end < text.size() && (text[end] & 0xc0) == 0x80) --end;
+  return std::string(text.substr(0, end));
+}
+
 }  // namespace
 
 absl::Cord ToCord(const grpc::ByteBuffer& buffer) {
@@ -39,8 +46,7 @@ grpc::ByteBuffer ToByteBuffer(absl::Cord cord) {
 }
 
 grpc::Status ToGrpcStatus(const absl::Status& status) {
-  return {static_cast<grpc::StatusCode>(status.code()),
-          std::string(status.message().substr(0, kLongestStatusText))};
+  return {static_cast<grpc::StatusCode>(status.code()), Shortened(status.message())};
 }
 
 }  // namespace sparsewire

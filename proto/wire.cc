@@ -19,6 +19,8 @@ static_assert(std::endian::native == std::endian::little, "payloads are copied a
 enum WireType : uint64_t { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
 
 constexpr uint64_t kPayloadTag = 15 << 3 | kDelimited;
+// Protobuf drops a tag's higher bits, so it could take for a payload what we took for the header.
+constexpr uint64_t kLargestTag = UINT32_MAX;
 constexpr int kLongestVarint = 10;
 
 // Walks over the top-level fields of a message, and sorts them into header and payloads.
@@ -39,7 +41,7 @@ class FieldSplitter {
     const size_t start = header_.size();
     const std::optional<uint64_t> tag = TakeVarint();
     const std::optional<uint64_t> length = tag ? TakeLength(*tag & 7) : std::nullopt;
-    if (!length || *length > left_) {
+    if (!length || *length > left_ || *tag > kLargestTag) {
       return Error(reason::kMalformedMessage, "the message is cut short, or is not protobuf");
     }
     if (*tag == kPayloadTag) {
@@ -82,6 +84,7 @@ class FieldSplitter {
       const auto byte = static_cast<uint8_t>(header_.append(1, *at_).back());
       ++at_;
       --left_;
+      if (i == kLongestVarint - 1 && byte > 1) break;  // More than 64 bits.
       value |= uint64_t{byte & 0x7fU} << (7 * i);
       if (byte < 0x80) return value;
     }
