@@ -63,6 +63,7 @@ absl::Status Error(Reason reason, const Parts&... parts) {
 absl::Status Prefixed(absl::string_view prefix, const absl::Status& status);
 
 // A user's text made fit for a message or a log: quoted, escaped and cut to a readable length.
+// The result is UTF-8, as JSON and Protobuf demand, whatever bytes the text holds.
 std::string Quoted(absl::string_view text);
 
 }  // namespace sparsewire

@@ -11,9 +11,12 @@ namespace {
 
 constexpr int64_t kRowGrain = 64;
 
-bool Agrees(double actual, double expected, double tolerance) {
-  if (std::isfinite(expected)) return std::abs(actual - expected) <= tolerance;
-  return std::isnan(expected) ? std::isnan(actual) : actual == expected;
+template <typename T>
+bool Agrees(T actual, double expected, double tolerance) {
+  if (std::isnan(expected)) return std::isnan(actual);
+  // A result too large for T rounds to an infinity.
+  if (std::isinf(actual) || std::isinf(expected)) return actual == static_cast<T>(expected);
+  return std::abs(actual - expected) <= tolerance;
 }
 
 template <typename T>
@@ -47,16 +50,20 @@ void WorkOutRows(const CanonicalCsr& a, View x, const Epilogue& epilogue, int64_
 }
 
 template <typename Expected>
-absl::Status FirstMiss(View y, const Layout& layout, const std::vector<double>& tolerance,
-                       Expected expected) {
+absl::Status FirstMiss(View y, DType dtype, const Layout& layout,
+                       const std::vector<double>& tolerance, Expected expected) {
   if (y.rows() != layout.rows || y.columns() != layout.columns) {
     return absl::DataLossError(absl::StrFormat("y is %d x %d, but should be %d x %d", y.rows(),
                                                y.columns(), layout.rows, layout.columns));
   }
-  return VisitValueType(y.dtype, [&]<typename T>(T) {
+  if (y.dtype != dtype) {
+    return absl::DataLossError(
+        absl::StrFormat("y is %s, but should be %s", NameOf(y.dtype), NameOf(dtype)));
+  }
+  return VisitValueType(dtype, [&]<typename T>(T) {
     for (int64_t row = 0; row < layout.rows; ++row) {
       for (int64_t column = 0; column < layout.columns; ++column) {
-        const double actual = y.At<T>(row, column);
+        const T actual = y.At<T>(row, column);
         const double wanted = expected(T{}, row, column);
         const double allowed = tolerance[layout.Offset(row, column)];
         if (Agrees(actual, wanted, allowed)) continue;
@@ -72,7 +79,8 @@ absl::Status FirstMiss(View y, const Layout& layout, const std::vector<double>& 
 }  // namespace
 
 ProductCheck::ProductCheck(const CanonicalCsr& a, View x, const Epilogue& epilogue)
-    : layout_(Layout::RowMajor(a.rows(), x.columns())),
+    : dtype_(a.dtype()),
+      layout_(Layout::RowMajor(a.rows(), x.columns())),
       exact_(layout_.size()),
       tolerance_(layout_.size()) {
   VisitValueType(a.dtype(), [&]<typename T>(T) {
@@ -83,13 +91,13 @@ ProductCheck::ProductCheck(const CanonicalCsr& a, View x, const Epilogue& epilog
 }
 
 absl::Status ProductCheck::Verify(View y) const {
-  return FirstMiss(y, layout_, tolerance_, [this](auto, int64_t row, int64_t column) {
+  return FirstMiss(y, dtype_, layout_, tolerance_, [this](auto, int64_t row, int64_t column) {
     return exact_[layout_.Offset(row, column)];
   });
 }
 
 absl::Status ProductCheck::Compare(View y, View reference) const {
-  return FirstMiss(y, layout_, tolerance_, [&]<typename T>(T, int64_t row, int64_t column) {
+  return FirstMiss(y, dtype_, layout_, tolerance_, [&]<typename T>(T, int64_t row, int64_t column) {
     return reference.At<T>(row, column);
   });
 }

@@ -25,6 +25,7 @@ class ProductCheck {
   absl::Status Compare(View y, View reference) const;
 
  private:
+  DType dtype_;
   Layout layout_;
   std::vector<double> exact_;
   std::vector<double> tolerance_;

@@ -28,8 +28,14 @@ constexpr int64_t SaturatingProduct(int64_t product, Factors... factors) {
   return (__builtin_mul_overflow(product, factors, &product) || ...) ? kSaturated : product;
 }
 
-constexpr int64_t DivideUp(int64_t count, int64_t unit) { return (count + unit - 1) / unit; }
+constexpr int64_t DivideUp(int64_t count, int64_t unit) {
+  return count > 0 ? (count - 1) / unit + 1 : 0;
+}
 
-constexpr int64_t RoundUp(int64_t count, int64_t unit) { return DivideUp(count, unit) * unit; }
+// Saturates.
+constexpr int64_t RoundUp(int64_t count, int64_t unit) {
+  const int64_t units = DivideUp(count, unit);
+  return units > kSaturated / unit ? kSaturated : units * unit;
+}
 
 }  // namespace sparsewire

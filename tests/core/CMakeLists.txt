@@ -1,1 +1,3 @@
-sparsewire_test(core_test SOURCES canonical_csr_test.cc DEPS sparsewire::core)
+sparsewire_test(core_test
+  SOURCES array_test.cc canonical_csr_test.cc product_check_test.cc resources_test.cc text_test.cc
+  DEPS sparsewire::core)
