@@ -15,6 +15,7 @@ find_package(TBB REQUIRED)
 add_subdirectory(core)
 add_subdirectory(proto)
 add_subdirectory(client)
+add_subdirectory(server)
 
 if(SPARSEWIRE_TESTS)
   enable_testing()

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "core/canonical_csr.h"
+#include "core/name.h"
+#include "server/catalog/loaded_version.h"
+#include "server/catalog/name_cache.h"
+#include "server/store/collector.h"
+#include "server/store/record.h"
+#include "server/store/store.h"
+
+namespace sparsewire {
+
+// Names and their versions: a cache of a store that other servers may share. Its own writes are
+// seen at once, and another server's within a second. It checks every name that it is given.
+//
+// Thread-safe. Every call but Find may wait for the store. A write that returns OK is durable; one
+// that fails with kStoreFailure has happened either wholly or not at all.
+class Catalog {
+ public:
+  struct Options {
+    int keep_versions = 10;
+    // The least time for which a replaced or staged version is kept, and then its unlisted data.
+    absl::Duration grace = absl::Minutes(10);
+    std::function<absl::Time()> clock = absl::Now;
+  };
+
+  struct PutOptions {
+    bool stage = false;                    // Keeps the version without moving the name to it.
+    std::optional<int64_t> if_generation;  // 0 means that the name must not exist.
+  };
+
+  struct PutResult {
+    StoredVersion version;
+    int64_t generation = 0;
+    MatrixHandle matrix;
+  };
+
+  struct Description {
+    Record record;
+    StoredVersion version;
+    MatrixHandle loaded;  // Null if the version is not in memory.
+  };
+
+  struct Page {
+    std::vector<Record> records;
+    std::string next_token;  // Empty on the last page.
+  };
+
+  Catalog(std::unique_ptr<Store> store, Options options);
+
+  // Content that the name keeps already is not written again, unless a load has found it damaged.
+  // If nothing changes, neither does the generation, so a Put is safe to repeat.
+  absl::StatusOr<PutResult> Put(absl::string_view name, CanonicalCsr csr,
+                                const PutOptions& options);
+
+  // Never waits for the store. Null if only Open can tell.
+  MatrixHandle Find(const Reference& reference);
+
+  // Loads the version if need be. Concurrent callers share one load.
+  absl::StatusOr<MatrixHandle> Open(const Reference& reference);
+
+  // The pinned version, or else the current one, or else the newest staged one. Loads nothing.
+  absl::StatusOr<Description> Describe(const Reference& reference);
+
+  // Names in byte order. `token` is empty or a `next_token`. A `size` of 0 means 100, and one over
+  // 1000 means 1000.
+  absl::StatusOr<Page> List(absl::string_view prefix, absl::string_view token, int size);
+
+  // Moves the name to the pinned version.
+  absl::StatusOr<Record> Promote(const Reference& reference, std::optional<int64_t> if_generation);
+
+  // Removes the name with all its versions.
+  absl::Status Delete(absl::string_view name, std::optional<int64_t> if_generation);
+
+  // Housekeeping, to be called about once a minute: removes unlisted data, prunes versions whose
+  // grace has run out, and lets go of those that another server has replaced.
+  absl::Status Collect();
+
+ private:
+  using Turn = NameCache::Turn;
+
+  // The record that should follow this one, or nothing to leave the store as it is.
+  using Change = absl::StatusOr<std::optional<Record>>;
+
+  // Reads the record into the turn, and returns its tag.
+  absl::StatusOr<std::optional<std::string>> Refresh(Turn& turn);
+
+  // Swaps in the changed record, starting over whenever another server got there first. Returns
+  // false if `change` declined.
+  absl::StatusOr<bool> Update(Turn& turn, std::optional<int64_t> if_generation,
+                              absl::FunctionRef<Change(const Record&)> change);
+
+  // Enters `matrix` in the name's record. Returns nothing if its data has to be `written` first.
+  absl::StatusOr<std::optional<PutResult>> Commit(absl::string_view name,
+                                                  const MatrixHandle& matrix,
+                                                  const std::optional<StoredVersion>& written,
+                                                  const PutOptions& options);
+
+  absl::Status Prune(absl::string_view name);
+  Record Pruned(Record record, absl::Time now) const;
+
+  // The one place where a LoadedVersion is made.
+  MatrixHandle MakeHandle(std::string version, CanonicalCsr csr) const;
+
+  const std::unique_ptr<Store> store_;
+  const Options options_;
+  Collector collector_;
+  NameCache cache_;
+};
+
+}  // namespace sparsewire

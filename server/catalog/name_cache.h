@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/string_view.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
+#include "core/name.h"
+#include "server/catalog/loaded_version.h"
+#include "server/catalog/version_slot.h"
+#include "server/store/record.h"
+
+namespace sparsewire {
+
+// The versions that are in memory, with the record that each of their names had when last seen. A
+// name with no version here takes no room once its turns are over. Thread-safe.
+class NameCache {
+  struct Entry;
+
+ public:
+  // The sole right in this process to read or swap one name's record and to remember the outcome.
+  // Records therefore reach the cache in the order in which the store held them, however slow a
+  // read is. Find never waits for a turn.
+  class Turn {
+   public:
+    Turn(NameCache& cache, absl::string_view name);
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn();
+
+    // As last remembered; it always has the name.
+    const Record& record() const;
+
+    // Whether record() is recent enough to serve from.
+    bool Trusted(absl::Time now) const;
+
+    // The store held `record` at `seen` or later. Lets go of the versions that it no longer keeps,
+    // and of the one that the name has moved from.
+    void Remember(Record record, absl::Time seen);
+
+    // Null if the version has no slot.
+    const VersionSlot* FindSlot(absl::string_view version) const;
+
+    // The slot of a version that record() keeps, made if need be.
+    std::shared_ptr<VersionSlot> Slot(absl::string_view version);
+
+   private:
+    NameCache& cache_;
+    Entry& entry_;
+    // Freeing a matrix is slow, so it waits until the destructor has released every lock.
+    std::vector<std::shared_ptr<VersionSlot>> dropped_;
+  };
+
+  // Null unless a trusted record leads to a loaded version.
+  MatrixHandle Find(const Reference& reference, absl::Time now) const;
+
+  std::vector<std::string> Names() const;
+
+ private:
+  // The record, `seen` and the slots change under both `turn` and `mutex_`, so either allows
+  // reading them.
+  struct Entry {
+    absl::Mutex turn;
+    int turns = 0;  // Held or awaited. Guarded by `mutex_`.
+    Record record;
+    absl::Time seen = absl::InfinitePast();
+    absl::flat_hash_map<std::string, std::shared_ptr<VersionSlot>> slots;
+
+    bool Trusted(absl::Time now) const;
+    const VersionSlot* FindSlot(absl::string_view version) const;
+  };
+
+  Entry& Enter(absl::string_view name);
+  void Leave(Entry& entry);
+
+  mutable absl::Mutex mutex_;
+  absl::flat_hash_map<std::string, std::unique_ptr<Entry>> entries_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace sparsewire

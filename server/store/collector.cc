@@ -1,0 +1,52 @@
+#include "server/store/collector.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "core/error.h"
+
+namespace sparsewire {
+namespace {
+
+// New data is unlisted until its record is swapped, so it needs some grace whatever was asked for.
+constexpr absl::Duration kShortestGrace = absl::Minutes(1);
+constexpr absl::Duration kTimeToSwap = absl::Seconds(30);
+
+}  // namespace
+
+Collector::Collector(Store& store, absl::Duration grace, std::function<absl::Time()> clock)
+    : store_(store), grace_(std::max(grace, kShortestGrace)), clock_(std::move(clock)) {}
+
+absl::Status Collector::Run(absl::FunctionRef<void(const Record&)> observe) {
+  const absl::MutexLock lock(&mutex_);
+  const absl::Time began = clock_();
+  ASSIGN_OR_RETURN(const std::vector<std::string> keys, store_.ListData());
+  absl::flat_hash_set<std::string> unlisted(keys.begin(), keys.end());
+  RETURN_IF_ERROR(ForEachRecord(store_, "", "", [&](const Record& record) {
+    for (const StoredVersion& stored : record.versions) unlisted.erase(stored.key);
+    observe(record);
+    return true;
+  }));
+  const absl::Time ended = clock_();
+
+  // Only the time from the end of one scan to the start of another counts: a slow scan may have
+  // read a record long before it listed a key.
+  absl::erase_if(unlisted_since_, [&](const auto& seen) { return !unlisted.contains(seen.first); });
+  absl::Status status;
+  for (const std::string& key : unlisted) {
+    const absl::Time since = unlisted_since_.try_emplace(key, ended).first->second;
+    if (began - since >= grace_) status.Update(store_.RemoveData(key));
+  }
+  return status;
+}
+
+absl::Status Collector::CheckStillSafe(absl::Time began) const {
+  const absl::Duration age = clock_() - began;
+  if (age <= grace_ - kTimeToSwap) return absl::OkStatus();
+  return Error(reason::kStoreFailure, "writing to the store took ", absl::FormatDuration(age),
+               ", but the grace period allows ", absl::FormatDuration(grace_ - kTimeToSwap));
+}
+
+}  // namespace sparsewire

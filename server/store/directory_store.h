@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "server/store/store.h"
+
+namespace sparsewire {
+
+// Opens the store in `root`, making one if the directory is missing or empty. A store of a later
+// format is kStoreTooNew, and a directory that holds anything else kNotAStore; neither is touched.
+absl::StatusOr<std::unique_ptr<Store>> OpenDirectoryStore(const std::filesystem::path& root);
+
+}  // namespace sparsewire

@@ -1,0 +1,124 @@
+#include "server/store/record.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+#include "server/store/format.h"
+#include "server/store/version_file.h"
+
+namespace sparsewire {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// The most that S3 returns at once.
+constexpr int kNamesPerPage = 1000;
+
+std::string EncodeTime(absl::Time time) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%E*SZ", time, absl::UTCTimeZone());
+}
+
+absl::StatusOr<absl::Time> DecodeTime(const std::string& text) {
+  absl::Time time;
+  if (absl::ParseTime(absl::RFC3339_full, text, &time, nullptr)) return time;
+  return Error(reason::kStoreDamaged, Quoted(text), " is not a time");
+}
+
+Json EncodeVersion(const StoredVersion& stored) {
+  Json json = {{"version", stored.version},
+               {"key", stored.key},
+               {"dtype", NameOf(stored.dtype)},
+               {"shape", {stored.rows, stored.columns}},
+               {"entries", stored.entries},
+               {"stored_bytes", stored.stored_bytes},
+               {"created", EncodeTime(stored.created)}};
+  if (stored.idle_since) json["idle_since"] = EncodeTime(*stored.idle_since);
+  return json;
+}
+
+absl::StatusOr<StoredVersion> DecodeVersion(const Json& json) {
+  StoredVersion stored;
+  json.at("version").get_to(stored.version);
+  json.at("key").get_to(stored.key);
+  if (!IsKeyOf(stored.version, stored.key)) {
+    return Error(reason::kStoreDamaged, Quoted(stored.key), " is not a key of version ",
+                 Quoted(stored.version));
+  }
+  const auto dtype_name = json.at("dtype").get<std::string>();
+  const std::optional<DType> dtype = DTypeNamed(dtype_name);
+  if (!dtype) return Error(reason::kStoreDamaged, Quoted(dtype_name), " is not a dtype");
+  stored.dtype = *dtype;
+  json.at("shape").at(0).get_to(stored.rows);
+  json.at("shape").at(1).get_to(stored.columns);
+  json.at("entries").get_to(stored.entries);
+  json.at("stored_bytes").get_to(stored.stored_bytes);
+  ASSIGN_OR_RETURN(stored.created, DecodeTime(json.at("created").get<std::string>()));
+  if (json.contains("idle_since")) {
+    ASSIGN_OR_RETURN(stored.idle_since, DecodeTime(json.at("idle_since").get<std::string>()));
+  }
+  return stored;
+}
+
+absl::StatusOr<Record> DecodeRecord(absl::string_view name, const std::string& text) try {
+  const Json json = Json::parse(text);
+  RETURN_IF_ERROR(CheckStoreFormat(absl::StrCat(json.at("format").get<int64_t>())));
+  Record record{.name = std::string(name)};
+  json.at("generation").get_to(record.generation);
+  json.at("current").get_to(record.current);
+  for (const Json& version : json.at("versions").get_ref<const Json::array_t&>()) {
+    ASSIGN_OR_RETURN(record.versions.emplace_back(), DecodeVersion(version));
+  }
+  if (record.generation < 1) {
+    return Error(reason::kStoreDamaged, "the generation is ", record.generation);
+  }
+  if (!record.current.empty() && record.Find(record.current) == nullptr) {
+    return Error(reason::kStoreDamaged, "the current version is not among those kept");
+  }
+  return record;
+} catch (const Json::exception& error) {
+  return Error(reason::kStoreDamaged, "its JSON is wrong: ", Quoted(error.what()));
+}
+
+}  // namespace
+
+const StoredVersion* Record::Find(absl::string_view version) const {
+  const auto found = std::ranges::find(versions, version, &StoredVersion::version);
+  return found == versions.end() ? nullptr : &*found;
+}
+
+std::string EncodeRecord(const Record& record) {
+  Json json = {{"format", kStoreFormat},
+               {"generation", record.generation},
+               {"current", record.current},
+               {"versions", Json::array()}};
+  for (const StoredVersion& stored : record.versions) {
+    json["versions"].push_back(EncodeVersion(stored));
+  }
+  return json.dump(2) + "\n";
+}
+
+absl::StatusOr<TaggedRecord> ReadRecord(Store& store, absl::string_view name) {
+  ASSIGN_OR_RETURN(std::optional<Store::TaggedText> stored, store.ReadRecord(name));
+  if (!stored) return TaggedRecord{.record = {.name = std::string(name)}};
+  absl::StatusOr<Record> record = DecodeRecord(name, stored->text);
+  RETURN_IF_ERROR(Prefixed(absl::StrCat("the record of ", Quoted(name), ": "), record.status()));
+  return TaggedRecord{*std::move(record), std::move(stored->tag)};
+}
+
+absl::Status ForEachRecord(Store& store, absl::string_view prefix, absl::string_view after,
+                           absl::FunctionRef<bool(Record)> visit) {
+  std::string last(after);
+  while (true) {
+    ASSIGN_OR_RETURN(const std::vector<std::string> names,
+                     store.ListNames(prefix, last, kNamesPerPage));
+    for (const std::string& name : names) {
+      ASSIGN_OR_RETURN(TaggedRecord read, ReadRecord(store, name));
+      if (read.record.exists() && !visit(std::move(read.record))) return absl::OkStatus();
+    }
+    if (std::ssize(names) < kNamesPerPage) return absl::OkStatus();
+    last = names.back();
+  }
+}
+
+}  // namespace sparsewire
