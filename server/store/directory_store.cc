@@ -38,10 +38,13 @@ absl::Status Cannot(absl::string_view verb, const fs::path& path, int cause = er
                std::generic_category().message(cause));
 }
 
+bool Exists(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
+
 // Nothing if there is no such file.
 absl::StatusOr<std::optional<Buffer>> ReadIfThere(const fs::path& path) {
   absl::StatusOr<Buffer> bytes = ReadFile(path);
-  if (absl::IsNotFound(bytes.status())) return std::nullopt;
+  // A volume that has gone away must not pass for a store with nothing in it.
+  if (absl::IsNotFound(bytes.status()) && Exists(path.parent_path())) return std::nullopt;
   RETURN_IF_ERROR(AsStoreFailure(bytes.status()));
   return *std::move(bytes);
 }
@@ -67,9 +70,9 @@ absl::StatusOr<std::vector<std::string>> FilesIn(const fs::path& directory) {
 
 // Makes missing parents too, all durably.
 absl::Status MakeDirectory(const fs::path& path) {
-  if (access(path.c_str(), F_OK) == 0) return absl::OkStatus();
+  if (Exists(path)) return absl::OkStatus();
   const fs::path parent = path.has_parent_path() ? path.parent_path() : ".";
-  if (errno == ENOENT && parent != path) RETURN_IF_ERROR(MakeDirectory(parent));
+  if (parent != path) RETURN_IF_ERROR(MakeDirectory(parent));
   if (mkdir(path.c_str(), ACCESSPERMS) != 0 && errno != EEXIST) return Cannot("create", path);
   return AsStoreFailure(SyncDirectory(parent));
 }
