@@ -1,1 +1,2 @@
-sparsewire_test(catalog_test SOURCES catalog_test.cc DEPS sparsewire::catalog)
+sparsewire_test(catalog_test SOURCES catalog_test.cc faults_test.cc transitions_test.cc
+                DEPS sparsewire::catalog)

@@ -1,0 +1,1 @@
+sparsewire_test(store_test SOURCES directory_store_test.cc store_test.cc DEPS sparsewire::store)

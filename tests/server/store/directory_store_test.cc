@@ -1,0 +1,118 @@
+#include "server/store/directory_store.h"
+
+#include <fstream>
+#include <thread>
+
+#include "core/io/file.h"
+#include "server/store/collector.h"
+#include "tests/support/scratch_directory.h"
+#include "tests/support/status_matchers.h"
+
+namespace sparsewire {
+namespace {
+
+namespace fs = std::filesystem;
+
+using ::testing::ElementsAre;
+using ::testing::UnorderedElementsAre;
+
+class DirectoryStore : public ::testing::Test {
+ protected:
+  void Create(const std::string& file, absl::string_view text = "") {
+    std::ofstream(root_ / file) << text;
+  }
+
+  std::vector<std::string> Tree() const {
+    std::vector<std::string> paths;
+    for (const fs::path& path : fs::recursive_directory_iterator(root_)) {
+      paths.push_back(path.lexically_relative(root_));
+    }
+    return paths;
+  }
+
+  const ScratchDirectory scratch_;
+  const fs::path root_ = scratch_.path();
+};
+
+TEST_F(DirectoryStore, MakesItsDirectoryAndTheParents) {
+  ASSERT_OK(OpenDirectoryStore(root_ / "a b/c/"));
+  EXPECT_THAT(Tree(), UnorderedElementsAre("a b", "a b/c", "a b/c/sparsewire-format", "a b/c/names",
+                                           "a b/c/data"));
+}
+
+TEST_F(DirectoryStore, AcceptsAFreshVolumeAndAnInterruptedStart) {
+  fs::create_directory(root_ / "lost+found");
+  Create(absl::StrCat(kPartialFilePrefix, "1"));
+  EXPECT_OK(OpenDirectoryStore(root_));
+}
+
+TEST_F(DirectoryStore, MayBeMadeBySeveralServersAtOnce) {
+  std::vector<std::jthread> servers(8);
+  for (std::jthread& server : servers) {
+    server = std::jthread([&] { EXPECT_OK(OpenDirectoryStore(root_ / "new")); });
+  }
+}
+
+TEST_F(DirectoryStore, LeavesADirectoryOfOtherFilesUntouched) {
+  Create("thesis.tex");
+  EXPECT_THAT(OpenDirectoryStore(root_), Fails(reason::kNotAStore, "\"thesis.tex\""));
+  EXPECT_THAT(OpenDirectoryStore(root_ / "thesis.tex"),
+              Fails(reason::kStoreFailure, "Not a directory"));
+  EXPECT_THAT(Tree(), ElementsAre("thesis.tex"));
+}
+
+TEST_F(DirectoryStore, LeavesALaterOrUnknownFormatUntouched) {
+  Create("sparsewire-format", "2\n");
+  EXPECT_THAT(OpenDirectoryStore(root_), Fails(reason::kStoreTooNew, "format is 2"));
+  Create("sparsewire-format", "two");
+  EXPECT_THAT(OpenDirectoryStore(root_), Fails(reason::kStoreDamaged, "\"two\""));
+  EXPECT_THAT(Tree(), ElementsAre("sparsewire-format"));
+}
+
+TEST_F(DirectoryStore, RefusesAnEmptyPath) {
+  EXPECT_THAT(OpenDirectoryStore(""), Fails(reason::kStoreFailure, "\"\""));
+}
+
+TEST_F(DirectoryStore, ListsOnlyRecordsAsNames) {
+  const std::unique_ptr<Store> store = Must(OpenDirectoryStore(root_));
+  for (const char* file : {"web.json", "web.json~", "._web.json", ".json"}) {
+    Create(absl::StrCat("names/", file));
+  }
+  EXPECT_THAT(Must(store->ListNames("", "", 9)), ElementsAre("web"));
+}
+
+TEST_F(DirectoryStore, HasItsRecordsVisitedPastAWholePageOfTombstones) {
+  const std::unique_ptr<Store> store = Must(OpenDirectoryStore(root_));
+  const std::string tombstone = EncodeRecord({.generation = 2});
+  for (int i = 0; i < 1000; ++i) Create(absl::StrCat("names/gone", i, ".json"), tombstone);
+  Create("names/web.json", "{");
+  EXPECT_THAT(ForEachRecord(*store, "", "", [](const Record&) { return false; }),
+              Fails(reason::kStoreDamaged, "the record of \"web\""));
+}
+
+TEST_F(DirectoryStore, HasTheLeavingsOfACrashCollected) {
+  const std::unique_ptr<Store> store = Must(OpenDirectoryStore(root_));
+  Create(absl::StrCat("names/", kPartialFilePrefix, "1"));
+  Create(absl::StrCat("data/", kPartialFilePrefix, "2"));
+  absl::Time now = absl::UnixEpoch();
+  Collector collector(*store, absl::Minutes(10), [&] { return now; });
+  ASSERT_OK(collector.Run([](const Record&) {}));
+  EXPECT_EQ(Must(store->ListData()).size(), 2);
+  now += absl::Minutes(10);
+  ASSERT_OK(collector.Run([](const Record&) {}));
+  EXPECT_THAT(Tree(), UnorderedElementsAre("sparsewire-format", "lock", "names", "data"));
+}
+
+TEST_F(DirectoryStore, ReportsALostDirectoryAsAFailureOfTheStore) {
+  const std::unique_ptr<Store> store = Must(OpenDirectoryStore(root_));
+  fs::remove(root_ / "names");
+  fs::remove(root_ / "data");
+  EXPECT_THAT(store->WriteData("key", absl::Cord("x")), Fails(reason::kStoreFailure, "data/key"));
+  EXPECT_THAT(store->SwapRecord("web", std::nullopt, ""), Fails(reason::kStoreFailure, "names"));
+  EXPECT_THAT(store->ListNames("", "", 9), Fails(reason::kStoreFailure, "names"));
+  EXPECT_THAT(store->ReadRecord("web"), Fails(reason::kStoreFailure, "names"));
+  EXPECT_THAT(store->ReadData("key"), Fails(reason::kStoreFailure, "data"));
+}
+
+}  // namespace
+}  // namespace sparsewire

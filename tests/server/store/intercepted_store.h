@@ -1,0 +1,84 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <utility>
+
+#include "core/error.h"
+#include "server/store/store.h"
+
+namespace sparsewire {
+
+// Runs a test's code around each call to a store, to count, stall or fail it. A hook gets the name
+// of the method. Set hooks only while no other thread is calling.
+class InterceptedStore : public Store {
+ public:
+  using Hook = std::function<absl::Status(absl::string_view method)>;
+
+  explicit InterceptedStore(std::unique_ptr<Store> store) : store_(std::move(store)) {}
+
+  Hook before;  // An error here means that the call never happened.
+  Hook after;   // An error here means that it happened, but its answer was lost.
+
+  absl::StatusOr<std::optional<TaggedText>> ReadRecord(absl::string_view name) override {
+    return Call("ReadRecord", &Store::ReadRecord, name);
+  }
+  absl::StatusOr<bool> SwapRecord(absl::string_view name, const std::optional<std::string>& tag,
+                                  absl::string_view text) override {
+    return Call("SwapRecord", &Store::SwapRecord, name, tag, text);
+  }
+  absl::StatusOr<std::vector<std::string>> ListNames(absl::string_view prefix,
+                                                     absl::string_view last, int limit) override {
+    return Call("ListNames", &Store::ListNames, prefix, last, limit);
+  }
+  absl::Status WriteData(absl::string_view key, const absl::Cord& bytes) override {
+    return Call("WriteData", &Store::WriteData, key, bytes);
+  }
+  absl::StatusOr<Buffer> ReadData(absl::string_view key) override {
+    return Call("ReadData", &Store::ReadData, key);
+  }
+  absl::StatusOr<std::vector<std::string>> ListData() override {
+    return Call("ListData", &Store::ListData);
+  }
+  absl::Status RemoveData(absl::string_view key) override {
+    return Call("RemoveData", &Store::RemoveData, key);
+  }
+
+ private:
+  template <typename Result, typename... Parameters>
+  Result Call(absl::string_view name, Result (Store::*method)(Parameters...),
+              const auto&... arguments) {
+    if (before) RETURN_IF_ERROR(before(name));
+    Result result = std::invoke(method, store_, arguments...);
+    if (after) RETURN_IF_ERROR(after(name));
+    return result;
+  }
+
+  const std::unique_ptr<Store> store_;
+};
+
+// A hook that runs `action` at every call of one method.
+inline InterceptedStore::Hook At(absl::string_view method, std::function<void()> action) {
+  return [method, action = std::move(action)](absl::string_view called) {
+    if (called == method) action();
+    return absl::OkStatus();
+  };
+}
+
+// A hook that runs `action` at the next call of one method only.
+inline InterceptedStore::Hook AtNext(absl::string_view method, std::function<void()> action) {
+  auto done = std::make_shared<std::atomic<bool>>(false);
+  return At(method, [done, action = std::move(action)] {
+    if (!done->exchange(true)) action();
+  });
+}
+
+// A hook that fails every call of one method.
+inline InterceptedStore::Hook Failing(absl::string_view method) {
+  return [method](absl::string_view called) {
+    return called == method ? Error(reason::kStoreFailure, "injected") : absl::OkStatus();
+  };
+}
+
+}  // namespace sparsewire

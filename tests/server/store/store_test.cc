@@ -1,0 +1,272 @@
+// What every kind of store must do, alone and under records, version files and the collector.
+
+#include "server/store/store.h"
+
+#include <algorithm>
+#include <array>
+#include <thread>
+
+#include "absl/strings/str_replace.h"
+#include "core/io/safetensors.h"
+#include "server/store/collector.h"
+#include "server/store/directory_store.h"
+#include "server/store/record.h"
+#include "server/store/version_file.h"
+#include "tests/server/store/intercepted_store.h"
+#include "tests/support/matrices.h"
+#include "tests/support/scratch_directory.h"
+#include "tests/support/status_matchers.h"
+
+namespace sparsewire {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+using ::testing::Pair;
+using ::testing::UnorderedElementsAre;
+
+constexpr absl::Duration kGrace = absl::Minutes(10);
+
+struct StoreKind {
+  const char* name;
+  // Calls with one scratch directory open one store, which starts empty.
+  absl::StatusOr<std::unique_ptr<Store>> (*open)(const std::filesystem::path& scratch);
+};
+
+CanonicalCsr Example(DType dtype = DType::kF32) { return Sparse({{1, 0, 2}, {0, 0, 3}}, dtype); }
+
+// Reads a version as if its file held `bytes`.
+absl::StatusOr<CanonicalCsr> ReadAs(const StoredVersion& stored, const std::string& bytes) {
+  struct OneFile : InterceptedStore {
+    OneFile() : InterceptedStore(nullptr) {}
+    absl::StatusOr<Buffer> ReadData(absl::string_view) override { return file; }
+    Buffer file;
+  } store;
+  store.file = Buffer::Allocate(std::ssize(bytes));
+  std::ranges::copy(bytes, store.file.As<char>().begin());
+  return ReadVersion(store, stored);
+}
+
+class AnyStore : public ::testing::TestWithParam<StoreKind> {
+ protected:
+  std::unique_ptr<Store> Open() { return Must(GetParam().open(scratch_.path())); }
+
+  void SetRecord(absl::string_view name, absl::string_view text) {
+    const std::optional<Store::TaggedText> old = Must(store_.ReadRecord(name));
+    ASSERT_TRUE(Must(store_.SwapRecord(name, old ? std::optional(old->tag) : std::nullopt, text)));
+  }
+
+  std::string Data(absl::string_view key) {
+    const Buffer bytes = Must(store_.ReadData(key));
+    return {bytes.As<char>().begin(), bytes.As<char>().end()};
+  }
+
+  StoredVersion Write(const CanonicalCsr& csr) {
+    return Must(WriteVersion(store_, csr, VersionOf(csr), now_));
+  }
+
+  static Record Listing(const StoredVersion& stored) {
+    return {"web", 1, stored.version, {stored}};
+  }
+
+  absl::Status CollectAfter(absl::Duration wait) {
+    now_ += wait;
+    return collector_.Run([](const Record&) {});
+  }
+
+  const ScratchDirectory scratch_;
+  InterceptedStore store_{Open()};
+  absl::Time now_ = absl::FromUnixNanos(1'700'000'000'123'456'789);
+  Collector collector_{store_, kGrace, [this] { return now_; }};
+};
+
+INSTANTIATE_TEST_SUITE_P(Kinds, AnyStore,
+                         ::testing::Values(StoreKind{"Directory", OpenDirectoryStore}),
+                         [](const auto& kind) { return kind.param.name; });
+
+TEST_P(AnyStore, CreatesARecordOnlyOnce) {
+  EXPECT_FALSE(Must(store_.ReadRecord("web")).has_value());
+  EXPECT_TRUE(Must(store_.SwapRecord("web", std::nullopt, "one")));
+  EXPECT_FALSE(Must(store_.SwapRecord("web", std::nullopt, "two")));
+  EXPECT_EQ(Must(Open()->ReadRecord("web"))->text, "one");
+}
+
+TEST_P(AnyStore, SwapsARecordOnlyAgainstItsPresentTag) {
+  SetRecord("web", "one");
+  const std::string tag = Must(store_.ReadRecord("web"))->tag;
+  EXPECT_TRUE(Must(store_.SwapRecord("web", tag, "two")));
+  EXPECT_FALSE(Must(store_.SwapRecord("web", tag, "three")));
+  EXPECT_EQ(Must(store_.ReadRecord("web"))->text, "two");
+}
+
+TEST_P(AnyStore, LosesNoSwapAmongRacingWriters) {
+  constexpr int kWriters = 4;
+  constexpr int kSwapsEach = 10;
+  SetRecord("tally", "");
+  const auto write = [&] {
+    const std::unique_ptr<Store> store = Open();
+    for (int swaps = 0; swaps < kSwapsEach;) {
+      const Store::TaggedText seen = *Must(store->ReadRecord("tally"));
+      if (Must(store->SwapRecord("tally", seen.tag, seen.text + "|"))) ++swaps;
+    }
+  };
+  std::vector<std::jthread> writers(kWriters);
+  for (std::jthread& writer : writers) writer = std::jthread(write);
+  writers.clear();
+  EXPECT_EQ(Must(store_.ReadRecord("tally"))->text.size(), kWriters * kSwapsEach);
+}
+
+TEST_P(AnyStore, ListsNamesInByteOrderByPrefixAndPage) {
+  for (const char* name : {"b", "a.json", "a-1", "a", "B", "a0"}) SetRecord(name, "");
+  EXPECT_THAT(Must(store_.ListNames("", "", 9)), ElementsAre("B", "a", "a-1", "a.json", "a0", "b"));
+  EXPECT_THAT(Must(store_.ListNames("a", "", 2)), ElementsAre("a", "a-1"));
+  EXPECT_THAT(Must(store_.ListNames("a", "a-1", 9)), ElementsAre("a.json", "a0"));
+  EXPECT_THAT(Must(store_.ListNames("c", "", 9)), IsEmpty());
+}
+
+TEST_P(AnyStore, KeepsDataUntilItIsRemoved) {
+  const std::string bytes("a\0b", 3);
+  ASSERT_OK(store_.WriteData("one", absl::Cord(bytes)));
+  ASSERT_OK(store_.WriteData("two", absl::Cord()));
+  EXPECT_EQ(Data("one"), bytes);
+  EXPECT_THAT(Must(Open()->ListData()), UnorderedElementsAre("one", "two"));
+  EXPECT_OK(store_.RemoveData("one"));
+  EXPECT_OK(store_.RemoveData("one"));
+  EXPECT_THAT(store_.ReadData("one"), Fails(reason::kStoreDamaged, "missing"));
+  EXPECT_THAT(Must(store_.ListData()), ElementsAre("two"));
+}
+
+TEST_P(AnyStore, ReadsBackEveryFieldOfARecord) {
+  Record record = Listing(Write(Example()));
+  record.generation = int64_t{1} << 60;
+  record.versions.push_back(Write(Example(DType::kF64)));
+  record.versions.back().idle_since = now_ + absl::Nanoseconds(1);
+  SetRecord("web", EncodeRecord(record));
+  EXPECT_EQ(Must(ReadRecord(store_, "web")).record, record);
+}
+
+TEST_P(AnyStore, NamesWhatIsWrongWithARecord) {
+  const std::string good = EncodeRecord(Listing(Write(Example())));
+  for (const auto& [from, to, text] : std::vector<std::array<const char*, 3>>{
+           {"{", "\xff", "JSON"},
+           {"\"entries\"", "\"entrees\"", "entries"},
+           {"\"generation\": 1", "\"generation\": \"1\"", "JSON"},
+           {"\"generation\": 1", "\"generation\": 0", "generation is 0"},
+           {"\"current\": \"", "\"current\": \"0", "current version"},
+           {"\"key\": \"", "\"key\": \"../", "is not a key"},
+           {"f32", "f33", "\"f33\" is not a dtype"},
+           {"2023-", "2023/", "is not a time"}}) {
+    SetRecord("web", absl::StrReplaceAll(good, {{from, to}}));
+    EXPECT_THAT(ReadRecord(store_, "web"), Fails(reason::kStoreDamaged, text)) << to;
+  }
+  SetRecord("web", R"({"format": 2})");
+  EXPECT_THAT(ReadRecord(store_, "web"), Fails(reason::kStoreTooNew, "record of \"web\""));
+}
+
+TEST(VersionOf, IsTheDocumentedHash) {
+  EXPECT_EQ(VersionOf(Example()),
+            "86061fbe467f0c5f2fe856b5fa463957bd41142044e544bbfd3f2d556db37e6a");
+}
+
+TEST(VersionOf, DependsOnTheCanonicalFormAndNothingElse) {
+  const auto version = [](const Array& array) {
+    return VersionOf(Must(CanonicalCsr::From(array)));
+  };
+  const std::string base = version(Coo(2, 2, {{0, 0, 0.0}, {1, 1, 3}}));
+  EXPECT_EQ(version(Coo(2, 2, {{1, 1, 1}, {0, 0, 0.0}, {1, 1, 2}})), base);
+  EXPECT_NE(version(Coo(2, 3, {{0, 0, 0.0}, {1, 1, 3}})), base);
+  EXPECT_NE(version(Coo(2, 2, {{0, 0, -0.0}, {1, 1, 3}})), base);
+  EXPECT_NE(version(Coo(2, 2, {{1, 1, 3}})), base);
+  EXPECT_NE(version(Coo(2, 2, {}, DType::kF32)), version(Coo(2, 2, {}, DType::kF64)));
+}
+
+TEST_P(AnyStore, ReadsBackMatricesOfEveryShapeAndDType) {
+  for (const DType dtype : {DType::kF32, DType::kF64}) {
+    for (const auto& [rows, columns] : {std::pair(0, 0), {0, 5}, {5, 0}, {1, 1}, {37, 91}}) {
+      const auto length = [](int64_t row) { return row % 7; };
+      const CanonicalCsr csr = RandomCsr(rows, columns, length, dtype, 1);
+      const StoredVersion stored = Write(csr);
+      const CanonicalCsr read = Must(ReadVersion(store_, stored));
+      EXPECT_EQ(ToRows(read), ToRows(csr));
+      EXPECT_EQ(read.array().shape, csr.array().shape);
+      EXPECT_EQ(read.dtype(), dtype);
+      EXPECT_EQ(stored.stored_bytes, Data(stored.key).size());
+    }
+  }
+}
+
+TEST_P(AnyStore, HoldsAVersionAsPlainSafetensorsUnderANewKeyEachTime) {
+  const StoredVersion stored = Write(Example());
+  EXPECT_NE(Write(Example()).key, stored.key);
+  const Safetensors file = Must(ParseSafetensors(Must(store_.ReadData(stored.key))));
+  EXPECT_THAT(file.metadata, ElementsAre(Pair("sparsewire_format", "1")));
+  EXPECT_THAT(ToDoubles(file.tensors.at("shape").elements), ElementsAre(2, 3));
+  EXPECT_THAT(ToDoubles(file.tensors.at("offsets").elements), ElementsAre(0, 2, 3));
+  EXPECT_THAT(ToDoubles(file.tensors.at("column_indices").elements), ElementsAre(0, 2, 2));
+  EXPECT_THAT(ToDoubles(file.tensors.at("values").elements), ElementsAre(1, 2, 3));
+}
+
+TEST_P(AnyStore, FindsAFlippedBitOrACutAnywhereInAVersion) {
+  const StoredVersion stored = Write(Example());
+  const std::string good = Data(stored.key);
+  for (size_t at = 0; at < good.size(); ++at) {
+    std::string flipped = good;
+    flipped[at] ^= 1;
+    EXPECT_THAT(ReadAs(stored, flipped), Fails(reason::kStoreDamaged, "the file")) << at;
+    EXPECT_THAT(ReadAs(stored, good.substr(0, at)), Fails(reason::kStoreDamaged, "the file")) << at;
+  }
+}
+
+TEST_P(AnyStore, RefusesAVersionOfALaterFormat) {
+  const StoredVersion stored = Write(Example());
+  EXPECT_THAT(ReadAs(stored, absl::StrReplaceAll(Data(stored.key), {{"\"1\"", "\"2\""}})),
+              Fails(reason::kStoreTooNew, "format is 2"));
+}
+
+TEST_P(AnyStore, LosesDataToTheCollectorAGracePeriodAfterItIsFirstSeenUnlisted) {
+  const StoredVersion listed = Write(Example());
+  SetRecord("web", EncodeRecord(Listing(listed)));
+  const StoredVersion orphan = Write(Example());
+  ASSERT_OK(CollectAfter(absl::Hours(5)));
+  ASSERT_OK(CollectAfter(kGrace - absl::Seconds(1)));
+  EXPECT_THAT(Must(store_.ListData()), UnorderedElementsAre(listed.key, orphan.key));
+  ASSERT_OK(CollectAfter(absl::Seconds(1)));
+  EXPECT_THAT(Must(store_.ListData()), ElementsAre(listed.key));
+}
+
+TEST_P(AnyStore, GetsANewGracePeriodForDataThatWasListedMeanwhile) {
+  const StoredVersion stored = Write(Example());
+  ASSERT_OK(CollectAfter(kGrace));
+  SetRecord("web", EncodeRecord(Listing(stored)));
+  ASSERT_OK(CollectAfter(kGrace));
+  SetRecord("web", EncodeRecord({"web", 2}));
+  ASSERT_OK(CollectAfter(kGrace));
+  EXPECT_THAT(Must(store_.ListData()), ElementsAre(stored.key));
+}
+
+TEST_P(AnyStore, LosesNothingToTheCollectorWhileARecordIsUnreadable) {
+  const StoredVersion orphan = Write(Example());
+  ASSERT_OK(CollectAfter(kGrace));
+  SetRecord("web", "{");
+  EXPECT_THAT(CollectAfter(kGrace), Fails(reason::kStoreDamaged, "\"web\""));
+  SetRecord("web", EncodeRecord({"web", 2}));
+  for (const char* method : {"ListNames", "ReadRecord"}) {
+    store_.before = Failing(method);
+    EXPECT_THAT(CollectAfter(kGrace), Fails(reason::kStoreFailure, "injected"));
+  }
+  EXPECT_THAT(Must(store_.ListData()), ElementsAre(orphan.key));
+}
+
+TEST_P(AnyStore, KeepsDataThatIsListedDuringASlowScan) {
+  const StoredVersion stored = Write(Example());
+  ASSERT_OK(CollectAfter(kGrace));
+  store_.after = AtNext("ListNames", [&] {
+    SetRecord("web", EncodeRecord(Listing(stored)));
+    now_ += 2 * kGrace;
+  });
+  ASSERT_OK(CollectAfter(absl::Seconds(1)));
+  EXPECT_THAT(Must(store_.ListData()), ElementsAre(stored.key));
+}
+
+}  // namespace
+}  // namespace sparsewire
