@@ -49,6 +49,13 @@ absl::Status WriteAll(int file, absl::string_view bytes, const fs::path& path) {
 
 }  // namespace
 
+absl::StatusOr<int64_t> SizeOfFile(const fs::path& path) {
+  struct stat about {};
+  if (stat(path.c_str(), &about) != 0) return Cannot("read", path);
+  if (!S_ISREG(about.st_mode)) return NotRegular(path);
+  return about.st_size;
+}
+
 absl::StatusOr<Buffer> ReadFile(const fs::path& path) {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);

@@ -1,6 +1,7 @@
 // Whole files in and out. Errors name the path, and have the code that fits the system's errno.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 
 #include "absl/functional/function_ref.h"
@@ -10,6 +11,9 @@
 #include "core/buffer.h"
 
 namespace sparsewire {
+
+// The size of a regular file. NotFound if there is no such file.
+absl::StatusOr<int64_t> SizeOfFile(const std::filesystem::path& path);
 
 // All of a regular file, aligned to a cache line. NotFound if there is no such file.
 absl::StatusOr<Buffer> ReadFile(const std::filesystem::path& path);

@@ -1,0 +1,128 @@
+#include "core/io/symmetry.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "core/error.h"
+#include "core/parallel.h"
+#include "core/sizes.h"
+
+namespace sparsewire {
+namespace {
+
+constexpr int64_t kEntryGrain = 1 << 16;
+constexpr int64_t kColumnGrain = 16;
+
+template <typename T>
+T MirrorImage(T value, Symmetry symmetry) {
+  return symmetry == Symmetry::kSkew ? -value : value;
+}
+
+absl::Status CheckNoPositionIsInBothTriangles(const Triplets& stored) {
+  const std::span<const int32_t> rows = stored.rows.As<int32_t>();
+  const std::span<const int32_t> columns = stored.columns.As<int32_t>();
+  const auto is_upper = [&](int64_t at) { return rows[at] < columns[at]; };
+  const auto is_lower = [&](int64_t at) { return rows[at] > columns[at]; };
+  const int64_t none = stored.count;
+  if (FindFirst(none, is_upper) == none || FindFirst(none, is_lower) == none) {
+    return absl::OkStatus();
+  }
+
+  std::vector<std::pair<int32_t, int32_t>> images;
+  for (int64_t at = 0; at < stored.count; ++at) {
+    if (is_upper(at)) images.emplace_back(columns[at], rows[at]);
+  }
+  std::ranges::sort(images);
+  const int64_t twice = FindFirst(stored.count, [&](int64_t at) {
+    return std::ranges::binary_search(images, std::pair(rows[at], columns[at]));
+  });
+  if (twice == none) return absl::OkStatus();
+  const int64_t row = rows[twice] + 1;
+  const int64_t column = columns[twice] + 1;
+  return Error(reason::kInvalidFile, "the symmetry implies one triangle, but both (", row, ", ",
+               column, ") and (", column, ", ", row,
+               ") are given; if the file holds the whole matrix, declare it general");
+}
+
+template <typename T>
+void AppendMirrorImages(Triplets& entries, Symmetry symmetry) {
+  const std::span<int32_t> rows = entries.rows.As<int32_t>();
+  const std::span<int32_t> columns = entries.columns.As<int32_t>();
+  const std::span<T> values = entries.values.As<T>();
+
+  // Where the images of each range of entries start.
+  std::vector<int64_t> starts(DivideUp(entries.count, kEntryGrain) + 1, entries.count);
+  ParallelFor(entries.count, kEntryGrain, [&](int64_t begin, int64_t end) {
+    int64_t images = 0;
+    for (int64_t at = begin; at < end; ++at) images += rows[at] != columns[at];
+    starts[begin / kEntryGrain + 1] = images;
+  });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+
+  ParallelFor(entries.count, kEntryGrain, [&](int64_t begin, int64_t end) {
+    int64_t image = starts[begin / kEntryGrain];
+    for (int64_t at = begin; at < end; ++at) {
+      if (rows[at] == columns[at]) continue;
+      rows[image] = columns[at];
+      columns[image] = rows[at];
+      values[image++] = MirrorImage(values[at], symmetry);
+    }
+  });
+  entries.count = starts.back();
+}
+
+template <typename T>
+void FillSquare(int64_t order, std::span<const T> stored, Symmetry symmetry, std::span<T> square) {
+  const int64_t gap = symmetry == Symmetry::kSkew ? 1 : 0;
+  ParallelFor(order, kColumnGrain, [&](int64_t begin, int64_t end) {
+    for (int64_t column = begin; column < end; ++column) {
+      // This column and those after it hold the triangle of a smaller matrix.
+      int64_t at = std::ssize(stored) - StoredElements(order - column, order - column, symmetry);
+      square[column * order + column] = T{};
+      for (int64_t row = column + gap; row < order; ++row, ++at) {
+        square[row * order + column] = MirrorImage(stored[at], symmetry);
+        square[column * order + row] = stored[at];
+      }
+    }
+  });
+}
+
+}  // namespace
+
+Triplets::Triplets(DType dtype, int64_t count, Symmetry symmetry) : dtype(dtype), count(count) {
+  const int64_t room = symmetry == Symmetry::kGeneral ? count : 2 * count;
+  rows = Buffer::Allocate(room * SizeOf(DType::kI32));
+  columns = Buffer::Allocate(room * SizeOf(DType::kI32));
+  values = Buffer::Allocate(room * SizeOf(dtype));
+}
+
+absl::StatusOr<Array> MirrorSparse(int64_t rows, int64_t columns, Triplets stored,
+                                   Symmetry symmetry) {
+  if (symmetry != Symmetry::kGeneral) {
+    RETURN_IF_ERROR(CheckNoPositionIsInBothTriangles(stored));
+    VisitValueType(stored.dtype, [&]<typename T>(T) { AppendMirrorImages<T>(stored, symmetry); });
+  }
+  const auto filled = [&](DType dtype, const Buffer& part) {
+    return Elements(dtype, part).Slice(0, stored.count);
+  };
+  return CooArray(rows, columns, filled(DType::kI32, stored.rows),
+                  filled(DType::kI32, stored.columns), filled(stored.dtype, stored.values));
+}
+
+int64_t StoredElements(int64_t rows, int64_t columns, Symmetry symmetry) {
+  if (symmetry == Symmetry::kGeneral) return rows * columns;
+  return rows * (symmetry == Symmetry::kSkew ? rows - 1 : rows + 1) / 2;
+}
+
+Elements MirrorDense(int64_t rows, const Elements& stored, Symmetry symmetry) {
+  if (symmetry == Symmetry::kGeneral) return stored;
+  const Buffer square = Buffer::Allocate(rows * rows * SizeOf(stored.dtype()));
+  VisitValueType(stored.dtype(), [&]<typename T>(T) {
+    FillSquare<T>(rows, stored.As<T>(), symmetry, square.As<T>());
+  });
+  return {stored.dtype(), square};
+}
+
+}  // namespace sparsewire

@@ -1,0 +1,149 @@
+#include "core/io/text_reader.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/strip.h"
+#include "core/error.h"
+#include "core/parallel.h"
+#include "core/sizes.h"
+
+namespace sparsewire {
+namespace {
+
+// A window is read at once, and cut into blocks for the threads to share. With 16 blocks a thread,
+// they finish a window at nearly the same time.
+constexpr int64_t kBlockBytes = 128 * kKiB;
+constexpr int64_t kWindowBytesPerThread = 16 * kBlockBytes;
+constexpr int64_t kLargestWindow = 16 * kMiB;
+
+constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+struct Position {
+  int64_t lines = 0;
+  int64_t records = 0;
+};
+
+// Whole lines that one thread parses.
+struct Block {
+  absl::string_view text;
+  Position size;
+  Position start;
+  absl::Status outcome;
+};
+
+absl::Status AtLineNumber(int64_t line, const absl::Status& status) {
+  return Prefixed(absl::StrCat("line ", line, ": "), status);
+}
+
+// Takes the front of `text` up to the first newline at or after `from`, inclusive.
+absl::string_view TakeThroughNewline(absl::string_view& text, size_t from = 0) {
+  const void* const newline =
+      from < text.size() ? std::memchr(text.data() + from, '\n', text.size() - from) : nullptr;
+  const size_t size = newline ? static_cast<const char*>(newline) + 1 - text.data() : text.size();
+  const absl::string_view taken(text.data(), size);
+  text.remove_prefix(size);
+  return taken;
+}
+
+absl::string_view TakeLine(absl::string_view& text) {
+  absl::string_view line = TakeThroughNewline(text);
+  if (line.back() == '\n') line.remove_suffix(1);
+  return line;
+}
+
+Position Measure(absl::string_view text) {
+  Position size;
+  for (; !text.empty(); ++size.lines) size.records += !Fields(TakeLine(text)).empty();
+  return size;
+}
+
+// Counting first tells each block where its records go, so that they are never moved afterwards.
+std::vector<Block> CutIntoBlocks(absl::string_view text, Position& position) {
+  std::vector<Block> blocks;
+  while (!text.empty()) blocks.push_back({.text = TakeThroughNewline(text, kBlockBytes)});
+  ParallelFor(std::ssize(blocks), 1,
+              [&](int64_t at, int64_t) { blocks[at].size = Measure(blocks[at].text); });
+  for (Block& block : blocks) {
+    block.start = position;
+    position.lines += block.size.lines;
+    position.records += block.size.records;
+  }
+  return blocks;
+}
+
+absl::Status ParseBlock(absl::string_view text, Position position, TextReader::RecordParser parse) {
+  while (!text.empty()) {
+    const Fields record(TakeLine(text));
+    ++position.lines;
+    if (record.empty()) continue;
+    const absl::Status outcome = parse(position.records++, record);
+    if (!outcome.ok()) return AtLineNumber(position.lines, outcome);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+TextReader::TextReader(InputFile& file) : file_(file) {
+  const int64_t size = std::min(ThreadCount() * kWindowBytesPerThread, kLargestWindow);
+  for (Buffer& window : windows_) window = Buffer::Allocate(size);
+}
+
+absl::StatusOr<absl::string_view> TextReader::ReadWindow() {
+  const std::span<char> window = windows_[windows_read_ % 2].As<char>();
+  std::ranges::copy(partial_line_, window.begin());
+  ASSIGN_OR_RETURN(const int64_t count, file_.Read(window.subspan(partial_line_.size())));
+  absl::string_view text(window.data(), partial_line_.size() + count);
+  const bool last = text.size() < window.size();
+  if (windows_read_++ == 0) absl::ConsumePrefix(&text, kByteOrderMark);
+
+  const size_t whole = last ? text.size() : text.rfind('\n') + 1;
+  if (whole == 0 && !last) {
+    return Error(reason::kInvalidFile, "the line is longer than ", kWindowBytesPerThread / kMiB,
+                 " MiB");
+  }
+  partial_line_ = text.substr(whole);
+  return text.substr(0, whole);
+}
+
+absl::StatusOr<std::optional<absl::string_view>> TextReader::NextLine() {
+  if (unread_lines_.empty()) {
+    const absl::StatusOr<absl::string_view> window = ReadWindow();
+    if (!window.ok()) return AtLineNumber(lines_read_ + 1, window.status());
+    if (window->empty()) return std::nullopt;
+    unread_lines_ = *window;
+  }
+  ++lines_read_;
+  return TakeLine(unread_lines_);
+}
+
+absl::StatusOr<int64_t> TextReader::ParseRecords(RecordParser parse) {
+  Position position = {.lines = lines_read_};
+  do {
+    std::vector<Block> blocks = CutIntoBlocks(unread_lines_, position);
+    lines_read_ = position.lines;
+    // One thread reads and inflates the next window while the others parse this one.
+    absl::StatusOr<absl::string_view> next;
+    ParallelFor(1 + std::ssize(blocks), 1, [&](int64_t task, int64_t) {
+      if (task == 0) {
+        next = ReadWindow();
+      } else {
+        Block& block = blocks[task - 1];
+        block.outcome = ParseBlock(block.text, block.start, parse);
+      }
+    });
+    for (const Block& block : blocks) RETURN_IF_ERROR(block.outcome);
+    if (!next.ok()) return AtLineNumber(lines_read_ + 1, next.status());
+    unread_lines_ = *next;
+  } while (!unread_lines_.empty());
+  return position.records;
+}
+
+absl::Status TextReader::AtLine(const absl::Status& status) const {
+  return AtLineNumber(lines_read_, status);
+}
+
+}  // namespace sparsewire

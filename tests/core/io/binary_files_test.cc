@@ -1,0 +1,267 @@
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "core/io/safetensors.h"
+#include "tests/core/io/scratch_files.h"
+
+namespace sparsewire {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::string_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsNan;
+
+template <typename T>
+std::string BytesOf(const std::vector<T>& numbers) {
+  return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(T)};
+}
+
+using Files = ScratchFiles;
+
+TEST_F(Files, AreReplacedWholeAndKeepTheirPermissions) {
+  fs::permissions(Save("a", "old and long"), fs::perms::owner_all);
+  ASSERT_OK(WriteFile(Path("a"), absl::Cord("new"), Durability::kSynced));
+  EXPECT_EQ(Contents("a"), "new");
+  EXPECT_EQ(fs::status(Path("a")).permissions(), fs::perms::owner_all);
+  EXPECT_EQ(FileCount(), 1);
+}
+
+TEST_F(Files, AreLeftAsTheyWereByAFailedWrite) {
+  const auto fail_halfway = [](ByteSink sink) {
+    RETURN_IF_ERROR(sink("half"));
+    return absl::AbortedError("stop");
+  };
+  EXPECT_TRUE(absl::IsAborted(WriteFile(Save("old", "kept"), fail_halfway)));
+  EXPECT_TRUE(absl::IsAborted(WriteFile(Path("new"), fail_halfway)));
+  EXPECT_EQ(Contents("old"), "kept");
+  EXPECT_EQ(FileCount(), 1);
+}
+
+TEST_F(Files, AreWrittenThroughASymbolicLink) {
+  fs::create_symlink(Save("target", "old"), Path("link"));
+  Save("link", "new");
+  EXPECT_TRUE(fs::is_symlink(Path("link")));
+  EXPECT_EQ(Contents("target"), "new");
+}
+
+TEST_F(Files, ThatAreMissingOrNotRegularAreNamedInTheError) {
+  for (const absl::Status& status :
+       {ReadFile(Path("no/a.npy")).status(), ReadArray(Path("no/a.npy")).status(),
+        WriteFile(Path("no/a.npy"), absl::Cord())}) {
+    EXPECT_TRUE(absl::IsNotFound(status));
+    EXPECT_THAT(std::string(status.message()), HasSubstr("no/a.npy"));
+  }
+  fs::create_directory(Path("d.npy"));
+  EXPECT_THAT(ReadFile(Path("d.npy")), IsRefused("is not a regular file"));
+  EXPECT_THAT(ReadArray(Path("d.npy")), IsRefused("is not a regular file"));
+  EXPECT_THAT(WriteFile(Path("d.npy"), absl::Cord()), IsRefused("is not a regular file"));
+}
+
+TEST_F(Files, NeedAnExtensionThatSuitsTheArray) {
+  EXPECT_THAT(ReadArray(Save("a.csv", "1")), IsRefused("must end in .mtx or .npy"));
+  EXPECT_THAT(WriteArray(Path("a.npy"), Coo(1, 1, {})), IsRefused("for a sparse matrix"));
+  EXPECT_THAT(WriteArray(Path("a.mtx"), Coo(1, 1, {{0, 5, 1}})),
+              Fails(reason::kIndexOutOfRange, "5"));
+  EXPECT_EQ(FileCount(), 1);
+}
+
+class Npy : public ScratchFiles {
+ protected:
+  absl::StatusOr<Array> ReadRaw(const std::string& dictionary, const std::string& data,
+                                char version = 1, std::optional<DType> dtype = {}) {
+    const std::string length = BytesOf<size_t>({dictionary.size()}).substr(0, version == 1 ? 2 : 4);
+    return ReadArray(Save("a.npy", "\x93NUMPY"s + version + '\0' + length + dictionary + data),
+                     dtype);
+  }
+  absl::StatusOr<Array> Read(const std::string& descr, const std::string& shape,
+                             const std::string& data, std::optional<DType> dtype = {}) {
+    return ReadRaw("{'descr': '" + descr + "', 'fortran_order': False, 'shape': " + shape + ", }\n",
+                   data, 1, dtype);
+  }
+  std::vector<double> ReadPair(const std::string& descr, const std::string& data) {
+    const Array array = Must(Read(descr, "(2,)", data));
+    EXPECT_EQ(array.dtype(), DType::kF64) << descr;
+    return ToDoubles(array.values);
+  }
+};
+
+TEST_F(Npy, ReadsBigEndianFloatsInFortranOrder) {
+  std::string data = BytesOf<float>({6, 5, 4, 3, 2, 1});
+  std::ranges::reverse(data);
+  const Array array =
+      Must(ReadRaw("{'descr': '>f4', 'fortran_order': True, 'shape': (2, 3)}", data));
+  EXPECT_EQ(array.dtype(), DType::kF32);
+  EXPECT_EQ(RowsOf(array), (Rows{{1, 3, 5}, {2, 4, 6}}));
+}
+
+TEST_F(Npy, ReadsEveryVersionWithKeysInAnyOrderAndNoPadding) {
+  for (const char version : {1, 2, 3}) {
+    EXPECT_EQ(RowsOf(ReadRaw(R"({"shape":(1L,2L),"fortran_order":False,"descr":"<f8"})",
+                             BytesOf<double>({1, 2}), version)),
+              (Rows{{1, 2}}));
+  }
+  EXPECT_THAT(ReadRaw("{}", "", 4), IsRefused(".npy version 4.0 is not supported"));
+}
+
+TEST_F(Npy, LoadsIntegersAndBooleansAsF64) {
+  EXPECT_THAT(ReadPair("|b1", "\0\x02"s), ElementsAre(0, 1));
+  EXPECT_THAT(ReadPair("|i1", "\xFF\x7F"), ElementsAre(-1, 127));
+  EXPECT_THAT(ReadPair("|u1", "\xFF\x7F"), ElementsAre(255, 127));
+  EXPECT_THAT(ReadPair(">i2", "\xFF\xFE\x01\x02"), ElementsAre(-2, 258));
+  EXPECT_THAT(ReadPair("<u2", BytesOf<uint16_t>({65535, 1})), ElementsAre(65535, 1));
+  EXPECT_THAT(ReadPair("=i4", BytesOf<int32_t>({-7, 1})), ElementsAre(-7, 1));
+  EXPECT_THAT(ReadPair("<u4", BytesOf<uint32_t>({~0U, 1})), ElementsAre(4294967295, 1));
+  EXPECT_THAT(ReadPair("<i8", BytesOf<int64_t>({-(1L << 40), 1})), ElementsAre(-0x1p40, 1));
+  EXPECT_THAT(ReadPair("<u8", BytesOf<uint64_t>({1UL << 63, 1})), ElementsAre(0x1p63, 1));
+}
+
+TEST_F(Npy, WidensEveryKindOfHalfExactly) {
+  EXPECT_THAT(ReadPair("<f2", BytesOf<uint16_t>({0xC100, 0x7BFF})), ElementsAre(-2.5, 65504));
+  EXPECT_THAT(ReadPair("<f2", BytesOf<uint16_t>({0x0001, 0x0400})), ElementsAre(0x1p-24, 0x1p-14));
+  EXPECT_THAT(ReadPair("<f2", BytesOf<uint16_t>({0x7C00, 0x7E00})),
+              ElementsAre(std::numeric_limits<double>::infinity(), IsNan()));
+}
+
+TEST_F(Npy, RoundsToAGivenDtypeButRefusesToOverflow) {
+  const Array array = Must(Read("<f8", "(2,)", BytesOf<double>({0.1, INFINITY}), DType::kF32));
+  EXPECT_THAT(ToDoubles(array.values), ElementsAre(0.1F, INFINITY));
+  EXPECT_THAT(Read("<f8", "(2,)", BytesOf<double>({1, 1e300}), DType::kF32),
+              IsRefused("element 1: 1e+300 is too large for f32"));
+}
+
+TEST_F(Npy, ReadsAScalarAndAnEmptyArray) {
+  EXPECT_THAT(Must(Read("<f8", "()", BytesOf<double>({3}))).shape, ElementsAre(1));
+  EXPECT_THAT(Must(Read("<i4", "(0, 5)", "")).shape, ElementsAre(0, 5));
+}
+
+TEST_F(Npy, RefusesWhatIsNotAVectorOrMatrixOfRealNumbers) {
+  EXPECT_THAT(Read("|O", "(1,)", "pickle"), IsRefused("a.npy\": the array holds pickled"));
+  EXPECT_THAT(Read("<c8", "(0,)", ""), IsRefused("complex values are not supported"));
+  EXPECT_THAT(Read("<U3", "(0,)", ""), IsRefused("the element type \"<U3\" is not supported"));
+  EXPECT_THAT(Read("<f8", "(0, 1, 1)", ""), IsRefused("the array has 3 extents"));
+  EXPECT_THAT(ReadRaw("{'descr': [('a', '<f8')]}", ""), IsRefused("records"));
+}
+
+TEST_F(Npy, RefusesDataThatDoesNotFitTheShape) {
+  EXPECT_THAT(Read("<f4", "(2,)", "1234567"), IsRefused("too short for its shape, 2,"));
+  EXPECT_THAT(Read("<f4", "(2,)", "123456789"), IsRefused("too long for its shape, 2,"));
+  EXPECT_THAT(Read("<f8", "(4294967296, 4294967296)", ""), IsRefused("too short"));
+  EXPECT_THAT(Read("<f8", "(0, 4294967296)", ""), Fails(reason::kTooLarge, "shape[1]"));
+}
+
+TEST_F(Npy, RefusesABrokenHeader) {
+  for (const char* shape : {"(-1,)", "(1", "(1 2)", "1", "(1,), 'shape': (1,)", "(), 'more': 1"}) {
+    EXPECT_THAT(Read("<f8", shape, ""), IsRefused("the header must give descr")) << shape;
+  }
+  EXPECT_THAT(ReadRaw("{'descr': '<f8'}", ""), IsRefused("the header must give descr"));
+  EXPECT_THAT(ReadArray(Save("a.npy", "1.0 2.0\n")), IsRefused("does not start as a .npy does"));
+  EXPECT_THAT(ReadArray(Save("a.npy", "\x93NUMPY\1\0\x40\0{"s)), IsRefused("ends inside"));
+  EXPECT_THAT(ReadArray(Save("a.npy", "\x93NUMPY\2\0\0\0\0\xF0"s)), IsRefused("header claims"));
+}
+
+TEST_F(Npy, WritesAVectorAsNumPyDoes) {
+  ASSERT_OK(WriteArray(Path("a.npy"), {.shape = {2}, .values = Numbers(DType::kF32, {1, 2})}));
+  std::string header =
+      "\x93NUMPY\1\0\x76\0{'descr': '<f4', 'fortran_order': False, 'shape': (2,), }"s;
+  header.resize(127, ' ');
+  EXPECT_EQ(Contents("a.npy"), header + "\n" + BytesOf<float>({1, 2}));
+}
+
+TEST_F(Npy, RoundTripsEveryLayoutPlainAndGzipped) {
+  for (const Layout& layout : {Layout::RowMajor(5, 3), Layout::ColumnMajor(300, 90),
+                               Layout{4, 3, 7, 2}, Layout{4, 3, 0, 1}, Layout::RowMajor(2, 0)}) {
+    for (const auto& [name, dtype] : {std::pair("a.npy", DType::kF32), {"a.npy.gz", DType::kF64}}) {
+      const Dense dense = RandomDense(layout, dtype, 3);
+      ASSERT_OK(WriteArray(Path(name), dense.array()));
+      const Array read = Must(ReadArray(Path(name)));
+      EXPECT_EQ(read.dtype(), dtype);
+      EXPECT_EQ(RowsOf(read), ToRows(dense.view()));
+    }
+  }
+}
+
+Buffer BufferOf(const std::string& bytes) {
+  Buffer buffer = Buffer::Allocate(std::ssize(bytes));
+  std::memcpy(buffer.data(), bytes.data(), bytes.size());
+  return buffer;
+}
+
+absl::StatusOr<Safetensors> Parse(const std::string& header, const std::string& data = "") {
+  return ParseSafetensors(BufferOf(BytesOf<uint64_t>({header.size()}) + header + data));
+}
+
+std::string Entry(const char* name, const char* shape, const char* offsets) {
+  return absl::StrCat("\"", name, R"(":{"dtype":"F32","shape":)", shape, R"(,"data_offsets":)",
+                      offsets, "}");
+}
+
+TEST(SafetensorsFile, RoundTripsWithoutCopyingATensor) {
+  const Safetensors contents = {.tensors = {{"a", {{3}, Numbers(DType::kF32, {1, 2, 3})}},
+                                            {"b", {{}, Numbers(DType::kF64, {4})}},
+                                            {"c\"\n", {{1, 2}, Elements::Own<int64_t>({5, 6})}},
+                                            {"empty", {{0, 9}, Elements::Own<int32_t>({})}}},
+                                .metadata = {{"format", "1"}}};
+  const Buffer file = BufferOf(std::string(SerializeSafetensors(contents)));
+  const Safetensors read = Must(ParseSafetensors(file));
+  EXPECT_EQ(read.metadata, contents.metadata);
+  ASSERT_EQ(read.tensors.size(), contents.tensors.size());
+  for (const auto& [name, tensor] : contents.tensors) {
+    const Tensor& copy = read.tensors.at(name);
+    EXPECT_EQ(copy.shape, tensor.shape);
+    EXPECT_EQ(copy.dtype(), tensor.dtype());
+    EXPECT_EQ(ToDoubles(copy.elements), ToDoubles(tensor.elements));
+    EXPECT_GT(copy.elements.data(), file.data());
+    EXPECT_LE(copy.elements.data(), file.data() + file.size());
+  }
+}
+
+TEST(SafetensorsFile, SerializesALargeTensorByReference) {
+  const Elements large = Elements::Own(std::vector<float>(10'000));
+  const absl::Cord bytes = SerializeSafetensors({.tensors = {{"a", {{10'000}, large}}}});
+  const absl::Cord data = bytes.Subcord(bytes.size() - large.bytes(), large.bytes());
+  EXPECT_EQ(static_cast<const void*>((*data.chunk_begin()).data()), large.data());
+}
+
+TEST(SafetensorsFile, AlignsDataThatFollowsAHeaderOfAnyLength) {
+  for (const char* padding : {"", " ", "  ", "   "}) {
+    const Safetensors read = Must(
+        Parse("{" + Entry("a", "[2,2]", "[0,16]") + "}" + padding, BytesOf<float>({1, 2, 3, 4})));
+    const Elements& elements = read.tensors.at("a").elements;
+    EXPECT_EQ(reinterpret_cast<uintptr_t>(elements.data()) % sizeof(float), 0);
+    EXPECT_THAT(ToDoubles(elements), ElementsAre(1, 2, 3, 4));
+  }
+}
+
+TEST(SafetensorsFile, NamesTheRuleThatIsBroken) {
+  const std::string first = Entry("a", "[1]", "[0,4]") + ",";
+  const std::pair<std::string, const char*> cases[] = {
+      {Entry("a", "[2,2]", "[0,8]"), "tensor \"a\": data_offsets span 8 bytes, but its shape"},
+      {Entry("a", "[4611686018427387906]", "[0,8]"), "data_offsets span 8 bytes"},
+      {Entry("a", "[-2]", "[0,8]"), "shape must be a list of non-negative integers"},
+      {Entry("a", "[2.0]", "[0,8]"), "shape must be a list of non-negative integers"},
+      {Entry("a", "[2]", "[8,0]"), "data_offsets must be [begin, end]"},
+      {Entry("a", "[1]", "[0,4]"), "the tensors take 4 bytes, but 8 follow"},
+      {Entry("a", "[3]", "[0,12]"), "the tensors take 12 bytes, but 8 follow"},
+      {Entry("a", "[1]", "[4,8]"), "begins at byte 4, but the data before it ends at 0"},
+      {first + Entry("b", "[2]", "[0,8]"), "begins at byte 0, but the data before it ends at 4"},
+      {first + Entry("a", "[1]", "[4,8]"), "repeats the key \"a\""},
+      {R"("__metadata__":{"k":"1","k":"2"})", "repeats the key \"k\""},
+      {R"("__metadata__":{"k":1})", "must map strings to strings"},
+      {R"("a":{"dtype":"F8_E4M3"})", "dtype \"F8_E4M3\" is not supported"},
+      {R"("a":7)", "dtype must be a string"},
+      {R"("a")", "not a JSON object"},
+  };
+  for (const auto& [entries, fault] : cases) {
+    EXPECT_THAT(Parse("{" + entries + "}", "12345678"), Fails(reason::kInvalidFile, fault));
+  }
+  EXPECT_THAT(Parse(" {}"), Fails(reason::kInvalidFile, "not a JSON object"));
+  EXPECT_THAT(ParseSafetensors(BufferOf("short")), Fails(reason::kInvalidFile, "too few"));
+  EXPECT_THAT(ParseSafetensors(BufferOf(BytesOf<int64_t>({-1}) + "{}")),
+              Fails(reason::kInvalidFile, "the header claims"));
+}
+
+}  // namespace
+}  // namespace sparsewire
