@@ -1,0 +1,16 @@
+find_package(Protobuf REQUIRED)
+find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
+
+# The stubs that any user would generate. The product itself has none.
+set(generated ${PROJECT_BINARY_DIR}/generated)
+set(service ${PROJECT_SOURCE_DIR}/proto/sparsewire/v1/service.proto)
+set(stubs ${generated}/sparsewire/v1/service.grpc.pb.cc
+          ${generated}/sparsewire/v1/service.grpc.pb.h)
+add_custom_command(OUTPUT ${stubs} DEPENDS ${service}
+  COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR}/proto --grpc_out ${generated}
+          --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} ${service})
+sparsewire_library(stubs SOURCES ${stubs} DEPS sparsewire::messages PkgConfig::GRPC)
+target_compile_options(sparsewire_stubs PRIVATE -O0)
+
+# The SDK against a server that misbehaves on request.
+sparsewire_test(sdk_test LABEL grpc SOURCES sdk_test.cc DEPS sparsewire::client sparsewire::stubs)

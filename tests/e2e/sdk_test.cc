@@ -1,0 +1,304 @@
+// What the SDK sends, and what it makes of replies that the real server never gives.
+
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+
+#include <atomic>
+#include <functional>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "absl/synchronization/blocking_counter.h"
+#include "absl/synchronization/notification.h"
+#include "client/cpp/client.h"
+#include "proto/array_codec.h"
+#include "proto/transport.h"
+#include "sparsewire/v1/service.grpc.pb.h"
+#include "tests/support/matrices.h"
+#include "tests/support/scratch_directory.h"
+#include "tests/support/status_matchers.h"
+
+namespace sparsewire {
+namespace {
+
+using grpc::ServerContext;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr int64_t kLimit = 4096;
+
+// Puts `array` and its payloads in a reply, as a generated server would.
+void Attach(const Array& array, v1::Array& field, auto& reply) {
+  std::vector<Elements> payloads;
+  field = EncodeArray(array, payloads);
+  for (const Elements& payload : payloads) reply.add_payloads(payload.data(), payload.bytes());
+}
+
+// Answers every Multiply with y = [1, 2], after `on_multiply` has had its say.
+class ScriptedService : public v1::SparsewireService::Service {
+ public:
+  grpc::Status Info(ServerContext*, const v1::InfoRequest*, v1::InfoResponse* reply) override {
+    reply->mutable_limits()->set_max_message_bytes(max_message_bytes);
+    return grpc::Status::OK;
+  }
+
+  grpc::Status Multiply(ServerContext* context, const v1::MultiplyRequest* request,
+                        v1::MultiplyResponse* reply) override {
+    Attach(DenseOf({{1}, {2}}).array(), *reply->mutable_y(), *reply);
+    on_multiply(*reply);
+    const absl::MutexLock lock(&mutex_);
+    requests.push_back(*request);
+    peers.insert(context->peer());
+    return grpc::Status::OK;
+  }
+
+  grpc::Status Put(ServerContext* context, grpc::ServerReader<v1::PutRequest>* reader,
+                   v1::PutResponse*) override {
+    v1::PutRequest first;
+    reader->Read(&first);
+    context->AddTrailingMetadata(kReasonTrailer, reason::kOverloaded.name);
+    return {grpc::RESOURCE_EXHAUSTED, "no room for " + first.name()};
+  }
+
+  grpc::Status Get(ServerContext*, const v1::GetRequest*,
+                   grpc::ServerWriter<v1::GetResponse>* writer) override {
+    for (const v1::GetResponse& reply : get_replies) writer->Write(reply);
+    return grpc::Status::OK;
+  }
+
+  int64_t max_message_bytes = kLimit;
+  std::function<void(v1::MultiplyResponse&)> on_multiply = [](v1::MultiplyResponse&) {};
+  std::vector<v1::GetResponse> get_replies;
+  std::vector<v1::MultiplyRequest> requests;
+  std::set<std::string> peers;
+
+ private:
+  absl::Mutex mutex_;
+};
+
+class Sdk : public testing::Test {
+ protected:
+  Sdk()
+      : server_(grpc::ServerBuilder()
+                    .AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port_)
+                    .RegisterService(&service_)
+                    .BuildAndStart()) {}
+
+  std::string address() const { return absl::StrCat("127.0.0.1:", port_); }
+  Client Connect(const ClientOptions& options = {}) {
+    return Must(Client::Connect(address(), options));
+  }
+  Matrix Open(const ClientOptions& options = {}) { return Must(Connect(options).Open("a")); }
+
+  // x as the server received it.
+  Dense Sent(View x) {
+    Must(Open().Multiply(x, y_));
+    const v1::MultiplyRequest& request = service_.requests.back();
+    const std::string& bytes = request.payloads(0);
+    const Buffer payload = Buffer::Allocate(std::ssize(bytes));
+    bytes.copy(payload.As<char>().data(), bytes.size());
+    return Must(Dense::From(Must(DecodeArray(request.x(), {{payload}}))));
+  }
+
+  void HoldReplies() {
+    service_.on_multiply = [this](v1::MultiplyResponse&) { release_.WaitForNotification(); };
+  }
+
+  const std::vector<double> x_ = {3, 4};
+  std::vector<double> y_ = {7, 7};
+  absl::Notification release_;
+  ScriptedService service_;
+  int port_ = 0;
+  std::unique_ptr<grpc::Server> server_;
+};
+
+TEST_F(Sdk, NamesAnAddressAtWhichNothingAnswers) {
+  const ScratchDirectory directory;
+  const std::string address = "unix:" + (directory.path() / "nobody").string();
+  const absl::Status status = Client::Connect(address).status();
+  EXPECT_EQ(status.code(), absl::StatusCode::kUnavailable);
+  EXPECT_THAT(std::string(status.message()), HasSubstr(address));
+}
+
+TEST_F(Sdk, RefusesBadOptionsAndNamesWithoutACall) {
+  EXPECT_THAT(Client::Connect(""), Fails(reason::kInvalidField, "address is empty"));
+  EXPECT_THAT(Client::Connect(address(), {.connections = 0}),
+              Fails(reason::kInvalidField, "connections is 0"));
+  const Client client = Connect();
+  EXPECT_THAT(client.Put("../a", Coo(1, 1, {})), Fails(reason::kInvalidName, "../a"));
+  EXPECT_THAT(client.Open("a@xyz"), Fails(reason::kInvalidName, "hexadecimal"));
+  EXPECT_THAT(client.Open(std::string(20000, 'a')), Fails(reason::kInvalidName, "20000"));
+  EXPECT_THAT(client.Delete("a@0123456789ab"), Fails(reason::kInvalidName, "a@"));
+  EXPECT_THAT(client.Promote("a"), Fails(reason::kInvalidName, "name@version"));
+  EXPECT_THAT(client.List("a/"), Fails(reason::kInvalidName, "prefix"));
+}
+
+TEST_F(Sdk, OpensASocketForEachConnection) {
+  const Matrix a = Open({.connections = 3});
+  for (int i = 0; i < 6; ++i) ASSERT_OK(a.Multiply(x_, y_));
+  EXPECT_EQ(service_.peers.size(), 3);
+}
+
+TEST_F(Sdk, SendsNeitherTheGapsNorTheRepeatsOfAView) {
+  const std::pair<Layout, int64_t> elements_sent[] = {
+      {{5, 1, 1000, 1}, 5}, {{5, 3, 4, 1}, 15},    {{5, 3, 1, 1000}, 15}, {{5, 300, 1000, 0}, 5},
+      {{500, 3, 0, 7}, 3},  {{900, 900, 0, 0}, 1}, {{50, 50, 1, 1}, 99},  {{0, 3, 1000, 1}, 0}};
+  for (const auto& [layout, count] : elements_sent) {
+    const Dense x = RandomDense(layout, DType::kF32, 1);
+    const Dense sent = Sent(x.view());
+    EXPECT_EQ(sent.array().values.size(), count);
+    EXPECT_TRUE(ToRows(sent.view()) == ToRows(x.view()));
+  }
+}
+
+TEST_F(Sdk, DoesNotSendCWhenBetaIsZero) {
+  ASSERT_OK(Open().Multiply(x_, y_, {.c = x_}));
+  EXPECT_EQ(service_.requests.at(0).payloads_size(), 1);
+}
+
+TEST_F(Sdk, RefusesARequestAboveTheServersLimitWithoutSendingIt) {
+  const Matrix a = Open();
+  EXPECT_THAT(a.Multiply(std::vector<double>(513), y_), Fails(reason::kTooLarge, "x takes 4104"));
+  EXPECT_THAT(a.Multiply(std::vector<double>(512), y_), Fails(reason::kTooLarge, "is 4096"));
+  absl::Status status;
+  a.MultiplyAsync(std::vector<double>(513), y_, {}, [&](auto info) { status = info.status(); });
+  EXPECT_THAT(status, Fails(reason::kTooLarge, "x takes"));
+  EXPECT_TRUE(service_.requests.empty());
+  EXPECT_OK(a.Multiply(std::vector<double>(500), y_));
+}
+
+TEST_F(Sdk, RefusesAViewThatItCannotFollow) {
+  const Matrix a = Open();
+  EXPECT_THAT(a.Multiply({x_.data(), {2, 1, -1, 1}}, y_),
+              Fails(reason::kInvalidShape, "x.strides[0] is -1"));
+  EXPECT_THAT(a.Multiply({nullptr, DType::kF64, {2, 1, 1, 1}}, y_),
+              Fails(reason::kInvalidField, "data is null"));
+  EXPECT_THAT(a.Multiply(x_, {y_.data(), {2, 1, 0, 1}}), Fails(reason::kInvalidShape, "overlap"));
+}
+
+TEST_F(Sdk, LeavesAYOfTheWrongShapeOrDTypeAlone) {
+  std::vector<double> longer(3, 7);
+  std::vector<float> narrower(2, 7);
+  EXPECT_THAT(Open().Multiply(x_, longer),
+              Fails(reason::kShapeMismatch, "y is 3 x 1, but the result is 2 x 1"));
+  EXPECT_THAT(Open().Multiply(x_, narrower),
+              Fails(reason::kDTypeMismatch, "y is f32, but the result is f64"));
+  EXPECT_THAT(longer, Each(7));
+  EXPECT_THAT(narrower, Each(7));
+}
+
+TEST_F(Sdk, LeavesYAloneWhenAReplyContradictsItself) {
+  using Reply = v1::MultiplyResponse;
+  for (void (*damage)(Reply&) : std::initializer_list<void (*)(Reply&)>{
+           [](Reply& reply) { reply.mutable_payloads(0)->resize(8); },
+           [](Reply& reply) { reply.mutable_payloads(0)->resize(8000); },
+           [](Reply& reply) { reply.clear_payloads(); },
+           [](Reply& reply) { reply.clear_y(); },
+           [](Reply& reply) { reply.mutable_y()->set_shape(0, INT64_MAX); },
+           [](Reply& reply) {
+             *reply.mutable_y() = EncodeArrayAsLists(DenseOf({{1}, {2}}).array());
+           },
+       }) {
+    service_.on_multiply = damage;
+    EXPECT_THAT(Open().Multiply(x_, y_), Fails(reason::kBadReply, "reply is not valid"));
+    EXPECT_THAT(y_, Each(7));
+  }
+}
+
+TEST_F(Sdk, ChecksEverySizeAndIndexOfAMatrixThatItGets) {
+  using Reply = v1::GetResponse;
+  Reply good;
+  Attach(Sparse({{0, 5}}).array(), *good.mutable_array(), good);
+  service_.get_replies = {good};
+  EXPECT_THAT(ToDoubles(Must(Open().Get()).values), ElementsAre(5));
+
+  for (const std::vector<int64_t>& sizes : std::vector<std::vector<int64_t>>{
+           {8, 8, 8}, {4, 8, 4}, {8, 8}, {8, -8, 4}, {8, int64_t{1} << 60, 4}}) {
+    service_.get_replies = {good};
+    service_.get_replies[0].mutable_payload_sizes()->Add(sizes.begin(), sizes.end());
+    EXPECT_THAT(Open().Get(), Fails(reason::kBadReply, "payload_sizes"));
+  }
+  good.mutable_array()->set_shape(1, 1);
+  service_.get_replies = {good};
+  EXPECT_THAT(Open().Get(), Fails(reason::kBadReply, "column_indices[0] is 1"));
+  service_.get_replies = {};
+  EXPECT_THAT(Open().Get(), Fails(reason::kBadReply, "no message"));
+}
+
+TEST_F(Sdk, StopsSendingAPutThatTheServerHasRefused) {
+  service_.max_message_bytes = 4 * kMiB;
+  // Far more than flow control lets through unread.
+  const Elements values(DType::kF64, Buffer::Allocate(kGiB));
+  int64_t sent = 0;
+  EXPECT_THAT(Connect().Put("big", {.values = values},
+                            {.progress = [&](int64_t done, int64_t) { sent = done; }}),
+              Fails(reason::kOverloaded, "no room for big"));
+  EXPECT_LT(sent, kGiB / 2);
+}
+
+TEST_F(Sdk, EndsACallAtItsDeadline) {
+  const Matrix a = Open();
+  HoldReplies();
+  EXPECT_EQ(a.Multiply(x_, y_, {.timeout = absl::Milliseconds(1)}).status().code(),
+            absl::StatusCode::kDeadlineExceeded);
+  release_.Notify();
+  EXPECT_OK(a.Multiply(x_, y_, {.timeout = absl::InfiniteDuration()}));
+}
+
+TEST_F(Sdk, HasReadXByTheTimeAnAsynchronousCallReturns) {
+  std::vector<double> x(400, 0);
+  {
+    const Matrix a = Open();
+    a.MultiplyAsync(x, y_, {}, [](auto info) { EXPECT_OK(info); });
+    std::fill(x.begin(), x.end(), 1);
+  }
+  EXPECT_THAT(service_.requests.at(0).payloads(0), Each('\0'));
+}
+
+TEST_F(Sdk, RunsEveryCallbackBeforeTheLastHandleIsGone) {
+  HoldReplies();
+  std::vector<std::vector<double>> answers(20, {7, 7});
+  std::atomic<int> calls = 0;
+  {
+    const Matrix a = Open({.connections = 3});
+    for (std::vector<double>& y : answers) a.MultiplyAsync(x_, y, {}, [&](auto) { ++calls; });
+    release_.Notify();
+  }
+  EXPECT_EQ(calls, 20);
+  EXPECT_THAT(answers, Each(ElementsAre(1, 2)));
+}
+
+TEST_F(Sdk, FinishesTheOtherCallsWhenACallbackDropsTheLastHandle) {
+  HoldReplies();
+  std::vector<std::vector<double>> answers(20, {7, 7});
+  absl::BlockingCounter pending(20);
+  std::optional<Matrix> a = Open({.connections = 3});
+  std::atomic<bool> dropped = false;
+  for (std::vector<double>& y : answers) {
+    a->MultiplyAsync(x_, y, {}, [&](auto) {
+      if (!dropped.exchange(true)) a.reset();
+      pending.DecrementCount();
+    });
+  }
+  release_.Notify();
+  pending.Wait();
+  EXPECT_THAT(answers, Each(ElementsAre(1, 2)));
+}
+
+TEST_F(Sdk, LetsACallbackStartTheNextCall) {
+  absl::Notification finished;
+  std::function<void(int)> call;
+  const Matrix a = Open({.connections = 2});
+  call = [&](int left) {
+    if (left == 0) return finished.Notify();
+    a.MultiplyAsync(x_, y_, {}, [&, left](auto) { call(left - 1); });
+  };
+  call(50);
+  finished.WaitForNotification();
+  EXPECT_EQ(service_.requests.size(), 50);
+}
+
+}  // namespace
+}  // namespace sparsewire
