@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "core/error.h"
 #include "core/parallel.h"
@@ -116,8 +118,11 @@ absl::StatusOr<std::optional<absl::string_view>> TextReader::NextLine() {
     if (window->empty()) return std::nullopt;
     unread_lines_ = *window;
   }
-  ++lines_read_;
-  return TakeLine(unread_lines_);
+  const absl::string_view line = TakeLine(unread_lines_);
+  if (++lines_read_ == 1 && absl::StrContains(absl::StripAsciiWhitespace(line), '\r')) {
+    return AtLine(Error(reason::kInvalidFile, "lines end in CR alone, but must end in LF or CRLF"));
+  }
+  return line;
 }
 
 absl::StatusOr<int64_t> TextReader::ParseRecords(RecordParser parse) {
@@ -143,7 +148,7 @@ absl::StatusOr<int64_t> TextReader::ParseRecords(RecordParser parse) {
 }
 
 absl::Status TextReader::AtLine(const absl::Status& status) const {
-  return AtLineNumber(lines_read_, status);
+  return AtLineNumber(std::max<int64_t>(lines_read_, 1), status);
 }
 
 }  // namespace sparsewire

@@ -179,6 +179,8 @@ TEST_F(MatrixMarket, NamesTheFaultOfAHeader) {
     EXPECT_THAT(ReadText(std::string("%%MatrixMarket ") + header), IsRefused(fault));
   }
   EXPECT_THAT(ReadText("1 1 1\n"), IsRefused("line 1: expected the banner %%MatrixMarket"));
+  EXPECT_THAT(ReadText("%%MatrixMarket matrix array real general\r1 1\r5\r"),
+              IsRefused("line 1: lines end in CR alone"));
   EXPECT_THAT(ReadText(""), IsRefused("the file is empty"));
   EXPECT_THAT(ReadText(std::string("\xFF\xFE%\0%\0", 6)), IsRefused("UTF-16"));
 }
