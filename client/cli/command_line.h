@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "client/cli/catalog_commands.h"
+#include "client/cli/load_command.h"
+#include "client/cli/multiply_command.h"
+
+namespace sparsewire::cli {
+
+using Command =
+    std::variant<PutArguments, GetArguments, ListArguments, DescribeArguments, PromoteArguments,
+                 RemoveArguments, MultiplyArguments, InfoArguments, LoadArguments>;
+
+// What a command line asks for.
+struct Invocation {
+  std::optional<std::string> help;  // If there is any, it is printed and nothing is run.
+  std::string server = "127.0.0.1:50051";
+  ClientOptions client;
+  bool json = false;
+  Command command;
+};
+
+// `words` follow the program's name. Also reads SPARSEWIRE_SERVER.
+absl::StatusOr<Invocation> ParseCommandLine(std::vector<std::string> words);
+
+}  // namespace sparsewire::cli

@@ -1,0 +1,125 @@
+#include "client/cli/load_command.h"
+
+#include <algorithm>
+#include <random>
+#include <utility>
+#include <vector>
+
+#include "absl/synchronization/mutex.h"
+#include "client/cli/catalog_commands.h"
+#include "core/product_check.h"
+
+namespace sparsewire::cli {
+namespace {
+
+// Enough that batch-mates mostly differ, so that an answer sent to the wrong caller is caught, and
+// few enough that their checks stay in the cache.
+constexpr int kQuestionCount = 8;
+
+// An x, and the check of its product.
+struct Question {
+  Elements memory;
+  View x;
+  ProductCheck check;
+};
+
+Question RandomQuestion(const CanonicalCsr& a, int64_t width, uint64_t seed) {
+  return VisitValueType(a.dtype(), [&]<typename T>(T) {
+    std::mt19937_64 random(seed);
+    std::uniform_real_distribution<T> uniform(-1, 1);
+    std::vector<T> numbers(a.columns() * width);
+    std::ranges::generate(numbers, [&] { return uniform(random); });
+    const Elements memory = Elements::Own(std::move(numbers));
+    const View x(memory.data(), a.dtype(), Layout::RowMajor(a.columns(), width));
+    return Question{memory, x, ProductCheck(a, x)};
+  });
+}
+
+// Each caller goes round the questions, so that its last answer is never right for its next call.
+class CheckedProducts : public Workload {
+ public:
+  // `a` is the matrix with the op applied.
+  CheckedProducts(Matrix matrix, const CanonicalCsr& a, const LoadArguments& arguments)
+      : matrix_(std::move(matrix)),
+        options_{.op = arguments.transpose ? Op::kTranspose : Op::kNone} {
+    for (int seed = 0; seed < kQuestionCount; ++seed) {
+      questions_.push_back(RandomQuestion(a, arguments.width, seed));
+    }
+    const Layout layout = Layout::RowMajor(a.rows(), arguments.width);
+    for (int caller = 0; caller < arguments.concurrency; ++caller) {
+      const Buffer memory = Buffer::Allocate(layout.size() * SizeOf(a.dtype()));
+      callers_.push_back({memory, {memory.data(), a.dtype(), layout}, caller});
+    }
+  }
+
+  void Start(int number, Done done) override {
+    Caller& caller = callers_[number];
+    caller.question = (caller.question + 1) % kQuestionCount;
+    matrix_.MultiplyAsync(questions_[caller.question].x, caller.y, options_,
+                          [this, done = std::move(done)](absl::StatusOr<CallInfo> call) mutable {
+                            if (call.ok()) Tally(*call);
+                            done(call.status());
+                          });
+  }
+
+  absl::Status Check(int number) override {
+    const Caller& caller = callers_[number];
+    return Prefixed("wrong answer: ", questions_[caller.question].check.Verify(caller.y));
+  }
+
+  ServiceTally TakeTally() {
+    const absl::MutexLock lock(&mutex_);
+    return std::exchange(tally_, {});
+  }
+
+ private:
+  struct Caller {
+    Buffer memory;
+    MutableView y;
+    int question;
+  };
+
+  void Tally(const CallInfo& call) {
+    const absl::MutexLock lock(&mutex_);
+    tally_.Add(call);
+  }
+
+  const Matrix matrix_;
+  const MultiplyOptions options_;
+  std::vector<Question> questions_;
+  std::vector<Caller> callers_;
+
+  absl::Mutex mutex_;
+  ServiceTally tally_ ABSL_GUARDED_BY(mutex_);
+};
+
+// Refuses a width that no call could carry, before its operands are made.
+absl::Status CheckWidth(const Client& client, const VersionInfo& version, int64_t width) {
+  ASSIGN_OR_RETURN(const ServerInfo server, client.Info());
+  const int64_t bytes =
+      SaturatingProduct(std::max(version.rows, version.columns), width, SizeOf(version.dtype));
+  if (bytes <= server.max_message_bytes) return absl::OkStatus();
+  return Error(reason::kTooLarge, "at width ", width, " an operand takes ", bytes,
+               " bytes, but the server's messages hold at most ", server.max_message_bytes);
+}
+
+}  // namespace
+
+absl::StatusOr<LoadReport> Run(const Client& client, const LoadArguments& arguments) {
+  ASSIGN_OR_RETURN(const PinnedMatrix pinned, Pin(client, arguments.reference));
+  RETURN_IF_ERROR(CheckWidth(client, pinned.version, arguments.width));
+  ASSIGN_OR_RETURN(const Array array, pinned.matrix.Get());
+  ASSIGN_OR_RETURN(const CanonicalCsr a, CanonicalCsr::From(array));
+  CheckedProducts products(pinned.matrix, arguments.transpose ? a.Transposed() : a, arguments);
+
+  // The first calls open the connections, and have the server load the matrix.
+  LoopResult loop = RunClosedLoop(products, {.callers = arguments.concurrency});
+  if (loop.first_failure.ok()) {
+    products.TakeTally();
+    loop =
+        RunClosedLoop(products, {.callers = arguments.concurrency, .duration = arguments.duration});
+  }
+  return LoadReport{arguments, pinned.matrix.name(), pinned.version, loop, products.TakeTally()};
+}
+
+}  // namespace sparsewire::cli

@@ -1,0 +1,55 @@
+#include <cerrno>
+#include <cstdio>
+#include <new>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "client/cli/command_line.h"
+#include "client/cli/report.h"
+#include "client/cli/typography.h"
+
+namespace sparsewire::cli {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kMisused = 2;
+
+absl::Status Print(const std::string& text) {
+  if (std::fputs(text.c_str(), stdout) != EOF && std::fflush(stdout) == 0) return absl::OkStatus();
+  return absl::ErrnoToStatus(errno, "cannot write to standard output");
+}
+
+absl::Status Execute(const Invocation& invocation) {
+  if (invocation.help) return Print(*invocation.help);
+  ASSIGN_OR_RETURN(const Client client, Client::Connect(invocation.server, invocation.client));
+  const auto run = [&](const auto& arguments) -> absl::StatusOr<Report> {
+    return Run(client, arguments);
+  };
+  ASSIGN_OR_RETURN(const Report report, std::visit(run, invocation.command));
+  RETURN_IF_ERROR(Print(invocation.json ? ToJson(report) : ToText(report)));
+  const auto* load = std::get_if<LoadReport>(&report);
+  return load == nullptr ? absl::OkStatus() : load->loop.first_failure;
+}
+
+int Complain(const absl::Status& status, int exit_code) {
+  std::fprintf(stderr, "sparsewire: %s: %s\n", absl::StatusCodeToString(status.code()).c_str(),
+               OneLine(status.message()).c_str());
+  return exit_code;
+}
+
+int Main(const std::vector<std::string>& words) {
+  const absl::StatusOr<Invocation> invocation = ParseCommandLine(words);
+  if (!invocation.ok()) return Complain(invocation.status(), kMisused);
+  try {
+    const absl::Status outcome = Execute(*invocation);
+    return outcome.ok() ? 0 : Complain(outcome, kFailed);
+  } catch (const std::bad_alloc&) {
+    return Complain(Error(reason::kOutOfMemory, "this machine has too little memory"), kFailed);
+  }
+}
+
+}  // namespace
+}  // namespace sparsewire::cli
+
+int main(int argc, char** argv) { return sparsewire::cli::Main({argv + 1, argv + argc}); }

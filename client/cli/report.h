@@ -1,0 +1,21 @@
+// What each command prints: text for a person, or one JSON value for a script. Both end in a
+// newline.
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "client/cli/catalog_commands.h"
+#include "client/cli/load_command.h"
+#include "client/cli/multiply_command.h"
+
+namespace sparsewire::cli {
+
+// What a command gives when it has run to its end. A NameInfo comes from promote.
+using Report = std::variant<Stored, Saved, Listing, Description, NameInfo, Removed, Multiplied,
+                            ServerInfo, LoadReport>;
+
+std::string ToText(const Report& report);
+std::string ToJson(const Report& report);
+
+}  // namespace sparsewire::cli

@@ -1,0 +1,212 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "client/cli/report.h"
+#include "client/cli/typography.h"
+#include "core/name.h"
+
+namespace sparsewire::cli {
+namespace {
+
+constexpr absl::string_view kIndent = "  ";
+constexpr int64_t kPreviewRows = 10;
+constexpr int64_t kPreviewColumns = 6;
+constexpr int64_t kLongestBar = 30;
+
+std::string Short(const std::string& version) { return version.substr(0, kShortVersionDigits); }
+
+std::string PinText(const std::string& name, const std::string& version) {
+  return Reference{name, Short(version)}.ToString();
+}
+
+std::string Counted(int64_t count, absl::string_view one, absl::string_view many) {
+  return absl::StrCat(CountText(count), " ", count == 1 ? one : many);
+}
+
+std::string ExtentsText(const VersionInfo& version) {
+  return absl::StrCat(CountText(version.rows), " x ", CountText(version.columns));
+}
+
+std::string Summary(const VersionInfo& version) {
+  return absl::StrCat(ExtentsText(version), " ", NameOf(version.dtype), ", ",
+                      Counted(version.entries, "entry", "entries"));
+}
+
+// A table of versions has a first column of its own choosing, and then always the same six.
+constexpr absl::string_view kVersionAlignment = "llrlrrl";
+
+Table VersionTable(const std::string& first) {
+  return {{first, "VERSION", "SHAPE", "DTYPE", "ENTRIES", "SIZE", "CREATED"}};
+}
+
+std::vector<std::string> VersionRow(const std::string& first, const VersionInfo& version) {
+  return {first,
+          Short(version.version),
+          ExtentsText(version),
+          NameOf(version.dtype),
+          CountText(version.entries),
+          BytesText(version.stored_bytes),
+          absl::FormatTime("%Y-%m-%d %H:%M:%S", version.created, absl::LocalTimeZone())};
+}
+
+std::string Text(const Stored& stored) {
+  const std::string pin = PinText(stored.name.name, stored.version.version);
+  const bool current = stored.name.current == stored.version.version;
+  return absl::StrCat(current ? "Stored " : "Staged ", pin, ": ", Summary(stored.version), "\n",
+                      current ? "" : "To serve it: sparsewire promote " + pin + "\n");
+}
+
+std::string Text(const Saved& saved) {
+  return absl::StrCat("Wrote ", PinText(saved.name, saved.version.version), " to ",
+                      Quoted(saved.output), ": ", Summary(saved.version), "\n");
+}
+
+std::string Text(const Listing& names) {
+  if (names.empty()) return "No matrices.\n";
+  Table table = VersionTable("NAME");
+  for (const NameInfo& name : names) {
+    const auto current = std::ranges::find(name.versions, name.current, &VersionInfo::version);
+    if (current != name.versions.end()) {
+      table.push_back(VersionRow(name.name, *current));
+    } else if (!name.versions.empty()) {
+      table.push_back(VersionRow(name.name + " (staged)", name.versions.back()));
+    }
+  }
+  return TableText(table, kVersionAlignment);
+}
+
+std::string Text(const Description& description) {
+  const auto& [name, version, resident_bytes, plans] = description;
+  const double positions = static_cast<double>(version.rows) * static_cast<double>(version.columns);
+  Table facts = {
+      {"shape", ExtentsText(version)},
+      {"dtype", NameOf(version.dtype)},
+      {"entries", CountText(version.entries)},
+      {"density", PercentText(static_cast<double>(version.entries), positions)},
+      {"stored", BytesText(version.stored_bytes)},
+      {"resident", resident_bytes == 0 ? "no" : BytesText(resident_bytes)},
+      {"generation", absl::StrCat(name.generation)},
+  };
+  for (const PlanInfo& plan : plans) {
+    facts.push_back({plan.op == Op::kNone ? "plan for A" : "plan for A^T",
+                     absl::StrCat(plan.kernel, ", ", BytesText(plan.bytes))});
+  }
+  Table versions = VersionTable("");
+  for (const VersionInfo& kept : name.versions) {
+    versions.push_back(VersionRow(kept.version == name.current ? "current" : "", kept));
+  }
+  return absl::StrCat(name.name, "@", version.version, "\n", TableText(facts, "ll", kIndent), "\n",
+                      TableText(versions, kVersionAlignment, kIndent));
+}
+
+std::string Text(const NameInfo& promoted) {
+  return absl::StrCat("Promoted ", PinText(promoted.name, promoted.current), ": generation ",
+                      promoted.generation, "\n");
+}
+
+std::string Text(const Removed& removed) {
+  return absl::StrCat("Removed ", removed.name, " with all its versions\n");
+}
+
+// The top left corner of `y`.
+std::string Preview(View y) {
+  const int64_t columns = std::min(y.columns(), kPreviewColumns);
+  Table table(std::min(y.rows(), kPreviewRows));
+  for (int64_t row = 0; row < std::ssize(table); ++row) {
+    for (int64_t column = 0; column < columns; ++column) {
+      table[row].push_back(VisitValueType(
+          y.dtype, [&]<typename T>(T) { return absl::StrFormat("%.7g", y.At<T>(row, column)); }));
+    }
+    if (y.columns() > columns) table[row].emplace_back("...");
+  }
+  if (y.rows() > kPreviewRows) table.push_back({"..."});
+  const bool whole = y.rows() <= kPreviewRows && y.columns() == columns;
+  return absl::StrCat(TableText(table, std::string(columns + 1, 'r'), kIndent),
+                      whole ? "" : "To save all of it, add -o FILE\n");
+}
+
+std::string Text(const Multiplied& product) {
+  const auto& [name, call, y, output] = product;
+  const std::string shape = absl::StrCat(
+      y.is_vector() ? Counted(y.view().rows(), "element", "elements") : ShapeText(y.array().shape),
+      ", ", NameOf(y.view().dtype));
+  return absl::StrCat(output ? absl::StrCat("Wrote y (", shape, ") to ", Quoted(*output), "\n")
+                             : absl::StrCat("y (", shape, ")\n", Preview(y.view())),
+                      "Served from ", PinText(name, call.version), " by ", OneLine(call.kernel),
+                      " in a batch of ", call.batch_size, ": queued ",
+                      DurationText(call.queue_time), ", computed in ",
+                      DurationText(call.compute_time), "\n");
+}
+
+std::string Text(const ServerInfo& server) {
+  return TableText({{"release", server.release},
+                    {"back end", server.backend},
+                    {"device", server.device},
+                    {"largest batch", CountText(server.max_batch)},
+                    {"largest extent", CountText(server.max_extent)},
+                    {"largest message", BytesText(server.max_message_bytes)},
+                    {"admitted at once", BytesText(server.max_admitted_bytes)}},
+                   "ll");
+}
+
+std::string ShareOfCalls(int64_t calls, const ServiceTally& service) {
+  return absl::StrFormat("%.1f%%",
+                         100 * static_cast<double>(calls) / static_cast<double>(service.calls()));
+}
+
+// The share of calls that rode in batches of 1, 2, 3-4, 5-8 and so on.
+std::string BatchHistogram(const ServiceTally& service) {
+  std::map<uint64_t, int64_t> calls_by_bound;
+  for (const auto& [size, calls] : service.calls_by_batch_size()) {
+    calls_by_bound[std::bit_ceil(static_cast<uint64_t>(size))] += calls;
+  }
+  Table table = {{"batch size", "calls"}};
+  for (const auto& [bound, calls] : calls_by_bound) {
+    table.push_back({bound <= 2 ? absl::StrCat(bound) : absl::StrCat(bound / 2 + 1, "-", bound),
+                     ShareOfCalls(calls, service),
+                     std::string(DivideUp(calls * kLongestBar, service.calls()), '#')});
+  }
+  return TableText(table, "rrl", kIndent);
+}
+
+std::string Text(const LoadReport& report) {
+  const auto& [arguments, name, version, loop, service] = report;
+  const std::string title =
+      absl::StrCat(PinText(name, version.version), ": ", Summary(version), "\n",
+                   Counted(arguments.concurrency, "caller", "callers"), " on ",
+                   Counted(arguments.connections, "connection", "connections"), " for ",
+                   DurationText(loop.elapsed), ", width ", arguments.width,
+                   arguments.transpose ? ", transposed" : "", "\n\n");
+  Table facts = {{"calls", absl::StrCat(CountText(loop.latencies.count()), " right, ",
+                                        CountText(loop.wrong_answers), " wrong, ",
+                                        CountText(loop.failed_calls), " failed")}};
+  if (loop.latencies.count() == 0) return title + TableText(facts, "ll", kIndent);
+
+  std::vector<std::string> kernels;
+  for (const auto& [kernel, calls] : service.calls_by_kernel()) {
+    kernels.push_back(absl::StrCat(kernel, " (", ShareOfCalls(calls, service), ")"));
+  }
+  const auto percentile = [&](double percent) {
+    return absl::StrCat("p", percent, " ", DurationText(loop.latencies.Percentile(percent)), ", ");
+  };
+  facts.push_back({"throughput", CountText(std::llround(loop.calls_per_second())) + " calls/s"});
+  facts.push_back({"latency", absl::StrCat(percentile(50), percentile(90), percentile(99), "max ",
+                                           DurationText(loop.latencies.max()))});
+  facts.push_back({"mean queue time", DurationText(service.mean_queue_time())});
+  facts.push_back({"mean compute time", DurationText(service.mean_compute_time())});
+  facts.push_back({"mean batch size", absl::StrFormat("%.1f", service.mean_batch_size())});
+  facts.push_back({"kernels", absl::StrJoin(kernels, ", ")});
+  return absl::StrCat(title, TableText(facts, "ll", kIndent), "\n", BatchHistogram(service));
+}
+
+}  // namespace
+
+std::string ToText(const Report& report) {
+  return std::visit([](const auto& outcome) { return Text(outcome); }, report);
+}
+
+}  // namespace sparsewire::cli

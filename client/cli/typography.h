@@ -1,0 +1,38 @@
+// Numbers and tables, set for a person to read.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+
+namespace sparsewire::cli {
+
+// "1,234,567".
+std::string CountText(int64_t count);
+
+// "512 B" or "1.50 MiB".
+std::string BytesText(int64_t bytes);
+
+// "850 us" or "1.25 s".
+std::string DurationText(absl::Duration duration);
+
+// "12.5%" or "0.0031%". Nothing out of nothing is 0%.
+std::string PercentText(double part, double whole);
+
+// Reads a positive, finite duration such as "10s", "1m30s" or "500ms". A bare number is seconds.
+std::optional<absl::Duration> ParseDuration(absl::string_view text);
+
+// Text with its control characters escaped, so that it is one line and cannot drive a terminal.
+std::string OneLine(absl::string_view text);
+
+using Table = std::vector<std::vector<std::string>>;
+
+// One line for each row. `alignment` has an 'l' or an 'r' for each column.
+std::string TableText(const Table& rows, absl::string_view alignment,
+                      absl::string_view indent = "");
+
+}  // namespace sparsewire::cli

@@ -1,0 +1,215 @@
+#include "client/cli/command_line.h"
+
+#include <cmath>
+#include <cstdlib>
+
+#include "absl/strings/str_split.h"
+#include "client/cli/non_zeros.h"
+#include "client/cli/report.h"
+#include "client/cli/typography.h"
+#include "tests/support/matrices.h"
+#include "tests/support/status_matchers.h"
+
+namespace sparsewire::cli {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsNan;
+using testing::Not;
+
+absl::StatusOr<Invocation> Parse(absl::string_view line) {
+  return ParseCommandLine(absl::StrSplit(line, absl::ByAnyChar(" \n"), absl::SkipEmpty()));
+}
+
+template <typename Arguments>
+Arguments ParseAs(absl::string_view line) {
+  return std::get<Arguments>(Must(Parse(line)).command);
+}
+
+TEST(CommandLine, ReadsPut) {
+  const auto put = ParseAs<PutArguments>("put web a.mtx --dtype f32 --stage --if-generation 010");
+  EXPECT_EQ(put.name, "web");
+  EXPECT_EQ(put.file, "a.mtx");
+  EXPECT_EQ(put.dtype, DType::kF32);
+  EXPECT_TRUE(put.options.stage);
+  EXPECT_EQ(put.options.if_generation, 10);
+  EXPECT_EQ(ParseAs<PutArguments>("put web a.mtx").options.if_generation, std::nullopt);
+}
+
+TEST(CommandLine, ReadsMultiplyWithNegativeScalars) {
+  const auto multiply = ParseAs<MultiplyArguments>(
+      "multiply web x.npy -o y.npy --transpose --alpha -2 --beta -.5 --c c.npy");
+  EXPECT_EQ(multiply.output, "y.npy");
+  EXPECT_EQ(multiply.c, "c.npy");
+  EXPECT_TRUE(multiply.transpose);
+  EXPECT_EQ(multiply.alpha, -2);
+  EXPECT_EQ(multiply.beta, -0.5);
+}
+
+TEST(CommandLine, GivesLoadItsConnections) {
+  const Invocation given = Must(Parse("load web --concurrency 64 --duration 1m --connections 3"));
+  EXPECT_EQ(given.client.connections, 3);
+  EXPECT_EQ(std::get<LoadArguments>(given.command).duration, absl::Minutes(1));
+  EXPECT_EQ(Must(Parse("load web --concurrency 1")).client.connections, 1);
+}
+
+TEST(CommandLine, TakesANameThatIsAlsoACommand) {
+  EXPECT_EQ(ParseAs<RemoveArguments>("rm ls").name, "ls");
+  EXPECT_EQ(ParseAs<ListArguments>("ls load").prefix, "load");
+  EXPECT_EQ(ParseAs<PutArguments>("put put a.mtx").name, "put");
+}
+
+TEST(CommandLine, TakesSharedOptionsBeforeOrAfterTheCommand) {
+  for (const char* line :
+       {"--json --server unix:s --timeout 2s ls", "ls --json --server unix:s --timeout 2"}) {
+    const Invocation invocation = Must(Parse(line));
+    EXPECT_TRUE(invocation.json);
+    EXPECT_EQ(invocation.server, "unix:s");
+    EXPECT_EQ(invocation.client.timeout, absl::Seconds(2));
+    EXPECT_EQ(invocation.client.transfer_timeout, absl::Seconds(2));
+  }
+}
+
+TEST(CommandLine, PrefersTheServerFlagToTheEnvironmentToTheDefault) {
+  setenv("SPARSEWIRE_SERVER", "unix:environment", 1);
+  EXPECT_EQ(Must(Parse("--server unix:flag ls")).server, "unix:flag");
+  EXPECT_EQ(Must(Parse("ls --server unix:flag")).server, "unix:flag");
+  EXPECT_EQ(Must(Parse("ls")).server, "unix:environment");
+  unsetenv("SPARSEWIRE_SERVER");
+  EXPECT_EQ(Must(Parse("ls")).server, "127.0.0.1:50051");
+}
+
+TEST(CommandLine, HasHelpWithAValidExampleForEachCommand) {
+  for (const std::string command :
+       {"put", "get", "ls", "describe", "promote", "rm", "multiply", "load", "info"}) {
+    EXPECT_THAT(Must(Parse("--help")).help.value_or(""), HasSubstr("  " + command + " "));
+    const std::pair<std::string, std::string> help = absl::StrSplit(
+        Must(Parse(command + " --help")).help.value_or(""), "Example:\n  sparsewire ");
+    EXPECT_THAT(help.second, testing::StartsWith(command));
+    EXPECT_OK(Parse(help.second));
+  }
+}
+
+TEST(CommandLine, NamesWhatIsWrong) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"", "a command is required"},
+      {"frobnicate", "frobnicate"},
+      {"put web", "FILE is required (see sparsewire put --help)"},
+      {"put web a.mtx --dtype i32", "--dtype"},
+      {"rm web --if-generation 99999999999999999999", "--if-generation"},
+      {"rm web extra", "extra"},
+      {"get web", "--output is required"},
+      {"multiply web x.npy --beta 2", "--beta requires --c"},
+      {"multiply web x.npy --alpha two", "--alpha"},
+      {"load web --concurrency 0", "\"0\" is not a whole number from 1 to 10000"},
+      {"load web --duration soon", "\"soon\" is not a duration"},
+  };
+  for (const auto& [line, fault] : cases) {
+    EXPECT_THAT(std::string(Parse(line).status().message()), HasSubstr(fault)) << line;
+  }
+}
+
+TEST(Typography, SetsNumbersToThreeFiguresInAFittingUnit) {
+  EXPECT_EQ(CountText(999), "999");
+  EXPECT_EQ(CountText(-123456), "-123,456");
+  EXPECT_EQ(CountText(1234567), "1,234,567");
+  EXPECT_EQ(BytesText(12), "12 B");
+  EXPECT_EQ(BytesText(1536 * kKiB), "1.50 MiB");
+  EXPECT_EQ(DurationText(absl::Microseconds(999.7)), "1.00 ms");
+  EXPECT_EQ(DurationText(absl::Milliseconds(12.34)), "12.3 ms");
+  EXPECT_EQ(DurationText(absl::Hours(1)), "3600 s");
+  EXPECT_EQ(PercentText(1, 8), "12.5%");
+  EXPECT_EQ(PercentText(0, 0), "0%");
+}
+
+TEST(Typography, ReadsOnlyPositiveFiniteDurations) {
+  EXPECT_EQ(ParseDuration("1m30s"), absl::Seconds(90));
+  EXPECT_EQ(ParseDuration("0.5"), absl::Milliseconds(500));
+  for (const char* text : {"", "0", "-1s", "inf", "nan", "1e300", "10 s"}) {
+    EXPECT_EQ(ParseDuration(text), std::nullopt) << text;
+  }
+}
+
+TEST(Typography, AlignsATableAndKeepsEachRowOnItsLine) {
+  EXPECT_EQ(TableText({{"a", "1", "x\n\x1By"}, {"bcd", "234"}}, "lrl"),
+            "a      1  x\\x0a\\x1by\nbcd  234\n");
+}
+
+TEST(NonZeros, KeepNanAndDropBothZeros) {
+  const Dense dense = DenseOf({{0, NAN}, {-0.0, 0}, {2, 3}});
+  const CanonicalCsr matrix = Must(CanonicalCsr::From(NonZerosOf(dense.view().Transposed())));
+  EXPECT_THAT(ToRows(matrix), ElementsAre(ElementsAre(0, 0, 2), ElementsAre(IsNan(), 0, 3)));
+  EXPECT_EQ(matrix.entries(), 3);
+}
+
+VersionInfo Version(char digit) {
+  return {std::string(64, digit), DType::kF32, 1000, 2000, 5000, 44'004, absl::UnixEpoch()};
+}
+
+NameInfo Web() { return {"web", 7, Version('a').version, {Version('a'), Version('b')}}; }
+
+TEST(Reports, SayHowToServeAStagedVersion) {
+  EXPECT_EQ(ToText(Stored{Web(), Version('a')}),
+            "Stored web@aaaaaaaaaaaa: 1,000 x 2,000 f32, 5,000 entries\n");
+  EXPECT_THAT(ToText(Stored{Web(), Version('b')}),
+              HasSubstr("sparsewire promote web@bbbbbbbbbbbb"));
+  EXPECT_THAT(ToJson(Stored{Web(), Version('b')}), HasSubstr(R"("generation":7,"staged":true)"));
+}
+
+TEST(Reports, ListTheCurrentVersionOrElseTheNewestStaged) {
+  const Listing names = {Web(), {"next", 1, "", {Version('c'), Version('d')}}};
+  EXPECT_THAT(ToText(names), AllOf(ContainsRegex("web +a{12} +1,000 x 2,000 +f32 +5,000 +43.0 KiB"),
+                                   ContainsRegex("next .staged. +d{12}")));
+  EXPECT_THAT(ToJson(names), HasSubstr(R"("name":"next","generation":1,"current":null)"));
+  EXPECT_EQ(ToJson(Listing{}), "[]\n");
+}
+
+TEST(Reports, DescribeTheDensityThePlansAndTheCurrentVersion) {
+  const Description description = {Web(), Version('b'), kMiB, {{Op::kTranspose, "merge", 100}}};
+  EXPECT_THAT(ToText(description),
+              AllOf(ContainsRegex("density +0.25%"), ContainsRegex("plan for A.T +merge, 100 B"),
+                    ContainsRegex("current +a{12}")));
+  EXPECT_THAT(ToJson(description),
+              HasSubstr(R"("plans":[{"op":"transpose","kernel":"merge","bytes":100}])"));
+}
+
+TEST(Reports, PreviewACornerOfAProductButGiveScriptsAllOfIt) {
+  Rows rows(12, std::vector<double>(7, 1));
+  rows[0][0] = 0.25;
+  rows[11][6] = -INFINITY;
+  const Multiplied product = {"web", {}, DenseOf(rows)};
+  EXPECT_THAT(ToText(product),
+              AllOf(HasSubstr("0.25  1  1  1  1  1  ...\n"), Not(HasSubstr("inf"))));
+  EXPECT_THAT(ToJson(product),
+              AllOf(HasSubstr(R"("values":[[0.25,1.0,)"), HasSubstr(R"(1.0,"-Infinity"]]})")));
+}
+
+TEST(Reports, KeepAnyPathAsText) {
+  const Saved saved = {"web", Version('a'), "a\n\xFF.mtx"};
+  EXPECT_THAT(ToText(saved), HasSubstr("\"a\\n"));
+  EXPECT_THAT(ToJson(saved), HasSubstr("\"a\\n\uFFFD.mtx\""));
+}
+
+TEST(Reports, SumUpALoad) {
+  LoadReport report = {.name = "web", .version = Version('a')};
+  EXPECT_THAT(ToText(report), HasSubstr("0 right, 0 wrong, 0 failed"));
+  report.loop.elapsed = absl::Milliseconds(2);
+  for (const int64_t batch_size : {1, 3, 4, 4}) {
+    report.loop.latencies.Add(absl::Milliseconds(1));
+    report.service.Add({.kernel = batch_size == 1 ? "spmv" : "spmm",
+                        .batch_size = batch_size,
+                        .queue_time = absl::Microseconds(10 * batch_size)});
+  }
+  EXPECT_THAT(ToText(report),
+              AllOf(HasSubstr("2,000 calls/s"), HasSubstr("p99 1.00 ms"),
+                    HasSubstr("spmm (75.0%), spmv (25.0%)"), ContainsRegex("queue time +30 us"),
+                    ContainsRegex("3-4 +75.0% +#{23}\n")));
+  EXPECT_THAT(ToJson(report),
+              HasSubstr(R"("mean_batch_size":3.0,"calls_by_batch_size":{"1":1,"3":1,"4":2})"));
+}
+
+}  // namespace
+}  // namespace sparsewire::cli
