@@ -14,7 +14,7 @@ show() {
 
 run() {
   show "$@"
-  "$@"
+  "$@" || die "that command failed"
 }
 
 # Long rows make the pass over the matrix, which a batch shares, the main cost even on a CPU.
@@ -46,8 +46,7 @@ start_server() {
 # The server's output ends when it does.
 stop_server() {
   kill "$server" 2>/dev/null || return 0
-  timeout "$STOP_SECONDS" cat <&"$server_output" || kill -KILL "$server"
-  wait "$server" || true
+  timeout "$STOP_SECONDS" cat <&"$server_output" || kill -KILL "$server" || true
 }
 
 clean_up() {
