@@ -47,8 +47,8 @@ struct CallState {
 
   absl::Status Status() const {
     if (status.ok()) return absl::OkStatus();
-    const absl::Status failure(static_cast<absl::StatusCode>(status.error_code()),
-                               status.error_message());
+    absl::Status failure(static_cast<absl::StatusCode>(status.error_code()),
+                         status.error_message());
     const auto& trailers = context.GetServerTrailingMetadata();
     const auto reason = trailers.find(kReasonTrailer);
     if (reason == trailers.end()) return failure;

@@ -14,3 +14,7 @@ target_compile_options(sparsewire_stubs PRIVATE -O0)
 
 # The SDK against a server that misbehaves on request.
 sparsewire_test(sdk_test LABEL grpc SOURCES sdk_test.cc DEPS sparsewire::client sparsewire::stubs)
+
+sparsewire_library(process SOURCES process.cc DEPS sparsewire::test_support)
+target_compile_definitions(sparsewire_process
+  PRIVATE SPARSEWIRE_BUILT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
