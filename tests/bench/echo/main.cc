@@ -1,5 +1,7 @@
 // Measures the floor of the wire: what gRPC alone makes of calls of a given size.
 
+#include <malloc.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <iostream>
@@ -51,7 +53,14 @@ void Declare(CLI::App& app, LoadOptions& options) {
       "How long (default: 5s)");
 }
 
+// glibc would hand gRPC's freed buffers back to the kernel, and fault them in for the next call.
+void KeepFreedMemory() {
+  mallopt(M_MMAP_THRESHOLD, 32 * kMiB);
+  mallopt(M_TRIM_THRESHOLD, 256 * kMiB);
+}
+
 int Main(int argc, char** argv) {
+  KeepFreedMemory();
   CLI::App program("A raw gRPC echo, and a load for it.", "sparsewire-echo");
   program.require_subcommand(1);
   program.option_defaults()->always_capture_default();
