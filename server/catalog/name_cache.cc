@@ -24,11 +24,11 @@ const VersionSlot* NameCache::Entry::FindSlot(absl::string_view version) const {
 
 NameCache::Turn::Turn(NameCache& cache, absl::string_view name)
     : cache_(cache), entry_(cache.Enter(name)) {
-  entry_.turn.Lock();
+  entry_.turn.lock();
 }
 
 NameCache::Turn::~Turn() {
-  entry_.turn.Unlock();
+  entry_.turn.unlock();
   cache_.Leave(entry_);
 }
 
@@ -37,7 +37,7 @@ const Record& NameCache::Turn::record() const { return entry_.record; }
 bool NameCache::Turn::Trusted(absl::Time now) const { return entry_.Trusted(now); }
 
 void NameCache::Turn::Remember(Record record, absl::Time seen) {
-  const absl::MutexLock lock(&cache_.mutex_);
+  const std::lock_guard lock(cache_.mutex_);
   for (const StoredVersion& old : entry_.record.versions) {
     const bool replaced = old.version == entry_.record.current && old.version != record.current;
     if (!replaced && record.Find(old.version) != nullptr) continue;
@@ -52,14 +52,14 @@ const VersionSlot* NameCache::Turn::FindSlot(absl::string_view version) const {
 }
 
 std::shared_ptr<VersionSlot> NameCache::Turn::Slot(absl::string_view version) {
-  const absl::MutexLock lock(&cache_.mutex_);
+  const std::lock_guard lock(cache_.mutex_);
   std::shared_ptr<VersionSlot>& slot = entry_.slots[version];
   if (slot == nullptr) slot = std::make_shared<VersionSlot>();
   return slot;
 }
 
 MatrixHandle NameCache::Find(const Reference& reference, absl::Time now) const {
-  const absl::ReaderMutexLock lock(&mutex_);
+  const std::lock_guard lock(mutex_);
   const auto found = entries_.find(reference.name);
   if (found == entries_.end() || !found->second->Trusted(now)) return nullptr;
   const Entry& entry = *found->second;
@@ -69,7 +69,7 @@ MatrixHandle NameCache::Find(const Reference& reference, absl::Time now) const {
 }
 
 std::vector<std::string> NameCache::Names() const {
-  const absl::ReaderMutexLock lock(&mutex_);
+  const std::lock_guard lock(mutex_);
   std::vector<std::string> names;
   names.reserve(entries_.size());
   for (const auto& [name, entry] : entries_) names.push_back(name);
@@ -77,7 +77,7 @@ std::vector<std::string> NameCache::Names() const {
 }
 
 NameCache::Entry& NameCache::Enter(absl::string_view name) {
-  const absl::MutexLock lock(&mutex_);
+  const std::lock_guard lock(mutex_);
   std::unique_ptr<Entry>& entry = entries_[name];
   if (entry == nullptr) {
     entry = std::make_unique<Entry>();
@@ -88,7 +88,7 @@ NameCache::Entry& NameCache::Enter(absl::string_view name) {
 }
 
 void NameCache::Leave(Entry& entry) {
-  const absl::MutexLock lock(&mutex_);
+  const std::lock_guard lock(mutex_);
   if (--entry.turns == 0 && entry.slots.empty()) entries_.erase(entries_.find(entry.record.name));
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/string_view.h"
-#include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "core/name.h"
 #include "server/catalog/loaded_version.h"
@@ -63,7 +63,7 @@ class NameCache {
   // The record, `seen` and the slots change under both `turn` and `mutex_`, so either allows
   // reading them.
   struct Entry {
-    absl::Mutex turn;
+    std::mutex turn;
     int turns = 0;  // Held or awaited. Guarded by `mutex_`.
     Record record;
     absl::Time seen = absl::InfinitePast();
@@ -76,8 +76,8 @@ class NameCache {
   Entry& Enter(absl::string_view name);
   void Leave(Entry& entry);
 
-  mutable absl::Mutex mutex_;
-  absl::flat_hash_map<std::string, std::unique_ptr<Entry>> entries_ ABSL_GUARDED_BY(mutex_);
+  mutable std::mutex mutex_;
+  absl::flat_hash_map<std::string, std::unique_ptr<Entry>> entries_;
 };
 
 }  // namespace sparsewire

@@ -3,7 +3,7 @@
 namespace sparsewire {
 
 MatrixHandle VersionSlot::Peek() const {
-  const absl::ReaderMutexLock lock(&mutex_);
+  const std::lock_guard lock(mutex_);
   return matrix_;
 }
 
@@ -11,30 +11,31 @@ absl::StatusOr<MatrixHandle> VersionSlot::Load(
     absl::FunctionRef<absl::StatusOr<MatrixHandle>()> load) {
   // Outlives the lock, since it is the only handle on its copy if a Fill came first.
   absl::StatusOr<MatrixHandle> loaded;
-  const absl::MutexLock lock(&mutex_);
+  std::unique_lock lock(mutex_);
   if (matrix_ != nullptr) return matrix_;
   if (idle_) {
     idle_ = false;
-    mutex_.Unlock();
+    lock.unlock();
     loaded = load();
-    mutex_.Lock();
+    lock.lock();
     idle_ = true;
     last_load_ = loaded.status();
     if (loaded.ok() && matrix_ == nullptr) matrix_ = *loaded;
+    load_ended_.notify_all();
   }
-  mutex_.Await(absl::Condition(&idle_));
+  load_ended_.wait(lock, [this] { return idle_; });
   if (matrix_ == nullptr) return last_load_;
   return matrix_;
 }
 
 MatrixHandle VersionSlot::Fill(const MatrixHandle& matrix) {
-  const absl::MutexLock lock(&mutex_);
+  const std::lock_guard lock(mutex_);
   if (matrix_ == nullptr) matrix_ = matrix;
   return matrix_;
 }
 
 bool VersionSlot::damaged() const {
-  const absl::ReaderMutexLock lock(&mutex_);
+  const std::lock_guard lock(mutex_);
   return matrix_ == nullptr && absl::IsDataLoss(last_load_);
 }
 

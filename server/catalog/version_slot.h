@@ -1,8 +1,10 @@
 #pragma once
 
+#include <condition_variable>
+#include <mutex>
+
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
 #include "server/catalog/loaded_version.h"
 
 namespace sparsewire {
@@ -24,10 +26,11 @@ class VersionSlot {
   bool damaged() const;
 
  private:
-  mutable absl::Mutex mutex_;
-  MatrixHandle matrix_ ABSL_GUARDED_BY(mutex_);
-  absl::Status last_load_ ABSL_GUARDED_BY(mutex_);
-  bool idle_ ABSL_GUARDED_BY(mutex_) = true;
+  mutable std::mutex mutex_;
+  std::condition_variable load_ended_;
+  MatrixHandle matrix_;
+  absl::Status last_load_;
+  bool idle_ = true;
 };
 
 }  // namespace sparsewire

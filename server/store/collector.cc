@@ -20,7 +20,7 @@ Collector::Collector(Store& store, absl::Duration grace, std::function<absl::Tim
     : store_(store), grace_(std::max(grace, kShortestGrace)), clock_(std::move(clock)) {}
 
 absl::Status Collector::Run(absl::FunctionRef<void(const Record&)> observe) {
-  const absl::MutexLock lock(&mutex_);
+  const std::lock_guard lock(mutex_);
   const absl::Time began = clock_();
   ASSIGN_OR_RETURN(const std::vector<std::string> keys, store_.ListData());
   absl::flat_hash_set<std::string> unlisted(keys.begin(), keys.end());

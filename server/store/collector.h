@@ -1,12 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
-#include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
 #include "server/store/record.h"
 #include "server/store/store.h"
@@ -33,8 +33,8 @@ class Collector {
   const absl::Duration grace_;
   const std::function<absl::Time()> clock_;
 
-  absl::Mutex mutex_;
-  absl::flat_hash_map<std::string, absl::Time> unlisted_since_ ABSL_GUARDED_BY(mutex_);
+  std::mutex mutex_;
+  absl::flat_hash_map<std::string, absl::Time> unlisted_since_;
 };
 
 }  // namespace sparsewire
