@@ -201,7 +201,7 @@ Record Catalog::Pruned(Record record, absl::Time now) const {
   return AfterPrune(std::move(record), options_.keep_versions, options_.grace, now);
 }
 
-MatrixHandle Catalog::MakeHandle(std::string version, CanonicalCsr csr) const {
+MatrixHandle Catalog::MakeHandle(std::string version, CanonicalCsr csr) {
   return std::make_shared<LoadedVersion>(LoadedVersion{std::move(version), std::move(csr)});
 }
 

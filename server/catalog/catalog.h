@@ -112,7 +112,7 @@ class Catalog {
   Record Pruned(Record record, absl::Time now) const;
 
   // The one place where a LoadedVersion is made.
-  MatrixHandle MakeHandle(std::string version, CanonicalCsr csr) const;
+  static MatrixHandle MakeHandle(std::string version, CanonicalCsr csr);
 
   const std::unique_ptr<Store> store_;
   const Options options_;
