@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 sparsewire_library(closed_loop
   SOURCES closed_loop.cc latencies.cc
-  DEPS absl::any_invocable absl::status absl::synchronization absl::time)
+  DEPS absl::any_invocable absl::status absl::time)
 
 sparsewire_library(cli
   SOURCES catalog_commands.cc command_line.cc load_command.cc multiply_command.cc non_zeros.cc

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
-
-#include "absl/synchronization/mutex.h"
+#include <condition_variable>
+#include <mutex>
 
 namespace sparsewire {
 namespace {
@@ -16,14 +16,14 @@ class Loop {
   LoopResult Run() {
     for (int caller = 0; caller < options_.callers; ++caller) {
       {
-        const absl::MutexLock lock(&mutex_);
+        const std::lock_guard lock(mutex_);
         if (!result_.first_failure.ok()) break;
         pending_ += kEventsPerCall;
       }
       Call(caller);
     }
-    const auto idle = +[](int* pending) { return *pending == 0; };
-    const absl::MutexLock lock(&mutex_, absl::Condition(idle, &pending_));
+    std::unique_lock lock(mutex_);
+    idle_.wait(lock, [this] { return pending_ == 0; });
     return result_;
   }
 
@@ -35,8 +35,8 @@ class Loop {
     workload_.Start(caller, [this, caller, sent = options_.clock()](const absl::Status& status) {
       if (Finish(caller, sent, status)) Call(caller);
     });
-    const absl::MutexLock lock(&mutex_);
-    --pending_;
+    const std::lock_guard lock(mutex_);
+    CountEvent();
   }
 
   // Records a call, and returns whether its caller goes on.
@@ -44,7 +44,7 @@ class Loop {
     const absl::Duration now = options_.clock();
     const absl::Status verdict = status.ok() ? workload_.Check(caller) : status;
 
-    const absl::MutexLock lock(&mutex_);
+    const std::lock_guard lock(mutex_);
     if (verdict.ok()) {
       result_.latencies.Add(now - sent);
     } else {
@@ -53,17 +53,24 @@ class Loop {
     }
     result_.elapsed = std::max(result_.elapsed, now - began_);
     const bool again = result_.first_failure.ok() && now - began_ < options_.duration;
-    pending_ += (again ? kEventsPerCall : 0) - 1;
+    if (again) pending_ += kEventsPerCall;
+    CountEvent();
     return again;
+  }
+
+  // Notifies with the lock held, since the loop is destroyed as soon as Run sees it idle.
+  void CountEvent() {
+    if (--pending_ == 0) idle_.notify_one();
   }
 
   Workload& workload_;
   const LoopOptions& options_;
   const absl::Duration began_;
 
-  absl::Mutex mutex_;
-  int pending_ ABSL_GUARDED_BY(mutex_) = 0;
-  LoopResult result_ ABSL_GUARDED_BY(mutex_);
+  std::mutex mutex_;  // Guards what follows.
+  std::condition_variable idle_;
+  int pending_ = 0;
+  LoopResult result_;
 };
 
 }  // namespace

@@ -2,10 +2,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 #include <memory>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/typography.h"
 #include "core/parallel.h"
 
@@ -66,8 +68,8 @@ void Declare(CLI::App& app, PutArguments& put) {
   app.add_option_function<std::string>(
          "--dtype", [&put](const std::string& name) { put.dtype = DTypeNamed(name); },
          "Cast the values (default: f64, or f32 if the file holds that)")
-      ->check(CLI::IsMember(dtypes))
-      ->type_name("");
+      ->check(CLI::IsMember(dtypes).description(""))
+      ->type_name(absl::StrJoin(dtypes, "|"));
   app.add_flag("--stage", put.options.stage, "Keep the version without moving the name to it");
   AddIfGeneration(app, put.options.if_generation);
 }
@@ -123,9 +125,8 @@ void Declare(CLI::App& app, LoadArguments& load) {
 
 // Declared on the program and on each command, so that they work, and show in help, in both places.
 void DeclareSharedOptions(CLI::App& app, Invocation& invocation) {
-  app.add_option(
-         "--server", invocation.server,
-         "HOST:PORT or unix:PATH (default: $SPARSEWIRE_SERVER, or " + invocation.server + ")")
+  app.add_option("--server", invocation.server,
+                 "HOST:PORT or unix:PATH (default: " + invocation.server + ")")
       ->type_name("ADDRESS");
   AddDuration(app, "--timeout", "The deadline of each call, such as 30s",
               [&client = invocation.client](absl::Duration timeout) {
@@ -147,9 +148,10 @@ void AddCommand(CLI::App& program, Invocation& invocation, const std::string& na
 
 void DeclareProgram(CLI::App& program, Invocation& invocation) {
   program.require_subcommand(0, 1);
-  program.footer("Each command has its own help, with an example:\n  sparsewire put --help");
+  program.footer(
+      "SPARSEWIRE_SERVER sets the default of --server. Each command has its own help:\n  "
+      "sparsewire put --help");
   DeclareSharedOptions(program, invocation);
-  program.get_option("--server")->envname("SPARSEWIRE_SERVER");
   AddCommand<PutArguments>(program, invocation, "put", "Store a matrix from a file",
                            "web graph.mtx.gz --dtype f32");
   AddCommand<GetArguments>(program, invocation, "get", "Save a matrix to a file",
@@ -173,6 +175,8 @@ void DeclareProgram(CLI::App& program, Invocation& invocation) {
 
 absl::StatusOr<Invocation> ParseCommandLine(std::vector<std::string> words) {
   Invocation invocation;
+  const char* const server = std::getenv("SPARSEWIRE_SERVER");
+  if (server != nullptr && *server != '\0') invocation.server = server;
   CLI::App program("Keeps sparse matrices on a Sparsewire server, and multiplies by them.",
                    "sparsewire");
   DeclareProgram(program, invocation);

@@ -1,11 +1,11 @@
 #include "client/cli/load_command.h"
 
 #include <algorithm>
+#include <mutex>
 #include <random>
 #include <utility>
 #include <vector>
 
-#include "absl/synchronization/mutex.h"
 #include "client/cli/catalog_commands.h"
 #include "core/product_check.h"
 
@@ -68,7 +68,7 @@ class CheckedProducts : public Workload {
   }
 
   ServiceTally TakeTally() {
-    const absl::MutexLock lock(&mutex_);
+    const std::lock_guard lock(mutex_);
     return std::exchange(tally_, {});
   }
 
@@ -80,7 +80,7 @@ class CheckedProducts : public Workload {
   };
 
   void Tally(const CallInfo& call) {
-    const absl::MutexLock lock(&mutex_);
+    const std::lock_guard lock(mutex_);
     tally_.Add(call);
   }
 
@@ -89,8 +89,8 @@ class CheckedProducts : public Workload {
   std::vector<Question> questions_;
   std::vector<Caller> callers_;
 
-  absl::Mutex mutex_;
-  ServiceTally tally_ ABSL_GUARDED_BY(mutex_);
+  std::mutex mutex_;  // Guards the tally.
+  ServiceTally tally_;
 };
 
 // Refuses a width that no call could carry, before its operands are made.

@@ -191,7 +191,8 @@ std::string Text(const LoadReport& report) {
     kernels.push_back(absl::StrCat(kernel, " (", ShareOfCalls(calls, service), ")"));
   }
   const auto percentile = [&](double percent) {
-    return absl::StrCat("p", percent, " ", DurationText(loop.latencies.Percentile(percent)), ", ");
+    return absl::StrCat("p", percent, " ", DurationText(report.loop.latencies.Percentile(percent)),
+                        ", ");
   };
   facts.push_back({"throughput", CountText(std::llround(loop.calls_per_second())) + " calls/s"});
   facts.push_back({"latency", absl::StrCat(percentile(50), percentile(90), percentile(99), "max ",

@@ -1,11 +1,12 @@
 #include "client/cli/closed_loop.h"
 
 #include <atomic>
+#include <condition_variable>
 #include <deque>
+#include <mutex>
 #include <thread>
 #include <vector>
 
-#include "absl/synchronization/mutex.h"
 #include "tests/support/status_matchers.h"
 
 namespace sparsewire {
@@ -30,15 +31,17 @@ class FakeService : public Workload {
     const std::jthread server([this] { Serve(); });
     LoopResult result = RunClosedLoop(
         *this, {behavior_.callers, duration, [this] { return Milliseconds(now_ms_.load()); }});
-    const absl::MutexLock lock(&mutex_);
+    const std::lock_guard lock(mutex_);
     stopping_ = true;
+    changed_.notify_one();
     return result;
   }
 
   void Start(int /*caller*/, Done done) override {
-    const absl::MutexLock lock(&mutex_);
+    const std::lock_guard lock(mutex_);
     waiting_.push_back(std::move(done));
     ++started_;
+    changed_.notify_one();
   }
 
   absl::Status Check(int caller) override {
@@ -53,7 +56,8 @@ class FakeService : public Workload {
   bool HasWork() const { return stopping_ || (started_ >= behavior_.callers && !waiting_.empty()); }
 
   Done NextCall() {
-    const absl::MutexLock lock(&mutex_, absl::Condition(this, &FakeService::HasWork));
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return HasWork(); });
     if (stopping_) return nullptr;
     Done done = std::move(waiting_.front());
     waiting_.pop_front();
@@ -73,7 +77,8 @@ class FakeService : public Workload {
   int answered_ = 0;
   std::vector<int> checked_;
 
-  absl::Mutex mutex_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
   std::deque<Done> waiting_;
   int started_ = 0;
   bool stopping_ = false;
