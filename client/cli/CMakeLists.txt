@@ -7,7 +7,7 @@ sparsewire_library(closed_loop
 
 sparsewire_library(cli
   SOURCES catalog_commands.cc command_line.cc load_command.cc multiply_command.cc non_zeros.cc
-          report_json.cc report_text.cc typography.cc
+          repeated_check.cc report_json.cc report_text.cc typography.cc
   DEPS sparsewire::client sparsewire::closed_loop sparsewire::io CLI11::CLI11
        nlohmann_json::nlohmann_json)
 

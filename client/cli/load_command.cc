@@ -1,13 +1,14 @@
 #include "client/cli/load_command.h"
 
 #include <algorithm>
+#include <memory>
 #include <mutex>
 #include <random>
 #include <utility>
 #include <vector>
 
 #include "client/cli/catalog_commands.h"
-#include "core/product_check.h"
+#include "client/cli/repeated_check.h"
 
 namespace sparsewire::cli {
 namespace {
@@ -20,7 +21,7 @@ constexpr int kQuestionCount = 8;
 struct Question {
   Elements memory;
   View x;
-  ProductCheck check;
+  std::unique_ptr<RepeatedCheck> check;
 };
 
 Question RandomQuestion(const CanonicalCsr& a, int64_t width, uint64_t seed) {
@@ -31,7 +32,7 @@ Question RandomQuestion(const CanonicalCsr& a, int64_t width, uint64_t seed) {
     std::ranges::generate(numbers, [&] { return uniform(random); });
     const Elements memory = Elements::Own(std::move(numbers));
     const View x(memory.data(), a.dtype(), Layout::RowMajor(a.columns(), width));
-    return Question{memory, x, ProductCheck(a, x)};
+    return Question{memory, x, std::make_unique<RepeatedCheck>(ProductCheck(a, x))};
   });
 }
 
@@ -64,7 +65,7 @@ class CheckedProducts : public Workload {
 
   absl::Status Check(int number) override {
     const Caller& caller = callers_[number];
-    return Prefixed("wrong answer: ", questions_[caller.question].check.Verify(caller.y));
+    return Prefixed("wrong answer: ", questions_[caller.question].check->Verify(caller.y));
   }
 
   ServiceTally TakeTally() {

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_split.h"
 #include "client/cli/non_zeros.h"
+#include "client/cli/repeated_check.h"
 #include "client/cli/report.h"
 #include "client/cli/typography.h"
 #include "tests/support/matrices.h"
@@ -143,6 +144,19 @@ TEST(NonZeros, KeepNanAndDropBothZeros) {
   const CanonicalCsr matrix = Must(CanonicalCsr::From(NonZerosOf(dense.view().Transposed())));
   EXPECT_THAT(ToRows(matrix), ElementsAre(ElementsAre(0, 0, 2), ElementsAre(IsNan(), 0, 3)));
   EXPECT_EQ(matrix.entries(), 3);
+}
+
+TEST(RepeatedCheck, PassesEveryRightAnswerAndNeverRemembersAWrongOne) {
+  const std::vector<double> x = {1, 10};
+  RepeatedCheck check(ProductCheck(Sparse({{1, 2}, {0, 3}}), x));
+  const std::vector<double> exact = {21, 30};
+  const std::vector<double> rounded = {std::nextafter(21.0, 22.0), 30};
+  const std::vector<double> wrong = {21, 31};
+  for (const std::vector<double>& right : {exact, exact, rounded, exact}) {
+    EXPECT_TRUE(absl::IsDataLoss(check.Verify(wrong)));
+    EXPECT_TRUE(absl::IsDataLoss(check.Verify(wrong)));
+    EXPECT_OK(check.Verify(right));
+  }
 }
 
 VersionInfo Version(char digit) {
