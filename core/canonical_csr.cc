@@ -29,22 +29,23 @@ Elements Narrowed(const Elements& indices) {
   return indices.dtype() == DType::kI32 ? indices : CopyAs<int64_t, int32_t>(indices);
 }
 
-absl::Status CheckSparse(const Array& array) {
+}  // namespace
+
+absl::Status CanonicalCsr::CheckOutline(const Array& array) {
   if (array.format == Format::kDense) {
     return Error(reason::kInvalidField, "format is dense, but a matrix must be coo or csr");
   }
-  RETURN_IF_ERROR(CheckOutline(array));
+  RETURN_IF_ERROR(sparsewire::CheckOutline(array));
   if (!IsValue(array.dtype())) {
     return Error(reason::kDTypeMismatch, "values is ", NameOf(array.dtype()),
                  ", but a matrix holds f32 or f64");
   }
-  return CheckIndices(array);
+  return absl::OkStatus();
 }
 
-}  // namespace
-
 absl::StatusOr<CanonicalCsr> CanonicalCsr::From(const Array& unchecked) {
-  RETURN_IF_ERROR(CheckSparse(unchecked));
+  RETURN_IF_ERROR(CheckOutline(unchecked));
+  RETURN_IF_ERROR(CheckIndices(unchecked));
   Array array = unchecked;
   for (Elements* indices : {&array.offsets, &array.row_indices, &array.column_indices}) {
     *indices = Narrowed(*indices);
@@ -70,10 +71,6 @@ int64_t CanonicalCsr::BytesToBuild(const Array& outlined) {
          outlined.values.bytes();
 }
 
-CanonicalCsr CanonicalCsr::Transposed() const {
-  // Grouping keeps the order of entries, so each new row comes out sorted.
-  return CanonicalCsr(GroupByRow(
-      CooArray(columns(), rows(), array_.column_indices, RowOfEachEntry(offsets()), values())));
-}
+CanonicalCsr CanonicalCsr::Transposed() const { return CanonicalCsr(GroupByColumn(array_)); }
 
 }  // namespace sparsewire

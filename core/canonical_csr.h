@@ -19,6 +19,9 @@ class CanonicalCsr {
   // starts with the name of the field at fault, and names the first bad position.
   static absl::StatusOr<CanonicalCsr> From(const Array& unchecked);
 
+  // Those of From's checks that read no element, so that an upload can be refused at its start.
+  static absl::Status CheckOutline(const Array& array);
+
   // The most memory that From allocates for an array that has passed CheckOutline.
   static int64_t BytesToBuild(const Array& outlined);
 

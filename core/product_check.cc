@@ -1,6 +1,7 @@
 #include "core/product_check.h"
 
 #include <cmath>
+#include <cstdlib>
 #include <limits>
 
 #include "absl/strings/str_format.h"
@@ -61,18 +62,16 @@ absl::Status FirstMiss(View y, DType dtype, const Layout& layout,
         absl::StrFormat("y is %s, but should be %s", NameOf(y.dtype), NameOf(dtype)));
   }
   return VisitValueType(dtype, [&]<typename T>(T) {
-    for (int64_t row = 0; row < layout.rows; ++row) {
-      for (int64_t column = 0; column < layout.columns; ++column) {
-        const T actual = y.At<T>(row, column);
-        const double wanted = expected(T{}, row, column);
-        const double allowed = tolerance[layout.Offset(row, column)];
-        if (Agrees(actual, wanted, allowed)) continue;
-        return absl::DataLossError(
-            absl::StrFormat("y[%d, %d] is %.17g, but should be %.17g +- %.3g", row, column, actual,
-                            wanted, allowed));
-      }
-    }
-    return absl::OkStatus();
+    const int64_t miss = FindFirst(layout.size(), [&](int64_t at) {
+      const int64_t row = layout.columns == 1 ? at : at / layout.columns;
+      const int64_t column = at - row * layout.columns;
+      return !Agrees(y.At<T>(row, column), expected(T{}, row, column), tolerance[at]);
+    });
+    if (miss == layout.size()) return absl::OkStatus();
+    const auto [row, column] = std::div(miss, layout.columns);
+    return absl::DataLossError(absl::StrFormat("y[%d, %d] is %.17g, but should be %.17g +- %.3g",
+                                               row, column, y.At<T>(row, column),
+                                               expected(T{}, row, column), tolerance[miss]));
   });
 }
 

@@ -112,6 +112,17 @@ void SortAndSumRowsOf(Array& csr) {
   }
 }
 
+Elements RowOfEachEntry(std::span<const int32_t> offsets) {
+  const Buffer rows = Buffer::Allocate(offsets.back() * SizeOf(DType::kI32));
+  ParallelFor(std::ssize(offsets) - 1, kRowGrain, [&](int64_t begin, int64_t end) {
+    const auto row_of = rows.As<int32_t>().begin();
+    for (int64_t row = begin; row < end; ++row) {
+      std::fill(row_of + offsets[row], row_of + offsets[row + 1], row);
+    }
+  });
+  return {DType::kI32, rows};
+}
+
 }  // namespace
 
 Array GroupByRow(const Array& coo) {
@@ -142,15 +153,9 @@ Array GroupByRow(const Array& coo) {
                   {coo.dtype(), values});
 }
 
-Elements RowOfEachEntry(std::span<const int32_t> offsets) {
-  const Buffer rows = Buffer::Allocate(offsets.back() * SizeOf(DType::kI32));
-  ParallelFor(std::ssize(offsets) - 1, kRowGrain, [&](int64_t begin, int64_t end) {
-    const auto row_of = rows.As<int32_t>().begin();
-    for (int64_t row = begin; row < end; ++row) {
-      std::fill(row_of + offsets[row], row_of + offsets[row + 1], row);
-    }
-  });
-  return {DType::kI32, rows};
+Array GroupByColumn(const Array& csr) {
+  return GroupByRow(CooArray(csr.shape[1], csr.shape[0], csr.column_indices,
+                             RowOfEachEntry(csr.offsets.As<int32_t>()), csr.values));
 }
 
 bool RowsAreSorted(const Array& csr) {

@@ -1,9 +1,6 @@
 // The steps from entries in any order to sorted rows. Every index given here is in range already.
 #pragma once
 
-#include <cstdint>
-#include <span>
-
 #include "core/array.h"
 
 namespace sparsewire {
@@ -12,8 +9,8 @@ namespace sparsewire {
 // All indices, in and out, have 32 bits.
 Array GroupByRow(const Array& coo);
 
-// The row of each entry of a CSR matrix.
-Elements RowOfEachEntry(std::span<const int32_t> offsets);
+// The transpose of a CSR array with 32-bit indices. Each of its rows comes out sorted.
+Array GroupByColumn(const Array& csr);
 
 // Whether the columns of each row of a CSR array with 32-bit indices rise strictly.
 bool RowsAreSorted(const Array& csr);

@@ -1,6 +1,7 @@
 // Strided views of dense matrices. Free of Abseil, so that CUDA files can include it.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -73,8 +74,10 @@ struct BasicView {
   BasicView(Range&& range)
       : BasicView(range.data(), Layout::RowMajor(static_cast<int64_t>(range.size()), 1)) {}
 
-  // NOLINTNEXTLINE(google-explicit-constructor): a mutable view is also a constant one.
-  constexpr operator BasicView<const std::byte>() const { return {data, dtype, layout}; }
+  // A mutable view is also a constant one.
+  template <std::same_as<std::byte> Mutable>
+  constexpr BasicView(const BasicView<Mutable>& view)  // NOLINT(google-explicit-constructor)
+      : BasicView(view.data, view.dtype, view.layout) {}
 
   constexpr int64_t rows() const { return layout.rows; }
   constexpr int64_t columns() const { return layout.columns; }
