@@ -13,6 +13,7 @@ find_package(absl REQUIRED)
 find_package(TBB REQUIRED)
 
 add_subdirectory(core)
+add_subdirectory(kernels)
 add_subdirectory(proto)
 add_subdirectory(client)
 add_subdirectory(server)

@@ -16,7 +16,7 @@ endif()
 # Designated initializers leave fields at their defaults on purpose.
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall;--expt-relaxed-constexpr;-lineinfo>")
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall;--expt-relaxed-constexpr;--extended-lambda;-lineinfo>")
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${SPARSEWIRE_WERROR})
 
 if(SPARSEWIRE_SANITIZE)
@@ -40,8 +40,10 @@ if(SPARSEWIRE_CUDA AND CMAKE_CUDA_COMPILER)
     set(CMAKE_CUDA_ARCHITECTURES ${architecture}-real CACHE STRING "GPU architectures")
   endif()
   enable_language(CUDA)
-  # CMake 3.25 does not know that nvcc speaks C++20.
-  string(APPEND CMAKE_CUDA_FLAGS " -std=c++20")
+  # CMake 3.25.1 does not know that nvcc speaks C++20.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  set(CMAKE_CUDA_STANDARD 20)
   find_package(CUDAToolkit 13.0 REQUIRED)
   message(STATUS "Building the CUDA back end for ${CMAKE_CUDA_ARCHITECTURES}")
 else()

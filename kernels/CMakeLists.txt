@@ -1,0 +1,8 @@
+sparsewire_library(kernels
+  SOURCES lane.cc staging_pool.cc
+          cpu/cpu_backend.cc cpu/cpu_lane.cc cpu/threaded_kernel.cc
+          planner/planner.cc
+          reference/reference_kernel.cc
+  DEPS sparsewire::core)
+
+add_subdirectory(cuda)

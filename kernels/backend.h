@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kernels/kernel.h"
+#include "kernels/lane.h"
+#include "kernels/staging_pool.h"
+
+namespace sparsewire {
+
+// The host, or one GPU. Thread-safe. It must outlive its lanes and plans.
+class Backend {
+ public:
+  struct Options {
+    // 0 takes a quarter of the back end's memory.
+    int64_t workspace_bytes = 0;
+    int64_t staging_bytes = kGiB;
+  };
+
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  virtual absl::StatusOr<std::unique_ptr<Lane>> NewLane() = 0;
+
+  // "cpu" or "cuda".
+  virtual const char* name() const = 0;
+  virtual std::string device() const = 0;
+
+  // How many lanes keep it busy.
+  virtual int useful_lanes() const = 0;
+
+  // The best first. Some instant kernel fits every width.
+  virtual std::span<const Kernel> kernels() const = 0;
+
+  // What benchmarks compare the kernels with. Not all of these keep our promises about numbers.
+  virtual std::vector<Kernel> baselines() const { return {}; }
+
+  // Host memory that lanes copy from and to at full speed.
+  StagingPool& staging() { return staging_; }
+
+  Budgets& budgets() { return budgets_; }
+
+ protected:
+  Backend(const Options& options, int64_t memory_bytes, StagingPool::Allocator allocate_staging)
+      : budgets_{.workspace = ByteBudget(options.workspace_bytes > 0 ? options.workspace_bytes
+                                                                     : memory_bytes / 4),
+                 .resident = ByteBudget(memory_bytes)},
+        staging_(options.staging_bytes, std::move(allocate_staging)) {}
+
+ private:
+  Budgets budgets_;
+  StagingPool staging_;
+};
+
+}  // namespace sparsewire

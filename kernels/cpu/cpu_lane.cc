@@ -1,0 +1,54 @@
+#include "kernels/cpu/cpu_lane.h"
+
+#include <cstring>
+
+#include "core/parallel.h"
+#include "core/row_grouping.h"
+
+namespace sparsewire {
+namespace {
+
+constexpr int64_t kElementsPerTask = 1 << 16;
+
+ResidentCsr Share(const Array& csr) {
+  return {csr.dtype(),        csr.shape[0],         csr.shape[1],
+          csr.values.size(),  csr.offsets.buffer(), csr.column_indices.buffer(),
+          csr.values.buffer()};
+}
+
+}  // namespace
+
+ResidentCsr CpuLane::Upload(const CanonicalCsr& host) {
+  ResidentCsr a = Share(host.array());
+  a.offsets = a.offsets.Holding(Reserve(a.bytes(), Lifetime::kResident));
+  return a;
+}
+
+ResidentCsr CpuLane::Transpose(const ResidentCsr& a) {
+  const int64_t bytes = a.bytes() + (a.columns - a.rows) * SizeOf(DType::kI32);
+  ByteBudget::Reservation reservation = Reserve(bytes, Lifetime::kResident);
+  if (!ok()) return {};
+  ResidentCsr transposed =
+      Share(GroupByColumn(CsrArray(a.rows, a.columns, {DType::kI32, a.offsets},
+                                   {DType::kI32, a.column_indices}, {a.dtype, a.values})));
+  transposed.offsets = transposed.offsets.Holding(std::move(reservation));
+  return transposed;
+}
+
+Buffer CpuLane::DoAllocate(int64_t bytes, Lifetime /*lifetime*/) { return Buffer::Allocate(bytes); }
+
+void CpuLane::DoCopy(const void* from, void* to, int64_t bytes) { std::memcpy(to, from, bytes); }
+
+void CpuLane::DoMap(View p, const Epilogue& epilogue, MutableView y) {
+  VisitValueType(y.dtype, [&]<typename T>(T) {
+    ParallelFor(y.rows(), DivideUp(kElementsPerTask, y.columns()), [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; ++row) {
+        for (int64_t column = 0; column < y.columns(); ++column) {
+          y.At<T>(row, column) = epilogue.Apply(p.At<T>(row, column), row, column);
+        }
+      }
+    });
+  });
+}
+
+}  // namespace sparsewire

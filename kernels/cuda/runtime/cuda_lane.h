@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <cusparse.h>
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "kernels/cuda/runtime/cuda_status.h"
+#include "kernels/cuda/runtime/device_allocator.h"
+#include "kernels/cuda/runtime/handle_pool.h"
+#include "kernels/cuda/runtime/stream.h"
+#include "kernels/lane.h"
+
+namespace sparsewire {
+
+// An array of T in device memory.
+template <typename T>
+struct DeviceArray {
+  Buffer memory;
+
+  T* data() const { return reinterpret_cast<T*>(memory.data()); }
+  int64_t size() const { return memory.size() / static_cast<int64_t>(sizeof(T)); }
+};
+
+// A stream, with a cuSPARSE handle that is bound to it.
+class CudaLane : public Lane {
+ public:
+  CudaLane(Budgets& budgets, const DeviceAllocator& allocator, Stream stream,
+           HandlePool::Lease cusparse);
+  ~CudaLane() override;
+
+  // A CUDA kernel is given only CUDA lanes.
+  static CudaLane& Of(Lane& lane) { return static_cast<CudaLane&>(lane); }
+
+  // Unless the lane has failed, calls `launch(arguments..., stream)` and holds its error.
+  template <typename Launcher, typename... Arguments>
+  void Launch(Launcher launch, const Arguments&... arguments) {
+    if (ok()) Fail(ToStatus(launch(arguments..., stream_.get())));
+  }
+
+  template <typename T>
+  DeviceArray<T> AllocateArray(int64_t count, Lifetime lifetime = Lifetime::kWorkspace) {
+    return {Allocate(count * static_cast<int64_t>(sizeof(T)), lifetime)};
+  }
+
+  // Waits for the work so far, and reads one element. Zero if the lane has failed.
+  template <typename T>
+  T Read(const DeviceArray<T>& array, int64_t index) {
+    T value = {};
+    if (ok()) Copy(array.data() + index, &value, sizeof(T));
+    Synchronize();
+    return ok() ? value : T{};
+  }
+
+  // Holds `object` until the next Wait.
+  void Keep(std::shared_ptr<const void> object) { kept_.push_back(std::move(object)); }
+
+  // Different for every lane that the process ever makes.
+  int64_t id() const { return id_; }
+  cusparseHandle_t cusparse() const { return cusparse_.get(); }
+
+  using Lane::Upload;
+  ResidentCsr Upload(const CanonicalCsr& host) override;
+  ResidentCsr Transpose(const ResidentCsr& a) override;
+
+ private:
+  Buffer DoAllocate(int64_t bytes, Lifetime lifetime) override;
+  void DoCopy(const void* from, void* to, int64_t bytes) override;
+  void DoMap(View p, const Epilogue& epilogue, MutableView y) override;
+  void DoWait() override;
+  void Synchronize();
+
+  const int64_t id_;
+  const DeviceAllocator& allocator_;
+  const Stream stream_;
+  const HandlePool::Lease cusparse_;
+  std::vector<std::shared_ptr<const void>> kept_;
+};
+
+}  // namespace sparsewire

@@ -1,0 +1,52 @@
+#include "kernels/lane.h"
+
+#include "core/error.h"
+
+namespace sparsewire {
+
+ByteBudget::Reservation Lane::Reserve(int64_t bytes, Lifetime lifetime) {
+  const bool workspace = lifetime == Lifetime::kWorkspace;
+  ByteBudget& budget = workspace ? budgets_.workspace : budgets_.resident;
+  if (auto reservation = budget.Reserve(bytes)) return *std::move(reservation);
+  Fail(Error(reason::kOutOfMemory, bytes, " more bytes of ", workspace ? "workspace" : "memory",
+             " are needed, but ", budget.used(), " of ", budget.limit(), " are in use"));
+  return {};
+}
+
+Buffer Lane::Allocate(int64_t bytes, Lifetime lifetime) {
+  ByteBudget::Reservation reservation = Reserve(bytes, lifetime);
+  if (!ok() || bytes == 0) return {};
+  const Buffer memory = DoAllocate(bytes, lifetime);
+  return ok() ? memory.Holding(std::move(reservation)) : Buffer();
+}
+
+WorkspaceMatrix Lane::Allocate(DType dtype, const Layout& layout) {
+  // The last row of an operand has its padding too.
+  const Buffer memory = Allocate(RoundUp(layout.reach() * SizeOf(dtype), 16));
+  return {memory, {memory.data(), dtype, layout}};
+}
+
+void Lane::Copy(const void* from, void* to, int64_t bytes) {
+  if (ok() && bytes > 0) DoCopy(from, to, bytes);
+}
+
+WorkspaceMatrix Lane::Upload(View host) {
+  WorkspaceMatrix copy = Allocate(host.dtype, host.layout);
+  Copy(host.data, copy.view.data, host.layout.reach() * SizeOf(host.dtype));
+  return copy;
+}
+
+void Lane::Map(View p, const Epilogue& epilogue, MutableView y) {
+  if (ok() && y.layout.size() > 0) DoMap(p, epilogue, y);
+}
+
+void Lane::Product(const Plan& plan, View x, const Epilogue& epilogue, MutableView y) {
+  if (ok() && y.layout.size() > 0) plan.Enqueue(*this, x, epilogue, y);
+}
+
+absl::Status Lane::Wait() {
+  DoWait();
+  return std::exchange(error_, absl::OkStatus());
+}
+
+}  // namespace sparsewire

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "core/buffer.h"
+#include "core/byte_budget.h"
+#include "core/canonical_csr.h"
+#include "core/epilogue.h"
+#include "core/view.h"
+#include "kernels/kernel.h"
+
+namespace sparsewire {
+
+// How long a piece of a back end's memory lives.
+enum class Lifetime : uint8_t {
+  // Belongs to one lane, whose user may drop it as soon as its last use is enqueued.
+  kWorkspace,
+  // Any lane may use it after a Wait. It must be held until the Wait that follows its last use.
+  kResident,
+};
+
+// What all the lanes of a back end have allocated.
+struct Budgets {
+  ByteBudget workspace;
+  ByteBudget resident;
+};
+
+// A dense matrix in a lane's workspace.
+struct WorkspaceMatrix {
+  Buffer memory;
+  MutableView view;
+};
+
+// An ordered queue of work on a back end, with one user at a time. Calls enqueue, and host memory
+// that they name must live until Wait. The first error is held until Wait, and the calls between
+// do nothing, so a caller checks once.
+class Lane {
+ public:
+  Lane(const Lane&) = delete;
+  Lane& operator=(const Lane&) = delete;
+  virtual ~Lane() = default;
+
+  // Uninitialised, and aligned for any kernel. Empty once the lane has failed.
+  Buffer Allocate(int64_t bytes, Lifetime lifetime = Lifetime::kWorkspace);
+  WorkspaceMatrix Allocate(DType dtype, const Layout& layout);
+
+  // Between host memory and the back end's, in either direction.
+  void Copy(const void* from, void* to, int64_t bytes);
+
+  // A copy of a view on host memory, with the same strides.
+  WorkspaceMatrix Upload(View host);
+
+  // y = epilogue(p), in the back end's memory and with any strides. y may be p, or the epilogue's
+  // c.
+  void Map(View p, const Epilogue& epilogue, MutableView y);
+
+  // y = epilogue(A x), in the back end's memory. x and y have an OperandLayout, and y's padding may
+  // be written. The plan must live until Wait.
+  void Product(const Plan& plan, View x, const Epilogue& epilogue, MutableView y);
+
+  virtual ResidentCsr Upload(const CanonicalCsr& host) = 0;
+  virtual ResidentCsr Transpose(const ResidentCsr& a) = 0;
+
+  // Returns when all that was enqueued has finished. The lane is then ready for use again.
+  absl::Status Wait();
+
+  bool ok() const { return error_.ok(); }
+  void Fail(const absl::Status& status) { error_.Update(status); }
+
+ protected:
+  explicit Lane(Budgets& budgets) : budgets_(budgets) {}
+
+  // Charges a budget, or fails the lane.
+  ByteBudget::Reservation Reserve(int64_t bytes, Lifetime lifetime);
+
+ private:
+  // These are called only while the lane is ok, and never for zero bytes or elements.
+  virtual Buffer DoAllocate(int64_t bytes, Lifetime lifetime) = 0;
+  virtual void DoCopy(const void* from, void* to, int64_t bytes) = 0;
+  virtual void DoMap(View p, const Epilogue& epilogue, MutableView y) = 0;
+  // Called even after an error.
+  virtual void DoWait() = 0;
+
+  Budgets& budgets_;
+  absl::Status error_;
+};
+
+// Row-major, with each row of a matrix padded to 16 bytes, the widest load that a GPU thread can
+// issue. A vector has no padding.
+constexpr Layout OperandLayout(DType dtype, int64_t rows, int64_t width) {
+  return {rows, width, width == 1 ? 1 : RoundUp(width, 16 / SizeOf(dtype)), 1};
+}
+
+}  // namespace sparsewire

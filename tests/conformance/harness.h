@@ -1,0 +1,52 @@
+// Runs a suite once for each back end, or for each of its kernels, in each dtype.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <memory>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "core/dense.h"
+#include "kernels/backend.h"
+
+namespace sparsewire {
+
+struct Subject {
+  std::string backend;  // "cpu" or "cuda".
+  std::string kernel;   // Empty in a suite about the back end itself.
+  DType dtype;
+
+  friend std::ostream& operator<<(std::ostream& out, const Subject& subject) {
+    return out << subject.backend << (subject.kernel.empty() ? "" : "_") << subject.kernel << "_"
+               << NameOf(subject.dtype);
+  }
+};
+
+std::vector<Subject> EveryBackend();
+
+// Without a GPU, CUDA is listed once for each dtype, so that it can report itself as skipped.
+std::vector<Subject> EveryKernel();
+
+class Conformance : public ::testing::TestWithParam<Subject> {
+ protected:
+  void SetUp() override;
+  void TearDown() override;
+
+  static DType dtype() { return GetParam().dtype; }
+  Backend& backend() { return *backend_; }
+  Lane& lane() { return *lane_; }
+
+  // Workspace whose every byte, padding included, is part of a NaN.
+  WorkspaceMatrix Poisoned(const Layout& layout);
+
+  // Waits for the lane, and fails the test if the lane has failed.
+  Dense Download(View view);
+
+ private:
+  Backend* backend_ = nullptr;
+  std::unique_ptr<Lane> lane_;
+};
+
+}  // namespace sparsewire

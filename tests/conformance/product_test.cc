@@ -1,0 +1,230 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <random>
+#include <thread>
+
+#include "core/product_check.h"
+#include "kernels/backends.h"
+#include "kernels/reference/reference_kernel.h"
+#include "tests/conformance/harness.h"
+#include "tests/conformance/shapes.h"
+#include "tests/support/status_matchers.h"
+
+namespace sparsewire {
+namespace {
+
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+constexpr double kInf = std::numeric_limits<double>::infinity();
+
+Dense ReferenceProduct(const CanonicalCsr& a, View x, const Epilogue& epilogue) {
+  const std::unique_ptr<Backend> host = OpenCpuBackend();
+  const std::unique_ptr<Lane> lane = Must(host->NewLane());
+  const Buffer y = Buffer::Allocate(a.rows() * x.columns() * SizeOf(a.dtype()));
+  lane->Product(*kReferenceKernel.build(*lane, lane->Upload(a)), x, epilogue,
+                {y.data(), a.dtype(), Layout::RowMajor(a.rows(), x.columns())});
+  return Must(Dense::From({.shape = {a.rows(), x.columns()}, .values = {a.dtype(), y}}));
+}
+
+class Product : public Conformance {
+ protected:
+  const Kernel& kernel() {
+    return *std::ranges::find(backend().kernels(), GetParam().kernel, &Kernel::name);
+  }
+
+  // Those of `widths` that the kernel fits.
+  std::vector<int64_t> Fitting(std::vector<int64_t> widths) {
+    std::erase_if(widths, [&](int64_t width) { return !kernel().Fits(width); });
+    return widths;
+  }
+
+  std::shared_ptr<const Plan> Build(const CanonicalCsr& a) {
+    const ResidentCsr resident = lane().Upload(a);
+    std::shared_ptr<const Plan> plan = kernel().build(lane(), resident);
+    EXPECT_OK(lane().Wait());
+    return plan;
+  }
+
+  WorkspaceMatrix Operand(View host) {
+    WorkspaceMatrix operand = Poisoned(OperandLayout(dtype(), host.rows(), host.columns()));
+    lane().Map(lane().Upload(host).view, {}, operand.view);
+    return operand;
+  }
+
+  // y starts as NaN, so an element that is read or left unwritten shows.
+  Dense Multiply(const Plan& plan, int64_t rows, View x, Epilogue epilogue = {}) {
+    const WorkspaceMatrix y = Poisoned(OperandLayout(dtype(), rows, x.columns()));
+    const WorkspaceMatrix c = lane().Upload(epilogue.c);
+    epilogue.c = c.view;
+    lane().Product(plan, Operand(x).view, epilogue, y.view);
+    return Download(y.view);
+  }
+
+  void ExpectAsTheReference(const Plan& plan, const CanonicalCsr& a, View x,
+                            const Epilogue& epilogue = {}) {
+    const Dense y = Multiply(plan, a.rows(), x, epilogue);
+    const ProductCheck check(a, x, epilogue);
+    EXPECT_OK(check.Compare(y.view(), ReferenceProduct(a, x, epilogue).view()))
+        << "at width " << x.columns();
+    EXPECT_OK(check.Verify(y.view())) << "at width " << x.columns();
+  }
+
+  Dense RandomX(const CanonicalCsr& a, int64_t width) {
+    return RandomDense(Layout::RowMajor(a.columns(), width), dtype(), width);
+  }
+
+  // Expects each column of a x to be `y`, when each column of x is `x`.
+  void ExpectAtEachWidth(const CanonicalCsr& a, const std::vector<double>& x,
+                         const std::vector<double>& y) {
+    const Elements column = Numbers(dtype(), x);
+    const std::shared_ptr<const Plan> plan = Build(a);
+    for (int64_t width : Fitting({1, 5})) {
+      const View broadcast(column.data(), dtype(), {column.size(), width, 1, 0});
+      for (const auto& got : ToRows(Multiply(*plan, a.rows(), broadcast).view().Transposed())) {
+        EXPECT_THAT(got, ::testing::Pointwise(::testing::NanSensitiveDoubleEq(), y));
+      }
+    }
+  }
+};
+
+TEST_P(Product, GivesAnAnswerWorkedOutByHand) {
+  ExpectAtEachWidth(Sparse({{1, 2, 0}, {0, 0, 3}, {0, 0, 0}, {5, 0, 0}}, dtype()), {1, 10, 100},
+                    {21, 300, 0, 5});
+}
+
+TEST_P(Product, MatchesTheReferenceOnEveryShapeAndWidth) {
+  for (const Shape& shape : Shapes()) {
+    SCOPED_TRACE(shape.name);
+    const CanonicalCsr a = shape.Make(dtype());
+    const std::shared_ptr<const Plan> plan = Build(a);
+    for (int64_t width : Fitting({0, 1, 2, 3, 4, 7, 12, 16, 33, 70})) {
+      if (width * a.columns() < 1'000'000) ExpectAsTheReference(*plan, a, RandomX(a, width).view());
+    }
+  }
+}
+
+TEST_P(Product, MatchesTheReferenceOnSeededRandomMatrices) {
+  std::mt19937_64 random(2);
+  for (int round = 0; round < 20; ++round) {
+    SCOPED_TRACE(round);
+    const auto below = [&](int64_t limit) { return static_cast<int64_t>(random() % limit); };
+    const int64_t longest = 1 << below(9);
+    const int64_t rows = below(300);
+    const CanonicalCsr a = RandomCsr(
+        rows, 1 + below(400), [&](int64_t) { return below(longest + 1); }, dtype(), round);
+    const std::shared_ptr<const Plan> plan = Build(a);
+    for (int64_t width : Fitting({1, 2 + below(40)})) {
+      ExpectAsTheReference(*plan, a, RandomX(a, width).view());
+    }
+  }
+}
+
+TEST_P(Product, AppliesAlphaAndBetaWithAStridedC) {
+  for (const Shape& shape : Shapes()) {
+    if (shape.columns > 10'000) continue;
+    SCOPED_TRACE(shape.name);
+    const CanonicalCsr a = shape.Make(dtype());
+    const std::shared_ptr<const Plan> plan = Build(a);
+    for (int64_t width : Fitting({1, 6, 37})) {
+      const Dense c = RandomDense({a.rows(), width, 2, 2 * a.rows() + 1}, dtype(), 3);
+      ExpectAsTheReference(*plan, a, RandomX(a, width).view(), {-1.5, 0.25, c.view()});
+    }
+  }
+}
+
+TEST_P(Product, DoesNotReadCWhenBetaIsZero) {
+  const CanonicalCsr a = Sparse({{2, 0}, {0, 0}}, dtype());
+  for (int64_t width : Fitting({1, 2})) {
+    const Dense x = DenseOf({{3, 3}, {1, 1}}, dtype());
+    const Dense c = DenseOf({{kNan, kNan}, {kInf, kInf}}, dtype());
+    const Dense y =
+        Multiply(*Build(a), 2, x.view().Columns(0, width), {2, 0, c.view().Columns(0, width)});
+    EXPECT_EQ(ToRows(y.view().Transposed()), Rows(width, {12, 0}));
+  }
+}
+
+TEST_P(Product, LetsInfAndNanReachOnlyTheRowsThatStoreTheirColumn) {
+  ExpectAtEachWidth(Sparse({{1, 0}, {0, 2}}, dtype()), {3, kNan}, {3, kNan});
+  // The short rows lie beside a long one, so any layout pads them.
+  ExpectAtEachWidth(
+      Sparse({{0, 1, 0, 0, 0, 0}, {1, 1, 1, 1, 1, 0}, {0, 0, 0, 0, 0, 0}, {0, 0, 0, 0, 0, 2}},
+             dtype()),
+      {kNan, 1, kInf, kInf, kInf, kInf}, {1, kNan, 0, kInf});
+}
+
+TEST_P(Product, ConfinesInfAndNanOnEveryShape) {
+  for (const Shape& shape : Shapes()) {
+    if (shape.columns == 0 || shape.columns > 10'000) continue;
+    SCOPED_TRACE(shape.name);
+    const CanonicalCsr a = shape.Make(dtype());
+    const std::shared_ptr<const Plan> plan = Build(a);
+    for (int64_t width : Fitting({1, 3, 8, 40})) {
+      // Padding is most likely to point at the first or the last column.
+      Rows x = ToRows(RandomX(a, width).view());
+      x.front().assign(width, kNan);
+      x[x.size() / 2].assign(width, kInf);
+      x.back().assign(width, -kInf);
+      ExpectAsTheReference(*plan, a, DenseOf(x, dtype()).view());
+    }
+  }
+}
+
+TEST_P(Product, MultipliesAStoredZeroAsIeeeDoes) {
+  ExpectAtEachWidth(Must(CanonicalCsr::From(Coo(2, 2, {{0, 0, 0}, {1, 1, 1}}, dtype()))), {kInf, 1},
+                    {kNan, 1});
+}
+
+TEST_P(Product, KeepsANanColumnOfXOutOfItsNeighbours) {
+  const CanonicalCsr a = Sparse({{1, 2}, {0, 3}}, dtype());
+  for (int64_t width : Fitting({3})) {
+    const Dense x = DenseOf({{1, kNan, 2}, {1, kNan, 2}}, dtype());
+    ExpectAsTheReference(*Build(a), a, x.view().Columns(0, width));
+  }
+  ExpectAtEachWidth(a, {1, 1}, {3, 3});
+}
+
+TEST_P(Product, ReachesColumnsPastTheLimitsOfALaunchGrid) {
+  const CanonicalCsr a = Sparse({{2, 0}, {0, 3}}, dtype());
+  for (int64_t width : Fitting({1, 65536 * 16 + 1})) {
+    ExpectAsTheReference(*Build(a), a, RandomX(a, width).view());
+  }
+}
+
+TEST_P(Product, KeepsPlansApartWhenTheyTakeTurns) {
+  const CanonicalCsr p = Shapes().back().Make(dtype());
+  const CanonicalCsr q = Sparse({{0, 4}, {5, 0}}, dtype());
+  const std::shared_ptr<const Plan> p_plan = Build(p);
+  const std::shared_ptr<const Plan> q_plan = Build(q);
+  for (int64_t width : Fitting({7, 1, 7, 2, 1, 2})) {
+    ExpectAsTheReference(*p_plan, p, RandomX(p, width).view());
+    ExpectAsTheReference(*q_plan, q, RandomX(q, width).view());
+  }
+}
+
+TEST_P(Product, ServesOnePlanFromSeveralLanesAtOnce) {
+  const CanonicalCsr a = RandomCsr(
+      200, 300, [](int64_t row) { return row; }, dtype(), 5);
+  const std::shared_ptr<const Plan> plan = Build(a);
+  const int64_t width = Fitting({4, 1}).front();
+  const auto use_a_lane = [&](uint64_t seed) {
+    const std::unique_ptr<Lane> own = Must(backend().NewLane());
+    const Dense x = RandomDense(OperandLayout(dtype(), a.columns(), width), dtype(), seed);
+    const ProductCheck check(a, x.view());
+    for (int round = 0; round < 20; ++round) {
+      const WorkspaceMatrix y = own->Allocate(dtype(), OperandLayout(dtype(), a.rows(), width));
+      const Buffer host = backend().staging().Lend(y.memory.size());
+      own->Product(*plan, own->Upload(x.view()).view, {}, y.view);
+      own->Copy(y.memory.data(), host.data(), host.size());
+      ASSERT_OK(own->Wait());
+      ASSERT_OK(check.Verify({host.data(), dtype(), y.view.layout}));
+    }
+  };
+  std::vector<std::jthread> users;
+  for (uint64_t seed = 0; seed < 4; ++seed) users.emplace_back(use_a_lane, seed);
+}
+
+INSTANTIATE_TEST_SUITE_P(Conformance, Product, ::testing::ValuesIn(EveryKernel()),
+                         ::testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace sparsewire
