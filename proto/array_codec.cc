@@ -1,5 +1,6 @@
 #include "proto/array_codec.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
@@ -8,6 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_format.h"
 #include "core/error.h"
+#include "proto/wire.h"
 
 namespace sparsewire {
 namespace {
@@ -156,6 +158,12 @@ v1::Array EncodeArrayAsLists(const Array& array) {
       for (T number : elements.As<T>()) message.add_list(static_cast<double>(number));
     });
   });
+}
+
+int64_t MostElements(int64_t message_bytes, DType dtype, bool as_lists) {
+  constexpr int64_t kOtherFieldsBytes = 256;
+  const int64_t room = as_lists ? std::min(message_bytes, kLargestHeader) : message_bytes;
+  return (room - kOtherFieldsBytes) / SizeOf(as_lists ? DType::kF64 : dtype);
 }
 
 }  // namespace sparsewire

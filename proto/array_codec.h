@@ -28,7 +28,8 @@ v1::Array EncodeArray(const Array& array, std::vector<Elements>& payloads);
 // Puts the numbers in the message itself.
 v1::Array EncodeArrayAsLists(const Array& array);
 
-// The bytes that `count` numbers take in a plain list.
-constexpr int64_t ListBytes(int64_t count) { return SaturatingProduct(count, sizeof(double)); }
+// The most numbers that a message of `message_bytes` can carry beside its other fields, as payloads
+// of `dtype` or as lists.
+int64_t MostElements(int64_t message_bytes, DType dtype, bool as_lists);
 
 }  // namespace sparsewire

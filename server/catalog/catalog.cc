@@ -201,8 +201,8 @@ Record Catalog::Pruned(Record record, absl::Time now) const {
   return AfterPrune(std::move(record), options_.keep_versions, options_.grace, now);
 }
 
-MatrixHandle Catalog::MakeHandle(std::string version, CanonicalCsr csr) {
-  return std::make_shared<LoadedVersion>(LoadedVersion{std::move(version), std::move(csr)});
+MatrixHandle Catalog::MakeHandle(std::string version, CanonicalCsr csr) const {
+  return std::make_shared<LoadedVersion>(std::move(version), std::move(csr), options_.kernels);
 }
 
 }  // namespace sparsewire

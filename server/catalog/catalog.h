@@ -34,6 +34,7 @@ class Catalog {
     // The least time for which a replaced or staged version is kept, and then its unlisted data.
     absl::Duration grace = absl::Minutes(10);
     std::function<absl::Time()> clock = absl::Now;
+    std::span<const Kernel> kernels;  // For each version's planner.
   };
 
   struct PutOptions {
@@ -112,7 +113,7 @@ class Catalog {
   Record Pruned(Record record, absl::Time now) const;
 
   // The one place where a LoadedVersion is made.
-  static MatrixHandle MakeHandle(std::string version, CanonicalCsr csr);
+  MatrixHandle MakeHandle(std::string version, CanonicalCsr csr) const;
 
   const std::unique_ptr<Store> store_;
   const Options options_;

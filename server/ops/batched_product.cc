@@ -1,0 +1,107 @@
+#include "server/ops/batched_product.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace sparsewire {
+namespace {
+
+void CopyIn(Lane& lane, View host, MutableView to) {
+  if (AreAlikeAndContiguous(host.layout, to.layout)) {
+    lane.Copy(host.data, to.data, to.layout.size() * SizeOf(to.dtype));
+  } else {
+    lane.Map(lane.Upload(host).view, {}, to);
+  }
+}
+
+// An epilogue whose C is in the lane's workspace.
+struct UploadedEpilogue {
+  UploadedEpilogue(Lane& lane, const Epilogue& host)
+      : c(host.reads_c() ? lane.Upload(host.c) : WorkspaceMatrix()),
+        epilogue{host.alpha, host.beta, c.view} {}
+
+  WorkspaceMatrix c;
+  Epilogue epilogue;
+};
+
+void CopyOut(Lane& lane, View from, const Epilogue& epilogue, MutableView host) {
+  WorkspaceMatrix finished;
+  if (!epilogue.is_identity() || !AreAlikeAndContiguous(from.layout, host.layout)) {
+    finished = lane.Allocate(host.dtype, host.layout);
+    lane.Map(from, UploadedEpilogue(lane, epilogue).epilogue, finished.view);
+    from = finished.view;
+  }
+  lane.Copy(from.data, host.data, host.layout.size() * SizeOf(host.dtype));
+}
+
+// Callers mostly bring vectors. In a column-major matrix each of those is one plain copy, so a
+// whole batch needs a single kernel to go to or from the row-major form of a product.
+
+void Pack(Lane& lane, std::span<const Share> shares, MutableView x) {
+  if (shares.size() == 1) return CopyIn(lane, shares[0].x, x);
+  const WorkspaceMatrix columns =
+      lane.Allocate(x.dtype, Layout::ColumnMajor(x.rows(), x.columns()));
+  for (int64_t first = 0; const Share& share : shares) {
+    if (!lane.ok()) return;
+    CopyIn(lane, share.x, columns.view.Columns(first, share.x.columns()));
+    first += share.x.columns();
+  }
+  lane.Map(columns.view, {}, x);
+}
+
+void Scatter(Lane& lane, View y, bool fused, std::span<const Share> shares) {
+  if (shares.size() == 1) return CopyOut(lane, y, {}, shares[0].y);
+  const WorkspaceMatrix columns =
+      lane.Allocate(y.dtype, Layout::ColumnMajor(y.rows(), y.columns()));
+  lane.Map(y, {}, columns.view);
+  for (int64_t first = 0; const Share& share : shares) {
+    if (!lane.ok()) return;
+    CopyOut(lane, columns.view.Columns(first, share.y.columns()),
+            fused ? Epilogue() : share.epilogue, share.y);
+    first += share.y.columns();
+  }
+}
+
+// Alphas are compared by their bits, since even the sign of a zero is the caller's own.
+bool HaveOneEpilogue(std::span<const Share> shares) {
+  const auto alpha = std::bit_cast<uint64_t>(shares[0].epilogue.alpha);
+  return shares.size() == 1 || std::ranges::all_of(shares, [&](const Share& share) {
+           return !share.epilogue.reads_c() &&
+                  std::bit_cast<uint64_t>(share.epilogue.alpha) == alpha;
+         });
+}
+
+}  // namespace
+
+int64_t WidthOf(std::span<const Share> shares) {
+  int64_t width = 0;
+  for (const Share& share : shares) width += share.x.columns();
+  return width;
+}
+
+int64_t WorkspaceBytes(const Share& share) {
+  const DType dtype = share.x.dtype;
+  const auto operand = [dtype](View view) {
+    return OperandLayout(dtype, view.rows(), view.columns()).reach();
+  };
+  // x as it came, in columns and as an operand; y as an operand, in columns and finished; and C.
+  const int64_t elements = SaturatingSum(
+      share.x.layout.reach(), share.x.layout.size(), operand(share.x), operand(share.y),
+      SaturatingProduct(share.y.layout.size(), 2), share.epilogue.c.layout.reach());
+  return SaturatingProduct(elements, SizeOf(dtype));
+}
+
+void EnqueueBatchedProduct(Lane& lane, const Plan& plan, std::span<const Share> shares) {
+  const Share& any = shares.front();
+  const DType dtype = any.x.dtype;
+  const int64_t width = WidthOf(shares);
+  const WorkspaceMatrix x = lane.Allocate(dtype, OperandLayout(dtype, any.x.rows(), width));
+  const WorkspaceMatrix y = lane.Allocate(dtype, OperandLayout(dtype, any.y.rows(), width));
+  const bool fused = HaveOneEpilogue(shares);
+  Pack(lane, shares, x.view);
+  lane.Product(plan, x.view, UploadedEpilogue(lane, fused ? any.epilogue : Epilogue()).epilogue,
+               y.view);
+  Scatter(lane, y.view, fused, shares);
+}
+
+}  // namespace sparsewire

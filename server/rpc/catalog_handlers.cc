@@ -1,0 +1,92 @@
+#include "core/error.h"
+#include "proto/array_codec.h"
+#include "server/rpc/handlers.h"
+
+namespace sparsewire {
+namespace {
+
+v1::NameInfo EncodeName(const Record& record) {
+  v1::NameInfo info;
+  info.set_name(record.name);
+  info.set_generation(record.generation);
+  info.set_current(record.current);
+  for (const StoredVersion& version : record.versions)
+    *info.add_versions() = EncodeVersion(version);
+  return info;
+}
+
+}  // namespace
+
+v1::VersionInfo EncodeVersion(const StoredVersion& version) {
+  v1::VersionInfo info;
+  info.set_version(version.version);
+  info.set_dtype(EncodeDType(version.dtype));
+  info.add_shape(version.rows);
+  info.add_shape(version.columns);
+  info.set_entries(version.entries);
+  info.set_stored_bytes(version.stored_bytes);
+  const timespec created = absl::ToTimespec(version.created);
+  info.mutable_create_time()->set_seconds(created.tv_sec);
+  info.mutable_create_time()->set_nanos(static_cast<int32_t>(created.tv_nsec));
+  return info;
+}
+
+absl::StatusOr<v1::DescribeResponse> HandleDescribe(const Context& context,
+                                                    const v1::DescribeRequest& request) {
+  ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(request.name()));
+  ASSIGN_OR_RETURN(const Catalog::Description description, context.catalog.Describe(reference));
+  v1::DescribeResponse response;
+  *response.mutable_name() = EncodeName(description.record);
+  *response.mutable_version() = EncodeVersion(description.version);
+  if (description.loaded == nullptr) return response;
+  response.set_resident_bytes(description.loaded->planner.resident_bytes());
+  for (const Planner::Choice& choice : description.loaded->planner.serving()) {
+    v1::PlanInfo& plan = *response.add_plans();
+    plan.set_op(EncodeOp(choice.op));
+    plan.set_kernel(choice.kernel->name);
+    plan.set_bytes(choice.plan->bytes());
+  }
+  return response;
+}
+
+absl::StatusOr<v1::ListResponse> HandleList(const Context& context,
+                                            const v1::ListRequest& request) {
+  ASSIGN_OR_RETURN(
+      const Catalog::Page page,
+      context.catalog.List(request.prefix(), request.page_token(), request.page_size()));
+  v1::ListResponse response;
+  for (const Record& record : page.records) *response.add_names() = EncodeName(record);
+  response.set_next_page_token(page.next_token);
+  return response;
+}
+
+absl::StatusOr<v1::DeleteResponse> HandleDelete(const Context& context,
+                                                const v1::DeleteRequest& request) {
+  RETURN_IF_ERROR(context.catalog.Delete(request.name(), IfGeneration(request)));
+  return v1::DeleteResponse();
+}
+
+absl::StatusOr<v1::PromoteResponse> HandlePromote(const Context& context,
+                                                  const v1::PromoteRequest& request) {
+  ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(request.name()));
+  ASSIGN_OR_RETURN(const Record record, context.catalog.Promote(reference, IfGeneration(request)));
+  v1::PromoteResponse response;
+  *response.mutable_name() = EncodeName(record);
+  return response;
+}
+
+absl::StatusOr<v1::InfoResponse> HandleInfo(const Context& context,
+                                            const v1::InfoRequest& /*request*/) {
+  v1::InfoResponse response;
+  response.set_release(SPARSEWIRE_RELEASE);
+  response.set_backend(context.backend.name());
+  response.set_device(context.backend.device());
+  v1::Limits& limits = *response.mutable_limits();
+  limits.set_max_message_bytes(context.max_message_bytes);
+  limits.set_max_admitted_bytes(context.admission.limit());
+  limits.set_max_extent(kMaxExtent);
+  limits.set_max_batch(context.max_batch);
+  return response;
+}
+
+}  // namespace sparsewire

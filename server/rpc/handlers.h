@@ -1,0 +1,38 @@
+// One handler for each RPC. They turn messages into operations, and results into messages.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "server/ops/context.h"
+#include "server/rpc/call.h"
+#include "server/telemetry/metrics.h"
+#include "sparsewire/v1/catalog.pb.h"
+#include "sparsewire/v1/service.pb.h"
+
+namespace sparsewire {
+
+// These have small messages and may block.
+absl::StatusOr<v1::DescribeResponse> HandleDescribe(const Context&, const v1::DescribeRequest&);
+absl::StatusOr<v1::ListResponse> HandleList(const Context&, const v1::ListRequest&);
+absl::StatusOr<v1::DeleteResponse> HandleDelete(const Context&, const v1::DeleteRequest&);
+absl::StatusOr<v1::PromoteResponse> HandlePromote(const Context&, const v1::PromoteRequest&);
+absl::StatusOr<v1::InfoResponse> HandleInfo(const Context&, const v1::InfoRequest&);
+
+// These carry payloads and never block. Each either returns an error, or sees that the call ends.
+absl::Status HandlePut(const Context& context, const std::shared_ptr<Call>& call,
+                       const absl::Cord& first);
+absl::Status HandleGet(const Context& context, const std::shared_ptr<Call>& call,
+                       const absl::Cord& message);
+absl::Status HandleMultiply(const Context& context, Metrics& metrics,
+                            const std::shared_ptr<Call>& call, const absl::Cord& message);
+
+v1::VersionInfo EncodeVersion(const StoredVersion& version);
+
+template <typename Request>
+std::optional<int64_t> IfGeneration(const Request& request) {
+  return request.has_if_generation() ? std::optional(request.if_generation()) : std::nullopt;
+}
+
+}  // namespace sparsewire

@@ -1,0 +1,64 @@
+#include "server/scheduler/batcher.h"
+
+#include <utility>
+
+namespace sparsewire {
+
+void Batcher::Add(std::unique_ptr<Job> job, absl::Time now) {
+  const Ticket ticket = job->ticket();
+  Queue& queue = queues_[ticket.key];
+  queue.waiting.push_back({std::move(job), ticket, now});
+  ++queued_jobs_;
+  queued_bytes_ += ticket.bytes;
+  Settle(ticket.key, queue);
+}
+
+Batcher::Decision Batcher::Take(absl::Time now) {
+  Decision decision;
+  while (decision.batch.empty() && ready()) {
+    const BatchKey key = turns_.front();
+    turns_.pop_front();
+    Queue& queue = queues_.at(key);
+    queue.has_turn = false;
+    Fill(queue, now, decision);
+    if (!decision.batch.empty()) ++queue.running;
+    Settle(key, queue);
+  }
+  return decision;
+}
+
+void Batcher::Done(const BatchKey& key) {
+  Queue& queue = queues_.at(key);
+  --queue.running;
+  Settle(key, queue);
+}
+
+void Batcher::Fill(Queue& queue, absl::Time now, Decision& decision) {
+  int64_t width = 0;
+  int64_t bytes = 0;
+  for (; !queue.waiting.empty(); queue.waiting.pop_front()) {
+    Waiting& next = queue.waiting.front();
+    const bool wanted = next.ticket.deadline > now && !next.job->abandoned();
+    if (wanted) {
+      width += next.ticket.width;
+      bytes += next.ticket.bytes;
+      const bool fits = std::ssize(decision.batch) < limits_.jobs && width <= limits_.width &&
+                        bytes <= limits_.bytes;
+      if (!fits && !decision.batch.empty()) return;
+    }
+    --queued_jobs_;
+    queued_bytes_ -= next.ticket.bytes;
+    (wanted ? decision.batch : decision.dropped).push_back(std::move(next));
+  }
+}
+
+void Batcher::Settle(const BatchKey& key, Queue& queue) {
+  if (queue.waiting.empty()) {
+    if (queue.running == 0) queues_.erase(key);
+  } else if (!queue.has_turn && queue.running < kMostRunningPerKey) {
+    queue.has_turn = true;
+    turns_.push_back(key);
+  }
+}
+
+}  // namespace sparsewire

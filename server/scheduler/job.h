@@ -1,0 +1,55 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <span>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "kernels/lane.h"
+
+namespace sparsewire {
+
+// Jobs with equal keys are of one class, and may share a step.
+struct BatchKey {
+  const void* subject = nullptr;  // What they work on. A job that must run alone gives itself.
+  int variant = 0;
+
+  friend auto operator<=>(const BatchKey&, const BatchKey&) = default;
+};
+
+// All that the scheduler knows about a job.
+struct Ticket {
+  BatchKey key;
+  int64_t width = 0;  // The columns that it adds to a batch.
+  int64_t bytes = 0;  // The workspace that it needs.
+  absl::Time deadline = absl::InfiniteFuture();
+};
+
+// How a job was run.
+struct Ride {
+  int64_t batch_size = 0;
+  absl::Duration queue_time;
+  absl::Duration compute_time;
+};
+
+class Job {
+ public:
+  Job() = default;
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  virtual ~Job() = default;
+
+  virtual Ticket ticket() const = 0;
+
+  // Whether nobody waits for the result any more. It must be quick.
+  virtual bool abandoned() const { return false; }
+
+  // Does the work of every job in `batch`, of which this is the first, and leaves the lane idle.
+  virtual absl::Status Step(Lane& lane, std::span<Job* const> batch) = 0;
+
+  // Called exactly once, with no lock held, whether or not the job ran.
+  virtual void Finish(absl::Status status, const Ride& ride) = 0;
+};
+
+}  // namespace sparsewire

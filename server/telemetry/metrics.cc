@@ -1,0 +1,86 @@
+#include "server/telemetry/metrics.h"
+
+#include <prometheus/counter.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
+
+#include <array>
+
+namespace sparsewire {
+namespace {
+
+constexpr size_t kStatusCodes = static_cast<size_t>(absl::StatusCode::kUnauthenticated) + 1;
+
+using Buckets = prometheus::Histogram::BucketBoundaries;
+
+Buckets SecondsBuckets() {
+  return {25e-6, 50e-6, 100e-6, 250e-6, 500e-6, 0.001, 0.0025, 0.005, 0.01,
+          0.025, 0.05,  0.1,    0.25,   0.5,    1,     2.5,    10};
+}
+
+prometheus::Histogram& AddHistogram(prometheus::Registry& registry, const char* name,
+                                    const char* help, const Buckets& buckets) {
+  return prometheus::BuildHistogram().Name(name).Help(help).Register(registry).Add({}, buckets);
+}
+
+}  // namespace
+
+Metrics::Metrics()
+    : registry_(std::make_unique<prometheus::Registry>()),
+      batch_size_(AddHistogram(*registry_, "sparsewire_batch_size",
+                               "For each call, the number of calls in the batch that it rode in.",
+                               {1, 2, 4, 8, 16, 32, 64, 128})),
+      queue_seconds_(AddHistogram(*registry_, "sparsewire_queue_seconds",
+                                  "How long each call waited for a lane.", SecondsBuckets())),
+      compute_seconds_(AddHistogram(*registry_, "sparsewire_compute_seconds",
+                                    "For each call, how long its batch held a lane.",
+                                    SecondsBuckets())) {}
+
+Metrics::~Metrics() = default;
+
+Metrics::CallCounter Metrics::CounterFor(const std::string& rpc) {
+  auto& family = prometheus::BuildCounter()
+                     .Name("sparsewire_calls_total")
+                     .Help("Calls that have ended, by RPC and gRPC status.")
+                     .Register(*registry_);
+  std::array<prometheus::Counter*, kStatusCodes> by_code = {};
+  for (size_t code = 0; code < kStatusCodes; ++code) {
+    const std::string status = absl::StatusCodeToString(static_cast<absl::StatusCode>(code));
+    by_code[code] = &family.Add({{"rpc", rpc}, {"status", status}});
+  }
+  return [by_code](absl::StatusCode code) { by_code[static_cast<size_t>(code)]->Increment(); };
+}
+
+void Metrics::ObserveServed(int64_t batch_size, absl::Duration queue_time,
+                            absl::Duration compute_time) {
+  batch_size_.Observe(static_cast<double>(batch_size));
+  queue_seconds_.Observe(absl::ToDoubleSeconds(queue_time));
+  compute_seconds_.Observe(absl::ToDoubleSeconds(compute_time));
+}
+
+std::string Metrics::Scrape(const Levels& levels) {
+  const auto set = [this](const char* name, const char* help, int64_t level,
+                          const prometheus::Labels& labels = {}) {
+    prometheus::BuildGauge()
+        .Name(name)
+        .Help(help)
+        .Register(*registry_)
+        .Add(labels)
+        .Set(static_cast<double>(level));
+  };
+  set("sparsewire_queued_calls", "Calls that wait for a lane.", levels.queued_calls);
+  set("sparsewire_queued_bytes", "The workspace that queued calls will need.", levels.queued_bytes);
+  set("sparsewire_admitted_bytes", "Memory reserved for the calls in progress.",
+      levels.admitted_bytes);
+  for (const auto& [use, bytes] : {std::pair("resident", levels.resident_bytes),
+                                   std::pair("workspace", levels.workspace_bytes),
+                                   std::pair("staging", levels.staging_bytes)}) {
+    set("sparsewire_memory_bytes", "Memory that the back end holds, by use.", bytes,
+        {{"use", use}});
+  }
+  return prometheus::TextSerializer().Serialize(registry_->Collect());
+}
+
+}  // namespace sparsewire

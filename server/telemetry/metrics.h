@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+
+namespace prometheus {
+class Histogram;
+class Registry;
+}  // namespace prometheus
+
+namespace sparsewire {
+
+// The server's Prometheus metrics. Every label comes from a closed set, and every series exists
+// from the start. Thread-safe.
+class Metrics {
+ public:
+  // What is read at each scrape.
+  struct Levels {
+    int64_t queued_calls;
+    int64_t queued_bytes;
+    int64_t admitted_bytes;
+    int64_t resident_bytes;
+    int64_t workspace_bytes;
+    int64_t staging_bytes;
+  };
+
+  // Counts the calls of one RPC. It must not outlive the Metrics.
+  using CallCounter = std::function<void(absl::StatusCode)>;
+
+  Metrics();
+  ~Metrics();
+
+  CallCounter CounterFor(const std::string& rpc);
+
+  // Once for each call that a lane served.
+  void ObserveServed(int64_t batch_size, absl::Duration queue_time, absl::Duration compute_time);
+
+  // In Prometheus's text format.
+  std::string Scrape(const Levels& levels);
+
+ private:
+  const std::unique_ptr<prometheus::Registry> registry_;
+  prometheus::Histogram& batch_size_;
+  prometheus::Histogram& queue_seconds_;
+  prometheus::Histogram& compute_seconds_;
+};
+
+}  // namespace sparsewire
