@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "core/host_memory.h"
 #include "server/flags.h"
 #include "server/server.h"
 
@@ -25,6 +26,7 @@ sigset_t BlockStopSignals() {
 int main(int argc, char** argv) {
   const sparsewire::Flags flags = sparsewire::ParseFlags(argc, argv);
   const sigset_t stop_signals = BlockStopSignals();
+  sparsewire::KeepFreedMemory();
   spdlog::set_default_logger(spdlog::stderr_color_mt("server"));
   spdlog::set_level(spdlog::level::from_str(flags.log_level));
 

@@ -8,6 +8,7 @@
 #include "client/cli/command_line.h"
 #include "client/cli/report.h"
 #include "client/cli/typography.h"
+#include "core/host_memory.h"
 
 namespace sparsewire::cli {
 namespace {
@@ -39,6 +40,7 @@ int Complain(const absl::Status& status, int exit_code) {
 }
 
 int Main(const std::vector<std::string>& words) {
+  KeepFreedMemory();
   const absl::StatusOr<Invocation> invocation = ParseCommandLine(words);
   if (!invocation.ok()) return Complain(invocation.status(), kMisused);
   try {

@@ -1,2 +1,4 @@
 add_subdirectory(store)
 add_subdirectory(catalog)
+add_subdirectory(scheduler)
+add_subdirectory(ops)

@@ -1,12 +1,11 @@
 // Measures the floor of the wire: what gRPC alone makes of calls of a given size.
 
-#include <malloc.h>
-
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "core/host_memory.h"
 #include "core/parallel.h"
 #include "core/sizes.h"
 #include "tests/bench/echo/load.h"
@@ -51,12 +50,6 @@ void Declare(CLI::App& app, LoadOptions& options) {
         throw CLI::ValidationError("--duration", "give a duration such as 5s");
       },
       "How long (default: 5s)");
-}
-
-// glibc would hand gRPC's freed buffers back to the kernel, and fault them in for the next call.
-void KeepFreedMemory() {
-  mallopt(M_MMAP_THRESHOLD, 32 * kMiB);
-  mallopt(M_TRIM_THRESHOLD, 256 * kMiB);
 }
 
 int Main(int argc, char** argv) {

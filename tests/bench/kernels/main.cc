@@ -21,6 +21,9 @@ struct Flags {
   std::string dtype = "f32";
   std::string backend = "auto";
   std::string json;
+
+  std::string matrix;
+  std::string output;
 };
 
 absl::StatusOr<std::unique_ptr<Backend>> OpenBackend(const std::string& name) {
@@ -48,7 +51,17 @@ std::vector<Case> ChosenCases(const Flags& flags, const Backend& backend) {
   return cases;
 }
 
-absl::Status Run(const Flags& flags) {
+absl::Status Generate(const Flags& flags) {
+  RETURN_IF_ERROR(CheckExtension(flags.output, Format::kCsr));
+  for (const Case& each : GeneratedSuite(1)) {
+    if (each.name != flags.matrix) continue;
+    ASSIGN_OR_RETURN(const CanonicalCsr a, each.make(DType::kF32));
+    return WriteArray(flags.output, a.array());
+  }
+  return absl::InvalidArgumentError(Quoted(flags.matrix) + " is not a generated matrix");
+}
+
+absl::Status TimeKernels(const Flags& flags) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Backend> backend, OpenBackend(flags.backend));
   ASSIGN_OR_RETURN(const std::unique_ptr<Lane> lane, backend->NewLane());
   const std::vector<Case> cases = ChosenCases(flags, *backend);
@@ -93,9 +106,13 @@ int main(int argc, char** argv) {
       ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
       ->capture_default_str();
   kernels.add_option("--json", flags.json, "Also write the results to this file");
+  CLI::App& generate =
+      *app.add_subcommand("generate", "Write one of the generated matrices in f32");
+  generate.add_option("MATRIX", flags.matrix, "Such as itemitem50k")->required();
+  generate.add_option("FILE", flags.output)->required();
   CLI11_PARSE(app, argc, argv);
 
-  const absl::Status status = sparsewire::bench::Run(flags);
+  const absl::Status status = kernels.parsed() ? TimeKernels(flags) : Generate(flags);
   if (!status.ok()) std::cerr << "sparsewire-bench: " << status.message() << '\n';
   return status.ok() ? 0 : 1;
 }

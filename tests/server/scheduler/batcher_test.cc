@@ -1,0 +1,152 @@
+#include "server/scheduler/batcher.h"
+
+#include <gmock/gmock.h>
+
+#include <map>
+#include <random>
+
+#include "tests/server/scheduler/fake_job.h"
+
+namespace sparsewire {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+
+std::vector<int> Ids(const std::vector<Batcher::Waiting>& jobs) {
+  std::vector<int> ids;
+  ids.reserve(jobs.size());
+  for (const Batcher::Waiting& each : jobs) ids.push_back(static_cast<FakeJob&>(*each.job).id);
+  return ids;
+}
+
+class Batching : public ::testing::Test {
+ protected:
+  // Jobs are numbered from 1, in the order that they are added.
+  FakeJob& Add(Ticket ticket, int count = 1) {
+    FakeJob* last = nullptr;
+    while (count-- > 0) {
+      auto job = std::make_unique<FakeJob>(ticket, ++added_);
+      last = job.get();
+      batcher_.Add(std::move(job), now_);
+    }
+    return *last;
+  }
+
+  std::vector<int> Take() { return Ids(batcher_.Take(now_).batch); }
+
+  Batcher batcher_{{.jobs = 3, .width = 10, .bytes = 100}};
+  absl::Time now_ = absl::UnixEpoch();
+  int added_ = 0;
+};
+
+TEST_F(Batching, RunsALoneJobWithoutWaiting) {
+  EXPECT_FALSE(batcher_.ready());
+  Add({kKeyA});
+  EXPECT_TRUE(batcher_.ready());
+  EXPECT_THAT(Take(), ElementsAre(1));
+  EXPECT_FALSE(batcher_.ready());
+}
+
+TEST_F(Batching, JoinsTheWaitingJobsOfOneKeyInOrder) {
+  Add({kKeyA});
+  Add({kKeyB});
+  Add({kKeyA}, 3);
+  EXPECT_THAT(Take(), ElementsAre(1, 3, 4));
+  EXPECT_THAT(Take(), ElementsAre(2));
+  EXPECT_THAT(Take(), ElementsAre(5));
+}
+
+TEST_F(Batching, StopsAtTheLimitsOnWidthAndBytes) {
+  Add({.key = kKeyA, .width = 5}, 3);
+  Add({.key = kKeyB, .bytes = 51}, 2);
+  EXPECT_THAT(Take(), ElementsAre(1, 2));
+  EXPECT_THAT(Take(), ElementsAre(4));
+}
+
+TEST_F(Batching, RunsAJobThatPassesALimitByItselfAlone) {
+  Add({.key = kKeyA, .width = 1000, .bytes = 1000});
+  Add({.key = kKeyA, .width = 1});
+  EXPECT_THAT(Take(), ElementsAre(1));
+  EXPECT_THAT(Take(), ElementsAre(2));
+}
+
+TEST_F(Batching, RunsAtMostTwoBatchesOfAKeySoThatTheNextOneGrows) {
+  for (int id : {1, 2}) {
+    Add({kKeyA});
+    EXPECT_THAT(Take(), ElementsAre(id));
+  }
+  Add({kKeyA}, 2);
+  EXPECT_THAT(Take(), IsEmpty());
+  batcher_.Done(kKeyA);
+  EXPECT_THAT(Take(), ElementsAre(3, 4));
+}
+
+TEST_F(Batching, GivesAQuietMatrixItsTurnBesideABusyOne) {
+  Add({kKeyA}, 100);
+  Add({kKeyB});
+  Take();
+  batcher_.Done(kKeyA);
+  EXPECT_THAT(Take(), ElementsAre(101));
+}
+
+TEST_F(Batching, DropsAnExpiredOrAbandonedJobBeforeItReachesALane) {
+  Add({.key = kKeyA, .deadline = now_ + absl::Milliseconds(20)});
+  Add({kKeyA}).left = true;
+  Add({.key = kKeyB, .deadline = now_ + absl::Milliseconds(201)});
+  now_ += absl::Milliseconds(200);
+  const Batcher::Decision decision = batcher_.Take(now_);
+  EXPECT_THAT(Ids(decision.dropped), ElementsAre(1, 2));
+  ASSERT_THAT(Ids(decision.batch), ElementsAre(3));
+  EXPECT_EQ(now_ - decision.batch[0].since, absl::Milliseconds(200));
+}
+
+TEST_F(Batching, CountsWhatIsQueued) {
+  Add({.key = kKeyA, .bytes = 10}, 4);
+  EXPECT_EQ(batcher_.queued_jobs(), 4);
+  EXPECT_EQ(batcher_.queued_bytes(), 40);
+  Take();
+  EXPECT_EQ(batcher_.queued_jobs(), 1);
+  EXPECT_EQ(batcher_.queued_bytes(), 10);
+}
+
+TEST_F(Batching, HandsOutEveryJobOnceUnderSeededTraffic) {
+  std::mt19937 random(1);
+  std::vector<BatchKey> running;
+  std::map<int, int> times_out;
+  for (int tick = 0; tick < 3000 || batcher_.queued_jobs() > 0; ++tick) {
+    now_ += absl::Milliseconds(1);
+    if (tick < 3000) {
+      Add({{.variant = int(random() % 4)},
+           int64_t(random() % 7),
+           int64_t(random() % 60),
+           now_ + absl::Milliseconds(random() % 40)});
+    }
+    if (!running.empty() && random() % 2 == 0) {
+      std::swap(running[random() % running.size()], running.back());
+      batcher_.Done(running.back());
+      running.pop_back();
+    }
+    const Batcher::Decision decision = batcher_.Take(now_);
+    for (int id : Ids(decision.dropped)) ++times_out[id];
+    for (int id : Ids(decision.batch)) ++times_out[id];
+    if (decision.batch.empty()) continue;
+    running.push_back(decision.batch[0].ticket.key);
+    ASSERT_LE(std::ranges::count(running, running.back()), Batcher::kMostRunningPerKey);
+    for (const Batcher::Waiting& each : decision.batch) {
+      ASSERT_TRUE(each.ticket.key == running.back() && each.ticket.deadline > now_);
+    }
+  }
+  EXPECT_EQ(times_out.size(), 3000);
+  EXPECT_THAT(times_out, ::testing::Each(::testing::Pair(::testing::_, 1)));
+  EXPECT_EQ(batcher_.queued_bytes(), 0);
+}
+
+TEST(BatchingOff, RunsOneJobAtATime) {
+  Batcher batcher({.jobs = 1});
+  for (int id : {1, 2}) batcher.Add(std::make_unique<FakeJob>(Ticket{kKeyA}, id), {});
+  EXPECT_THAT(Ids(batcher.Take({}).batch), ElementsAre(1));
+}
+
+}  // namespace
+}  // namespace sparsewire

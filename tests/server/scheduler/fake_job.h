@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+
+#include "server/scheduler/job.h"
+
+namespace sparsewire {
+
+struct FakeJob : Job {
+  explicit FakeJob(Ticket ticket, int id = 0) : stated(ticket), id(id) {}
+
+  Ticket ticket() const override { return stated; }
+  bool abandoned() const override { return left; }
+  absl::Status Step(Lane& /*lane*/, std::span<Job* const> /*batch*/) override { return step(); }
+  void Finish(absl::Status status, const Ride& ride) override { finish(std::move(status), ride); }
+
+  Ticket stated;
+  int id;
+  bool left = false;
+  std::function<absl::Status()> step = absl::OkStatus;
+  std::function<void(absl::Status, const Ride&)> finish = [](const absl::Status&, const Ride&) {};
+};
+
+inline constexpr BatchKey kKeyA = {.variant = 1};
+inline constexpr BatchKey kKeyB = {.variant = 2};
+
+}  // namespace sparsewire

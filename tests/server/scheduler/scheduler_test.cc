@@ -1,0 +1,127 @@
+#include "server/scheduler/scheduler.h"
+
+#include <atomic>
+#include <latch>
+#include <optional>
+#include <random>
+
+#include "absl/time/clock.h"
+#include "kernels/backends.h"
+#include "server/scheduler/admission.h"
+#include "server/scheduler/worker_pool.h"
+#include "tests/server/scheduler/held_lane.h"
+#include "tests/support/status_matchers.h"
+
+namespace sparsewire {
+namespace {
+
+struct Outcome {
+  int steps = 0;
+  absl::Status status = absl::UnknownError("never finished");
+  int64_t batch_size = 0;
+};
+
+class Scheduling : public ::testing::Test {
+ protected:
+  void Submit(Ticket ticket, Outcome& outcome, const absl::Status& result = absl::OkStatus()) {
+    auto job = std::make_unique<FakeJob>(ticket);
+    job->step = [&outcome, result] { return ++outcome.steps, result; };
+    job->finish = [&outcome](absl::Status status, const Ride& ride) {
+      outcome.status = std::move(status);
+      outcome.batch_size = ride.batch_size;
+    };
+    scheduler_->Submit(std::move(job));
+  }
+
+  void Drain() { scheduler_.reset(); }
+
+  const std::unique_ptr<Backend> backend_ = OpenCpuBackend();
+  std::optional<Scheduler> scheduler_{std::in_place, NewLanes(*backend_, 1), Batcher::Limits{}};
+};
+
+TEST_F(Scheduling, RunsWhatWaitedTogetherAsOneStepAndGivesEachJobItsResult) {
+  Outcome first;
+  Outcome second;
+  Outcome other;
+  {
+    const HeldLane held(*scheduler_);
+    Submit({kKeyA}, first, Error(reason::kOutOfMemory, "full"));
+    Submit({kKeyB}, other);
+    Submit({kKeyA}, second);
+    EXPECT_EQ(scheduler_->queued_jobs(), 3);
+  }
+  Drain();
+  EXPECT_EQ(first.steps + second.steps, 1);
+  EXPECT_EQ(second.batch_size, 2);
+  EXPECT_THAT(first.status, Fails(reason::kOutOfMemory, "full"));
+  EXPECT_THAT(second.status, Fails(reason::kOutOfMemory, "full"));
+  EXPECT_OK(other.status);
+}
+
+TEST_F(Scheduling, EndsAnExpiredJobWithoutRunningIt) {
+  Outcome late;
+  Submit({.key = kKeyA, .deadline = absl::Now()}, late);
+  Drain();
+  EXPECT_EQ(late.steps, 0);
+  EXPECT_THAT(late.status, Fails(reason::kExpired, "queued"));
+}
+
+TEST_F(Scheduling, FinishesEachOfManyJobsOnceWhileDeadlinesRaceWithTheLanes) {
+  scheduler_.emplace(NewLanes(*backend_, 4), Batcher::Limits{});
+  std::vector<std::atomic<int>> finishes(10'000);
+  const auto submit_every_other = [&](int first) {
+    std::mt19937 random(first);
+    for (size_t i = first; i < finishes.size(); i += 2) {
+      auto job = std::make_unique<FakeJob>(
+          Ticket{.key = {.variant = int(random() % 3)},
+                 .deadline = absl::Now() + absl::Microseconds(random() % 100)});
+      job->finish = [&finishes, i](const absl::Status&, const Ride&) { ++finishes[i]; };
+      scheduler_->Submit(std::move(job));
+    }
+  };
+  {
+    const std::jthread odd(submit_every_other, 1);
+    submit_every_other(0);
+  }
+  Drain();
+  EXPECT_EQ(std::count(finishes.begin(), finishes.end(), 1), finishes.size());
+}
+
+TEST(Admission, TellsACallThatCanNeverFitFromOneThatMustWait) {
+  Admission admission(kMiB);
+  EXPECT_THAT(admission.Admit(kMiB), Fails(reason::kTooLarge, "max_admitted_bytes is 1048576"));
+  EXPECT_THAT(admission.Admit(kSaturated), Fails(reason::kTooLarge, "needs over"));
+  {
+    const ByteBudget::Reservation held = Must(admission.Admit(kMiB / 2));
+    EXPECT_THAT(admission.Admit(kMiB / 2), Fails(reason::kOverloaded, "try again"));
+  }
+  EXPECT_EQ(admission.admitted(), 0);
+  EXPECT_OK(admission.Admit(kMiB / 2));
+}
+
+TEST(WorkerPool, GrowsSoThatTasksWhichBlockOnEachOtherAllRun) {
+  std::latch all_running(20);
+  std::atomic<int> done = 0;
+  {
+    WorkerPool workers;
+    for (int i = 0; i < 20; ++i) {
+      workers.Run([&] {
+        all_running.arrive_and_wait();
+        ++done;
+      });
+    }
+  }
+  EXPECT_EQ(done, 20);
+}
+
+TEST(WorkerPool, RunsWhatIsQueuedInOrderOnceItCannotGrow) {
+  std::vector<int> order;
+  {
+    WorkerPool workers(1);
+    for (int i = 0; i < 3; ++i) workers.Run([&order, i] { order.push_back(i); });
+  }
+  EXPECT_THAT(order, ::testing::ElementsAre(0, 1, 2));
+}
+
+}  // namespace
+}  // namespace sparsewire
