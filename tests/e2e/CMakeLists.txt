@@ -1,3 +1,5 @@
+find_package(CURL REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(Protobuf REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 
@@ -18,3 +20,11 @@ sparsewire_test(sdk_test LABEL grpc SOURCES sdk_test.cc DEPS sparsewire::client 
 sparsewire_library(process SOURCES process.cc DEPS sparsewire::test_support)
 target_compile_definitions(sparsewire_process
   PRIVATE SPARSEWIRE_BUILT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
+# The real programs. This one runs wherever they are copied with it: see process.h and server.h.
+sparsewire_test(e2e_test LABEL grpc
+  SOURCES catalog_test.cc cli_test.cc concurrency_test.cc multiply_test.cc products.cc server.cc
+          server_test.cc stubs_test.cc
+  DEPS sparsewire::client sparsewire::io sparsewire::process sparsewire::stubs CURL::libcurl
+       nlohmann_json::nlohmann_json)
+add_dependencies(e2e_test sparsewire sparsewire-server)

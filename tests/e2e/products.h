@@ -1,0 +1,46 @@
+// Short ways to ask a server for a product.
+#pragma once
+
+#include <vector>
+
+#include "client/cpp/client.h"
+#include "tests/support/matrices.h"
+
+namespace sparsewire {
+
+using Vector = std::vector<double>;
+
+// Memory for an answer, full of 7s so that whatever is left unwritten shows.
+class Answer {
+ public:
+  Answer(const Layout& layout, DType dtype);
+
+  MutableView view() const { return {memory_.data(), dtype_, layout_}; }
+  Rows rows() const { return ToRows(view()); }
+
+  // All of the memory, gaps included.
+  Vector numbers() const { return ToDoubles({dtype_, memory_}); }
+
+ private:
+  Layout layout_;
+  DType dtype_;
+  Buffer memory_;
+};
+
+// A vector in `dtype`.
+Dense Column(const Vector& numbers, DType dtype);
+
+// The product of `a` and a vector, which is sent in the dtype of `a`.
+absl::StatusOr<Vector> Times(const Matrix& a, const Vector& x, const MultiplyOptions& options = {});
+
+// A square matrix with these numbers on its diagonal.
+Array Diagonal(const Vector& numbers, DType dtype = DType::kF64);
+
+// Most rows are short, some are empty and a few are long.
+CanonicalCsr Ragged(int64_t rows, int64_t columns, DType dtype);
+
+// Multiplies `stored` by x, and holds the answer to that of `a`, the same matrix.
+absl::StatusOr<CallInfo> MultiplyAndCheck(const Matrix& stored, const CanonicalCsr& a, View x,
+                                          const MultiplyOptions& options = {});
+
+}  // namespace sparsewire
