@@ -58,17 +58,15 @@ int Main(int argc, char** argv) {
   program.require_subcommand(1);
   program.option_defaults()->always_capture_default();
 
-  std::string address = "127.0.0.1:0";
   int threads = std::max(1, ThreadCount() / 2);
   CLI::App& serve = *program.add_subcommand("serve", "Print an address, and echo calls to it");
-  serve.add_option("--listen", address, "HOST:PORT or unix:PATH");
   serve.add_option("--threads", threads, "Completion queues")->check(CLI::Range(1, 1024));
 
   LoadOptions load;
   Declare(*program.add_subcommand("load", "Print calls a second and latency as JSON"), load);
 
   CLI11_PARSE(program, argc, argv);
-  const absl::Status status = serve.parsed() ? Serve(address, threads) : LoadAndReport(load);
+  const absl::Status status = serve.parsed() ? Serve(threads) : LoadAndReport(load);
   if (!status.ok()) std::cerr << "sparsewire-echo: " << status << '\n';
   return status.ok() ? 0 : 1;
 }

@@ -10,8 +10,6 @@
 #include <thread>
 #include <vector>
 
-#include "absl/strings/match.h"
-#include "core/error.h"
 #include "proto/transport.h"
 
 namespace sparsewire::echo {
@@ -86,19 +84,14 @@ sigset_t BlockStopSignals() {
   return signals;
 }
 
-std::string WithPort(const std::string& address, int port) {
-  if (absl::StartsWith(address, "unix:")) return address;
-  return absl::StrCat(address.substr(0, address.rfind(':')), ":", port);
-}
-
 }  // namespace
 
-absl::Status Serve(const std::string& address, int threads) {
+absl::Status Serve(int threads) {
   const sigset_t stop_signals = BlockStopSignals();
   grpc::AsyncGenericService service;
   grpc::ServerBuilder builder;
   int port = 0;
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
+  builder.AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port);
   for (const auto& [key, value] : kChannelSettings) builder.AddChannelArgument(key, value);
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.SetMaxReceiveMessageSize(-1);
@@ -106,11 +99,11 @@ absl::Status Serve(const std::string& address, int threads) {
   std::vector<std::unique_ptr<grpc::ServerCompletionQueue>> queues(threads);
   for (auto& queue : queues) queue = builder.AddCompletionQueue();
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
-  if (server == nullptr) return absl::UnavailableError("cannot listen on " + Quoted(address));
+  if (server == nullptr) return absl::UnavailableError("cannot listen on 127.0.0.1");
 
   std::vector<std::jthread> workers;
   for (const auto& queue : queues) workers.emplace_back(&Worker::Run, Worker(service, *queue));
-  std::cout << WithPort(address, port) << std::endl;
+  std::cout << "127.0.0.1:" << port << std::endl;
   int signal = 0;
   sigwait(&stop_signals, &signal);
   server->Shutdown(std::chrono::system_clock::now());
