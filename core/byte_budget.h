@@ -23,6 +23,14 @@ class ByteBudget {
     Reservation& operator=(Reservation&& other) noexcept;
     ~Reservation();
 
+    int64_t bytes() const { return used_ ? bytes_ : 0; }
+
+    // Takes over another reservation of the same budget.
+    void Absorb(Reservation other) {
+      bytes_ = bytes() + other.bytes();
+      if (other.used_) used_ = std::move(other.used_);
+    }
+
    private:
     friend class ByteBudget;
     Reservation(Counter used, int64_t bytes) : used_(std::move(used)), bytes_(bytes) {}

@@ -1,6 +1,7 @@
 // Errors: an absl::Status that also carries a stable reason for programs to match on.
 #pragma once
 
+#include <new>
 #include <string>
 #include <utility>
 
@@ -39,7 +40,6 @@ inline constexpr Reason kOverloaded{kResourceExhausted, "OVERLOADED"};
 inline constexpr Reason kOutOfMemory{kResourceExhausted, "OUT_OF_MEMORY"};
 inline constexpr Reason kExpired{kDeadlineExceeded, "EXPIRED"};
 inline constexpr Reason kAbandoned{kCancelled, "ABANDONED"};
-inline constexpr Reason kShuttingDown{kUnavailable, "SHUTTING_DOWN"};
 inline constexpr Reason kStoreFailure{kUnavailable, "STORE_FAILURE"};
 inline constexpr Reason kStoreDamaged{kDataLoss, "STORE_DAMAGED"};
 inline constexpr Reason kStoreTooNew{kFailedPrecondition, "STORE_TOO_NEW"};
@@ -66,6 +66,16 @@ absl::Status Prefixed(absl::string_view prefix, const absl::Status& status);
 // A user's text made fit for a message or a log: quoted, escaped and cut to a readable length.
 // The result is UTF-8, as JSON and Protobuf demand, whatever bytes the text holds.
 std::string Quoted(absl::string_view text);
+
+// What `work` returns, or OUT_OF_MEMORY if the host refuses it an allocation.
+template <typename Work>
+auto CatchBadAlloc(Work work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return Error(reason::kOutOfMemory, "the host has too little memory");
+  }
+}
 
 }  // namespace sparsewire
 

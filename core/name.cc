@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "core/error.h"
 
 namespace sparsewire {
@@ -21,6 +22,10 @@ absl::Status CheckName(absl::string_view name) {
   if (name.empty() || name.size() > kLongestName) {
     return Error(reason::kInvalidName, "name ", Quoted(name), " has ", name.size(),
                  " characters, but a name has 1 to ", kLongestName);
+  }
+  if (absl::StrContains(name, '@')) {
+    return Error(reason::kInvalidName, "name ", Quoted(name),
+                 " pins a version, but this call takes the name alone");
   }
   if (name.front() == '.' || !std::all_of(name.begin(), name.end(), IsNameCharacter)) {
     return Error(reason::kInvalidName, "name ", Quoted(name),

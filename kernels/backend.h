@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -18,7 +19,8 @@ namespace sparsewire {
 class Backend {
  public:
   struct Options {
-    // 0 takes a quarter of the back end's memory.
+    // 0 takes a quarter of the back end's memory, and three quarters is the most. The rest is for
+    // resident matrices.
     int64_t workspace_bytes = 0;
     int64_t staging_bytes = kGiB;
   };
@@ -49,12 +51,17 @@ class Backend {
 
  protected:
   Backend(const Options& options, int64_t memory_bytes, StagingPool::Allocator allocate_staging)
-      : budgets_{.workspace = ByteBudget(options.workspace_bytes > 0 ? options.workspace_bytes
-                                                                     : memory_bytes / 4),
-                 .resident = ByteBudget(memory_bytes)},
+      : budgets_(Divide(options, memory_bytes)),
         staging_(options.staging_bytes, std::move(allocate_staging)) {}
 
  private:
+  static Budgets Divide(const Options& options, int64_t memory_bytes) {
+    const int64_t workspace =
+        std::min(options.workspace_bytes > 0 ? options.workspace_bytes : memory_bytes / 4,
+                 memory_bytes / 4 * 3);
+    return {ByteBudget(workspace), ByteBudget(memory_bytes - workspace)};
+  }
+
   Budgets budgets_;
   StagingPool staging_;
 };

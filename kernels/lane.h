@@ -17,6 +17,8 @@ namespace sparsewire {
 enum class Lifetime : uint8_t {
   // Belongs to one lane, whose user may drop it as soon as its last use is enqueued.
   kWorkspace,
+  // The same, while a matrix is being laid out. No call has asked for it, so it counts as resident.
+  kScratch,
   // Any lane may use it after a Wait. It must be held until the Wait that follows its last use.
   kResident,
 };

@@ -19,7 +19,8 @@ CLI::Validator Address(bool or_unix) {
     uint32_t port = 0;
     const bool tcp = colon != std::string::npos && colon > 0 &&
                      absl::SimpleAtoi(address.substr(colon + 1), &port) && port <= UINT16_MAX;
-    if (tcp || (or_unix && absl::StartsWith(address, "unix:"))) return "";
+    const bool is_unix = absl::StartsWith(address, "unix:");
+    if (is_unix ? or_unix && address != "unix:" : tcp) return "";
     return Quoted(address) + " is not " + form;
   };
   return {check, form};
@@ -28,7 +29,7 @@ CLI::Validator Address(bool or_unix) {
 void AddSize(CLI::App& app, const char* name, int64_t& bytes, int64_t most, const char* help) {
   app.add_option(name, bytes, help)
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
-      ->check(CLI::Range(kKiB, most).description(""))
+      ->check(CLI::Range(64 * kKiB, most).description(""))
       ->type_name("SIZE")
       ->default_str("");
 }
@@ -39,7 +40,7 @@ Flags ParseFlags(int argc, char** argv) {
   Flags flags;
   CLI::App app("Keeps sparse matrices resident on a GPU and serves products with them over gRPC.",
                "sparsewire-server");
-  app.footer("A SIZE is a number of bytes, or has a unit, as in 512MiB or 2GB.");
+  app.footer("A SIZE is a whole number of bytes, or of a unit, as in 512MiB or 2GB.");
   app.option_defaults()->always_capture_default();
   app.set_version_flag("--version", SPARSEWIRE_RELEASE);
   app.failure_message([](const CLI::App*, const CLI::Error& error) {

@@ -35,10 +35,9 @@ absl::StatusOr<std::vector<Kernel>> AllowedKernels(const Flags& flags, const Bac
       absl::StrCat("--kernels is ", flags.kernels, ", but the back end is ", backend.name()));
 }
 
-// Half of the workspace is left for what kernels and the building of plans take themselves.
+// Half of the workspace is left for what kernels take themselves.
 Batcher::Limits BatchLimits(const Flags& flags, Backend& backend) {
-  return {.jobs = flags.max_batch,
-          .bytes = backend.budgets().workspace.limit() / 2 / backend.useful_lanes()};
+  return {.jobs = flags.max_batch, .bytes = backend.budgets().workspace.limit() / 2};
 }
 
 std::string WithPort(const std::string& address, int port) {

@@ -23,11 +23,17 @@ absl::StatusOr<Planner::Choice> Planner::Choose(Lane& lane, Use use) {
 bool Planner::ClaimWanted(Use use) {
   const std::lock_guard lock(mutex_);
   Slot& slot = side(use.op).slots[WantedKernel(use.width)];
-  return slot.plan == nullptr && !std::exchange(slot.claimed, true);
+  if (slot.plan || slot.claims_to_refuse-- > 0) return false;
+  slot.claims_to_refuse = kSaturated;
+  return true;
 }
 
 absl::Status Planner::BuildWanted(Lane& lane, Use use) {
-  return Build(lane, use.op, WantedKernel(use.width)).status();
+  const size_t wanted = WantedKernel(use.width);
+  absl::Status status = Build(lane, use.op, wanted).status();
+  const std::lock_guard lock(mutex_);
+  side(use.op).slots[wanted].claims_to_refuse = kClaimsBetweenTries;
+  return status;
 }
 
 std::vector<Planner::Choice> Planner::serving() const {
@@ -35,11 +41,7 @@ std::vector<Planner::Choice> Planner::serving() const {
   std::vector<Choice> choices;
   for (Op op : {Op::kNone, Op::kTranspose}) {
     for (size_t i = 0; i < kernels_.size(); ++i) {
-      const Kernel& kernel = kernels_[i];
-      const bool serves =
-          ServingKernel({op, kernel.min_width}) == i || ServingKernel({op, kernel.max_width}) == i;
-      const std::shared_ptr<const Plan>& plan = side(op).slots[i].plan;
-      if (plan && serves) choices.push_back({op, &kernel, plan});
+      if (const auto& plan = side(op).slots[i].plan) choices.push_back({op, &kernels_[i], plan});
     }
   }
   return choices;
@@ -80,7 +82,18 @@ absl::StatusOr<Planner::Choice> Planner::Build(Lane& lane, Op op, size_t kernel)
   RETURN_IF_ERROR(lane.Wait());
   const std::lock_guard lock(mutex_);
   if (!slot.plan) slot.plan = std::move(plan);  // Two lanes may both build an instant plan.
-  return Choice{op, &kernels_[kernel], slot.plan};
+  Choice choice = {op, &kernels_[kernel], slot.plan};
+  DropSuperseded(op);
+  return choice;
+}
+
+void Planner::DropSuperseded(Op op) {
+  for (size_t i = 0; i < kernels_.size(); ++i) {
+    const Kernel& kernel = kernels_[i];
+    if (ServingKernel({op, kernel.min_width}) != i && ServingKernel({op, kernel.max_width}) != i) {
+      side(op).slots[i].plan = nullptr;
+    }
+  }
 }
 
 absl::StatusOr<ResidentCsr> Planner::Resident(Lane& lane, Op op) {

@@ -42,10 +42,12 @@ class Planner {
   // that caller should see that BuildWanted runs, in the background.
   bool ClaimWanted(Use use);
 
-  // If this fails, the instant kernel goes on serving.
+  // If this fails, the instant kernel goes on serving, and the plan can be claimed again after
+  // kClaimsBetweenTries refusals.
+  static constexpr int64_t kClaimsBetweenTries = 10'000;
   absl::Status BuildWanted(Lane& lane, Use use);
 
-  // The built plans that Choose can still return.
+  // The plans that are built. One that Choose would no longer return is let go.
   std::vector<Choice> serving() const;
 
   // The back end's memory that the matrix and its plans take.
@@ -53,7 +55,7 @@ class Planner {
 
  private:
   struct Slot {
-    bool claimed = false;
+    int64_t claims_to_refuse = 0;
     std::shared_ptr<const Plan> plan;
   };
   struct Side {
@@ -65,6 +67,7 @@ class Planner {
   size_t ServingKernel(Use use) const;  // The caller holds mutex_.
   absl::StatusOr<Choice> Build(Lane& lane, Op op, size_t kernel);
   absl::StatusOr<ResidentCsr> Resident(Lane& lane, Op op);
+  void DropSuperseded(Op op);  // The caller holds mutex_.
   std::optional<ResidentCsr> IfResident(Op op) const;
 
   Side& side(Op op) { return sides_[static_cast<size_t>(op)]; }

@@ -1,2 +1,2 @@
 sparsewire_library(ops SOURCES batched_product.cc multiply.cc planning.cc put.cc
-                   DEPS sparsewire::catalog sparsewire::scheduler spdlog::spdlog)
+                   DEPS sparsewire::catalog sparsewire::scheduler)

@@ -50,12 +50,13 @@ absl::StatusOr<Layout> CheckOperands(const Multiplication& request, const Outlin
 
 class MultiplyJob : public Job {
  public:
-  MultiplyJob(const Context& context, Multiplication request, std::shared_ptr<const Caller> caller,
-              MultiplyCallback done)
+  MultiplyJob(const Context& context, Multiplication request, ByteBudget::Reservation admitted,
+              std::shared_ptr<const Caller> caller, MultiplyCallback done)
       : context_(context),
         request_(std::move(request)),
         caller_(std::move(caller)),
-        done_(std::move(done)) {}
+        done_(std::move(done)),
+        admitted_(std::move(admitted)) {}
 
   // Gets the job ready for the scheduler without blocking, if its matrix is in memory.
   absl::StatusOr<bool> PrepareIfResident() {
@@ -134,10 +135,8 @@ class MultiplyJob : public Job {
       return Error(reason::kTooLarge, "x is ", ShapeText(request_.x.array().shape), ", and needs ",
                    workspace, " bytes of workspace, but the server has ", limit);
     }
-    // The operands and the result in host memory take less than they do as workspace.
-    ASSIGN_OR_RETURN(admitted_,
-                     context_.admission.Admit(SaturatingSum(2 * workspace, matrix_bytes)));
-    return absl::OkStatus();
+    const int64_t result = SaturatingProduct(y.size(), SizeOf(a.dtype));
+    return context_.admission.AdmitMore(admitted_, SaturatingSum(workspace, result, matrix_bytes));
   }
 
   // The result's memory is taken only now, so that queued calls hold none.
@@ -151,8 +150,8 @@ class MultiplyJob : public Job {
   const Multiplication request_;
   const std::shared_ptr<const Caller> caller_;
   MultiplyCallback done_;
-  MatrixHandle matrix_;
   ByteBudget::Reservation admitted_;
+  MatrixHandle matrix_;
   Share share_;
   Buffer y_;
   const char* kernel_ = "";
@@ -160,15 +159,16 @@ class MultiplyJob : public Job {
 
 }  // namespace
 
-void Multiply(const Context& context, Multiplication request, std::shared_ptr<const Caller> caller,
-              MultiplyCallback done) {
-  auto job = std::make_unique<MultiplyJob>(context, std::move(request), std::move(caller),
-                                           std::move(done));
+void Multiply(const Context& context, Multiplication request, ByteBudget::Reservation admitted,
+              std::shared_ptr<const Caller> caller, MultiplyCallback done) {
+  auto job = std::make_unique<MultiplyJob>(context, std::move(request), std::move(admitted),
+                                           std::move(caller), std::move(done));
   const absl::StatusOr<bool> ready = job->PrepareIfResident();
   if (!ready.ok()) return job->Finish(ready.status(), {});
   if (*ready) return context.scheduler.Submit(std::move(job));
   context.workers.Run([&context, job = std::move(job)]() mutable {
-    if (const absl::Status status = job->Prepare(); !status.ok()) return job->Finish(status, {});
+    const absl::Status status = CatchBadAlloc([&] { return job->Prepare(); });
+    if (!status.ok()) return job->Finish(status, {});
     context.scheduler.Submit(std::move(job));
   });
 }

@@ -35,8 +35,9 @@ struct MultiplyResult {
 
 using MultiplyCallback = absl::AnyInvocable<void(absl::StatusOr<MultiplyResult>)>;
 
-// Never blocks. `done` runs exactly once, on any thread.
-void Multiply(const Context& context, Multiplication request, std::shared_ptr<const Caller> caller,
-              MultiplyCallback done);
+// Never blocks. The memory of the request has been `admitted` already. `done` runs exactly once, on
+// any thread.
+void Multiply(const Context& context, Multiplication request, ByteBudget::Reservation admitted,
+              std::shared_ptr<const Caller> caller, MultiplyCallback done);
 
 }  // namespace sparsewire

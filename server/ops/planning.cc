@@ -1,9 +1,9 @@
 #include "server/ops/planning.h"
 
-#include <spdlog/spdlog.h>
-
 #include <memory>
 #include <utility>
+
+#include "core/error.h"
 
 namespace sparsewire {
 namespace {
@@ -15,14 +15,12 @@ class PlanningJob : public Job {
   Ticket ticket() const override { return {.key = {this}}; }
 
   absl::Status Step(Lane& lane, std::span<Job* const> /*batch*/) override {
-    return matrix_->planner.BuildWanted(lane, use_);
+    return Prefixed(absl::StrCat("planning ", matrix_->version, ": "),
+                    matrix_->planner.BuildWanted(lane, use_));
   }
 
-  void Finish(absl::Status status, const Ride& /*ride*/) override {
-    if (status.ok()) return;
-    spdlog::warn("no plan for version {}, so the default kernel will serve it: {}",
-                 matrix_->version, status.ToString());
-  }
+  // The scheduler logs a failure, and the planner asks again later.
+  void Finish(absl::Status /*status*/, const Ride& /*ride*/) override {}
 
  private:
   const MatrixHandle matrix_;

@@ -11,7 +11,9 @@ void GrpcCall::Await(Request request, const Metrics::CallCounter& count,
                      absl::AnyInvocable<void(const std::shared_ptr<GrpcCall>&)> arrived) {
   const auto shared = std::make_shared<GrpcCall>(count);
   GrpcCall* call = shared.get();
-  Completion* done = call->Then([call](bool) { call->left_ = call->context_.IsCancelled(); });
+  Completion* done = call->Then([call](bool) {
+    if (call->context_.IsCancelled()) call->left_ = true;
+  });
   call->context_.AsyncNotifyWhenDone(done);
   request(&call->context_, &call->message_, &call->stream_,
           call->Then([call, done, arrived = std::move(arrived)](bool ok) mutable {
@@ -33,7 +35,12 @@ absl::Cord GrpcCall::TakeMessage() {
 
 void GrpcCall::Read(absl::AnyInvocable<void(std::optional<absl::Cord>)> then) {
   stream_.Read(&message_, Then([this, then = std::move(then)](bool ok) mutable {
-    then(ok ? std::optional(TakeMessage()) : std::nullopt);
+    if (ok) return then(TakeMessage());
+    // A read fails alike when the caller has finished and when it has gone. A send tells which.
+    stream_.SendInitialMetadata(Then([this, then = std::move(then)](bool sent) mutable {
+      if (!sent) left_ = true;
+      then(std::nullopt);
+    }));
   }));
 }
 

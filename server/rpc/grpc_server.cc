@@ -19,6 +19,7 @@
 #include "core/parallel.h"
 #include "proto/transport.h"
 #include "server/rpc/grpc_call.h"
+#include "server/rpc/unix_socket.h"
 #include "sparsewire/v1/service.pb.h"
 
 namespace sparsewire {
@@ -156,6 +157,7 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
     const Options& options, const std::map<std::string, Handler>& handlers, Metrics& metrics) {
   gpr_set_log_function(
       [](gpr_log_func_args* log) { spdlog::debug("gRPC: {}", Quoted(log->message)); });
+  RETURN_IF_ERROR(CheckUnixSocketIsFree(options.address));
   auto server = std::make_unique<RunningServer>(options, handlers, metrics);
   if (!server->listening()) {
     return absl::UnavailableError(absl::StrCat("cannot listen on ", Quoted(options.address),

@@ -60,6 +60,8 @@ absl::Cord Encode(const MultiplyResult& result, bool as_lists) {
 
 absl::Status HandleMultiply(const Context& context, Metrics& metrics,
                             const std::shared_ptr<Call>& call, const absl::Cord& message) {
+  ASSIGN_OR_RETURN(ByteBudget::Reservation admitted,
+                   context.admission.Admit(static_cast<int64_t>(message.size())));
   v1::MultiplyRequest request;
   ASSIGN_OR_RETURN(const std::vector<absl::Cord> slices, ParseMessage(message, request));
   const std::vector<Buffer> payloads =
@@ -69,7 +71,7 @@ absl::Status HandleMultiply(const Context& context, Metrics& metrics,
   product.most_result_elements =
       MostElements(context.max_message_bytes, product.x.view().dtype, as_lists);
 
-  Multiply(context, std::move(product), call,
+  Multiply(context, std::move(product), std::move(admitted), call,
            [&metrics, call, as_lists](const absl::StatusOr<MultiplyResult>& result) {
              if (!result.ok()) return call->Finish(result.status());
              const Ride& ride = result->ride;

@@ -12,9 +12,7 @@ namespace {
 template <typename Start, typename... Bound>
 Handler OnThisThread(Start start, Bound&... bound) {
   return [start, &bound...](const std::shared_ptr<Call>& call, const absl::Cord& message) {
-    if (const absl::Status status = start(bound..., call, message); !status.ok()) {
-      call->Finish(status);
-    }
+    call->FinishIfFails([&] { return start(bound..., call, message); });
   };
 }
 
@@ -28,7 +26,7 @@ Handler OnAWorker(absl::StatusOr<Response> (*handle)(const Context&, const Reque
   };
   return [answer, &context](const std::shared_ptr<Call>& call, const absl::Cord& message) {
     context.workers.Run([answer, call, message] {
-      const absl::StatusOr<Response> response = answer(message);
+      const absl::StatusOr<Response> response = CatchBadAlloc([&] { return answer(message); });
       response.ok() ? call->Reply(SerializeMessage(*response)) : call->Finish(response.status());
     });
   };

@@ -1,4 +1,5 @@
 // Put and Get, whose payloads span the messages of a stream.
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -35,10 +36,7 @@ class Upload : public std::enable_shared_from_this<Upload> {
     RETURN_IF_ERROR(Prefixed("array.", array.status()));
     RETURN_IF_ERROR(Prefixed("array.", CanonicalCsr::CheckOutline(*array)));
     array_ = *std::move(array);
-    // Only now is the whole need known. It is asked for anew, so as to be judged as one.
-    admitted_ = {};
-    ASSIGN_OR_RETURN(admitted_,
-                     context_.admission.Admit(total + CanonicalCsr::BytesToBuild(array_)));
+    RETURN_IF_ERROR(context_.admission.AdmitMore(admitted_, CanonicalCsr::BytesToBuild(array_)));
 
     RETURN_IF_ERROR(joiner_->Append(shares));
     ReadNext();
@@ -48,8 +46,7 @@ class Upload : public std::enable_shared_from_this<Upload> {
  private:
   void ReadNext() {
     call_->Read([self = shared_from_this()](const std::optional<absl::Cord>& message) {
-      const absl::Status status = message ? self->Continue(*message) : self->End();
-      if (!status.ok()) self->call_->Finish(status);
+      self->call_->FinishIfFails([&] { return message ? self->Continue(*message) : self->End(); });
     });
   }
 
@@ -68,7 +65,7 @@ class Upload : public std::enable_shared_from_this<Upload> {
   absl::Status End() {
     RETURN_IF_ERROR(joiner_->CheckWhole());
     context_.workers.Run([self = shared_from_this()] {
-      if (const absl::Status status = self->Commit(); !status.ok()) self->call_->Finish(status);
+      self->call_->FinishIfFails([&] { return self->Commit(); });
     });
     return absl::OkStatus();
   }
@@ -120,7 +117,9 @@ absl::Status Download(const Context& context, const std::shared_ptr<Call>& call,
     }
   }
   *header.mutable_array() = as_lists ? EncodeArrayAsLists(array) : EncodeArray(array, payloads);
-  PayloadCutter cutter(std::move(payloads));
+  // The other half of a message is room for its header.
+  PayloadCutter cutter(std::move(payloads),
+                       std::min(PayloadCutter::kMessageBytes, context.max_message_bytes / 2));
   for (const int64_t size : cutter.sizes()) header.add_payload_sizes(size);
   SendRest(call, header, std::move(cutter));
   return absl::OkStatus();
@@ -139,9 +138,7 @@ absl::Status HandleGet(const Context& context, const std::shared_ptr<Call>& call
   RETURN_IF_ERROR(ParseMessage(message, request).status());
   ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(request.name()));
   context.workers.Run([&context, call, reference, as_lists = request.reply_as_lists()] {
-    if (const absl::Status status = Download(context, call, reference, as_lists); !status.ok()) {
-      call->Finish(status);
-    }
+    call->FinishIfFails([&] { return Download(context, call, reference, as_lists); });
   });
   return absl::OkStatus();
 }

@@ -1,5 +1,6 @@
 #include "server/scheduler/admission.h"
 
+#include <optional>
 #include <utility>
 
 #include "core/error.h"
@@ -7,15 +8,25 @@
 namespace sparsewire {
 
 absl::StatusOr<ByteBudget::Reservation> Admission::Admit(int64_t bytes) {
-  bytes = SaturatingSum(bytes, kBytesOfAnyCall);
-  if (bytes > limit()) {
-    return Error(reason::kTooLarge, "the call needs ", bytes == kSaturated ? "over " : "", bytes,
+  ByteBudget::Reservation admitted;
+  RETURN_IF_ERROR(AdmitMore(admitted, SaturatingSum(bytes, kBytesOfAnyCall)));
+  return admitted;
+}
+
+absl::Status Admission::AdmitMore(ByteBudget::Reservation& admitted, int64_t bytes) {
+  const int64_t total = SaturatingSum(admitted.bytes(), bytes);
+  if (total > limit()) {
+    return Error(reason::kTooLarge, "the call needs ", total == kSaturated ? "over " : "", total,
                  " bytes of memory, but max_admitted_bytes is ", limit());
   }
-  if (auto reservation = budget_.Reserve(bytes)) return *std::move(reservation);
-  return Error(reason::kOverloaded, "the call needs ", bytes,
-               " bytes of memory, and other calls hold ", admitted(), " of ", limit(),
-               "; try again shortly");
+  std::optional<ByteBudget::Reservation> more = budget_.Reserve(bytes);
+  if (!more) {
+    return Error(reason::kOverloaded, "the call needs ", total,
+                 " bytes of memory, and calls in progress hold ", budget_.used(), " of ", limit(),
+                 "; try again shortly");
+  }
+  admitted.Absorb(*std::move(more));
+  return absl::OkStatus();
 }
 
 }  // namespace sparsewire

@@ -18,6 +18,9 @@ class Admission {
   // TOO_LARGE if the call could never fit, and OVERLOADED if it could once others have ended.
   absl::StatusOr<ByteBudget::Reservation> Admit(int64_t bytes);
 
+  // The same for a call that has learnt that it needs more than it has `admitted`.
+  absl::Status AdmitMore(ByteBudget::Reservation& admitted, int64_t bytes);
+
   int64_t limit() const { return budget_.limit(); }
   int64_t admitted() const { return budget_.used(); }
 

@@ -13,6 +13,12 @@ void Batcher::Add(std::unique_ptr<Job> job, absl::Time now) {
   Settle(ticket.key, queue);
 }
 
+bool Batcher::ready() const {
+  if (turns_.empty()) return false;
+  const int64_t bytes = queues_.at(turns_.front()).waiting.front().ticket.bytes;
+  return running_bytes_ == 0 || bytes <= limits_.bytes - running_bytes_;
+}
+
 Batcher::Decision Batcher::Take(absl::Time now) {
   Decision decision;
   while (decision.batch.empty() && ready()) {
@@ -27,24 +33,26 @@ Batcher::Decision Batcher::Take(absl::Time now) {
   return decision;
 }
 
-void Batcher::Done(const BatchKey& key) {
+void Batcher::Done(const std::vector<Waiting>& batch) {
+  for (const Waiting& each : batch) running_bytes_ -= each.ticket.bytes;
+  const BatchKey& key = batch.front().ticket.key;
   Queue& queue = queues_.at(key);
   --queue.running;
   Settle(key, queue);
 }
 
 void Batcher::Fill(Queue& queue, absl::Time now, Decision& decision) {
-  int64_t width = 0;
-  int64_t bytes = 0;
-  for (; !queue.waiting.empty(); queue.waiting.pop_front()) {
+  for (int64_t width = 0; !queue.waiting.empty(); queue.waiting.pop_front()) {
     Waiting& next = queue.waiting.front();
     const bool wanted = next.ticket.deadline > now && !next.job->abandoned();
     if (wanted) {
       width += next.ticket.width;
-      bytes += next.ticket.bytes;
-      const bool fits = std::ssize(decision.batch) < limits_.jobs && width <= limits_.width &&
-                        bytes <= limits_.bytes;
-      if (!fits && !decision.batch.empty()) return;
+      const bool has_bytes = next.ticket.bytes <= limits_.bytes - running_bytes_;
+      const bool fits = decision.batch.empty() ? has_bytes || running_bytes_ == 0
+                                               : has_bytes && width <= limits_.width &&
+                                                     std::ssize(decision.batch) < limits_.jobs;
+      if (!fits) return;
+      running_bytes_ += next.ticket.bytes;
     }
     --queued_jobs_;
     queued_bytes_ -= next.ticket.bytes;

@@ -19,9 +19,9 @@ class Batcher {
  public:
   // A job that passes a limit by itself runs alone.
   struct Limits {
-    int64_t jobs = 64;
-    int64_t width = 128;
-    int64_t bytes = kSaturated;
+    int64_t jobs = 64;           // In one batch.
+    int64_t width = 128;         // Of one batch.
+    int64_t bytes = kSaturated;  // Of all running batches together.
   };
 
   // Two overlap one's copies with the other's kernel. More would only split the batches.
@@ -34,7 +34,7 @@ class Batcher {
   };
 
   struct Decision {
-    std::vector<Waiting> batch;    // If there is one, the caller owes a Done for its key.
+    std::vector<Waiting> batch;    // If there is one, the caller owes a Done for it.
     std::vector<Waiting> dropped;  // Past their deadline, or abandoned.
   };
 
@@ -42,11 +42,12 @@ class Batcher {
 
   void Add(std::unique_ptr<Job> job, absl::Time now);
 
-  // Whether Take would return anything.
-  bool ready() const { return !turns_.empty(); }
+  // Whether Take would return anything. A job whose turn has come keeps it while it waits for
+  // bytes, so that small ones cannot starve it.
+  bool ready() const;
 
   Decision Take(absl::Time now);
-  void Done(const BatchKey& key);
+  void Done(const std::vector<Waiting>& batch);
 
   int64_t queued_jobs() const { return queued_jobs_; }
   int64_t queued_bytes() const { return queued_bytes_; }
@@ -68,6 +69,7 @@ class Batcher {
   std::deque<BatchKey> turns_;
   int64_t queued_jobs_ = 0;
   int64_t queued_bytes_ = 0;
+  int64_t running_bytes_ = 0;
 };
 
 }  // namespace sparsewire

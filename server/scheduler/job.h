@@ -45,7 +45,8 @@ class Job {
   // Whether nobody waits for the result any more. It must be quick.
   virtual bool abandoned() const { return false; }
 
-  // Does the work of every job in `batch`, of which this is the first, and leaves the lane idle.
+  // Does the work of every job in `batch`, of which this is the first. If it succeeds, it
+  // leaves the lane idle.
   virtual absl::Status Step(Lane& lane, std::span<Job* const> batch) = 0;
 
   // Called exactly once, with no lock held, whether or not the job ran.

@@ -1,5 +1,7 @@
 #include "server/scheduler/scheduler.h"
 
+#include <spdlog/spdlog.h>
+
 #include <utility>
 
 #include "absl/time/clock.h"
@@ -66,12 +68,16 @@ void Scheduler::Run(Lane& lane, const std::vector<Batcher::Waiting>& batch) {
   for (const Batcher::Waiting& each : batch) jobs.push_back(each.job.get());
 
   const absl::Time start = absl::Now();
-  const absl::Status status = jobs.front()->Step(lane, jobs);
+  absl::Status status = CatchBadAlloc([&] { return jobs.front()->Step(lane, jobs); });
+  if (!status.ok()) {
+    status.Update(lane.Wait());  // A step that was cut short may have left work on the lane.
+    spdlog::error("a batch of {} failed: {}", jobs.size(), std::string(status.message()));
+  }
   const absl::Duration compute_time = absl::Now() - start;
   {
     // Another lane may start the key's next batch while this one sends its replies.
     const std::lock_guard lock(mutex_);
-    batcher_.Done(batch.front().ticket.key);
+    batcher_.Done(batch);
     if (batcher_.ready()) work_.notify_one();
   }
   for (const Batcher::Waiting& each : batch) {

@@ -64,6 +64,16 @@ TEST(ServerProcess, ServesAUnixSocketAndTakesItBackAfterAKill) {
   EXPECT_THAT(Must(Times(a, {3})), ElementsAre(6));
 }
 
+TEST(ServerProcess, LeavesALiveUnixSocketToItsServer) {
+  const ScratchDirectory directory;
+  const std::string address = "unix:" + (directory.path() / "socket").string();
+  const Server server(Flags{{"--listen", address}});
+  ExpectNoStart({{"--listen", address}}, "it is in use");
+  ExpectNoStart({{"--listen", address + "/below"}}, "its directory does not exist");
+  ExpectNoStart({{"--listen", "unix:"}}, "is not HOST:PORT or unix:PATH");
+  EXPECT_OK(server.Connect().Info());
+}
+
 TEST(ServerProcess, KeepsEveryAnsweredWriteAndNoHalfOfAPutThroughAKill) {
   Server server;
   Client client = server.Connect();

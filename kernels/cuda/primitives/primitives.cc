@@ -11,7 +11,7 @@ template <typename Algorithm, typename... Arguments>
 void RunWithScratch(CudaLane& lane, Algorithm algorithm, const Arguments&... arguments) {
   size_t bytes = 0;
   lane.Launch(algorithm, nullptr, &bytes, arguments...);
-  const Buffer scratch = lane.Allocate(static_cast<int64_t>(bytes));
+  const Buffer scratch = lane.Allocate(static_cast<int64_t>(bytes), Lifetime::kScratch);
   lane.Launch(algorithm, scratch.data(), &bytes, arguments...);
 }
 

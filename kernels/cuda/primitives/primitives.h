@@ -1,4 +1,4 @@
-// Sorting and scanning on a lane, in its workspace.
+// Sorting and scanning on a lane, in scratch memory.
 #pragma once
 
 #include <cstdint>

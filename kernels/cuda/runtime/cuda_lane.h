@@ -41,7 +41,7 @@ class CudaLane : public Lane {
   }
 
   template <typename T>
-  DeviceArray<T> AllocateArray(int64_t count, Lifetime lifetime = Lifetime::kWorkspace) {
+  DeviceArray<T> AllocateArray(int64_t count, Lifetime lifetime = Lifetime::kScratch) {
     return {Allocate(count * static_cast<int64_t>(sizeof(T)), lifetime)};
   }
 

@@ -7,10 +7,8 @@
 
 namespace sparsewire {
 
-// OUT_OF_MEMORY or DEVICE_FAILURE, with the library's text and the place of the call.
-absl::Status ToStatus(cudaError_t error, const char* file = __builtin_FILE(),
-                      int line = __builtin_LINE());
-absl::Status ToStatus(cusparseStatus_t error, const char* file = __builtin_FILE(),
-                      int line = __builtin_LINE());
+// OUT_OF_MEMORY or DEVICE_FAILURE, with the library's own words.
+absl::Status ToStatus(cudaError_t error);
+absl::Status ToStatus(cusparseStatus_t error);
 
 }  // namespace sparsewire

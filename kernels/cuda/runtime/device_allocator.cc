@@ -28,7 +28,7 @@ absl::StatusOr<Buffer> DeviceAllocator::Allocate(int64_t bytes, Lifetime lifetim
                                                  cudaStream_t stream) const {
   void* data = nullptr;
   RETURN_IF_ERROR(ToStatus(cudaMallocFromPoolAsync(&data, bytes, pool_.get(), stream)));
-  cudaStream_t free_on = lifetime == Lifetime::kWorkspace ? stream : frees_.get();
+  cudaStream_t free_on = lifetime == Lifetime::kResident ? frees_.get() : stream;
   return Buffer({data, [free_on](void* memory) { cudaFreeAsync(memory, free_on); }}, bytes);
 }
 

@@ -19,7 +19,8 @@ class DeviceAllocator {
   static absl::StatusOr<DeviceAllocator> Create(int device);
 
   // Valid for work enqueued on `stream` from now on, and aligned to 256 bytes. It holds whatever
-  // its last user left. Workspace is also freed in the order of `stream`, which must outlive it.
+  // its last user left. All but resident memory is also freed in the order of `stream`, which must
+  // outlive it.
   absl::StatusOr<Buffer> Allocate(int64_t bytes, Lifetime lifetime, cudaStream_t stream) const;
 
  private:

@@ -60,6 +60,14 @@ TEST_F(Planning, GoesOnServingWhenThePlanCannotBeBuilt) {
   EXPECT_EQ(Chosen({}), "vector");
 }
 
+TEST_F(Planning, TriesAFailedPlanAgainAfterAWhile) {
+  kernels_[0].build = FailToBuild;
+  ASSERT_TRUE(planner_.ClaimWanted({}));
+  ASSERT_FALSE(planner_.BuildWanted(*lane_, {}).ok());
+  for (int i = 0; i < Planner::kClaimsBetweenTries; ++i) ASSERT_FALSE(planner_.ClaimWanted({}));
+  EXPECT_TRUE(planner_.ClaimWanted({}));
+}
+
 TEST_F(Planning, GivesTheTransposeAPlanOfItsOwn) {
   ASSERT_OK(planner_.BuildWanted(*lane_, {}));
   const Planner::Choice choice = Must(planner_.Choose(*lane_, {Op::kTranspose, 1}));

@@ -54,7 +54,8 @@ class Multiplying : public ::testing::TestWithParam<std::string> {
   Pending Start(Multiplication request) {
     std::promise<absl::StatusOr<MultiplyResult>> promise;
     Pending pending = promise.get_future();
-    Multiply(rig_->context, std::move(request), std::make_shared<PatientCaller>(),
+    Multiply(rig_->context, std::move(request), Must(rig_->admission.Admit(0)),
+             std::make_shared<PatientCaller>(),
              [promise = std::move(promise)](absl::StatusOr<MultiplyResult> result) mutable {
                promise.set_value(std::move(result));
              });

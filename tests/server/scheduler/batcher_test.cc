@@ -33,11 +33,13 @@ class Batching : public ::testing::Test {
     return *last;
   }
 
-  std::vector<int> Take() { return Ids(batcher_.Take(now_).batch); }
+  std::vector<int> Take() { return Ids(taken_.emplace_back(batcher_.Take(now_).batch)); }
+  void FinishTheFirst() { batcher_.Done(taken_.front()); }
 
   Batcher batcher_{{.jobs = 3, .width = 10, .bytes = 100}};
   absl::Time now_ = absl::UnixEpoch();
   int added_ = 0;
+  std::vector<std::vector<Batcher::Waiting>> taken_;
 };
 
 TEST_F(Batching, RunsALoneJobWithoutWaiting) {
@@ -68,7 +70,20 @@ TEST_F(Batching, RunsAJobThatPassesALimitByItselfAlone) {
   Add({.key = kKeyA, .width = 1000, .bytes = 1000});
   Add({.key = kKeyA, .width = 1});
   EXPECT_THAT(Take(), ElementsAre(1));
+  EXPECT_THAT(Take(), IsEmpty());
+  FinishTheFirst();
   EXPECT_THAT(Take(), ElementsAre(2));
+}
+
+TEST_F(Batching, HoldsAJobUntilRunningBatchesLeaveItRoomAndLetsNoneOvertakeIt) {
+  Add({.key = kKeyA, .bytes = 60});
+  EXPECT_THAT(Take(), ElementsAre(1));
+  Add({.key = kKeyB, .bytes = 60});
+  Add({.key = kKeyA, .bytes = 1});
+  EXPECT_FALSE(batcher_.ready());
+  FinishTheFirst();
+  EXPECT_THAT(Take(), ElementsAre(2));
+  EXPECT_THAT(Take(), ElementsAre(3));
 }
 
 TEST_F(Batching, RunsAtMostTwoBatchesOfAKeySoThatTheNextOneGrows) {
@@ -78,7 +93,7 @@ TEST_F(Batching, RunsAtMostTwoBatchesOfAKeySoThatTheNextOneGrows) {
   }
   Add({kKeyA}, 2);
   EXPECT_THAT(Take(), IsEmpty());
-  batcher_.Done(kKeyA);
+  FinishTheFirst();
   EXPECT_THAT(Take(), ElementsAre(3, 4));
 }
 
@@ -86,7 +101,7 @@ TEST_F(Batching, GivesAQuietMatrixItsTurnBesideABusyOne) {
   Add({kKeyA}, 100);
   Add({kKeyB});
   Take();
-  batcher_.Done(kKeyA);
+  FinishTheFirst();
   EXPECT_THAT(Take(), ElementsAre(101));
 }
 
@@ -112,7 +127,7 @@ TEST_F(Batching, CountsWhatIsQueued) {
 
 TEST_F(Batching, HandsOutEveryJobOnceUnderSeededTraffic) {
   std::mt19937 random(1);
-  std::vector<BatchKey> running;
+  std::vector<std::vector<Batcher::Waiting>> running;
   std::map<int, int> times_out;
   for (int tick = 0; tick < 3000 || batcher_.queued_jobs() > 0; ++tick) {
     now_ += absl::Milliseconds(1);
@@ -127,15 +142,23 @@ TEST_F(Batching, HandsOutEveryJobOnceUnderSeededTraffic) {
       batcher_.Done(running.back());
       running.pop_back();
     }
-    const Batcher::Decision decision = batcher_.Take(now_);
+    Batcher::Decision decision = batcher_.Take(now_);
     for (int id : Ids(decision.dropped)) ++times_out[id];
     for (int id : Ids(decision.batch)) ++times_out[id];
     if (decision.batch.empty()) continue;
-    running.push_back(decision.batch[0].ticket.key);
-    ASSERT_LE(std::ranges::count(running, running.back()), Batcher::kMostRunningPerKey);
+    const BatchKey key = decision.batch[0].ticket.key;
     for (const Batcher::Waiting& each : decision.batch) {
-      ASSERT_TRUE(each.ticket.key == running.back() && each.ticket.deadline > now_);
+      ASSERT_TRUE(each.ticket.key == key && each.ticket.deadline > now_);
     }
+    running.push_back(std::move(decision.batch));
+    int of_key = 0;
+    int64_t bytes = 0;
+    for (const auto& batch : running) {
+      of_key += batch[0].ticket.key == key ? 1 : 0;
+      for (const Batcher::Waiting& each : batch) bytes += each.ticket.bytes;
+    }
+    ASSERT_LE(of_key, Batcher::kMostRunningPerKey);
+    ASSERT_LE(bytes, 100);
   }
   EXPECT_EQ(times_out.size(), 3000);
   EXPECT_THAT(times_out, ::testing::Each(::testing::Pair(::testing::_, 1)));

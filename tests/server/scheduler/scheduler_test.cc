@@ -99,6 +99,29 @@ TEST(Admission, TellsACallThatCanNeverFitFromOneThatMustWait) {
   EXPECT_OK(admission.Admit(kMiB / 2));
 }
 
+TEST(Admission, JudgesACallThatGrowsByAllThatItHolds) {
+  Admission admission(kMiB);
+  ByteBudget::Reservation held = Must(admission.Admit(kMiB / 2));
+  EXPECT_THAT(admission.AdmitMore(held, kMiB / 2), Fails(reason::kTooLarge, "needs 1064960"));
+  EXPECT_OK(admission.AdmitMore(held, kKiB));
+  EXPECT_EQ(admission.admitted(), held.bytes());
+  held = {};
+  EXPECT_EQ(admission.admitted(), 0);
+}
+
+TEST_F(Scheduling, FailsOnlyTheBatchThatTheHostRefusesMemory) {
+  Outcome refused;
+  Outcome next;
+  auto job = std::make_unique<FakeJob>(Ticket{kKeyA});
+  job->step = []() -> absl::Status { throw std::bad_alloc(); };
+  job->finish = [&](absl::Status status, const Ride&) { refused.status = std::move(status); };
+  scheduler_->Submit(std::move(job));
+  Submit({kKeyB}, next);
+  Drain();
+  EXPECT_THAT(refused.status, Fails(reason::kOutOfMemory, "too little memory"));
+  EXPECT_OK(next.status);
+}
+
 TEST(WorkerPool, GrowsSoThatTasksWhichBlockOnEachOtherAllRun) {
   std::latch all_running(20);
   std::atomic<int> done = 0;

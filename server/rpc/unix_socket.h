@@ -1,0 +1,12 @@
+#pragma once
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+
+namespace sparsewire {
+
+// gRPC removes whatever socket it finds at its path, even one that another server is listening on.
+// This refuses such a path, and one that cannot be bound. An address other than unix:PATH passes.
+absl::Status CheckUnixSocketIsFree(absl::string_view address);
+
+}  // namespace sparsewire
