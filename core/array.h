@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -9,26 +12,65 @@
 
 namespace sparsewire {
 
-enum class Format : uint8_t { kDense, kCoo, kCsr };
+enum class Format : uint8_t { kDense, kCoo, kCsr, kCsc, kBsr };
 
-// "dense", "coo" or "csr".
+inline constexpr std::array kFormats = {Format::kDense, Format::kCoo, Format::kCsr, Format::kCsc,
+                                        Format::kBsr};
+
+// "dense", "coo", "csr", "csc" or "bsr".
 const char* NameOf(Format format);
+std::optional<Format> FormatNamed(std::string_view name);
+
+// The most items in a batch.
+inline constexpr int64_t kMaxBatch = 1 << 22;
 
 // An array as a user, a file or the wire holds it. Nothing about it is checked: Dense::From and
-// CanonicalCsr::From do that. Sparse entries may come in any order, and duplicates add.
+// Canonical::From do that. Sparse entries may come in any order, and duplicates add. In BSR, read
+// "block" for "entry", and rows and columns of blocks for those of the matrix.
 struct Array {
   Format format = Format::kDense;
-  std::vector<int64_t> shape;    // Two extents; a dense vector may have one.
+  std::vector<int64_t> shape;    // Of one item: two extents, or one for a dense vector.
   std::vector<int64_t> strides;  // Dense: one for each extent, in elements. Empty is row-major.
-  Elements values;
-  Elements offsets;         // CSR: where each row starts, and then the number of entries.
-  Elements row_indices;     // COO.
-  Elements column_indices;  // COO and CSR.
+  Elements values;               // BSR: block after block, each row-major.
+  Elements offsets;         // CSR, BSR, CSC: where each row or column starts, and the last ends.
+  Elements row_indices;     // COO, CSC.
+  Elements column_indices;  // COO, CSR, BSR.
+  std::vector<int64_t> block_shape;  // BSR: two extents, which divide those of the shape.
+
+  // Sparse: the true number of entries of each item. Those past it are padding. May be empty.
+  std::vector<int64_t> entries;
+  // Sparse: entries past the last offset, or with a COO index equal to its extent, are padding.
+  bool padded = false;
+
+  // How many items of this shape there are. Each part holds them one after another; the offsets of
+  // each item start at 0.
+  std::optional<int64_t> batch;
+  // Dense: the elements from one item to the next, if they do not simply follow each other. In any
+  // format, 0 says that there is one item, which the whole batch shares.
+  std::optional<int64_t> batch_stride;
+  // Sparse: where the entries of each item start, and the last ends. If empty, all have as many.
+  Elements batch_offsets;
 
   DType dtype() const { return values.dtype(); }
+  int64_t rows() const { return shape[0]; }
+  int64_t columns() const { return shape.size() == 1 ? 1 : shape[1]; }
+
+  // How many items the parts hold, and how many they stand for.
+  int64_t held_items() const { return batch_stride == 0 ? 1 : items(); }
+  int64_t items() const { return batch.value_or(1); }
+
+  // The values of one entry: 1, except in BSR.
+  int64_t block_size() const { return block_shape.empty() ? 1 : block_shape[0] * block_shape[1]; }
+
+  int64_t bytes() const {
+    return values.bytes() + offsets.bytes() + row_indices.bytes() + column_indices.bytes() +
+           batch_offsets.bytes();
+  }
 };
 
 Array CsrArray(int64_t rows, int64_t columns, Elements offsets, Elements column_indices,
+               Elements values);
+Array CscArray(int64_t rows, int64_t columns, Elements offsets, Elements row_indices,
                Elements values);
 Array CooArray(int64_t rows, int64_t columns, Elements row_indices, Elements column_indices,
                Elements values);
@@ -37,6 +79,11 @@ Array CooArray(int64_t rows, int64_t columns, Elements row_indices, Elements col
 Array CsrView(int64_t rows, int64_t columns, const auto& offsets, const auto& column_indices,
               const auto& values) {
   return CsrArray(rows, columns, Elements::Borrow(offsets), Elements::Borrow(column_indices),
+                  Elements::Borrow(values));
+}
+Array CscView(int64_t rows, int64_t columns, const auto& offsets, const auto& row_indices,
+              const auto& values) {
+  return CscArray(rows, columns, Elements::Borrow(offsets), Elements::Borrow(row_indices),
                   Elements::Borrow(values));
 }
 Array CooView(int64_t rows, int64_t columns, const auto& row_indices, const auto& column_indices,
@@ -50,7 +97,17 @@ Array CooView(int64_t rows, int64_t columns, const auto& row_indices, const auto
 // with the name of the field at fault.
 absl::Status CheckOutline(const Array& array);
 
-// Such as "1000 x 1200".
-std::string ShapeText(const std::vector<int64_t>& shape);
+// BSR's rule, for a shape that is valid.
+absl::Status CheckBlockShape(const std::vector<int64_t>& block_shape,
+                             const std::vector<int64_t>& shape);
+
+// The rows and columns that a sparse array's indices count: in BSR, those of blocks.
+std::array<int64_t, 2> IndexExtents(const Array& sparse);
+
+// How many offsets one item of a sparse array has.
+int64_t OffsetsPerItem(const Array& sparse);
+
+// Such as "1000 x 1200", or with a batch, "3 of 1000 x 1200".
+std::string ShapeText(const std::vector<int64_t>& shape, std::optional<int64_t> batch = {});
 
 }  // namespace sparsewire

@@ -1,74 +1,73 @@
 #include "core/canonical_csr.h"
 
-#include <algorithm>
-
+#include "core/cast.h"
+#include "core/dense.h"
 #include "core/error.h"
-#include "core/index_checks.h"
-#include "core/parallel.h"
+#include "core/flatten.h"
 #include "core/row_grouping.h"
 #include "core/sizes.h"
 
 namespace sparsewire {
 namespace {
 
-template <typename From, typename To>
-Elements CopyAs(const Elements& from) {
-  const Buffer to = Buffer::Allocate(from.size() * SizeOf(kDTypeOf<To>));
-  ParallelFor(from.size(), kMiB, [&](int64_t begin, int64_t end) {
-    std::copy_n(from.As<From>().begin() + begin, end - begin, to.As<To>().begin() + begin);
-  });
-  return {kDTypeOf<To>, to};
+constexpr std::array kCsrParts = {&Array::offsets, &Array::column_indices, &Array::values};
+
+absl::StatusOr<Array> FromCsr(Array csr, const Array& callers) {
+  const bool sorted = RowsAreSorted(csr);
+  for (Elements Array::*part : kCsrParts) {
+    const bool shared = (csr.*part).data() == (callers.*part).data();
+    if (shared && (!sorted || (csr.*part).borrowed())) csr.*part = CopyOf(csr.*part);
+  }
+  if (!sorted) RETURN_IF_ERROR(SortAndSumRows(csr));
+  return csr;
 }
 
-Elements CopyOf(const Elements& from) {
-  return VisitDType(from.dtype(), [&]<typename T>(T) { return CopyAs<T, T>(from); });
-}
-
-// The indices must be in range.
-Elements Narrowed(const Elements& indices) {
-  return indices.dtype() == DType::kI32 ? indices : CopyAs<int64_t, int32_t>(indices);
+absl::StatusOr<Array> FromSparse(const Array& outlined, const Recoder& recoder) {
+  ASSIGN_OR_RETURN(Array flat, Flatten(outlined));
+  for (Elements* indices : {&flat.offsets, &flat.row_indices, &flat.column_indices}) {
+    ASSIGN_OR_RETURN(*indices, CastElements(*indices, DType::kI32));
+  }
+  if (flat.format == Format::kCsr) return FromCsr(std::move(flat), outlined);
+  ASSIGN_OR_RETURN(Array csr,
+                   flat.format == Format::kCoo
+                       ? GroupByRow(flat)
+                       : recoder.Transpose(CsrArray(flat.columns(), flat.rows(), flat.offsets,
+                                                    flat.row_indices, flat.values)));
+  RETURN_IF_ERROR(SortAndSumRows(csr));
+  return csr;
 }
 
 }  // namespace
 
 absl::Status CanonicalCsr::CheckOutline(const Array& array) {
-  if (array.format == Format::kDense) {
-    return Error(reason::kInvalidField, "format is dense, but a matrix must be coo or csr");
-  }
   RETURN_IF_ERROR(sparsewire::CheckOutline(array));
-  if (!IsValue(array.dtype())) {
-    return Error(reason::kDTypeMismatch, "values is ", NameOf(array.dtype()),
-                 ", but a matrix holds f32 or f64");
-  }
-  return absl::OkStatus();
+  if (IsValue(array.dtype())) return absl::OkStatus();
+  return Error(reason::kDTypeMismatch, "values is ", NameOf(array.dtype()),
+               ", but a matrix holds f32, f64, f16, bf16, c64, c128 or i8");
 }
 
-absl::StatusOr<CanonicalCsr> CanonicalCsr::From(const Array& unchecked) {
+absl::StatusOr<CanonicalCsr> CanonicalCsr::From(const Array& unchecked, const Recoder& recoder) {
   RETURN_IF_ERROR(CheckOutline(unchecked));
-  RETURN_IF_ERROR(CheckIndices(unchecked));
-  Array array = unchecked;
-  for (Elements* indices : {&array.offsets, &array.row_indices, &array.column_indices}) {
-    *indices = Narrowed(*indices);
-  }
-  if (array.format == Format::kCoo) {
-    array = GroupByRow(array);
-    SortAndSumRows(array);
-    return CanonicalCsr(std::move(array));
-  }
-  const bool sorted = RowsAreSorted(array);
-  for (Elements Array::*part : {&Array::offsets, &Array::column_indices, &Array::values}) {
-    const bool callers = (array.*part).data() == (unchecked.*part).data();
-    if (callers && (!sorted || (array.*part).borrowed())) array.*part = CopyOf(array.*part);
-  }
-  if (!sorted) SortAndSumRows(array);
-  return CanonicalCsr(std::move(array));
+  ASSIGN_OR_RETURN(Array csr,
+                   unchecked.format == Format::kDense
+                       ? recoder.FromDense(Dense::From(unchecked)->Packed().Stacked().view())
+                       : FromSparse(unchecked, recoder));
+  return CanonicalCsr(std::move(csr));
 }
 
 int64_t CanonicalCsr::BytesToBuild(const Array& outlined) {
-  // An entry needs a column and a value in the result, and two narrowed indices on the way.
-  const int64_t index = SizeOf(DType::kI32);
-  return (outlined.shape[0] + 1) * index + outlined.values.size() * 3 * index +
-         outlined.values.bytes();
+  constexpr int64_t kIndex = SizeOf(DType::kI32);
+  const int64_t rows = outlined.items() * outlined.rows();
+  const int64_t value = SizeOf(outlined.dtype());
+  const bool dense = outlined.format == Format::kDense;
+  const int64_t entries =
+      dense ? SaturatingProduct(rows, outlined.columns())
+            : outlined.values.size() * (outlined.batch_stride == 0 ? outlined.items() : 1);
+  // Beside its column and value in the result, an entry may pass through COO, or a packed copy.
+  const bool plain = !dense && !outlined.batch && !outlined.padded && outlined.block_shape.empty();
+  const int64_t per_entry = 3 * kIndex + (plain ? value : 2 * value);
+  return SaturatingSum((rows + 1 + outlined.offsets.size()) * kIndex,
+                       SaturatingProduct(entries, per_entry));
 }
 
 CanonicalCsr CanonicalCsr::Transposed() const { return CanonicalCsr(GroupByColumn(array_)); }

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/array.h"
+#include "core/recoder.h"
 
 namespace sparsewire {
 
@@ -14,12 +15,14 @@ namespace sparsewire {
 // may be shared between threads.
 class CanonicalCsr {
  public:
-  // Sorts as needed, and adds duplicates in input order in a wide type, rounding once. Shares the
-  // parts of `unchecked` that are canonical already, unless they are borrowed. InvalidArgument
+  // Takes any format: of a dense array its non-zeros, and of a batch its items, each below the
+  // last. Sorts as needed, and adds duplicates in input order in a wide type, rounding once. Shares
+  // the parts of `unchecked` that are canonical already, unless they are borrowed. InvalidArgument
   // starts with the name of the field at fault, and names the first bad position.
-  static absl::StatusOr<CanonicalCsr> From(const Array& unchecked);
+  static absl::StatusOr<CanonicalCsr> From(const Array& unchecked,
+                                           const Recoder& recoder = Recoder::Host());
 
-  // Those of From's checks that read no element, so that an upload can be refused at its start.
+  // Those of From's checks that read no element.
   static absl::Status CheckOutline(const Array& array);
 
   // The most memory that From allocates for an array that has passed CheckOutline.

@@ -57,6 +57,11 @@ class Elements {
     return {reinterpret_cast<const T*>(data_), static_cast<size_t>(size_)};
   }
 
+  // One element of offsets or indices, whichever of their dtypes they have.
+  int64_t IndexAt(int64_t at) const {
+    return dtype_ == DType::kI32 ? As<int32_t>()[at] : As<int64_t>()[at];
+  }
+
   Elements Slice(int64_t first, int64_t count) const {
     const int64_t width = SizeOf(dtype_);
     return borrowed() ? Borrow(dtype_, data_ + first * width, count)

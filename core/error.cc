@@ -40,8 +40,11 @@ std::string ReasonOf(const absl::Status& status) {
 
 absl::Status Prefixed(absl::string_view prefix, const absl::Status& status) {
   if (status.ok()) return status;
-  return WithReason(absl::Status(status.code(), absl::StrCat(prefix, status.message())),
-                    ReasonOf(status));
+  return WithReason({status.code(), absl::StrCat(prefix, status.message())}, ReasonOf(status));
+}
+
+absl::Status Suffixed(const absl::Status& status, absl::string_view suffix) {
+  return WithReason({status.code(), absl::StrCat(status.message(), suffix)}, ReasonOf(status));
 }
 
 std::string Quoted(absl::string_view text) {

@@ -63,6 +63,9 @@ absl::Status Error(Reason reason, const Parts&... parts) {
 // `status` with `prefix` before its text, such as the field or the file at fault. OK stays OK.
 absl::Status Prefixed(absl::string_view prefix, const absl::Status& status);
 
+// `status` with `suffix` after its text.
+absl::Status Suffixed(const absl::Status& status, absl::string_view suffix);
+
 // A user's text made fit for a message or a log: quoted, escaped and cut to a readable length.
 // The result is UTF-8, as JSON and Protobuf demand, whatever bytes the text holds.
 std::string Quoted(absl::string_view text);

@@ -3,9 +3,13 @@
 #include <algorithm>
 #include <cstring>
 #include <functional>
+#include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "core/cast.h"
+#include "core/error.h"
 #include "core/parallel.h"
 #include "core/sizes.h"
 
@@ -39,6 +43,9 @@ bool RisesStrictly(std::span<const int32_t> columns) {
 template <typename T>
 class RowSorter {
  public:
+  // The first column whose duplicates add up to more than an integer T holds, and their sum.
+  std::optional<std::pair<int32_t, double>> misfit;
+
   // Moves the row's distinct entries to its front, in order, and returns how many there are.
   int32_t SortAndSum(std::span<int32_t> columns, std::span<T> values) {
     if (RisesStrictly(columns)) return static_cast<int32_t>(columns.size());
@@ -53,9 +60,12 @@ class RowSorter {
       columns[distinct] = Column(at);
       values[distinct] = Value(at++);  // A lone value keeps its bits, even those of a NaN.
       if (at == keys_.size() || Column(at) != columns[distinct]) continue;
-      Wide<T> sum = values[distinct];
-      while (at < keys_.size() && Column(at) == columns[distinct]) sum += Value(at++);
-      values[distinct] = static_cast<T>(sum);
+      auto sum = Cast<Wide<T>>(values[distinct]);
+      while (at < keys_.size() && Column(at) == columns[distinct])
+        sum = sum + Cast<Wide<T>>(Value(at++));
+      values[distinct] = Cast<T>(sum);
+      if (std::is_integral_v<T> && !Holds<T>(sum) && !misfit)
+        misfit = {columns[distinct], Cast<double>(sum)};
     }
     return distinct;
   }
@@ -89,11 +99,13 @@ int64_t CloseVacancies(std::span<int32_t> offsets, std::span<int32_t> columns,
 }
 
 template <typename T>
-void SortAndSumRowsOf(Array& csr) {
+absl::Status SortAndSumRowsOf(Array& csr) {
   const std::span<int32_t> offsets = csr.offsets.buffer().As<int32_t>();
   const std::span<int32_t> columns = csr.column_indices.buffer().As<int32_t>();
   const std::span<T> values = csr.values.buffer().As<T>();
   std::atomic<bool> shrank = false;
+  std::mutex mutex;
+  absl::Status status;
   ParallelFor(csr.shape[0], kRowGrain, [&](int64_t begin, int64_t end) {
     RowSorter<T> sorter;
     for (int64_t row = begin; row < end; ++row) {
@@ -101,26 +113,23 @@ void SortAndSumRowsOf(Array& csr) {
       const std::span<int32_t> row_columns = columns.subspan(offsets[row], length);
       const int32_t distinct = sorter.SortAndSum(row_columns, values.subspan(offsets[row], length));
       if (distinct == length) continue;
+      if (sorter.misfit) {
+        const std::lock_guard lock(mutex);
+        status.Update(Error(reason::kDTypeMismatch, "values at row ", row, ", column ",
+                            sorter.misfit->first, " add up to ", sorter.misfit->second, ", which ",
+                            NameOf(kDTypeOf<T>), " cannot hold"));
+        return;
+      }
       std::fill(row_columns.begin() + distinct, row_columns.end(), kVacant);
       shrank = true;
     }
   });
-  if (!shrank) return;
+  if (!shrank || !status.ok()) return status;
   const int64_t entries = CloseVacancies(offsets, columns, values);
   for (Elements* part : {&csr.column_indices, &csr.values}) {
-    *part = {part->dtype(), part->buffer().Slice(0, entries * SizeOf(part->dtype()))};
+    *part = part->Slice(0, entries);
   }
-}
-
-Elements RowOfEachEntry(std::span<const int32_t> offsets) {
-  const Buffer rows = Buffer::Allocate(offsets.back() * SizeOf(DType::kI32));
-  ParallelFor(std::ssize(offsets) - 1, kRowGrain, [&](int64_t begin, int64_t end) {
-    const auto row_of = rows.As<int32_t>().begin();
-    for (int64_t row = begin; row < end; ++row) {
-      std::fill(row_of + offsets[row], row_of + offsets[row + 1], row);
-    }
-  });
-  return {DType::kI32, rows};
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -153,6 +162,17 @@ Array GroupByRow(const Array& coo) {
                   {coo.dtype(), values});
 }
 
+Elements RowOfEachEntry(std::span<const int32_t> offsets, int64_t period) {
+  const Buffer rows = Buffer::Allocate(offsets.back() * SizeOf(DType::kI32));
+  ParallelFor(std::ssize(offsets) - 1, kRowGrain, [&](int64_t begin, int64_t end) {
+    const auto row_of = rows.As<int32_t>().begin();
+    for (int64_t row = begin; row < end; ++row) {
+      std::fill(row_of + offsets[row], row_of + offsets[row + 1], row % period);
+    }
+  });
+  return {DType::kI32, rows};
+}
+
 Array GroupByColumn(const Array& csr) {
   return GroupByRow(CooArray(csr.shape[1], csr.shape[0], csr.column_indices,
                              RowOfEachEntry(csr.offsets.As<int32_t>()), csr.values));
@@ -172,8 +192,8 @@ bool RowsAreSorted(const Array& csr) {
   return sorted;
 }
 
-void SortAndSumRows(Array& csr) {
-  VisitValueType(csr.dtype(), [&]<typename T>(T) { SortAndSumRowsOf<T>(csr); });
+absl::Status SortAndSumRows(Array& csr) {
+  return VisitValueType(csr.dtype(), [&]<typename T>(T) { return SortAndSumRowsOf<T>(csr); });
 }
 
 }  // namespace sparsewire

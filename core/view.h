@@ -90,6 +90,10 @@ struct BasicView {
 
   constexpr BasicView Transposed() const { return {data, dtype, layout.Transposed()}; }
 
+  constexpr BasicView Rows(int64_t first, int64_t count) const {
+    return Transposed().Columns(first, count).Transposed();
+  }
+
   constexpr BasicView Columns(int64_t first, int64_t count) const {
     const Layout part = {layout.rows, count, layout.row_stride, layout.column_stride};
     if (part.size() == 0) return {data, dtype, part};

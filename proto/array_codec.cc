@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <limits>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
-#include "absl/strings/str_format.h"
+#include "core/cast.h"
 #include "core/error.h"
 #include "proto/wire.h"
 
@@ -18,16 +16,18 @@ template <typename Core, typename Wire>
 using Pairs = std::initializer_list<std::pair<Core, Wire>>;
 
 // Encoding takes the first pair that matches, so an "unspecified" alias comes last.
-constexpr Pairs<DType, v1::Dtype> kDTypePairs = {{DType::kF32, v1::DTYPE_F32},
-                                                 {DType::kF64, v1::DTYPE_F64},
-                                                 {DType::kI32, v1::DTYPE_I32},
-                                                 {DType::kI64, v1::DTYPE_I64}};
-constexpr Pairs<Format, v1::Format> kFormatPairs = {{Format::kDense, v1::FORMAT_DENSE},
-                                                    {Format::kCoo, v1::FORMAT_COO},
-                                                    {Format::kCsr, v1::FORMAT_CSR},
-                                                    {Format::kDense, v1::FORMAT_UNSPECIFIED}};
-constexpr Pairs<Op, v1::Op> kOpPairs = {
-    {Op::kNone, v1::OP_NONE}, {Op::kTranspose, v1::OP_TRANSPOSE}, {Op::kNone, v1::OP_UNSPECIFIED}};
+constexpr Pairs<DType, v1::Dtype> kDTypePairs = {
+    {DType::kF32, v1::DTYPE_F32}, {DType::kF64, v1::DTYPE_F64},   {DType::kI32, v1::DTYPE_I32},
+    {DType::kI64, v1::DTYPE_I64}, {DType::kF16, v1::DTYPE_F16},   {DType::kBF16, v1::DTYPE_BF16},
+    {DType::kC64, v1::DTYPE_C64}, {DType::kC128, v1::DTYPE_C128}, {DType::kI8, v1::DTYPE_I8}};
+constexpr Pairs<Format, v1::Format> kFormatPairs = {
+    {Format::kDense, v1::FORMAT_DENSE}, {Format::kCoo, v1::FORMAT_COO},
+    {Format::kCsr, v1::FORMAT_CSR},     {Format::kCsc, v1::FORMAT_CSC},
+    {Format::kBsr, v1::FORMAT_BSR},     {Format::kDense, v1::FORMAT_UNSPECIFIED}};
+constexpr Pairs<Op, v1::Op> kOpPairs = {{Op::kNone, v1::OP_NONE},
+                                        {Op::kTranspose, v1::OP_TRANSPOSE},
+                                        {Op::kAdjoint, v1::OP_ADJOINT},
+                                        {Op::kNone, v1::OP_UNSPECIFIED}};
 
 template <typename Core, typename Wire>
 absl::StatusOr<Core> DecodeEnum(const char* field, Pairs<Core, Wire> pairs, Wire value) {
@@ -53,44 +53,35 @@ struct Part {
   v1::Elements* (v1::Array::*set)();
 };
 
-constexpr std::array<Part, 4> kParts = {{
+constexpr std::array<Part, 5> kParts = {{
     {"values.", &Array::values, &v1::Array::values, &v1::Array::mutable_values},
     {"offsets.", &Array::offsets, &v1::Array::offsets, &v1::Array::mutable_offsets},
     {"row_indices.", &Array::row_indices, &v1::Array::row_indices, &v1::Array::mutable_row_indices},
     {"column_indices.", &Array::column_indices, &v1::Array::column_indices,
      &v1::Array::mutable_column_indices},
+    {"batch_offsets.", &Array::batch_offsets, &v1::Array::batch_offsets,
+     &v1::Array::mutable_batch_offsets},
 }};
 
-template <typename T>
-bool Fits(double number) {
-  if constexpr (std::is_integral_v<T>) {
-    const auto lowest = static_cast<double>(std::numeric_limits<T>::min());
-    return number >= lowest && number < -lowest && std::trunc(number) == number;
-  } else {
-    return !std::isfinite(number) || std::isfinite(static_cast<T>(number));
-  }
-}
+DType ListDType(DType dtype) { return IsComplex(dtype) ? DType::kC128 : DType::kF64; }
 
-template <typename T>
-absl::StatusOr<Elements> DecodeList(const google::protobuf::RepeatedField<double>& list) {
-  std::vector<T> numbers(list.size());
-  for (int i = 0; i < list.size(); ++i) {
-    if (!Fits<T>(list[i])) {
-      return Error(reason::kInvalidField, absl::StrFormat("list[%d] is %.16g, which %s cannot hold",
-                                                          i, list[i], NameOf(kDTypeOf<T>)));
-    }
-    numbers[i] = static_cast<T>(list[i]);
+absl::StatusOr<Elements> DecodeList(const google::protobuf::RepeatedField<double>& list,
+                                    DType dtype) {
+  if (IsComplex(dtype) && list.size() % 2 != 0) {
+    return Error(reason::kWrongLength, "list has ", list.size(), " numbers, but one ",
+                 NameOf(dtype), " takes 2");
   }
-  return Elements::Own(std::move(numbers));
+  const Elements numbers(ListDType(dtype), CopyOf(Elements::Borrow(list)).buffer());
+  absl::StatusOr<Elements> cast = CastElements(numbers, dtype);
+  if (cast.ok()) return cast;
+  return Error(reason::kInvalidField, "list", cast.status().message());
 }
 
 absl::StatusOr<Elements> DecodeElements(const v1::Elements& message, bool indices,
                                         std::span<const Buffer> payloads) {
   const bool implied = indices && !message.has_payload() && message.dtype() == 0;
   ASSIGN_OR_RETURN(const DType dtype, DecodeDType(implied ? v1::DTYPE_I64 : message.dtype()));
-  if (!message.has_payload()) {
-    return VisitDType(dtype, [&]<typename T>(T) { return DecodeList<T>(message.list()); });
-  }
+  if (!message.has_payload()) return DecodeList(message.list(), dtype);
   if (!message.list().empty()) {
     return Error(reason::kInvalidField, "payload and list are both set, but only one may be");
   }
@@ -109,9 +100,14 @@ absl::StatusOr<Elements> DecodeElements(const v1::Elements& message, bool indice
 v1::Array EncodeWith(const Array& array,
                      absl::FunctionRef<void(const Elements&, v1::Elements&)> encode_numbers) {
   v1::Array message;
-  message.set_format(EncodeEnum(kFormatPairs, array.format));
+  message.set_format(EncodeFormat(array.format));
   message.mutable_shape()->Add(array.shape.begin(), array.shape.end());
   message.mutable_strides()->Add(array.strides.begin(), array.strides.end());
+  message.mutable_block_shape()->Add(array.block_shape.begin(), array.block_shape.end());
+  message.mutable_entries()->Add(array.entries.begin(), array.entries.end());
+  message.set_padded(array.padded);
+  if (array.batch) message.set_batch(*array.batch);
+  if (array.batch_stride) message.set_batch_stride(*array.batch_stride);
   for (const Part& part : kParts) {
     const Elements& elements = array.*part.elements;
     if (elements.empty() && part.elements != &Array::values) continue;
@@ -129,13 +125,54 @@ absl::StatusOr<DType> DecodeDType(v1::Dtype dtype) {
 }
 v1::Dtype EncodeDType(DType dtype) { return EncodeEnum(kDTypePairs, dtype); }
 
+absl::StatusOr<Format> DecodeFormat(v1::Format format) {
+  return DecodeEnum("format", kFormatPairs, format);
+}
+v1::Format EncodeFormat(Format format) { return EncodeEnum(kFormatPairs, format); }
+
+absl::StatusOr<Conversion> DecodeConversion(const v1::Conversion& message) {
+  Conversion conversion = {
+      .drop_zeros = message.drop_zeros(),
+      .block_shape = {message.block_shape().begin(), message.block_shape().end()},
+      .truncate = message.truncate()};
+  if (message.format() != v1::FORMAT_UNSPECIFIED) {
+    ASSIGN_OR_RETURN(conversion.format, DecodeFormat(message.format()));
+  }
+  if (message.dtype() != v1::DTYPE_UNSPECIFIED) {
+    ASSIGN_OR_RETURN(conversion.dtype, DecodeDType(message.dtype()));
+  }
+  if (message.index_dtype() != v1::DTYPE_UNSPECIFIED) {
+    ASSIGN_OR_RETURN(conversion.index_dtype,
+                     DecodeEnum("index_dtype", kDTypePairs, message.index_dtype()));
+  }
+  if (message.has_capacity()) conversion.capacity = message.capacity();
+  return conversion;
+}
+
+v1::Conversion EncodeConversion(const Conversion& conversion) {
+  v1::Conversion message;
+  if (conversion.format) message.set_format(EncodeFormat(*conversion.format));
+  if (conversion.dtype) message.set_dtype(EncodeDType(*conversion.dtype));
+  message.set_drop_zeros(conversion.drop_zeros);
+  message.set_index_dtype(EncodeDType(conversion.index_dtype));
+  message.mutable_block_shape()->Add(conversion.block_shape.begin(), conversion.block_shape.end());
+  if (conversion.capacity) message.set_capacity(*conversion.capacity);
+  message.set_truncate(conversion.truncate);
+  return message;
+}
+
 absl::StatusOr<Op> DecodeOp(v1::Op op) { return DecodeEnum("op", kOpPairs, op); }
 v1::Op EncodeOp(Op op) { return EncodeEnum(kOpPairs, op); }
 
 absl::StatusOr<Array> DecodeArray(const v1::Array& message, std::span<const Buffer> payloads) {
   Array array = {.shape = {message.shape().begin(), message.shape().end()},
-                 .strides = {message.strides().begin(), message.strides().end()}};
-  ASSIGN_OR_RETURN(array.format, DecodeEnum("format", kFormatPairs, message.format()));
+                 .strides = {message.strides().begin(), message.strides().end()},
+                 .block_shape = {message.block_shape().begin(), message.block_shape().end()},
+                 .entries = {message.entries().begin(), message.entries().end()},
+                 .padded = message.padded()};
+  if (message.has_batch()) array.batch = message.batch();
+  if (message.has_batch_stride()) array.batch_stride = message.batch_stride();
+  ASSIGN_OR_RETURN(array.format, DecodeFormat(message.format()));
   for (const Part& part : kParts) {
     absl::StatusOr<Elements> elements =
         DecodeElements((message.*part.get)(), part.elements != &Array::values, payloads);
@@ -154,16 +191,16 @@ v1::Array EncodeArray(const Array& array, std::vector<Elements>& payloads) {
 
 v1::Array EncodeArrayAsLists(const Array& array) {
   return EncodeWith(array, [](const Elements& elements, v1::Elements& message) {
-    VisitDType(elements.dtype(), [&]<typename T>(T) {
-      for (T number : elements.As<T>()) message.add_list(static_cast<double>(number));
-    });
+    const Elements wide = *CastElements(elements, ListDType(elements.dtype()));
+    const std::span<const double> numbers(wide.As<double>().data(), wide.bytes() / sizeof(double));
+    message.mutable_list()->Add(numbers.begin(), numbers.end());
   });
 }
 
 int64_t MostElements(int64_t message_bytes, DType dtype, bool as_lists) {
   constexpr int64_t kOtherFieldsBytes = 256;
   const int64_t room = as_lists ? std::min(message_bytes, kLargestHeader) : message_bytes;
-  return (room - kOtherFieldsBytes) / SizeOf(as_lists ? DType::kF64 : dtype);
+  return (room - kOtherFieldsBytes) / SizeOf(as_lists ? ListDType(dtype) : dtype);
 }
 
 }  // namespace sparsewire

@@ -7,14 +7,20 @@
 
 #include "absl/status/statusor.h"
 #include "core/array.h"
+#include "core/convert.h"
 #include "core/epilogue.h"
 #include "sparsewire/v1/array.pb.h"
-#include "sparsewire/v1/compute.pb.h"
 
 namespace sparsewire {
 
 absl::StatusOr<DType> DecodeDType(v1::Dtype dtype);
 v1::Dtype EncodeDType(DType dtype);
+
+absl::StatusOr<Format> DecodeFormat(v1::Format format);
+v1::Format EncodeFormat(Format format);
+
+absl::StatusOr<Conversion> DecodeConversion(const v1::Conversion& message);
+v1::Conversion EncodeConversion(const Conversion& conversion);
 
 absl::StatusOr<Op> DecodeOp(v1::Op op);
 v1::Op EncodeOp(Op op);

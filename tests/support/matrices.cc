@@ -9,17 +9,34 @@ namespace {
 
 int64_t ColumnsOf(const Rows& rows) { return rows.empty() ? 0 : std::ssize(rows[0]); }
 
+Elements RandomElements(DType dtype, int64_t count, std::mt19937_64& random) {
+  std::uniform_real_distribution<double> uniform(-1, 1);
+  const double scale = IsInteger(dtype) ? 127 : 1;
+  return VisitDType(dtype, [&]<typename T>(T) {
+    std::vector<T> numbers(count);
+    for (T& number : numbers) {
+      const double real = scale * uniform(random);
+      number = Cast<T>(Complex<double>(real, kIsComplex<T> ? uniform(random) : 0));
+    }
+    return Elements::Own(std::move(numbers));
+  });
+}
+
 }  // namespace
 
 Elements Numbers(DType dtype, const std::vector<double>& numbers) {
   return VisitDType(dtype, [&]<typename T>(T) {
-    return Elements::Own(std::vector<T>(numbers.begin(), numbers.end()));
+    std::vector<T> cast(numbers.size());
+    std::ranges::transform(numbers, cast.begin(), Cast<T, double>);
+    return Elements::Own(std::move(cast));
   });
 }
 
 std::vector<double> ToDoubles(const Elements& elements) {
   return VisitDType(elements.dtype(), [&]<typename T>(T) {
-    return std::vector<double>(elements.As<T>().begin(), elements.As<T>().end());
+    std::vector<double> numbers(elements.size());
+    std::ranges::transform(elements.As<T>(), numbers.begin(), Cast<double, T>);
+    return numbers;
   });
 }
 
@@ -49,7 +66,6 @@ CanonicalCsr Sparse(const Rows& rows, DType dtype) {
 CanonicalCsr RandomCsr(int64_t rows, int64_t columns, const std::function<int64_t(int64_t)>& length,
                        DType dtype, uint64_t seed) {
   std::mt19937_64 random(seed);
-  std::uniform_real_distribution<double> value(-1, 1);
   std::vector<Entry> entries;
   for (int64_t row = 0; row < rows; ++row) {
     // Floyd's sampling: one draw for each distinct column.
@@ -57,19 +73,18 @@ CanonicalCsr RandomCsr(int64_t rows, int64_t columns, const std::function<int64_
     for (int64_t limit = columns - std::min(length(row), columns); limit < columns; ++limit) {
       if (!chosen.insert(static_cast<int64_t>(random() % (limit + 1))).second) chosen.insert(limit);
     }
-    for (int64_t column : chosen) entries.push_back({row, column, value(random)});
+    for (int64_t column : chosen) entries.push_back({row, column, 0});
   }
-  return CanonicalCsr::From(Coo(rows, columns, entries, dtype)).value();
+  Array coo = Coo(rows, columns, entries);
+  coo.values = RandomElements(dtype, std::ssize(entries), random);
+  return CanonicalCsr::From(coo).value();
 }
 
 Dense RandomDense(const Layout& layout, DType dtype, uint64_t seed) {
   std::mt19937_64 random(seed);
-  std::uniform_real_distribution<double> value(-1, 1);
-  std::vector<double> numbers(layout.reach());
-  for (double& number : numbers) number = value(random);
   return Dense::From({.shape = {layout.rows, layout.columns},
                       .strides = {layout.row_stride, layout.column_stride},
-                      .values = Numbers(dtype, numbers)})
+                      .values = RandomElements(dtype, layout.reach(), random)})
       .value();
 }
 
@@ -86,7 +101,7 @@ Rows ToRows(View view) {
   VisitDType(view.dtype, [&]<typename T>(T) {
     for (int64_t row = 0; row < view.rows(); ++row) {
       for (int64_t column = 0; column < view.columns(); ++column) {
-        rows[row][column] = static_cast<double>(view.At<T>(row, column));
+        rows[row][column] = Cast<double>(view.At<T>(row, column));
       }
     }
   });

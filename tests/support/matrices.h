@@ -19,6 +19,7 @@ struct Entry {
 };
 
 Elements Numbers(DType dtype, const std::vector<double>& numbers);
+// This and ToRows give the real parts.
 std::vector<double> ToDoubles(const Elements& elements);
 
 // Unchecked, with 64-bit indices, in the order given.
@@ -28,11 +29,12 @@ Array Coo(int64_t rows, int64_t columns, const std::vector<Entry>& entries,
 // Stores the non-zeros of `rows`.
 CanonicalCsr Sparse(const Rows& rows, DType dtype = DType::kF64);
 
-// Row r has min(length(r), columns) entries in random columns, with values in [-1, 1).
+// Row r has min(length(r), columns) entries in random columns. Values, and both parts of
+// complex ones, are in [-1, 1); integers are between -127 and 127.
 CanonicalCsr RandomCsr(int64_t rows, int64_t columns, const std::function<int64_t(int64_t)>& length,
                        DType dtype, uint64_t seed);
 
-// Values in [-1, 1), gaps included.
+// Such values, gaps included.
 Dense RandomDense(const Layout& layout, DType dtype, uint64_t seed);
 
 // Row-major.
