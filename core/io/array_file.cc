@@ -65,17 +65,21 @@ absl::Status Serialize(const FileType& type, const Array& array, ByteSink sink) 
 
 }  // namespace
 
-absl::StatusOr<Array> ReadArray(const fs::path& path, std::optional<DType> dtype) {
-  if (dtype) RETURN_IF_ERROR(CheckValueType(*dtype));
+absl::StatusOr<Array> ReadArray(const fs::path& path, const ReadOptions& options) {
+  if (options.dtype) RETURN_IF_ERROR(CheckValueType(*options.dtype));
   ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path));
   ASSIGN_OR_RETURN(const FileType type, TypeOf(path, Format::kDense));
-  absl::StatusOr<Array> array = type.read(file, dtype);
+  absl::StatusOr<Array> array = type.read(file, options.dtype);
   RETURN_IF_ERROR(InFile(path, array.ok() ? CheckOutline(*array) : array.status()));
   return array;
 }
 
 absl::Status CheckExtension(const fs::path& path, Format format) {
   return TypeOf(path, format).status();
+}
+
+Format UsualFormat(const fs::path& path, Format source) {
+  return TypeOf(path, source).ok() ? source : Format::kDense;
 }
 
 absl::Status WriteArray(const fs::path& path, const Array& array) {

@@ -1,25 +1,27 @@
-// Arrays in files whose extension names their format: .mtx or .npy, either one followed by .gz.
-// An error about a file names it.
+// Arrays in files whose extension names their kind, with or without .gz after it. docs/formats.md
+// has the rules of each kind. An error about a file names it.
 #pragma once
 
 #include <filesystem>
-#include <optional>
 
 #include "absl/status/statusor.h"
 #include "core/array.h"
+#include "core/io/read_options.h"
 
 namespace sparsewire {
 
-// An array that passes CheckOutline and owns its memory. Its values are rounded to `dtype`, if that
-// is given, but one that would overflow is refused.
-absl::StatusOr<Array> ReadArray(const std::filesystem::path& path,
-                                std::optional<DType> dtype = std::nullopt);
+// An array that passes CheckOutline and owns its memory.
+absl::StatusOr<Array> ReadArray(const std::filesystem::path& path, const ReadOptions& options = {});
 
 // Whether the extension suits an array in `format`, to be asked before the work of making one.
 absl::Status CheckExtension(const std::filesystem::path& path, Format format);
 
-// The file appears whole or not at all, and every value reads back exactly. A sparse array is
-// written in its canonical form.
+// The format in which to write an array that is in `source`, if the user names none: `source` where
+// the file can hold it, and otherwise the file's own, dense or CSR.
+Format UsualFormat(const std::filesystem::path& path, Format source);
+
+// The file appears whole or not at all, and every value reads back exactly. A text file gets the
+// canonical form of a sparse array.
 absl::Status WriteArray(const std::filesystem::path& path, const Array& array);
 
 }  // namespace sparsewire

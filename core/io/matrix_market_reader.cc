@@ -1,7 +1,7 @@
+#include "core/cast.h"
 #include "core/error.h"
 #include "core/io/matrix_market.h"
 #include "core/io/matrix_market_header.h"
-#include "core/io/narrowing.h"
 #include "core/io/symmetry.h"
 #include "core/io/text_reader.h"
 
@@ -29,8 +29,9 @@ template <typename T>
 absl::Status TakeValue(Fields& entry, T& value) {
   double number = 0;
   if (!entry.TakeReal(number)) return entry.Expected("a number that fits f64");
-  if (Overflows<T>(number)) return OverflowError<T>(number);
-  value = static_cast<T>(number);
+  if (!Holds<T>(number))
+    return Error(reason::kInvalidFile, NameOf(kDTypeOf<T>), " cannot hold ", NumberText(number));
+  value = Cast<T>(number);
   return absl::OkStatus();
 }
 
@@ -59,11 +60,11 @@ absl::StatusOr<Array> ReadSparse(TextReader& text, const Header& header) {
   const std::span<T> values = stored.values.As<T>();
   RETURN_IF_ERROR(ParseEntries(text, header, [&](int64_t at, Fields& entry) {
     columns[at] = 0;
-    values[at] = T{1};
+    values[at] = Cast<T>(1.0);
     RETURN_IF_ERROR(TakeIndex(entry, "row", header.rows, rows[at]));
     if (!header.vector) RETURN_IF_ERROR(TakeIndex(entry, "column", header.columns, columns[at]));
     if (!header.pattern) RETURN_IF_ERROR(TakeValue(entry, values[at]));
-    if (header.symmetry == Symmetry::kSkew && rows[at] == columns[at] && values[at] != T{}) {
+    if (header.symmetry == Symmetry::kSkew && rows[at] == columns[at] && !IsZero(values[at])) {
       return Error(reason::kInvalidFile, "a skew-symmetric matrix has only zeros on its diagonal");
     }
     return absl::OkStatus();

@@ -14,9 +14,17 @@ namespace {
 constexpr int64_t kLinesPerBlock = 4096;
 constexpr int64_t kBlocksPerThread = 8;
 
-void AppendValueLine(std::string& text, double value) {
+const char* FieldOf(DType dtype) { return IsComplex(dtype) ? "complex" : "real"; }
+
+void AppendReal(std::string& text, double value) {
   std::array<char, 32> digits;
   text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+}
+
+template <typename T>
+void AppendValueLine(std::string& text, T value) {
+  AppendReal(text, Cast<double>(value));
+  if constexpr (kIsComplex<T>) AppendReal(text += ' ', value.imag);
   text += '\n';
 }
 
@@ -45,8 +53,8 @@ absl::Status WriteLines(int64_t count,
 
 absl::Status WriteMatrixMarket(const CanonicalCsr& matrix, ByteSink sink) {
   RETURN_IF_ERROR(
-      sink(absl::StrCat("%%MatrixMarket matrix coordinate real general\n", matrix.rows(), " ",
-                        matrix.columns(), " ", matrix.entries(), "\n")));
+      sink(absl::StrCat("%%MatrixMarket matrix coordinate ", FieldOf(matrix.dtype()), " general\n",
+                        matrix.rows(), " ", matrix.columns(), " ", matrix.entries(), "\n")));
   const std::span<const int32_t> offsets = matrix.offsets();
   const std::span<const int32_t> columns = matrix.column_indices();
   return VisitValueType(matrix.dtype(), [&]<typename T>(T) {
@@ -65,8 +73,8 @@ absl::Status WriteMatrixMarket(const CanonicalCsr& matrix, ByteSink sink) {
 
 absl::Status WriteMatrixMarket(const Dense& matrix, ByteSink sink) {
   const View view = matrix.view();
-  RETURN_IF_ERROR(sink(absl::StrCat("%%MatrixMarket matrix array real general\n", view.rows(), " ",
-                                    view.columns(), "\n")));
+  RETURN_IF_ERROR(sink(absl::StrCat("%%MatrixMarket matrix array ", FieldOf(view.dtype),
+                                    " general\n", view.rows(), " ", view.columns(), "\n")));
   return VisitValueType(view.dtype, [&]<typename T>(T) {
     const auto print = [&](int64_t begin, int64_t end, std::string& text) {
       for (int64_t at = begin; at < end; ++at) {

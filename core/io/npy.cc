@@ -7,8 +7,8 @@
 #include <limits>
 
 #include "absl/strings/match.h"
+#include "core/cast.h"
 #include "core/error.h"
-#include "core/io/narrowing.h"
 #include "core/io/npy_header.h"
 #include "core/parallel.h"
 
@@ -54,12 +54,13 @@ absl::StatusOr<Elements> DecodeAs(const Buffer& data, bool big_endian) {
   const std::span<T> values = decoded.As<T>();
   const int64_t bad = FindFirst(count, [&](int64_t at) {
     const auto value = ValueAt<Stored>(data, at, big_endian);
-    values[at] = static_cast<T>(value);
-    return Overflows<T>(value);
+    values[at] = Cast<T>(value);
+    return !Holds<T>(Cast<double>(value));
   });
   if (bad == count) return Elements(kDTypeOf<T>, decoded);
   const auto value = static_cast<double>(ValueAt<Stored>(data, bad, big_endian));
-  return Prefixed(absl::StrCat("element ", bad, ": "), OverflowError<T>(value));
+  return Error(reason::kInvalidFile, "element ", bad, ": ", NameOf(kDTypeOf<T>), " cannot hold ",
+               NumberText(value));
 }
 
 // One of NumPy's element types.

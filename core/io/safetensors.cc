@@ -121,7 +121,7 @@ absl::StatusOr<DType> ParseDType(const json& entry) {
   }
   const auto code = field->get<std::string>();
   for (DType dtype : kDTypes) {
-    if (code == CodeOf(dtype)) return dtype;
+    if (code == CodeOf(dtype) && dtype != DType::kC128) return dtype;
   }
   return Error(reason::kInvalidFile, "dtype ", Quoted(code), " is not supported");
 }

@@ -12,6 +12,7 @@
 
 namespace sparsewire {
 
+// In any dtype but c128, which the format lacks.
 struct Tensor {
   std::vector<int64_t> shape;  // Of any rank. No extents means one element.
   Elements elements;

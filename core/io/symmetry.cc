@@ -17,7 +17,7 @@ constexpr int64_t kColumnGrain = 16;
 
 template <typename T>
 T MirrorImage(T value, Symmetry symmetry) {
-  return symmetry == Symmetry::kSkew ? -value : value;
+  return symmetry == Symmetry::kSkew ? Cast<T>(-value) : value;
 }
 
 absl::Status CheckNoPositionIsInBothTriangles(const Triplets& stored) {
