@@ -4,9 +4,11 @@
 
 #include "client/cpp/multiply.h"
 #include "client/cpp/replies.h"
+#include "client/cpp/requests.h"
 #include "client/cpp/session.h"
 #include "client/cpp/transfer.h"
 #include "core/name.h"
+#include "proto/array_codec.h"
 
 namespace sparsewire {
 namespace {
@@ -146,6 +148,29 @@ absl::StatusOr<CallInfo> Client::Multiply(const Array& a, View x, MutableView y,
 void Client::MultiplyAsync(const Array& a, View x, MutableView y, const MultiplyOptions& options,
                            MultiplyCallback done) const {
   SendAsync(session_, {&a, x, y, options}, std::move(done));
+}
+
+absl::StatusOr<Result> Client::Multiply(const Product& product, const CallOptions& options) const {
+  return Fetch(*session_, RequestFor(product), session_->Deadline(options.timeout));
+}
+
+absl::StatusOr<Result> Client::Convert(const Operand& source, const Conversion& conversion,
+                                       const CallOptions& options) const {
+  return Fetch(*session_, RequestFor(source, conversion), session_->Deadline(options.timeout));
+}
+
+absl::StatusOr<Matrix> Client::MultiplyInto(absl::string_view name, const Product& product,
+                                            const StoreOptions& options) const {
+  ASSIGN_OR_RETURN(const std::string version, Keep(*session_, RequestFor(product), name, options));
+  return BlameServer(Open(absl::StrCat(name, "@", version)));
+}
+
+absl::StatusOr<Matrix> Client::ConvertInto(absl::string_view name, const Operand& source,
+                                           const Conversion& conversion,
+                                           const StoreOptions& options) const {
+  ASSIGN_OR_RETURN(const std::string version,
+                   Keep(*session_, RequestFor(source, conversion), name, options));
+  return BlameServer(Open(absl::StrCat(name, "@", version)));
 }
 
 absl::StatusOr<ServerInfo> Client::Info(const CallOptions& options) const {

@@ -5,7 +5,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
@@ -25,23 +27,26 @@ struct Session;
 // it is sent. It must not block, but may start more asynchronous calls.
 using MultiplyCallback = absl::AnyInvocable<void(absl::StatusOr<CallInfo>)>;
 
-// A matrix on the server. It follows its name from version to version, unless it is pinned to one.
+// An array on the server. It follows its name from version to version, unless it is pinned to one.
 class Matrix {
  public:
   const std::string& name() const { return name_; }
   // Empty unless pinned.
   const std::string& version() const { return version_; }
+  // "name", or "name@version" if pinned.
+  std::string reference() const;
 
   // The same matrix, held at the version that its name points at now.
   absl::StatusOr<Matrix> Pin(const CallOptions& options = {}) const;
 
   absl::StatusOr<Description> Describe(const CallOptions& options = {}) const;
 
-  // CSR with sorted rows and no duplicates, in memory of its own.
+  // In memory of its own. Unless the options convert it, a dense array comes row-major, and any
+  // other as CSR with sorted rows and no duplicates.
   absl::StatusOr<Array> Get(const GetOptions& options = {}) const;
 
-  // x and y have the matrix's dtype and any strides; a std::vector or a span is one column. y is
-  // written only if the call succeeds.
+  // x and y have any strides; a std::vector or a span is one column. The result takes the dtype of
+  // y, which core/product_types.h must allow. y is written only if the call succeeds.
   absl::StatusOr<CallInfo> Multiply(View x, MutableView y,
                                     const MultiplyOptions& options = {}) const;
 
@@ -53,11 +58,24 @@ class Matrix {
   friend class Client;
   Matrix(std::shared_ptr<Session> session, std::string name, std::string version);
 
-  std::string reference() const;
-
   std::shared_ptr<Session> session_;
   std::string name_;
   std::string version_;
+};
+
+// An array that is sent with a call, or one on the server.
+using Operand = std::variant<Array, Matrix>;
+
+// alpha op(a) x + beta c, as in MultiplyOptions. If a or x is a batch, so is the result; if both
+// are, they have as many items.
+struct Product {
+  Operand a;  // A dense one counts through its non-zeros.
+  Operand x;  // Dense.
+  Op op = Op::kNone;
+  std::complex<double> alpha = 1;
+  std::complex<double> beta = 0;
+  std::optional<Operand> c;    // Dense. If it is not a batch, every item shares it.
+  std::optional<DType> dtype;  // Of the result. If unset, that of x, or i32 for i8.
 };
 
 class Client {
@@ -66,7 +84,7 @@ class Client {
   static absl::StatusOr<Client> Connect(absl::string_view address,
                                         const ClientOptions& options = {});
 
-  // Stores a COO or CSR matrix durably, and returns it pinned to that version.
+  // Stores an array of any format durably, and returns it pinned to that version.
   absl::StatusOr<Matrix> Put(absl::string_view name, const Array& array,
                              const PutOptions& options = {}) const;
 
@@ -89,6 +107,19 @@ class Client {
                                     const MultiplyOptions& options = {}) const;
   void MultiplyAsync(const Array& a, View x, MutableView y, const MultiplyOptions& options,
                      MultiplyCallback done) const;
+
+  // The result is dense, row-major and item after item, and is a vector if x is.
+  absl::StatusOr<Result> Multiply(const Product& product, const CallOptions& options = {}) const;
+
+  absl::StatusOr<Result> Convert(const Operand& source, const Conversion& conversion,
+                                 const CallOptions& options = {}) const;
+
+  // These two keep the result as a new version of `name`, and return it pinned to that version.
+  absl::StatusOr<Matrix> MultiplyInto(absl::string_view name, const Product& product,
+                                      const StoreOptions& options = {}) const;
+  absl::StatusOr<Matrix> ConvertInto(absl::string_view name, const Operand& source,
+                                     const Conversion& conversion,
+                                     const StoreOptions& options = {}) const;
 
   absl::StatusOr<ServerInfo> Info(const CallOptions& options = {}) const;
 

@@ -83,26 +83,29 @@ absl::StatusOr<absl::Cord> EncodeRequest(const MultiplyCall& call, int64_t limit
   }
   request.set_op(EncodeOp(options.op));
   ASSIGN_OR_RETURN(const Array x, ToSend("x", call.x, limit));
-  *request.mutable_x() = EncodeArray(x, payloads);
+  *request.mutable_x()->mutable_array() = EncodeArray(x, payloads);
   v1::Epilogue& epilogue = *request.mutable_epilogue();
-  epilogue.set_alpha(options.alpha);
-  epilogue.set_beta(options.beta);
-  if (options.beta != 0 && options.c.layout != Layout()) {
+  epilogue.set_alpha(options.alpha.real());
+  epilogue.set_alpha_imag(options.alpha.imag());
+  epilogue.set_beta(options.beta.real());
+  epilogue.set_beta_imag(options.beta.imag());
+  epilogue.set_dtype(EncodeDType(call.y.dtype));
+  if (options.beta != 0.0 && options.c.layout != Layout()) {
     ASSIGN_OR_RETURN(const Array c, ToSend("c", options.c, limit));
-    *epilogue.mutable_c() = EncodeArray(c, payloads);
+    *epilogue.mutable_c()->mutable_array() = EncodeArray(c, payloads);
   }
   RETURN_IF_ERROR(CheckFits("the request", SerializedSize(request, payloads), limit));
   return SerializeMessage(request, payloads);
 }
 
 // A result whose bytes still lie in gRPC's slices, row after row.
-struct Result {
+struct Received {
   DType dtype;
   Layout layout;
   absl::Cord bytes;
 };
 
-absl::StatusOr<Result> DecodeResult(const v1::Array& message, std::vector<absl::Cord> payloads) {
+absl::StatusOr<Received> DecodeResult(const v1::Array& message, std::vector<absl::Cord> payloads) {
   // Decoding an array and checking its outline need only the sizes of its payloads.
   std::vector<Buffer> sizes;
   sizes.reserve(payloads.size());
@@ -112,11 +115,11 @@ absl::StatusOr<Result> DecodeResult(const v1::Array& message, std::vector<absl::
   if (!message.values().has_payload() || !message.strides().empty()) {
     return Error(reason::kInvalidField, "y is not one row-major payload");
   }
-  return Result{dense.view().dtype, dense.view().layout,
-                std::move(payloads[message.values().payload()])};
+  return Received{dense.view().dtype, dense.view().layout,
+                  std::move(payloads[message.values().payload()])};
 }
 
-absl::Status Store(const Result& result, MutableView y) {
+absl::Status Store(const Received& result, MutableView y) {
   if (y.dtype != result.dtype) {
     return Error(reason::kDTypeMismatch, "y is ", NameOf(y.dtype), ", but the result is ",
                  NameOf(result.dtype));
@@ -138,7 +141,7 @@ absl::StatusOr<CallInfo> TakeReply(const absl::StatusOr<absl::Cord>& reply, Muta
   RETURN_IF_ERROR(reply.status());
   v1::MultiplyResponse response;
   ASSIGN_OR_RETURN(std::vector<absl::Cord> payloads, BlameServer(ParseMessage(*reply, response)));
-  ASSIGN_OR_RETURN(const Result result,
+  ASSIGN_OR_RETURN(const Received result,
                    BlameServer(DecodeResult(response.y(), std::move(payloads))));
   RETURN_IF_ERROR(Store(result, y));
   return Decode(response.info());

@@ -8,14 +8,19 @@ namespace {
 
 absl::StatusOr<VersionInfo> DecodeVersion(const v1::VersionInfo& message) {
   ASSIGN_OR_RETURN(const DType dtype, BlameServer(DecodeDType(message.dtype())));
-  if (message.shape_size() != 2) {
-    return BlameServer(Error(reason::kInvalidShape, "shape has ", message.shape_size(),
-                             " extents, but a matrix has 2"));
+  ASSIGN_OR_RETURN(const Format format, BlameServer(DecodeFormat(message.format())));
+  const int rank = message.shape_size();
+  if (rank != 2 && !(rank == 1 && format == Format::kDense)) {
+    return BlameServer(
+        Error(reason::kInvalidShape, "shape has ", rank, " extents, but a matrix has 2"));
   }
   return VersionInfo{.version = message.version(),
+                     .format = format,
                      .dtype = dtype,
+                     .shape = {message.shape().begin(), message.shape().end()},
+                     .batch = message.has_batch() ? std::optional(message.batch()) : std::nullopt,
                      .rows = message.shape(0),
-                     .columns = message.shape(1),
+                     .columns = rank == 1 ? 1 : message.shape(1),
                      .entries = message.entries(),
                      .stored_bytes = message.stored_bytes(),
                      .created = absl::FromUnixSeconds(message.create_time().seconds()) +
@@ -44,7 +49,8 @@ ServerInfo Decode(const v1::InfoResponse& message) {
           .max_message_bytes = message.limits().max_message_bytes(),
           .max_admitted_bytes = message.limits().max_admitted_bytes(),
           .max_extent = message.limits().max_extent(),
-          .max_batch = message.limits().max_batch()};
+          .max_batch = message.limits().max_batch(),
+          .max_items = message.limits().max_items()};
 }
 
 absl::StatusOr<NameInfo> Decode(const v1::NameInfo& message) {

@@ -9,7 +9,7 @@
 
 #include "client/cpp/replies.h"
 #include "client/cpp/session.h"
-#include "core/canonical_csr.h"
+#include "core/canonical.h"
 #include "proto/array_codec.h"
 #include "proto/payload_stream.h"
 #include "proto/wire.h"
@@ -20,7 +20,7 @@ namespace {
 // Offsets, indices and values, each as long and as wide as they come.
 constexpr int64_t kLargestMatrixBytes = 3 * (kMaxExtent + 1) * 8;
 
-int64_t Sum(const std::vector<int64_t>& sizes) {
+int64_t Total(const std::vector<int64_t>& sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), int64_t{0});
 }
 
@@ -44,11 +44,8 @@ class MatrixReceiver {
     if (!joiner_) return Error(reason::kWrongLength, "the stream has no message");
     RETURN_IF_ERROR(joiner_->CheckWhole());
     ASSIGN_OR_RETURN(const Array array, DecodeArray(outline_, joiner_->payloads()));
-    if (array.format != Format::kCsr) {
-      return Error(reason::kInvalidField, "format is ", NameOf(array.format), ", but must be csr");
-    }
-    ASSIGN_OR_RETURN(const CanonicalCsr matrix, CanonicalCsr::From(array));
-    return matrix.array();
+    RETURN_IF_ERROR(Canonical::From(array).status());
+    return array;
   }
 
  private:
@@ -99,7 +96,7 @@ absl::StatusOr<std::string> PutMatrix(Session& session, absl::string_view name, 
   bool started = false;
   const auto next = [&]() -> std::optional<absl::Cord> {
     if (!std::exchange(started, true)) return SerializeMessage(first, cutter.Next());
-    if (options.progress) options.progress(Sum(sizes) - Sum(cutter.sizes()), Sum(sizes));
+    if (options.progress) options.progress(Total(sizes) - Total(cutter.sizes()), Total(sizes));
     if (cutter.done()) return std::nullopt;
     return SerializeMessage(v1::PutRequest::default_instance(), cutter.Next());
   };
@@ -115,6 +112,7 @@ absl::StatusOr<Array> GetMatrix(Session& session, const std::string& reference,
                                 const GetOptions& options) {
   v1::GetRequest request;
   request.set_name(reference);
+  *request.mutable_conversion() = EncodeConversion(options.conversion);
   MatrixReceiver receiver(options.progress);
   RETURN_IF_ERROR(session.transport.Download(
       MethodPath("Get"), SerializeMessage(request),

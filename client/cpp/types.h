@@ -1,6 +1,7 @@
 // What the SDK's calls take and return.
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -8,6 +9,8 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "core/array.h"
+#include "core/convert.h"
 #include "core/dtype.h"
 #include "core/epilogue.h"
 
@@ -44,21 +47,30 @@ struct PutOptions {
   Progress progress;
 };
 
+// For a result that is kept under a name. As in PutOptions.
+struct StoreOptions {
+  bool stage = false;
+  std::optional<int64_t> if_generation;
+  std::optional<absl::Duration> timeout;
+};
+
 struct GetOptions {
+  Conversion conversion;
   std::optional<absl::Duration> timeout;
   Progress progress;
 };
 
-// y = alpha op(A) x + beta c.
+// y = alpha op(A) x + beta c. Alpha and beta are real unless y is complex, and whole if it is i32.
 struct MultiplyOptions {
   Op op = Op::kNone;
-  double alpha = 1;
-  double beta = 0;
+  std::complex<double> alpha = 1;
+  std::complex<double> beta = 0;
   View c;  // Not read when beta is 0. It may be y itself.
   std::optional<absl::Duration> timeout;
 };
 
-// How a call was served.
+// How a call was served. If it went in parts, the times are their sums, and the rest is that of
+// the first.
 struct CallInfo {
   std::string version;  // Empty for an inline matrix.
   std::string kernel;
@@ -67,12 +79,21 @@ struct CallInfo {
   absl::Duration compute_time;
 };
 
+// What a call computed, in memory of its own.
+struct Result {
+  Array array;
+  CallInfo info;
+};
+
 struct VersionInfo {
   std::string version;
+  Format format = Format::kCsr;  // Dense, or CSR for every sparse array.
   DType dtype = DType::kF64;
-  int64_t rows = 0;
-  int64_t columns = 0;
-  int64_t entries = 0;
+  std::vector<int64_t> shape;  // Of one item. A dense vector has one extent.
+  std::optional<int64_t> batch;
+  int64_t rows = 0;     // The first extent.
+  int64_t columns = 0;  // The second, or 1.
+  int64_t entries = 0;  // Of all items. Every element of a dense array counts.
   int64_t stored_bytes = 0;
   absl::Time created;
 };
@@ -104,7 +125,8 @@ struct ServerInfo {
   int64_t max_message_bytes = 0;
   int64_t max_admitted_bytes = 0;
   int64_t max_extent = 0;
-  int64_t max_batch = 0;
+  int64_t max_batch = 0;  // Calls that share a pass.
+  int64_t max_items = 0;  // Items in an array's batch.
 };
 
 }  // namespace sparsewire
