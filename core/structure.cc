@@ -4,10 +4,19 @@
 #include <array>
 #include <cmath>
 
+#include "core/cast.h"
 #include "core/error.h"
 
 namespace sparsewire {
 namespace {
+
+// A dense array may hold i32 or i64, which a sparse one cannot.
+absl::StatusOr<CanonicalCsr> EntriesOf(const Canonical& array) {
+  if (IsValue(array.outline().dtype)) return array.ToCsr();
+  Array dense = array.parts();
+  ASSIGN_OR_RETURN(dense.values, CastElements(dense.values, DType::kF64));
+  return CanonicalCsr::From(dense);
+}
 
 void MeasureRows(const CanonicalCsr& matrix, Structure& structure) {
   if (matrix.rows() == 0) return;
@@ -88,7 +97,7 @@ absl::StatusOr<Structure> StructureOf(const Canonical& array, int picture_size) 
     return Error(reason::kInvalidField, "picture_size is ", picture_size,
                  ", but a picture has 1 to ", kLargestPicture, " cells a side");
   }
-  ASSIGN_OR_RETURN(const CanonicalCsr matrix, array.ToCsr());
+  ASSIGN_OR_RETURN(const CanonicalCsr matrix, EntriesOf(array));
   Structure structure = {.entries = matrix.entries(), .picture = PictureOf(matrix, picture_size)};
   MeasureRows(matrix, structure);
   VisitValueType(matrix.dtype(), [&]<typename T>(T) {

@@ -33,7 +33,7 @@ Matrix::Matrix(std::shared_ptr<Session> session, std::string name, std::string v
 std::string Matrix::reference() const { return Reference{name_, version_}.ToString(); }
 
 absl::StatusOr<Matrix> Matrix::Pin(const CallOptions& options) const {
-  ASSIGN_OR_RETURN(const Description description, Describe(options));
+  ASSIGN_OR_RETURN(const Description description, Describe({.timeout = options.timeout}));
   if (version_.empty() && description.name.current.empty()) {
     return Error(reason::kVersionNotFound, Quoted(name_),
                  " has only staged versions; promote one, or open it as name@version");
@@ -41,9 +41,10 @@ absl::StatusOr<Matrix> Matrix::Pin(const CallOptions& options) const {
   return Matrix(session_, name_, description.version.version);
 }
 
-absl::StatusOr<Description> Matrix::Describe(const CallOptions& options) const {
+absl::StatusOr<Description> Matrix::Describe(const DescribeOptions& options) const {
   v1::DescribeRequest request;
   request.set_name(reference());
+  request.set_picture_size(options.picture_size);
   ASSIGN_OR_RETURN(const auto response,
                    session_->Call<v1::DescribeResponse>("Describe", request,
                                                         session_->Deadline(options.timeout)));

@@ -39,7 +39,7 @@ class Matrix {
   // The same matrix, held at the version that its name points at now.
   absl::StatusOr<Matrix> Pin(const CallOptions& options = {}) const;
 
-  absl::StatusOr<Description> Describe(const CallOptions& options = {}) const;
+  absl::StatusOr<Description> Describe(const DescribeOptions& options = {}) const;
 
   // In memory of its own. Unless the options convert it, a dense array comes row-major, and any
   // other as CSR with sorted rows and no duplicates.

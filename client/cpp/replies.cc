@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "proto/array_codec.h"
+#include "proto/structure_codec.h"
 
 namespace sparsewire {
 namespace {
@@ -69,6 +70,9 @@ absl::StatusOr<Description> Decode(const v1::DescribeResponse& message) {
   for (const v1::PlanInfo& plan : message.plans()) {
     ASSIGN_OR_RETURN(const Op op, BlameServer(DecodeOp(plan.op())));
     description.plans.push_back({.op = op, .kernel = plan.kernel(), .bytes = plan.bytes()});
+  }
+  if (message.has_structure()) {
+    ASSIGN_OR_RETURN(description.structure, BlameServer(DecodeStructure(message.structure())));
   }
   return description;
 }

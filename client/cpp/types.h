@@ -13,6 +13,7 @@
 #include "core/convert.h"
 #include "core/dtype.h"
 #include "core/epilogue.h"
+#include "core/structure.h"
 
 namespace sparsewire {
 
@@ -51,6 +52,13 @@ struct PutOptions {
 struct StoreOptions {
   bool stage = false;
   std::optional<int64_t> if_generation;
+  std::optional<absl::Duration> timeout;
+};
+
+struct DescribeOptions {
+  // If not 0, asks for the structure, with a picture of at most this many cells a side. The server
+  // then reads the whole matrix.
+  int picture_size = 0;
   std::optional<absl::Duration> timeout;
 };
 
@@ -116,6 +124,7 @@ struct Description {
   VersionInfo version;  // The pinned one, or else the current one, or else the newest staged.
   int64_t resident_bytes = 0;
   std::vector<PlanInfo> plans;
+  std::optional<Structure> structure;  // Only if it was asked for.
 };
 
 struct ServerInfo {

@@ -73,7 +73,7 @@ TEST(Structure, FindsARandomMatrixPlusItsTransposeSymmetricUntilOneEntryIsAdded)
 
 TEST(Structure, SeesADenseBatchAsItsNonZerosStacked) {
   const Structure structure =
-      Of({.shape = {1, 2}, .values = Numbers(DType::kF32, {1, 0, 0, 1}), .batch = 2});
+      Of({.shape = {1, 2}, .values = Elements::Own<int32_t>({1, 0, 0, 1}), .batch = 2});
   EXPECT_EQ(structure.entries, 2);
   EXPECT_EQ(structure.symmetry, std::nullopt);
   EXPECT_THAT(structure.picture.counts, ElementsAre(1, 0, 0, 1));
