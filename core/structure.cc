@@ -40,7 +40,7 @@ bool Same(Complex<double> a, Complex<double> b) {
 // Going down the rows asks each row for its columns in rising order, so one cursor for each row
 // finds every mirror without a search or a transposed copy.
 template <typename T>
-Symmetry SymmetryOf(const CanonicalCsr& square) {
+SymmetryClass SymmetryOf(const CanonicalCsr& square) {
   const std::span<const int32_t> offsets = square.offsets();
   const std::span<const int32_t> columns = square.column_indices();
   const std::span<const T> values = square.values().As<T>();
@@ -62,11 +62,11 @@ Symmetry SymmetryOf(const CanonicalCsr& square) {
       skew &= Same(value, -mirror);
       pattern &= mirrored;
     }
-    if (!(symmetric || hermitian || skew || pattern)) return Symmetry::kNone;
+    if (!(symmetric || hermitian || skew || pattern)) return SymmetryClass::kNone;
   }
-  if (symmetric) return Symmetry::kSymmetric;
-  if (hermitian) return Symmetry::kHermitian;
-  return skew ? Symmetry::kSkewSymmetric : Symmetry::kPattern;
+  if (symmetric) return SymmetryClass::kSymmetric;
+  if (hermitian) return SymmetryClass::kHermitian;
+  return skew ? SymmetryClass::kSkewSymmetric : SymmetryClass::kPattern;
 }
 
 Picture PictureOf(const CanonicalCsr& matrix, int64_t size) {
@@ -87,7 +87,7 @@ Picture PictureOf(const CanonicalCsr& matrix, int64_t size) {
 
 }  // namespace
 
-const char* NameOf(Symmetry symmetry) {
+const char* NameOf(SymmetryClass symmetry) {
   constexpr std::array kNames = {"symmetric", "hermitian", "skew-symmetric", "pattern", "none"};
   return kNames[static_cast<size_t>(symmetry)];
 }

@@ -15,7 +15,7 @@ inline constexpr int kLargestPicture = 2048;
 
 // How a square matrix relates to its transpose. It has the first of these that holds. Values are
 // compared exactly, but NaN equals NaN, and an entry that is not stored equals 0.
-enum class Symmetry : uint8_t {
+enum class SymmetryClass : uint8_t {
   kSymmetric,
   kHermitian,
   kSkewSymmetric,
@@ -24,7 +24,7 @@ enum class Symmetry : uint8_t {
 };
 
 // "symmetric", "hermitian", "skew-symmetric", "pattern" or "none".
-const char* NameOf(Symmetry symmetry);
+const char* NameOf(SymmetryClass symmetry);
 
 // A matrix cut into a grid of cells, as near to square as can be. Row i of a matrix of m rows lies
 // in row floor(i * rows / m) of the grid, and likewise for columns. No cell is without a position.
@@ -42,7 +42,7 @@ struct Structure {
   int64_t median_row = 0;  // Of an even number of rows, the lower of the two in the middle.
   int64_t longest_row = 0;
   int64_t empty_rows = 0;
-  std::optional<Symmetry> symmetry;  // Unset for a batch, and for a matrix that is not square.
+  std::optional<SymmetryClass> symmetry;  // Unset for a batch, and for a matrix that is not square.
   Picture picture;
 };
 

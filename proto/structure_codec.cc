@@ -8,12 +8,12 @@
 namespace sparsewire {
 namespace {
 
-constexpr auto kSymmetries = std::to_array<std::pair<Symmetry, v1::Symmetry>>({
-    {Symmetry::kSymmetric, v1::SYMMETRY_SYMMETRIC},
-    {Symmetry::kHermitian, v1::SYMMETRY_HERMITIAN},
-    {Symmetry::kSkewSymmetric, v1::SYMMETRY_SKEW_SYMMETRIC},
-    {Symmetry::kPattern, v1::SYMMETRY_PATTERN},
-    {Symmetry::kNone, v1::SYMMETRY_NONE},
+constexpr auto kSymmetries = std::to_array<std::pair<SymmetryClass, v1::Symmetry>>({
+    {SymmetryClass::kSymmetric, v1::SYMMETRY_SYMMETRIC},
+    {SymmetryClass::kHermitian, v1::SYMMETRY_HERMITIAN},
+    {SymmetryClass::kSkewSymmetric, v1::SYMMETRY_SKEW_SYMMETRIC},
+    {SymmetryClass::kPattern, v1::SYMMETRY_PATTERN},
+    {SymmetryClass::kNone, v1::SYMMETRY_NONE},
 });
 
 }  // namespace

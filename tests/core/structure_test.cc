@@ -15,11 +15,11 @@ Structure Of(const Array& array, int picture_size = 8) {
   return Must(StructureOf(Must(Canonical::From(array)), picture_size));
 }
 
-std::optional<Symmetry> SymmetryOf(const Rows& rows, DType dtype = DType::kF64) {
+std::optional<SymmetryClass> SymmetryOf(const Rows& rows, DType dtype = DType::kF64) {
   return Of(Sparse(rows, dtype).array()).symmetry;
 }
 
-std::optional<Symmetry> ComplexSymmetryOf(std::vector<Complex<float>> two_by_two) {
+std::optional<SymmetryClass> ComplexSymmetryOf(std::vector<Complex<float>> two_by_two) {
   return Of({.shape = {2, 2}, .values = Elements::Own(std::move(two_by_two))}).symmetry;
 }
 
@@ -38,22 +38,22 @@ TEST(Structure, TellsEachKindOfSymmetryInEveryDType) {
   for (const DType dtype : kDTypes) {
     if (!IsValue(dtype)) continue;
     SCOPED_TRACE(NameOf(dtype));
-    EXPECT_EQ(SymmetryOf({{1, 0, 2}, {0, 0, 3}, {2, 3, 0}}, dtype), Symmetry::kSymmetric);
-    EXPECT_EQ(SymmetryOf({{0, 2}, {-2, 0}}, dtype), Symmetry::kSkewSymmetric);
-    EXPECT_EQ(SymmetryOf({{1, 2}, {-2, 0}}, dtype), Symmetry::kPattern);
-    EXPECT_EQ(SymmetryOf({{1, 2}, {0, 1}}, dtype), Symmetry::kNone);
-    EXPECT_EQ(SymmetryOf({{1, 0}, {2, 1}}, dtype), Symmetry::kNone);
+    EXPECT_EQ(SymmetryOf({{1, 0, 2}, {0, 0, 3}, {2, 3, 0}}, dtype), SymmetryClass::kSymmetric);
+    EXPECT_EQ(SymmetryOf({{0, 2}, {-2, 0}}, dtype), SymmetryClass::kSkewSymmetric);
+    EXPECT_EQ(SymmetryOf({{1, 2}, {-2, 0}}, dtype), SymmetryClass::kPattern);
+    EXPECT_EQ(SymmetryOf({{1, 2}, {0, 1}}, dtype), SymmetryClass::kNone);
+    EXPECT_EQ(SymmetryOf({{1, 0}, {2, 1}}, dtype), SymmetryClass::kNone);
     EXPECT_EQ(SymmetryOf({{1, 0}}, dtype), std::nullopt);
   }
-  EXPECT_EQ(ComplexSymmetryOf({1, {2, 3}, {2, -3}, 4}), Symmetry::kHermitian);
-  EXPECT_EQ(ComplexSymmetryOf({1, {2, 3}, {2, 3}, 4}), Symmetry::kSymmetric);
-  EXPECT_EQ(ComplexSymmetryOf({{1, 1}, {2, 3}, {2, -3}, 4}), Symmetry::kPattern);
+  EXPECT_EQ(ComplexSymmetryOf({1, {2, 3}, {2, -3}, 4}), SymmetryClass::kHermitian);
+  EXPECT_EQ(ComplexSymmetryOf({1, {2, 3}, {2, 3}, 4}), SymmetryClass::kSymmetric);
+  EXPECT_EQ(ComplexSymmetryOf({{1, 1}, {2, 3}, {2, -3}, 4}), SymmetryClass::kPattern);
 }
 
 TEST(Structure, JudgesSymmetryByValuesAndNotByHowTheyAreStored) {
-  EXPECT_EQ(Of(Coo(2, 2, {{0, 0, 1}, {0, 1, 0}})).symmetry, Symmetry::kSymmetric);
-  EXPECT_EQ(SymmetryOf({{NAN, NAN}, {NAN, 1}}), Symmetry::kSymmetric);
-  EXPECT_EQ(SymmetryOf({{0, -128}, {-128, 0}}, DType::kI8), Symmetry::kSymmetric);
+  EXPECT_EQ(Of(Coo(2, 2, {{0, 0, 1}, {0, 1, 0}})).symmetry, SymmetryClass::kSymmetric);
+  EXPECT_EQ(SymmetryOf({{NAN, NAN}, {NAN, 1}}), SymmetryClass::kSymmetric);
+  EXPECT_EQ(SymmetryOf({{0, -128}, {-128, 0}}, DType::kI8), SymmetryClass::kSymmetric);
 }
 
 TEST(Structure, FindsARandomMatrixPlusItsTransposeSymmetricUntilOneEntryIsAdded) {
@@ -66,9 +66,9 @@ TEST(Structure, FindsARandomMatrixPlusItsTransposeSymmetricUntilOneEntryIsAdded)
       entries.push_back({half.column_indices()[at], row, 1});
     }
   }
-  EXPECT_EQ(Of(Coo(61, 61, entries)).symmetry, Symmetry::kSymmetric);
+  EXPECT_EQ(Of(Coo(61, 61, entries)).symmetry, SymmetryClass::kSymmetric);
   entries.push_back({60, 30, 1});
-  EXPECT_EQ(Of(Coo(61, 61, entries)).symmetry, Symmetry::kNone);
+  EXPECT_EQ(Of(Coo(61, 61, entries)).symmetry, SymmetryClass::kNone);
 }
 
 TEST(Structure, SeesADenseBatchAsItsNonZerosStacked) {
@@ -95,7 +95,7 @@ TEST(Structure, PicturesEveryEntryOnceInAGridOfTheMatrixsProportions) {
 TEST(Structure, TakesAMatrixWithNoRowsOrNoColumns) {
   EXPECT_THAT(Of(Coo(0, 5, {})).picture.counts, testing::IsEmpty());
   EXPECT_EQ(Of(Coo(5, 0, {})).empty_rows, 5);
-  EXPECT_EQ(Of(Coo(0, 0, {})).symmetry, Symmetry::kSymmetric);
+  EXPECT_EQ(Of(Coo(0, 0, {})).symmetry, SymmetryClass::kSymmetric);
 }
 
 TEST(Structure, RefusesAPictureSizeOutOfRange) {
