@@ -1,15 +1,17 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
 
 sparsewire_library(closed_loop
   SOURCES closed_loop.cc latencies.cc
   DEPS absl::any_invocable absl::status absl::time)
 
 sparsewire_library(cli
-  SOURCES catalog_commands.cc command_line.cc load_command.cc multiply_command.cc non_zeros.cc
-          repeated_check.cc report_json.cc report_text.cc typography.cc
+  SOURCES catalog_commands.cc command_line.cc complex_parts.cc drawing.cc file_commands.cc input.cc
+          load_command.cc multiply_command.cc progress_bar.cc repeated_check.cc report_json.cc
+          report_text.cc spy_command.cc structure_text.cc transfers.cc typography.cc
   DEPS sparsewire::client sparsewire::closed_loop sparsewire::io CLI11::CLI11
-       nlohmann_json::nlohmann_json)
+       nlohmann_json::nlohmann_json PNG::PNG)
 
 # These run once for a command, and optimizing their templates would double the time to build them.
 set_source_files_properties(command_line.cc report_json.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,31 +1,6 @@
 #include "client/cli/catalog_commands.h"
 
-#include "client/cli/non_zeros.h"
-#include "core/dense.h"
-#include "core/io/array_file.h"
-#include "core/name.h"
-
 namespace sparsewire::cli {
-
-absl::StatusOr<Stored> Run(const Client& client, const PutArguments& arguments) {
-  RETURN_IF_ERROR(CheckName(arguments.name));
-  ASSIGN_OR_RETURN(Array array, ReadArray(arguments.file, arguments.dtype));
-  if (array.format == Format::kDense) {
-    ASSIGN_OR_RETURN(const Dense dense, Dense::From(array));
-    array = NonZerosOf(dense.view());
-  }
-  ASSIGN_OR_RETURN(const Matrix matrix, client.Put(arguments.name, array, arguments.options));
-  ASSIGN_OR_RETURN(const Description description, matrix.Describe());
-  return Stored{description.name, description.version};
-}
-
-absl::StatusOr<Saved> Run(const Client& client, const GetArguments& arguments) {
-  RETURN_IF_ERROR(CheckExtension(arguments.output, Format::kCsr));
-  ASSIGN_OR_RETURN(const PinnedMatrix pinned, Pin(client, arguments.reference));
-  ASSIGN_OR_RETURN(const Array array, pinned.matrix.Get());
-  RETURN_IF_ERROR(WriteArray(arguments.output, array));
-  return Saved{pinned.matrix.name(), pinned.version, arguments.output};
-}
 
 absl::StatusOr<Listing> Run(const Client& client, const ListArguments& arguments) {
   return client.List(arguments.prefix);
@@ -33,7 +8,7 @@ absl::StatusOr<Listing> Run(const Client& client, const ListArguments& arguments
 
 absl::StatusOr<Description> Run(const Client& client, const DescribeArguments& arguments) {
   ASSIGN_OR_RETURN(const Matrix matrix, client.Open(arguments.reference));
-  return matrix.Describe();
+  return matrix.Describe({.picture_size = arguments.brief ? 0 : kSmallPicture});
 }
 
 absl::StatusOr<NameInfo> Run(const Client& client, const PromoteArguments& arguments) {
@@ -54,6 +29,11 @@ absl::StatusOr<PinnedMatrix> Pin(const Client& client, const std::string& refere
   ASSIGN_OR_RETURN(const Matrix matrix, opened.Pin());
   ASSIGN_OR_RETURN(const Description description, matrix.Describe());
   return PinnedMatrix{matrix, description.version};
+}
+
+absl::StatusOr<Stored> Receipt(const Matrix& pinned) {
+  ASSIGN_OR_RETURN(const Description description, pinned.Describe());
+  return Stored{description.name, description.version};
 }
 
 }  // namespace sparsewire::cli

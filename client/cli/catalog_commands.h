@@ -9,34 +9,6 @@
 
 namespace sparsewire::cli {
 
-struct PutArguments {
-  std::string name;
-  std::string file;
-  std::optional<DType> dtype;
-  PutOptions options;
-};
-
-struct Stored {
-  NameInfo name;
-  VersionInfo version;
-};
-
-// A dense file is stored through its non-zeros.
-absl::StatusOr<Stored> Run(const Client& client, const PutArguments& arguments);
-
-struct GetArguments {
-  std::string reference;
-  std::string output;
-};
-
-struct Saved {
-  std::string name;
-  VersionInfo version;
-  std::string output;
-};
-
-absl::StatusOr<Saved> Run(const Client& client, const GetArguments& arguments);
-
 struct ListArguments {
   std::string prefix;
 };
@@ -45,8 +17,12 @@ using Listing = std::vector<NameInfo>;
 
 absl::StatusOr<Listing> Run(const Client& client, const ListArguments& arguments);
 
+// The cells on the longer side of the picture in a description.
+inline constexpr int kSmallPicture = 40;
+
 struct DescribeArguments {
   std::string reference;
+  bool brief = false;  // Leaves out the structure, for which the server reads the whole matrix.
 };
 
 absl::StatusOr<Description> Run(const Client& client, const DescribeArguments& arguments);
@@ -80,5 +56,18 @@ struct PinnedMatrix {
 };
 
 absl::StatusOr<PinnedMatrix> Pin(const Client& client, const std::string& reference);
+
+// What a command that makes a version reports.
+struct Stored {
+  NameInfo name;
+  VersionInfo version;
+};
+
+absl::StatusOr<Stored> Receipt(const Matrix& pinned);
+
+// The rows that a structure counts: those of every item.
+inline int64_t StackedRows(const VersionInfo& version) {
+  return version.rows * version.batch.value_or(1);
+}
 
 }  // namespace sparsewire::cli

@@ -2,13 +2,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <limits>
 #include <memory>
 
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_join.h"
-#include "client/cli/typography.h"
+#include "client/cli/options.h"
 #include "core/parallel.h"
 
 namespace sparsewire::cli {
@@ -17,32 +16,14 @@ namespace {
 constexpr int kMostCallers = 10'000;
 constexpr int kMostConnections = 64;
 
-// CLI11 would read 010 as octal and let a number that overflows pass, so Abseil reads integers.
-template <typename Target>
-CLI::Option* AddInteger(CLI::App& app, const std::string& flag, Target& target, int64_t least,
-                        int64_t most, const std::string& help) {
-  const auto parse = [=, &target](const std::string& text) {
-    int64_t number = 0;
-    if (!absl::SimpleAtoi(text, &number) || number < least || number > most) {
-      throw CLI::ValidationError(
-          flag, absl::StrCat(Quoted(text), " is not a whole number from ", least, " to ", most));
-    }
-    target = number;
-  };
-  return app.add_option_function<std::string>(flag, parse, help)->type_name("N");
-}
+// Only a dense array, such as the result of an i8 product, holds i32.
+constexpr std::array kArrayDTypes = {DType::kF32, DType::kF64,  DType::kF16, DType::kBF16,
+                                     DType::kC64, DType::kC128, DType::kI8,  DType::kI32};
+constexpr std::array kIndexDTypes = {DType::kI32, DType::kI64};
 
-void AddDuration(CLI::App& app, const std::string& flag, const std::string& help,
-                 const std::function<void(absl::Duration)>& set) {
-  const auto parse = [=](const std::string& text) {
-    const std::optional<absl::Duration> duration = ParseDuration(text);
-    if (!duration) {
-      throw CLI::ValidationError(flag, Quoted(text) + " is not a duration such as 10s or 500ms");
-    }
-    set(*duration);
-  };
-  app.add_option_function<std::string>(flag, parse, help)->type_name("TIME");
-}
+constexpr const char* kInputHelp =
+    "A .mtx, .npz, .npy or .safetensors file, or an edge list; plain or gzipped";
+constexpr const char* kOutputHelp = "The file to write; its extension names its kind";
 
 void AddOperand(CLI::App& app, const std::string& name, std::string& target,
                 const std::string& help) {
@@ -58,34 +39,72 @@ void AddIfGeneration(CLI::App& app, std::optional<int64_t>& generation) {
              "Fail unless the name has this generation; 0 means that it is new");
 }
 
+void AddReading(CLI::App& app, ReadOptions& reading) {
+  AddChoice(app, "--dtype", reading.dtype, kArrayDTypes,
+            "Cast the values (default: a binary file's own float type, or else f64 or c128)");
+  AddInteger(app, "--first-index", reading.first_index, 0, 1,
+             "Edge lists: the number of the first node (default: 0)")
+      ->type_name("0|1");
+  AddIntegers(app, "--shape", reading.shape,
+              {.separator = 'x', .longest = 2, .least = 0, .example = "300x200"},
+              "Edge lists: the shape (default: the least square that has every node)")
+      ->type_name("RxC");
+  AddIntegers(app, "--edge-columns", reading.edge_columns,
+              {.separator = ',', .longest = 3, .least = 1, .example = "1,2 or 1,2,4"},
+              "Edge lists: the columns of source, target and weight, counted from 1")
+      ->type_name("S,T[,W]");
+}
+
+void AddConversion(CLI::App& app, Conversion& conversion) {
+  AddChoice(app, "--format", conversion.format, kFormats,
+            "The format to write (default: the array's own, if the file can hold it)");
+  app.add_flag("--drop-zeros", conversion.drop_zeros, "Leave out the entries that are zero");
+  AddIntegers(app, "--block-shape", conversion.block_shape,
+              {.separator = 'x', .longest = 2, .least = 1, .example = "4x4"},
+              "The blocks of bsr, which must divide the shape")
+      ->type_name("RxC");
+  AddChoice(app, "--index-dtype", conversion.index_dtype, kIndexDTypes,
+            "The type of indices and offsets (default: i32)");
+}
+
 void Declare(CLI::App& app, PutArguments& put) {
-  std::vector<std::string> dtypes;
-  for (DType dtype : kDTypes) {
-    if (IsValue(dtype)) dtypes.emplace_back(NameOf(dtype));
-  }
   AddOperand(app, "NAME", put.name, "1 to 128 of A-Za-z0-9_.-");
-  AddOperand(app, "FILE", put.file, "A .mtx or .npy file, plain or gzipped");
-  app.add_option_function<std::string>(
-         "--dtype", [&put](const std::string& name) { put.dtype = DTypeNamed(name); },
-         "Cast the values (default: f64, or f32 if the file holds that)")
-      ->check(CLI::IsMember(dtypes).description(""))
-      ->type_name(absl::StrJoin(dtypes, "|"));
+  AddOperand(app, "FILE", put.file, kInputHelp);
+  AddReading(app, put.reading);
   app.add_flag("--stage", put.options.stage, "Keep the version without moving the name to it");
   AddIfGeneration(app, put.options.if_generation);
 }
 
 void Declare(CLI::App& app, GetArguments& get) {
   AddMatrix(app, get.reference);
-  app.add_option("-o,--output", get.output, "A .mtx or .mtx.gz file")
-      ->required()
-      ->type_name("FILE");
+  app.add_option("-o,--output", get.output, kOutputHelp)->required()->type_name("FILE");
+  AddChoice(app, "--dtype", get.conversion.dtype, kArrayDTypes, "Cast the values");
+  AddConversion(app, get.conversion);
+}
+
+void Declare(CLI::App& app, ConvertArguments& convert) {
+  AddOperand(app, "IN", convert.input, kInputHelp);
+  AddOperand(app, "OUT", convert.output, kOutputHelp);
+  AddConversion(app, convert.conversion);
+  AddReading(app, convert.reading);
+}
+
+void Declare(CLI::App& app, SpyArguments& spy) {
+  AddMatrix(app, spy.reference);
+  app.add_option("-o,--output", spy.output, "A .png file")->required()->type_name("FILE");
+  AddInteger(app, "--size", spy.size, 1, kLargestPicture,
+             absl::StrCat("Pixels on the longer side (default: ", spy.size, ")"));
 }
 
 void Declare(CLI::App& app, ListArguments& list) {
   app.add_option("PREFIX", list.prefix, "List only the names that start with this")->type_name("");
 }
 
-void Declare(CLI::App& app, DescribeArguments& describe) { AddMatrix(app, describe.reference); }
+void Declare(CLI::App& app, DescribeArguments& describe) {
+  AddMatrix(app, describe.reference);
+  app.add_flag("--brief", describe.brief,
+               "Leave out the structure, so that the server need not read the matrix");
+}
 
 void Declare(CLI::App& app, PromoteArguments& promote) {
   AddOperand(app, "NAME@VERSION", promote.reference, "A kept version, as describe lists them");
@@ -99,13 +118,25 @@ void Declare(CLI::App& app, RemoveArguments& remove) {
 
 void Declare(CLI::App& app, MultiplyArguments& multiply) {
   AddMatrix(app, multiply.reference);
-  AddOperand(app, "X", multiply.x, "A .npy or a Matrix Market array; cast to the matrix's dtype");
-  app.add_option("-o,--output", multiply.output, "Write y to a .npy or .mtx file, not the screen")
-      ->type_name("FILE");
-  app.add_flag("--transpose", multiply.transpose, "Multiply by the transpose");
-  app.add_option("--alpha", multiply.alpha, "Scale the product (default: 1)");
-  CLI::Option* c = app.add_option("--c", multiply.c, "Add this array")->type_name("FILE");
-  app.add_option("--beta", multiply.beta, "Scale c (default: 1)")->needs(c);
+  AddOperand(app, "X", multiply.x, "A dense file, or stored:NAME; cast to the matrix's dtype");
+  CLI::Option* output =
+      app.add_option("-o,--output", multiply.output, "Write y to a file, not the screen")
+          ->type_name("FILE");
+  app.add_option("--store-as", multiply.store_as, "Keep y on the server, as a version of this name")
+      ->type_name("NAME")
+      ->excludes(output);
+  CLI::Option* transpose = app.add_flag_callback(
+      "--transpose", [&multiply] { multiply.op = Op::kTranspose; }, "Multiply by the transpose");
+  app.add_flag_callback(
+         "--adjoint", [&multiply] { multiply.op = Op::kAdjoint; },
+         "Multiply by the conjugate transpose")
+      ->excludes(transpose);
+  AddScalar(app, "--alpha", multiply.alpha, "Scale the product, as by 2 or 1-2i (default: 1)");
+  CLI::Option* c =
+      app.add_option("--c", multiply.c, "Add this dense file, or stored:NAME")->type_name("C");
+  AddScalar(app, "--beta", multiply.beta, "Scale c (default: 1)")->needs(c);
+  AddChoice(app, "--dtype", multiply.dtype, kArrayDTypes,
+            "Of y (default: that of x, or i32 for i8)");
 }
 
 void Declare(CLI::App& /*app*/, InfoArguments& /*info*/) {}
@@ -155,10 +186,15 @@ void DeclareProgram(CLI::App& program, Invocation& invocation) {
   AddCommand<PutArguments>(program, invocation, "put", "Store a matrix from a file",
                            "web graph.mtx.gz --dtype f32");
   AddCommand<GetArguments>(program, invocation, "get", "Save a matrix to a file",
-                           "web -o web.mtx.gz");
+                           "web -o web.npz --format csc");
+  AddCommand<ConvertArguments>(program, invocation, "convert",
+                               "Turn one file into another, without a server",
+                               "in.mtx out.npz --format csr");
   AddCommand<ListArguments>(program, invocation, "ls", "List the matrices", "web");
   AddCommand<DescribeArguments>(program, invocation, "describe",
-                                "Show a matrix, its versions and its kernels", "web");
+                                "Show a matrix's structure, versions and kernels", "web");
+  AddCommand<SpyArguments>(program, invocation, "spy", "Draw a matrix's pattern as a PNG",
+                           "web -o web.png --size 512");
   AddCommand<PromoteArguments>(program, invocation, "promote",
                                "Point a name at one of its kept versions", "web@3f9a1c07be52");
   AddCommand<RemoveArguments>(program, invocation, "rm", "Remove a name with all its versions",

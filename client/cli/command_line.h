@@ -6,14 +6,16 @@
 #include <vector>
 
 #include "client/cli/catalog_commands.h"
+#include "client/cli/file_commands.h"
 #include "client/cli/load_command.h"
 #include "client/cli/multiply_command.h"
+#include "client/cli/spy_command.h"
 
 namespace sparsewire::cli {
 
-using Command =
-    std::variant<PutArguments, GetArguments, ListArguments, DescribeArguments, PromoteArguments,
-                 RemoveArguments, MultiplyArguments, InfoArguments, LoadArguments>;
+using Command = std::variant<PutArguments, GetArguments, ConvertArguments, SpyArguments,
+                             ListArguments, DescribeArguments, PromoteArguments, RemoveArguments,
+                             MultiplyArguments, InfoArguments, LoadArguments>;
 
 // What a command line asks for.
 struct Invocation {

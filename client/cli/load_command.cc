@@ -9,6 +9,8 @@
 
 #include "client/cli/catalog_commands.h"
 #include "client/cli/repeated_check.h"
+#include "client/cli/transfers.h"
+#include "core/product_types.h"
 
 namespace sparsewire::cli {
 namespace {
@@ -24,12 +26,18 @@ struct Question {
   std::unique_ptr<RepeatedCheck> check;
 };
 
+template <typename T>
+T RandomNumber(std::mt19937_64& random) {
+  std::uniform_real_distribution<double> uniform(-1, 1);
+  const double scale = std::is_integral_v<T> ? 127 : 1;
+  return Cast<T>(Complex<double>{scale * uniform(random), uniform(random)});
+}
+
 Question RandomQuestion(const CanonicalCsr& a, int64_t width, uint64_t seed) {
   return VisitValueType(a.dtype(), [&]<typename T>(T) {
     std::mt19937_64 random(seed);
-    std::uniform_real_distribution<T> uniform(-1, 1);
     std::vector<T> numbers(a.columns() * width);
-    std::ranges::generate(numbers, [&] { return uniform(random); });
+    std::ranges::generate(numbers, [&] { return RandomNumber<T>(random); });
     const Elements memory = Elements::Own(std::move(numbers));
     const View x(memory.data(), a.dtype(), Layout::RowMajor(a.columns(), width));
     return Question{memory, x, std::make_unique<RepeatedCheck>(ProductCheck(a, x))};
@@ -47,9 +55,10 @@ class CheckedProducts : public Workload {
       questions_.push_back(RandomQuestion(a, arguments.width, seed));
     }
     const Layout layout = Layout::RowMajor(a.rows(), arguments.width);
+    const DType dtype = UsualResultDType(a.dtype());
     for (int caller = 0; caller < arguments.concurrency; ++caller) {
-      const Buffer memory = Buffer::Allocate(layout.size() * SizeOf(a.dtype()));
-      callers_.push_back({memory, {memory.data(), a.dtype(), layout}, caller});
+      const Buffer memory = Buffer::Allocate(layout.size() * SizeOf(dtype));
+      callers_.push_back({memory, {memory.data(), dtype, layout}, caller});
     }
   }
 
@@ -97,8 +106,8 @@ class CheckedProducts : public Workload {
 // Refuses a width that no call could carry, before its operands are made.
 absl::Status CheckWidth(const Client& client, const VersionInfo& version, int64_t width) {
   ASSIGN_OR_RETURN(const ServerInfo server, client.Info());
-  const int64_t bytes =
-      SaturatingProduct(std::max(version.rows, version.columns), width, SizeOf(version.dtype));
+  const int64_t bytes = SaturatingProduct(std::max(version.rows, version.columns), width,
+                                          SizeOf(UsualResultDType(version.dtype)));
   if (bytes <= server.max_message_bytes) return absl::OkStatus();
   return Error(reason::kTooLarge, "at width ", width, " an operand takes ", bytes,
                " bytes, but the server's messages hold at most ", server.max_message_bytes);
@@ -108,8 +117,12 @@ absl::Status CheckWidth(const Client& client, const VersionInfo& version, int64_
 
 absl::StatusOr<LoadReport> Run(const Client& client, const LoadArguments& arguments) {
   ASSIGN_OR_RETURN(const PinnedMatrix pinned, Pin(client, arguments.reference));
+  if (pinned.version.batch) {
+    return Error(reason::kInvalidShape, Quoted(pinned.matrix.name()),
+                 " is a batch, but load measures one matrix");
+  }
   RETURN_IF_ERROR(CheckWidth(client, pinned.version, arguments.width));
-  ASSIGN_OR_RETURN(const Array array, pinned.matrix.Get());
+  ASSIGN_OR_RETURN(const Array array, Download(pinned.matrix, {.format = Format::kCsr}));
   ASSIGN_OR_RETURN(const CanonicalCsr a, CanonicalCsr::From(array));
   CheckedProducts products(pinned.matrix, arguments.transpose ? a.Transposed() : a, arguments);
 

@@ -21,13 +21,20 @@ absl::Status Print(const std::string& text) {
   return absl::ErrnoToStatus(errno, "cannot write to standard output");
 }
 
+absl::StatusOr<Report> Perform(const Invocation& invocation, const auto& arguments) {
+  ASSIGN_OR_RETURN(const Client client, Client::Connect(invocation.server, invocation.client));
+  return Run(client, arguments);
+}
+
+absl::StatusOr<Report> Perform(const Invocation& /*invocation*/,
+                               const ConvertArguments& arguments) {
+  return Run(arguments);
+}
+
 absl::Status Execute(const Invocation& invocation) {
   if (invocation.help) return Print(*invocation.help);
-  ASSIGN_OR_RETURN(const Client client, Client::Connect(invocation.server, invocation.client));
-  const auto run = [&](const auto& arguments) -> absl::StatusOr<Report> {
-    return Run(client, arguments);
-  };
-  ASSIGN_OR_RETURN(const Report report, std::visit(run, invocation.command));
+  const auto perform = [&](const auto& arguments) { return Perform(invocation, arguments); };
+  ASSIGN_OR_RETURN(const Report report, std::visit(perform, invocation.command));
   RETURN_IF_ERROR(Print(invocation.json ? ToJson(report) : ToText(report)));
   const auto* load = std::get_if<LoadReport>(&report);
   return load == nullptr ? absl::OkStatus() : load->loop.first_failure;

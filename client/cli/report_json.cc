@@ -1,3 +1,4 @@
+#include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -10,9 +11,17 @@ using Object = nlohmann::ordered_json;
 
 double Milliseconds(absl::Duration duration) { return absl::ToDoubleMilliseconds(duration); }
 
+template <typename T>
+Object OrNull(const std::optional<T>& value) {
+  return value ? Object(*value) : Object();
+}
+
 Object Json(const VersionInfo& version) {
   return {{"version", version.version},
+          {"format", NameOf(version.format)},
           {"dtype", NameOf(version.dtype)},
+          {"shape", version.shape},
+          {"batch", OrNull(version.batch)},
           {"rows", version.rows},
           {"columns", version.columns},
           {"entries", version.entries},
@@ -42,10 +51,27 @@ Object Json(const Stored& stored) {
   return object;
 }
 
+Object Json(const Written& file) {
+  return {{"output", file.output},
+          {"format", NameOf(file.outline.format)},
+          {"dtype", NameOf(file.outline.dtype)},
+          {"shape", file.outline.shape},
+          {"batch", OrNull(file.outline.batch)},
+          {"entries", file.entries}};
+}
+
 Object Json(const Saved& saved) {
-  Object object = Json(saved.name, saved.version);
-  object["output"] = saved.output;
+  Object object = {{"name", saved.name}, {"version", saved.version}};
+  object.update(Json(saved.file));
   return object;
+}
+
+Object Json(const Drawn& drawn) {
+  return {{"name", drawn.name},
+          {"version", drawn.version.version},
+          {"output", drawn.output},
+          {"width", drawn.width},
+          {"height", drawn.height}};
 }
 
 Object Json(const Listing& names) {
@@ -54,16 +80,31 @@ Object Json(const Listing& names) {
   return list;
 }
 
+Object Json(const Structure& structure) {
+  const Picture& picture = structure.picture;
+  return {{"entries", structure.entries},
+          {"explicit_zeros", structure.explicit_zeros},
+          {"shortest_row", structure.shortest_row},
+          {"median_row", structure.median_row},
+          {"longest_row", structure.longest_row},
+          {"empty_rows", structure.empty_rows},
+          {"symmetry", structure.symmetry ? Object(NameOf(*structure.symmetry)) : Object()},
+          {"picture",
+           {{"rows", picture.rows}, {"columns", picture.columns}, {"counts", picture.counts}}}};
+}
+
 Object Json(const Description& description) {
+  constexpr std::array kOps = {"none", "transpose", "adjoint"};
   Object object = Json(description.name.name, description.version);
   object.update(Json(description.name));
   object["resident_bytes"] = description.resident_bytes;
   object["plans"] = Object::array();
   for (const PlanInfo& plan : description.plans) {
-    object["plans"].push_back({{"op", plan.op == Op::kNone ? "none" : "transpose"},
+    object["plans"].push_back({{"op", kOps[static_cast<size_t>(plan.op)]},
                                {"kernel", plan.kernel},
                                {"bytes", plan.bytes}});
   }
+  if (description.structure) object["structure"] = Json(*description.structure);
   return object;
 }
 
@@ -75,18 +116,39 @@ Object Number(double value) {
   return std::isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity";
 }
 
+// A complex number is a pair.
+Object ValueAt(View view, int64_t row, int64_t column) {
+  return VisitDType(view.dtype, [&]<typename T>(T) -> Object {
+    const T value = view.At<T>(row, column);
+    if constexpr (kIsComplex<T>) {
+      return Object::array({Number(value.real), Number(value.imag)});
+    } else if constexpr (std::is_integral_v<T>) {
+      return value;
+    } else {
+      return Number(value);
+    }
+  });
+}
+
 // A list of numbers, or a list of rows.
-Object Values(const Dense& dense) {
-  const View view = dense.view();
+Object Values(View view, bool is_vector) {
   Object values = Object::array();
   for (int64_t row = 0; row < view.rows(); ++row) {
-    Object& list = dense.is_vector() ? values : values.emplace_back(Object::array());
+    Object& list = is_vector ? values : values.emplace_back(Object::array());
     for (int64_t column = 0; column < view.columns(); ++column) {
-      list.push_back(VisitValueType(
-          view.dtype, [&]<typename T>(T) { return Number(view.At<T>(row, column)); }));
+      list.push_back(ValueAt(view, row, column));
     }
   }
   return values;
+}
+
+Object Values(const Dense& dense) {
+  Object items = Object::array();
+  for (int64_t item = 0; item < dense.array().items(); ++item) {
+    items.push_back(Values(dense.view(item), dense.is_vector()));
+  }
+  if (dense.batch()) return items;
+  return std::move(items[0]);
 }
 
 Object Json(const Multiplied& product) {
@@ -99,6 +161,7 @@ Object Json(const Multiplied& product) {
           {"compute_ms", Milliseconds(call.compute_time)},
           {"dtype", NameOf(y.view().dtype)},
           {"shape", y.array().shape},
+          {"batch", OrNull(y.batch())},
           output ? Object{"output", *output} : Object{"values", Values(y)}};
 }
 
@@ -109,7 +172,8 @@ Object Json(const ServerInfo& server) {
           {"max_message_bytes", server.max_message_bytes},
           {"max_admitted_bytes", server.max_admitted_bytes},
           {"max_extent", server.max_extent},
-          {"max_batch", server.max_batch}};
+          {"max_batch", server.max_batch},
+          {"max_items", server.max_items}};
 }
 
 Object Json(const Latencies& latencies) {
@@ -145,12 +209,16 @@ Object Json(const LoadReport& report) {
           {"calls_by_kernel", service.calls_by_kernel()}};
 }
 
+template <typename... Outcomes>
+Object Json(const std::variant<Outcomes...>& either) {
+  return std::visit([](const auto& outcome) { return Json(outcome); }, either);
+}
+
 }  // namespace
 
 std::string ToJson(const Report& report) {
-  const Object object = std::visit([](const auto& outcome) { return Json(outcome); }, report);
   // A path need not be UTF-8.
-  return object.dump(-1, ' ', false, Object::error_handler_t::replace) + "\n";
+  return Json(report).dump(-1, ' ', false, Object::error_handler_t::replace) + "\n";
 }
 
 }  // namespace sparsewire::cli

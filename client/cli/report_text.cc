@@ -1,11 +1,14 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
+#include <iterator>
 #include <map>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/report.h"
+#include "client/cli/structure_text.h"
 #include "client/cli/typography.h"
 #include "core/name.h"
 
@@ -27,13 +30,27 @@ std::string Counted(int64_t count, absl::string_view one, absl::string_view many
   return absl::StrCat(CountText(count), " ", count == 1 ? one : many);
 }
 
-std::string ExtentsText(const VersionInfo& version) {
-  return absl::StrCat(CountText(version.rows), " x ", CountText(version.columns));
+Outline OutlineOf(const VersionInfo& version) {
+  return {version.format, version.dtype, version.shape, version.batch};
+}
+
+// "1,000 x 1,200", "3 of 1,000 x 1,200", or for a vector, "1,000".
+std::string ExtentsText(const Outline& outline) {
+  return absl::StrCat(outline.batch ? CountText(*outline.batch) + " of " : "",
+                      CountText(outline.rows()),
+                      outline.shape.size() == 1 ? "" : " x " + CountText(outline.columns()));
+}
+
+std::string Summary(const Outline& outline, int64_t entries) {
+  const bool vector = outline.shape.size() == 1;
+  return absl::StrCat(ExtentsText(outline), " ", NameOf(outline.dtype), ", ",
+                      outline.format != Format::kDense ? Counted(entries, "entry", "entries")
+                      : vector                         ? "a vector"
+                                                       : "dense");
 }
 
 std::string Summary(const VersionInfo& version) {
-  return absl::StrCat(ExtentsText(version), " ", NameOf(version.dtype), ", ",
-                      Counted(version.entries, "entry", "entries"));
+  return Summary(OutlineOf(version), version.entries);
 }
 
 // A table of versions has a first column of its own choosing, and then always the same six.
@@ -46,7 +63,7 @@ Table VersionTable(const std::string& first) {
 std::vector<std::string> VersionRow(const std::string& first, const VersionInfo& version) {
   return {first,
           Short(version.version),
-          ExtentsText(version),
+          ExtentsText(OutlineOf(version)),
           NameOf(version.dtype),
           CountText(version.entries),
           BytesText(version.stored_bytes),
@@ -60,9 +77,22 @@ std::string Text(const Stored& stored) {
                       current ? "" : "To serve it: sparsewire promote " + pin + "\n");
 }
 
+std::string Summary(const Written& file) {
+  const Format format = file.outline.format;
+  return absl::StrCat(Quoted(file.output), ": ", Summary(file.outline, file.entries),
+                      format == Format::kDense ? "" : absl::StrCat(", ", NameOf(format)));
+}
+
+std::string Text(const Written& file) { return absl::StrCat("Wrote ", Summary(file), "\n"); }
+
 std::string Text(const Saved& saved) {
-  return absl::StrCat("Wrote ", PinText(saved.name, saved.version.version), " to ",
-                      Quoted(saved.output), ": ", Summary(saved.version), "\n");
+  return absl::StrCat("Wrote ", PinText(saved.name, saved.version), " to ", Summary(saved.file),
+                      "\n");
+}
+
+std::string Text(const Drawn& drawn) {
+  return absl::StrCat("Drew ", PinText(drawn.name, drawn.version.version), " to ",
+                      Quoted(drawn.output), ": ", drawn.width, " x ", drawn.height, " pixels\n");
 }
 
 std::string Text(const Listing& names) {
@@ -80,19 +110,16 @@ std::string Text(const Listing& names) {
 }
 
 std::string Text(const Description& description) {
-  const auto& [name, version, resident_bytes, plans] = description;
-  const double positions = static_cast<double>(version.rows) * static_cast<double>(version.columns);
-  Table facts = {
-      {"shape", ExtentsText(version)},
-      {"dtype", NameOf(version.dtype)},
-      {"entries", CountText(version.entries)},
-      {"density", PercentText(static_cast<double>(version.entries), positions)},
-      {"stored", BytesText(version.stored_bytes)},
-      {"resident", resident_bytes == 0 ? "no" : BytesText(resident_bytes)},
-      {"generation", absl::StrCat(name.generation)},
-  };
+  constexpr std::array kPlans = {"plan for A", "plan for A^T", "plan for A^H"};
+  const auto& [name, version, resident_bytes, plans, structure] = description;
+  Table facts = {{"shape", ExtentsText(OutlineOf(version))}, {"dtype", NameOf(version.dtype)}};
+  std::ranges::move(EntryFacts(version, structure), std::back_inserter(facts));
+  facts.push_back(
+      {"stored", absl::StrCat(BytesText(version.stored_bytes), ", ", NameOf(version.format))});
+  facts.push_back({"resident", resident_bytes == 0 ? "no" : BytesText(resident_bytes)});
+  facts.push_back({"generation", absl::StrCat(name.generation)});
   for (const PlanInfo& plan : plans) {
-    facts.push_back({plan.op == Op::kNone ? "plan for A" : "plan for A^T",
+    facts.push_back({kPlans[static_cast<size_t>(plan.op)],
                      absl::StrCat(plan.kernel, ", ", BytesText(plan.bytes))});
   }
   Table versions = VersionTable("");
@@ -100,6 +127,7 @@ std::string Text(const Description& description) {
     versions.push_back(VersionRow(kept.version == name.current ? "current" : "", kept));
   }
   return absl::StrCat(name.name, "@", version.version, "\n", TableText(facts, "ll", kIndent), "\n",
+                      structure ? PictureText(version, structure->picture, kIndent) + "\n" : "",
                       TableText(versions, kVersionAlignment, kIndent));
 }
 
@@ -112,30 +140,39 @@ std::string Text(const Removed& removed) {
   return absl::StrCat("Removed ", removed.name, " with all its versions\n");
 }
 
-// The top left corner of `y`.
-std::string Preview(View y) {
+std::string ValueText(View view, int64_t row, int64_t column) {
+  const auto value = VisitDType(
+      view.dtype, [&]<typename T>(T) { return Cast<Complex<double>>(view.At<T>(row, column)); });
+  if (IsInteger(view.dtype)) return absl::StrFormat("%.0f", value.real);
+  if (IsComplex(view.dtype)) return absl::StrFormat("%.7g%+.7gi", value.real, value.imag);
+  return absl::StrFormat("%.7g", value.real);
+}
+
+// The top left corner of the result, or of the first item of a batch.
+std::string Preview(const Dense& result) {
+  if (result.size() == 0) return "";
+  const View y = result.view();
   const int64_t columns = std::min(y.columns(), kPreviewColumns);
   Table table(std::min(y.rows(), kPreviewRows));
   for (int64_t row = 0; row < std::ssize(table); ++row) {
     for (int64_t column = 0; column < columns; ++column) {
-      table[row].push_back(VisitValueType(
-          y.dtype, [&]<typename T>(T) { return absl::StrFormat("%.7g", y.At<T>(row, column)); }));
+      table[row].push_back(ValueText(y, row, column));
     }
     if (y.columns() > columns) table[row].emplace_back("...");
   }
   if (y.rows() > kPreviewRows) table.push_back({"..."});
-  const bool whole = y.rows() <= kPreviewRows && y.columns() == columns;
-  return absl::StrCat(TableText(table, std::string(columns + 1, 'r'), kIndent),
+  const bool whole =
+      y.rows() <= kPreviewRows && y.columns() == columns && result.array().items() == 1;
+  return absl::StrCat(result.batch() ? "Item 0:\n" : "",
+                      TableText(table, std::string(columns + 1, 'r'), kIndent),
                       whole ? "" : "To save all of it, add -o FILE\n");
 }
 
 std::string Text(const Multiplied& product) {
   const auto& [name, call, y, output] = product;
-  const std::string shape = absl::StrCat(
-      y.is_vector() ? Counted(y.view().rows(), "element", "elements") : ShapeText(y.array().shape),
-      ", ", NameOf(y.view().dtype));
+  const std::string shape = Summary(Outline::Of(y.array()), y.size());
   return absl::StrCat(output ? absl::StrCat("Wrote y (", shape, ") to ", Quoted(*output), "\n")
-                             : absl::StrCat("y (", shape, ")\n", Preview(y.view())),
+                             : absl::StrCat("y (", shape, ")\n", Preview(y)),
                       "Served from ", PinText(name, call.version), " by ", OneLine(call.kernel),
                       " in a batch of ", call.batch_size, ": queued ",
                       DurationText(call.queue_time), ", computed in ",
@@ -147,6 +184,7 @@ std::string Text(const ServerInfo& server) {
                     {"back end", server.backend},
                     {"device", server.device},
                     {"largest batch", CountText(server.max_batch)},
+                    {"most items", CountText(server.max_items)},
                     {"largest extent", CountText(server.max_extent)},
                     {"largest message", BytesText(server.max_message_bytes)},
                     {"admitted at once", BytesText(server.max_admitted_bytes)}},
@@ -204,10 +242,13 @@ std::string Text(const LoadReport& report) {
   return absl::StrCat(title, TableText(facts, "ll", kIndent), "\n", BatchHistogram(service));
 }
 
+template <typename... Outcomes>
+std::string Text(const std::variant<Outcomes...>& either) {
+  return std::visit([](const auto& outcome) { return Text(outcome); }, either);
+}
+
 }  // namespace
 
-std::string ToText(const Report& report) {
-  return std::visit([](const auto& outcome) { return Text(outcome); }, report);
-}
+std::string ToText(const Report& report) { return Text(report); }
 
 }  // namespace sparsewire::cli

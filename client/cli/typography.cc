@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 
 namespace sparsewire::cli {
 namespace {
@@ -51,6 +52,28 @@ std::optional<absl::Duration> ParseDuration(absl::string_view text) {
   }
   if (duration <= absl::ZeroDuration() || duration == absl::InfiniteDuration()) return std::nullopt;
   return duration;
+}
+
+std::optional<std::complex<double>> ParseComplex(absl::string_view text) {
+  double real = 0;
+  double imag = 0;
+  if (absl::SimpleAtod(text, &real)) return real;
+  if (!absl::ConsumeSuffix(&text, "i") && !absl::ConsumeSuffix(&text, "j")) return std::nullopt;
+  if (absl::SimpleAtod(text, &imag)) return std::complex<double>(0, imag);
+  // An exponent has a sign too, so each sign is tried as the start of the imaginary part.
+  for (size_t at = 1; at < text.size(); ++at) {
+    if ((text[at] == '+' || text[at] == '-') && absl::SimpleAtod(text.substr(0, at), &real) &&
+        absl::SimpleAtod(text.substr(at), &imag)) {
+      return std::complex(real, imag);
+    }
+  }
+  return std::nullopt;
+}
+
+std::string Repeated(absl::string_view text, int64_t times) {
+  std::string run;
+  for (int64_t done = 0; done < times; ++done) absl::StrAppend(&run, text);
+  return run;
 }
 
 std::string OneLine(absl::string_view text) {

@@ -1,6 +1,7 @@
 // Numbers and tables, set for a person to read.
 #pragma once
 
+#include <complex>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -25,6 +26,11 @@ std::string PercentText(double part, double whole);
 
 // Reads a positive, finite duration such as "10s", "1m30s" or "500ms". A bare number is seconds.
 std::optional<absl::Duration> ParseDuration(absl::string_view text);
+
+// Reads a real or complex number such as "-1.5", "2i" or "1-2i". "j" may stand for "i".
+std::optional<std::complex<double>> ParseComplex(absl::string_view text);
+
+std::string Repeated(absl::string_view text, int64_t times);
 
 // Text with its control characters escaped, so that it is one line and cannot drive a terminal.
 std::string OneLine(absl::string_view text);

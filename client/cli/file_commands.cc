@@ -1,0 +1,72 @@
+#include "client/cli/file_commands.h"
+
+#include <utility>
+
+#include "client/cli/transfers.h"
+#include "core/io/array_file.h"
+#include "core/name.h"
+
+namespace sparsewire::cli {
+namespace {
+
+// The format that the user named, or that the other options imply, or else the one nearest to
+// `source` that the file can hold.
+Format ChooseFormat(const std::string& output, const Conversion& conversion, Format source) {
+  if (conversion.format) return *conversion.format;
+  if (!conversion.block_shape.empty()) return Format::kBsr;
+  return UsualFormat(output,
+                     conversion.drop_zeros && source == Format::kDense ? Format::kCsr : source);
+}
+
+// Needs no knowledge of the source, since any kind of file has a usual format for it.
+absl::Status CheckOutput(const std::string& output, const Conversion& conversion) {
+  return CheckExtension(output, ChooseFormat(output, conversion, Format::kCsr));
+}
+
+absl::StatusOr<Written> Write(const std::string& output, const Array& array) {
+  RETURN_IF_ERROR(WriteArray(output, array));
+  return Written{output, Outline::Of(array), array.values.size()};
+}
+
+// A file's indices are checked after it has been read, by code that does not know its name.
+absl::Status BlameFile(const std::string& file, const absl::Status& status) {
+  return absl::IsInvalidArgument(status) ? Prefixed(Quoted(file) + ": ", status) : status;
+}
+
+}  // namespace
+
+absl::StatusOr<Stored> Run(const Client& client, const PutArguments& arguments) {
+  RETURN_IF_ERROR(CheckName(arguments.name));
+  ASSIGN_OR_RETURN(const Array array, Read(arguments.file, arguments.reading));
+  const absl::StatusOr<Matrix> matrix = Upload(client, arguments.name, array, arguments.options);
+  RETURN_IF_ERROR(BlameFile(arguments.file, matrix.status()));
+  return Receipt(*matrix);
+}
+
+absl::StatusOr<Saved> Run(const Client& client, const GetArguments& arguments) {
+  RETURN_IF_ERROR(CheckOutput(arguments.output, arguments.conversion));
+  ASSIGN_OR_RETURN(const PinnedMatrix pinned, Pin(client, arguments.reference));
+  Conversion conversion = arguments.conversion;
+  conversion.format = ChooseFormat(arguments.output, conversion, pinned.version.format);
+  ASSIGN_OR_RETURN(const Array array, Download(pinned.matrix, conversion));
+  ASSIGN_OR_RETURN(const Written written, Write(arguments.output, array));
+  return Saved{pinned.matrix.name(), pinned.version.version, written};
+}
+
+absl::StatusOr<Written> Run(const ConvertArguments& arguments) {
+  RETURN_IF_ERROR(CheckOutput(arguments.output, arguments.conversion));
+  ASSIGN_OR_RETURN(Array array, Read(arguments.input, arguments.reading));
+  Conversion conversion = arguments.conversion;
+  conversion.format = ChooseFormat(arguments.output, conversion, array.format);
+  if (conversion.format == Format::kBsr && conversion.block_shape.empty()) {
+    conversion.block_shape = array.block_shape;
+  }
+  RETURN_IF_ERROR(CheckConversion(Outline::Of(array), conversion).status());
+  // The array as it was read is let go before the result takes its own memory.
+  const absl::StatusOr<Canonical> source = Canonical::From(std::exchange(array, {}));
+  RETURN_IF_ERROR(BlameFile(arguments.input, source.status()));
+  ASSIGN_OR_RETURN(const Array result, Convert(*source, conversion));
+  return Write(arguments.output, result);
+}
+
+}  // namespace sparsewire::cli

@@ -1,0 +1,52 @@
+// The commands that move an array from a file, to a file, or both.
+#pragma once
+
+#include <string>
+
+#include "client/cli/catalog_commands.h"
+#include "client/cpp/client.h"
+#include "core/io/read_options.h"
+
+namespace sparsewire::cli {
+
+struct PutArguments {
+  std::string name;
+  std::string file;
+  ReadOptions reading;
+  PutOptions options;
+};
+
+absl::StatusOr<Stored> Run(const Client& client, const PutArguments& arguments);
+
+// What a file now holds.
+struct Written {
+  std::string output;
+  Outline outline;
+  int64_t entries = 0;  // Each position of a block counts, as does each element of a dense array.
+};
+
+struct GetArguments {
+  std::string reference;
+  std::string output;
+  Conversion conversion;
+};
+
+struct Saved {
+  std::string name;
+  std::string version;
+  Written file;
+};
+
+absl::StatusOr<Saved> Run(const Client& client, const GetArguments& arguments);
+
+struct ConvertArguments {
+  std::string input;
+  ReadOptions reading;
+  std::string output;
+  Conversion conversion;
+};
+
+// Needs no server. Values are cast as they are read, so the result is what put would store.
+absl::StatusOr<Written> Run(const ConvertArguments& arguments);
+
+}  // namespace sparsewire::cli

@@ -1,0 +1,53 @@
+#include "client/cli/input.h"
+
+#include "absl/strings/strip.h"
+#include "client/cli/catalog_commands.h"
+#include "client/cli/transfers.h"
+#include "core/cast.h"
+
+namespace sparsewire::cli {
+namespace {
+
+absl::Status CheckDense(const std::string& label, Format format) {
+  if (format == Format::kDense) return absl::OkStatus();
+  return Error(reason::kInvalidField, label,
+               " is sparse, but must be dense; convert or get it with --format dense");
+}
+
+}  // namespace
+
+absl::StatusOr<Input> Input::Open(const Client& client, const std::string& role,
+                                  const std::string& source) {
+  const std::string label = absl::StrCat(role, " (", Quoted(source), ")");
+  if (absl::string_view name = source; absl::ConsumePrefix(&name, "stored:")) {
+    ASSIGN_OR_RETURN(const PinnedMatrix stored, Pin(client, std::string(name)));
+    RETURN_IF_ERROR(CheckDense(label, stored.version.format));
+    return Input(label, stored.version.dtype, stored.matrix);
+  }
+  ASSIGN_OR_RETURN(const Array array, Read(source));
+  RETURN_IF_ERROR(CheckDense(label, array.format));
+  return Input(label, array.dtype(), array);
+}
+
+absl::StatusOr<Operand> Input::ToOperand(DType dtype) const {
+  if (dtype == dtype_) return operand_;
+  ASSIGN_OR_RETURN(const Dense cast, ToDense(dtype));
+  return cast.array();
+}
+
+absl::StatusOr<Dense> Input::ToDense(DType dtype) const {
+  if (IsInteger(dtype) && !IsInteger(dtype_)) {
+    return Error(reason::kDTypeMismatch, label_, " is ", NameOf(dtype_), ", but must be ",
+                 NameOf(dtype),
+                 ", and a float is never cast to an integer unasked; convert it with --dtype ",
+                 NameOf(dtype));
+  }
+  const auto* stored = std::get_if<Matrix>(&operand_);
+  ASSIGN_OR_RETURN(Array array, stored != nullptr ? Download(*stored) : std::get<Array>(operand_));
+  const absl::StatusOr<Elements> values = CastElements(array.values, dtype);
+  RETURN_IF_ERROR(Prefixed(label_ + ": values", values.status()));
+  array.values = *values;
+  return Dense::From(std::move(array));
+}
+
+}  // namespace sparsewire::cli

@@ -1,0 +1,112 @@
+// The kinds of value that an option takes. Each refuses a bad one with a message that quotes it.
+// They are defined here so that only one file has to compile CLI11.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <complex>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "client/cli/typography.h"
+#include "core/error.h"
+#include "core/sizes.h"
+
+namespace sparsewire::cli {
+
+// `take` returns false if the text is not what `wanted` describes.
+inline CLI::Option* AddOption(CLI::App& app, const std::string& flag, const std::string& help,
+                              const std::string& wanted,
+                              const std::function<bool(const std::string&)>& take) {
+  const auto parse = [=](const std::string& text) {
+    if (!take(text)) throw CLI::ValidationError(flag, Quoted(text) + " is not " + wanted);
+  };
+  return app.add_option_function<std::string>(flag, parse, help);
+}
+
+// CLI11 would read 010 as octal and let a number that overflows pass, so Abseil reads integers.
+inline std::optional<int64_t> ParseInteger(absl::string_view text, int64_t least, int64_t most) {
+  int64_t number = 0;
+  if (!absl::SimpleAtoi(text, &number) || number < least || number > most) return std::nullopt;
+  return number;
+}
+
+template <typename Target>
+CLI::Option* AddInteger(CLI::App& app, const std::string& flag, Target& target, int64_t least,
+                        int64_t most, const std::string& help) {
+  const auto take = [=, &target](const std::string& text) {
+    const std::optional<int64_t> number = ParseInteger(text, least, most);
+    if (number) target = *number;
+    return number.has_value();
+  };
+  const std::string wanted = absl::StrCat("a whole number from ", least, " to ", most);
+  return AddOption(app, flag, help, wanted, take)->type_name("N");
+}
+
+// Two or more whole numbers in one word.
+struct IntegerList {
+  char separator;
+  size_t longest;
+  int64_t least;  // Of each number.
+  const char* example;
+};
+
+template <typename Integer>
+CLI::Option* AddIntegers(CLI::App& app, const std::string& flag, std::vector<Integer>& target,
+                         const IntegerList& list, const std::string& help) {
+  const auto take = [=, &target](const std::string& text) {
+    const std::string lower = absl::AsciiStrToLower(text);
+    for (const absl::string_view part : absl::StrSplit(lower, list.separator)) {
+      const std::optional<int64_t> number = ParseInteger(part, list.least, kMaxExtent);
+      if (!number) return false;
+      target.push_back(static_cast<Integer>(*number));
+    }
+    return target.size() >= 2 && target.size() <= list.longest;
+  };
+  return AddOption(app, flag, help, absl::StrCat("of the form ", list.example), take);
+}
+
+// One of `choices`, as NameOf spells it.
+void AddChoice(CLI::App& app, const std::string& flag, auto& target, const auto& choices,
+               const std::string& help) {
+  const auto take = [=, &target](const std::string& text) {
+    for (const auto choice : choices) {
+      if (!absl::EqualsIgnoreCase(text, NameOf(choice))) continue;
+      target = choice;
+      return true;
+    }
+    return false;
+  };
+  const std::string names =
+      absl::StrJoin(choices, "|", [](std::string* out, auto choice) { *out += NameOf(choice); });
+  AddOption(app, flag, help, "one of " + names, take)->type_name(names);
+}
+
+inline CLI::Option* AddScalar(CLI::App& app, const std::string& flag, std::complex<double>& target,
+                              const std::string& help) {
+  const auto take = [&target](const std::string& text) {
+    const std::optional<std::complex<double>> number = ParseComplex(text);
+    if (number) target = *number;
+    return number.has_value();
+  };
+  return AddOption(app, flag, help, "a number such as -0.5 or 1+2i", take)->type_name("NUMBER");
+}
+
+inline void AddDuration(CLI::App& app, const std::string& flag, const std::string& help,
+                        const std::function<void(absl::Duration)>& set) {
+  const auto take = [=](const std::string& text) {
+    const std::optional<absl::Duration> duration = ParseDuration(text);
+    if (duration) set(*duration);
+    return duration.has_value();
+  };
+  AddOption(app, flag, help, "a duration such as 10s or 500ms", take)->type_name("TIME");
+}
+
+}  // namespace sparsewire::cli

@@ -1,0 +1,18 @@
+// The moves of whole arrays that take long enough to show a progress bar.
+#pragma once
+
+#include <string>
+
+#include "client/cpp/client.h"
+#include "core/io/read_options.h"
+
+namespace sparsewire::cli {
+
+absl::StatusOr<Array> Read(const std::string& file, ReadOptions options = {});
+
+absl::StatusOr<Matrix> Upload(const Client& client, const std::string& name, const Array& array,
+                              PutOptions options = {});
+
+absl::StatusOr<Array> Download(const Matrix& matrix, const Conversion& conversion = {});
+
+}  // namespace sparsewire::cli
