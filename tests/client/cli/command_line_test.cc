@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "absl/strings/str_split.h"
-#include "client/cli/non_zeros.h"
+#include "client/cli/complex_parts.h"
 #include "client/cli/repeated_check.h"
 #include "client/cli/report.h"
 #include "client/cli/typography.h"
@@ -18,7 +18,6 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsNan;
 using testing::Not;
 
 absl::StatusOr<Invocation> Parse(absl::string_view line) {
@@ -34,7 +33,7 @@ TEST(CommandLine, ReadsPut) {
   const auto put = ParseAs<PutArguments>("put web a.mtx --dtype f32 --stage --if-generation 010");
   EXPECT_EQ(put.name, "web");
   EXPECT_EQ(put.file, "a.mtx");
-  EXPECT_EQ(put.dtype, DType::kF32);
+  EXPECT_EQ(put.reading.dtype, DType::kF32);
   EXPECT_TRUE(put.options.stage);
   EXPECT_EQ(put.options.if_generation, 10);
   EXPECT_EQ(ParseAs<PutArguments>("put web a.mtx").options.if_generation, std::nullopt);
@@ -45,9 +44,24 @@ TEST(CommandLine, ReadsMultiplyWithNegativeScalars) {
       "multiply web x.npy -o y.npy --transpose --alpha -2 --beta -.5 --c c.npy");
   EXPECT_EQ(multiply.output, "y.npy");
   EXPECT_EQ(multiply.c, "c.npy");
-  EXPECT_TRUE(multiply.transpose);
-  EXPECT_EQ(multiply.alpha, -2);
+  EXPECT_EQ(multiply.op, Op::kTranspose);
+  EXPECT_EQ(multiply.alpha, -2.0);
   EXPECT_EQ(multiply.beta, -0.5);
+}
+
+TEST(CommandLine, ReadsConvert) {
+  const auto convert = ParseAs<ConvertArguments>(
+      "convert a.csv b.npz --format BSR --block-shape 2X4 --drop-zeros --index-dtype i64 --dtype "
+      "bf16 "
+      "--first-index 1 --shape 6x8 --edge-columns 2,1,5");
+  EXPECT_EQ(convert.conversion.format, Format::kBsr);
+  EXPECT_THAT(convert.conversion.block_shape, ElementsAre(2, 4));
+  EXPECT_TRUE(convert.conversion.drop_zeros);
+  EXPECT_EQ(convert.conversion.index_dtype, DType::kI64);
+  EXPECT_EQ(convert.reading.dtype, DType::kBF16);
+  EXPECT_EQ(convert.reading.first_index, 1);
+  EXPECT_THAT(convert.reading.shape, ElementsAre(6, 8));
+  EXPECT_THAT(convert.reading.edge_columns, ElementsAre(2, 1, 5));
 }
 
 TEST(CommandLine, GivesLoadItsConnections) {
@@ -84,8 +98,8 @@ TEST(CommandLine, PrefersTheServerFlagToTheEnvironmentToTheDefault) {
 }
 
 TEST(CommandLine, HasHelpWithAValidExampleForEachCommand) {
-  for (const std::string command :
-       {"put", "get", "ls", "describe", "promote", "rm", "multiply", "load", "info"}) {
+  for (const std::string command : {"put", "get", "convert", "ls", "describe", "spy", "promote",
+                                    "rm", "multiply", "load", "info"}) {
     EXPECT_THAT(Must(Parse("--help")).help.value_or(""), HasSubstr("  " + command + " "));
     const std::pair<std::string, std::string> help = absl::StrSplit(
         Must(Parse(command + " --help")).help.value_or(""), "Example:\n  sparsewire ");
@@ -99,7 +113,14 @@ TEST(CommandLine, NamesWhatIsWrong) {
       {"", "a command is required"},
       {"frobnicate", "frobnicate"},
       {"put web", "FILE is required (see sparsewire put --help)"},
-      {"put web a.mtx --dtype i32", "--dtype"},
+      {"put web a.mtx --dtype f8", "\"f8\" is not one of f32|f64|"},
+      {"put web a.csv --first-index 2", "from 0 to 1"},
+      {"convert a.mtx b.npz --block-shape 4", "\"4\" is not of the form 4x4"},
+      {"convert a.mtx b.npz --block-shape 0x4", "--block-shape"},
+      {"convert a.mtx b.npz --block-shape 2x2x2", "--block-shape"},
+      {"spy web -o a.png --size 2049", "from 1 to 2048"},
+      {"multiply web x.npy --transpose --adjoint", "excludes"},
+      {"multiply web x.npy -o y.npy --store-as y", "excludes"},
       {"rm web --if-generation 99999999999999999999", "--if-generation"},
       {"rm web extra", "extra"},
       {"get web", "--output is required"},
@@ -134,16 +155,41 @@ TEST(Typography, ReadsOnlyPositiveFiniteDurations) {
   }
 }
 
+TEST(Typography, ReadsRealAndComplexNumbers) {
+  using Number = std::complex<double>;
+  EXPECT_EQ(ParseComplex("-1.5"), Number(-1.5, 0));
+  EXPECT_EQ(ParseComplex("-2j"), Number(0, -2));
+  EXPECT_EQ(ParseComplex("-1e+1-5e-1i"), Number(-10, -0.5));
+  for (const char* text : {"", "i", "1+2", "2i+1", "1+-2i", "1,2"}) {
+    EXPECT_EQ(ParseComplex(text), std::nullopt) << text;
+  }
+}
+
 TEST(Typography, AlignsATableAndKeepsEachRowOnItsLine) {
   EXPECT_EQ(TableText({{"a", "1", "x\n\x1By"}, {"bcd", "234"}}, "lrl"),
             "a      1  x\\x0a\\x1by\nbcd  234\n");
 }
 
-TEST(NonZeros, KeepNanAndDropBothZeros) {
-  const Dense dense = DenseOf({{0, NAN}, {-0.0, 0}, {2, 3}});
-  const CanonicalCsr matrix = Must(CanonicalCsr::From(NonZerosOf(dense.view().Transposed())));
-  EXPECT_THAT(ToRows(matrix), ElementsAre(ElementsAre(0, 0, 2), ElementsAre(IsNan(), 0, 3)));
-  EXPECT_EQ(matrix.entries(), 3);
+using C64 = Complex<float>;
+
+TEST(ComplexParts, BecomeNeighbouringColumnsWhateverTheLayout) {
+  const Dense by_columns =
+      Must(Dense::From({.shape = {2, 2},
+                        .strides = {1, 2},
+                        .values = Elements::Own<C64>({{1, 2}, {5, 6}, {3, 4}, {7, 8}})}));
+  const Array parts = SplitParts(by_columns);
+  EXPECT_EQ(ToRows(Must(Dense::From(parts)).view()), Rows({{1, 2, 3, 4}, {5, 6, 7, 8}}));
+  EXPECT_EQ(Must(JoinParts(parts, false)).view().At<C64>(1, 0), C64(5, 6));
+}
+
+TEST(ComplexParts, AreScaledAndAddedToAnArrayThatABatchShares) {
+  const Dense p =
+      Must(Dense::From({.shape = {1}, .values = Elements::Own<C64>({{1, 2}, {3, 4}}), .batch = 2}));
+  const Dense c = Must(Dense::From({.shape = {1}, .values = Elements::Own<C64>({{10, 0}})}));
+  const Array y = Must(ScaleAndAdd({0, 1}, p, 2, c));
+  EXPECT_EQ(y.values.As<C64>()[0], C64(18, 1));
+  EXPECT_EQ(y.values.As<C64>()[1], C64(16, 3));
+  EXPECT_THAT(ScaleAndAdd(1, c, 1, p), Fails(reason::kShapeMismatch, "c is 2 of 1"));
 }
 
 TEST(RepeatedCheck, PassesEveryRightAnswerAndNeverRemembersAWrongOne) {
@@ -160,7 +206,13 @@ TEST(RepeatedCheck, PassesEveryRightAnswerAndNeverRemembersAWrongOne) {
 }
 
 VersionInfo Version(char digit) {
-  return {std::string(64, digit), DType::kF32, 1000, 2000, 5000, 44'004, absl::UnixEpoch()};
+  return {.version = std::string(64, digit),
+          .dtype = DType::kF32,
+          .shape = {1000, 2000},
+          .rows = 1000,
+          .columns = 2000,
+          .entries = 5000,
+          .stored_bytes = 44'004};
 }
 
 NameInfo Web() { return {"web", 7, Version('a').version, {Version('a'), Version('b')}}; }
@@ -190,6 +242,33 @@ TEST(Reports, DescribeTheDensityThePlansAndTheCurrentVersion) {
               HasSubstr(R"("plans":[{"op":"transpose","kernel":"merge","bytes":100}])"));
 }
 
+TEST(Reports, DescribeTheStructureInWordsAndAPicture) {
+  const CanonicalCsr matrix = Sparse({{0, 2, 0}, {-2, 0, 0}, {0, 0, 0}});
+  const Description description = {
+      .name = Web(),
+      .version = {.shape = {3, 3}, .rows = 3, .columns = 3, .entries = 2},
+      .structure = Must(StructureOf(matrix, kSmallPicture))};
+  EXPECT_THAT(ToText(description), AllOf(ContainsRegex("row lengths +0 to 1, median 1, mean 0.7"),
+                                         ContainsRegex("empty rows +1 .33.3%."),
+                                         ContainsRegex("symmetry +skew-symmetric"),
+                                         HasSubstr("│  ██  │\n  │██    │\n  │      │\n")));
+  EXPECT_THAT(ToJson(description),
+              HasSubstr(R"("symmetry":"skew-symmetric","picture":{"rows":3,)"));
+}
+
+TEST(Reports, ShowComplexNumbersIntegersAndBatches) {
+  const auto product = [](Elements values, std::optional<int64_t> batch) {
+    return Multiplied{
+        "web", {}, Must(Dense::From({.shape = {1}, .values = std::move(values), .batch = batch}))};
+  };
+  const Multiplied complex = product(Elements::Own<C64>({{1, -2}, {3, 4}}), 2);
+  EXPECT_THAT(ToText(complex), HasSubstr("Item 0:\n  1-2i\n"));
+  EXPECT_THAT(ToJson(complex), HasSubstr(R"("batch":2,"values":[[[1.0,-2.0]],[[3.0,4.0]]])"));
+  const Multiplied whole = product(Elements::Own<int32_t>({123456789}), std::nullopt);
+  EXPECT_THAT(ToText(whole), HasSubstr(" 123456789\n"));
+  EXPECT_THAT(ToJson(whole), HasSubstr(R"("values":[123456789])"));
+}
+
 TEST(Reports, PreviewACornerOfAProductButGiveScriptsAllOfIt) {
   Rows rows(12, std::vector<double>(7, 1));
   rows[0][0] = 0.25;
@@ -202,7 +281,7 @@ TEST(Reports, PreviewACornerOfAProductButGiveScriptsAllOfIt) {
 }
 
 TEST(Reports, KeepAnyPathAsText) {
-  const Saved saved = {"web", Version('a'), "a\n\xFF.mtx"};
+  const Saved saved = {"web", Version('a').version, {"a\n\xFF.mtx", {.shape = {1, 1}}}};
   EXPECT_THAT(ToText(saved), HasSubstr("\"a\\n"));
   EXPECT_THAT(ToJson(saved), HasSubstr("\"a\\n\uFFFD.mtx\""));
 }
