@@ -8,6 +8,7 @@
 #include "core/byte_budget.h"
 #include "core/canonical_csr.h"
 #include "core/epilogue.h"
+#include "core/recoder.h"
 #include "core/view.h"
 #include "kernels/kernel.h"
 
@@ -54,16 +55,19 @@ class Lane {
   // A copy of a view on host memory, with the same strides.
   WorkspaceMatrix Upload(View host);
 
-  // y = epilogue(p), in the back end's memory and with any strides. y may be p, or the epilogue's
-  // c.
+  // y = epilogue(p), in the back end's memory, with any strides, and between dtypes that pass Maps.
+  // y may be p, or the epilogue's c.
   void Map(View p, const Epilogue& epilogue, MutableView y);
 
-  // y = epilogue(A x), in the back end's memory. x and y have an OperandLayout, and y's padding may
-  // be written. The plan must live until Wait.
+  // y = epilogue(A x), in the back end's memory. y and the epilogue's c have the dtype of the sums.
+  // x and y have an OperandLayout, and y's padding may be written. The plan must live until Wait.
   void Product(const Plan& plan, View x, const Epilogue& epilogue, MutableView y);
 
   virtual ResidentCsr Upload(const CanonicalCsr& host) = 0;
-  virtual ResidentCsr Transpose(const ResidentCsr& a) = 0;
+  virtual ResidentCsr Transpose(const ResidentCsr& a, bool conjugate) = 0;
+
+  // Converts arrays in host memory on this back end. Each of its calls ends with a Wait.
+  virtual const Recoder& recoder() const = 0;
 
   // Returns when all that was enqueued has finished. The lane is then ready for use again.
   absl::Status Wait();

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/parallel.h"
+#include "core/product_types.h"
 #include "core/row_grouping.h"
 
 namespace sparsewire {
@@ -24,13 +25,18 @@ ResidentCsr CpuLane::Upload(const CanonicalCsr& host) {
   return a;
 }
 
-ResidentCsr CpuLane::Transpose(const ResidentCsr& a) {
+ResidentCsr CpuLane::Transpose(const ResidentCsr& a, bool conjugate) {
   const int64_t bytes = a.bytes() + (a.columns - a.rows) * SizeOf(DType::kI32);
   ByteBudget::Reservation reservation = Reserve(bytes, Lifetime::kResident);
   if (!ok()) return {};
   ResidentCsr transposed =
       Share(GroupByColumn(CsrArray(a.rows, a.columns, {DType::kI32, a.offsets},
                                    {DType::kI32, a.column_indices}, {a.dtype, a.values})));
+  if (conjugate) {
+    VisitValueType(a.dtype, [&]<typename T>(T) {
+      for (T& value : transposed.values.As<T>()) value = Conjugate(value);
+    });
+  }
   transposed.offsets = transposed.offsets.Holding(std::move(reservation));
   return transposed;
 }
@@ -40,11 +46,11 @@ Buffer CpuLane::DoAllocate(int64_t bytes, Lifetime /*lifetime*/) { return Buffer
 void CpuLane::DoCopy(const void* from, void* to, int64_t bytes) { std::memcpy(to, from, bytes); }
 
 void CpuLane::DoMap(View p, const Epilogue& epilogue, MutableView y) {
-  VisitValueType(y.dtype, [&]<typename T>(T) {
+  VisitMapTypes(p.dtype, y.dtype, [&]<typename P, typename Y>(P, Y) {
     ParallelFor(y.rows(), DivideUp(kElementsPerTask, y.columns()), [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; ++row) {
         for (int64_t column = 0; column < y.columns(); ++column) {
-          y.At<T>(row, column) = epilogue.Apply(p.At<T>(row, column), row, column);
+          y.At<Y>(row, column) = epilogue.Apply<Y>(p.At<P>(row, column), row, column);
         }
       }
     });

@@ -11,7 +11,8 @@ class CpuLane : public Lane {
 
   using Lane::Upload;
   ResidentCsr Upload(const CanonicalCsr& host) override;
-  ResidentCsr Transpose(const ResidentCsr& a) override;
+  ResidentCsr Transpose(const ResidentCsr& a, bool conjugate) override;
+  const Recoder& recoder() const override { return Recoder::Host(); }
 
  private:
   Buffer DoAllocate(int64_t bytes, Lifetime lifetime) override;

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/parallel.h"
+#include "core/product_types.h"
 
 namespace sparsewire {
 namespace {
@@ -19,46 +20,51 @@ struct Row {
   const T* values;
 };
 
-template <typename T>
-T Dot(const Row<T>& row, const T* x) {
+template <typename A, typename X>
+Sum<A> Dot(const Row<A>& row, const X* x) {
   // Separate sums let additions overlap.
   constexpr size_t kSums = 4;
-  std::array<T, kSums> sums = {};
+  std::array<Sum<A>, kSums> sums = {};
+  const auto add = [&](Sum<A>& sum, size_t entry) {
+    sum = AddProduct(sum, row.values[entry], x[row.columns[entry]]);
+  };
   size_t entry = 0;
   for (; entry + kSums <= row.columns.size(); entry += kSums) {
 #pragma GCC unroll 4
-    for (size_t k = 0; k < kSums; ++k) sums[k] += row.values[entry + k] * x[row.columns[entry + k]];
+    for (size_t k = 0; k < kSums; ++k) add(sums[k], entry + k);
   }
-  for (; entry < row.columns.size(); ++entry) sums[0] += row.values[entry] * x[row.columns[entry]];
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  for (; entry < row.columns.size(); ++entry) add(sums[0], entry);
+  return Add(Add(sums[0], sums[1]), Add(sums[2], sums[3]));
 }
 
 // Computes the row's columns from `first` on in tiles of kBytes, whose sums stay in registers, and
-// what is left in narrower ones. The operands' padding makes the last 16 bytes safe to read.
-template <typename T, int64_t kBytes = 128>
-void MultiplyInTiles(const Row<T>& row, int64_t first, View x, const Epilogue& epilogue,
+// what is left in narrower ones. The operands' padding makes the last tile safe to read.
+template <typename A, typename X, int64_t kBytes = 128>
+void MultiplyInTiles(const Row<A>& row, int64_t first, View x, const Epilogue& epilogue,
                      MutableView y) {
-  constexpr int64_t kTile = kBytes / sizeof(T);
+  using S = Sum<A>;
+  constexpr int64_t kTile = kBytes / sizeof(S);
   for (; first + kTile <= y.layout.row_stride; first += kTile) {
-    std::array<T, kTile> sums = {};
+    std::array<S, kTile> sums = {};
     for (size_t entry = 0; entry < row.columns.size(); ++entry) {
-      const T* tile = &x.At<T>(row.columns[entry], first);
+      const auto value = Cast<S>(row.values[entry]);
+      const X* tile = &x.At<X>(row.columns[entry], first);
 #pragma GCC unroll 32
-      for (int64_t k = 0; k < kTile; ++k) sums[k] += row.values[entry] * tile[k];
+      for (int64_t k = 0; k < kTile; ++k) sums[k] = AddProduct(sums[k], value, tile[k]);
     }
-    const std::array<T, kTile> done = sums;  // Indexing `sums` at run time would spill it.
+    const std::array<S, kTile> done = sums;  // Indexing `sums` at run time would spill it.
     for (int64_t column = first; column < std::min(first + kTile, y.columns()); ++column) {
-      y.At<T>(row.index, column) = epilogue.Apply(done[column - first], row.index, column);
+      y.At<S>(row.index, column) = epilogue.Apply<S>(done[column - first], row.index, column);
     }
   }
-  if constexpr (kBytes > 16) MultiplyInTiles<T, kBytes / 2>(row, first, x, epilogue, y);
+  if constexpr (kBytes > 16) MultiplyInTiles<A, X, kBytes / 2>(row, first, x, epilogue, y);
 }
 
-template <typename T>
+template <typename A, typename X>
 void Multiply(const ResidentCsr& a, View x, const Epilogue& epilogue, MutableView y) {
   const auto offsets = a.offsets.As<const int32_t>();
   const auto columns = a.column_indices.As<const int32_t>();
-  const auto values = a.values.As<const T>();
+  const auto values = a.values.As<const A>();
   // A row costs its entries and one more, so that empty rows are shared out too.
   const auto first_row_from = [&](int64_t cost) {
     return std::partition_point(
@@ -69,12 +75,13 @@ void Multiply(const ResidentCsr& a, View x, const Epilogue& epilogue, MutableVie
   const int64_t grain = DivideUp(kWorkPerTask, y.columns());
   ParallelFor(a.entries + a.rows, grain, [&](int64_t begin, int64_t end) {
     for (int64_t i = first_row_from(begin), last = first_row_from(end); i < last; ++i) {
-      const Row<T> row = {i, columns.subspan(offsets[i], offsets[i + 1] - offsets[i]),
+      const Row<A> row = {i, columns.subspan(offsets[i], offsets[i + 1] - offsets[i]),
                           values.data() + offsets[i]};
       if (y.columns() == 1) {
-        y.At<T>(i, 0) = epilogue.Apply(Dot(row, reinterpret_cast<const T*>(x.data)), i, 0);
+        const Sum<A> sum = Dot(row, reinterpret_cast<const X*>(x.data));
+        y.At<Sum<A>>(i, 0) = epilogue.Apply<Sum<A>>(sum, i, 0);
       } else {
-        MultiplyInTiles(row, 0, x, epilogue, y);
+        MultiplyInTiles<A, X>(row, 0, x, epilogue, y);
       }
     }
   });
@@ -86,7 +93,8 @@ class ThreadedPlan : public CsrPlan {
 
  private:
   void Enqueue(Lane& /*lane*/, View x, const Epilogue& epilogue, MutableView y) const override {
-    VisitValueType(y.dtype, [&]<typename T>(T) { Multiply<T>(csr(), x, epilogue, y); });
+    VisitProductTypes(csr().dtype, x.dtype,
+                      [&]<typename A, typename X>(A, X) { Multiply<A, X>(csr(), x, epilogue, y); });
   }
 };
 

@@ -39,7 +39,7 @@ absl::Status Planner::BuildWanted(Lane& lane, Use use) {
 std::vector<Planner::Choice> Planner::serving() const {
   const std::lock_guard lock(mutex_);
   std::vector<Choice> choices;
-  for (Op op : {Op::kNone, Op::kTranspose}) {
+  for (Op op : {Op::kNone, Op::kTranspose, Op::kAdjoint}) {
     for (size_t i = 0; i < kernels_.size(); ++i) {
       if (const auto& plan = side(op).slots[i].plan) choices.push_back({op, &kernels_[i], plan});
     }
@@ -99,12 +99,12 @@ void Planner::DropSuperseded(Op op) {
 absl::StatusOr<ResidentCsr> Planner::Resident(Lane& lane, Op op) {
   if (auto csr = IfResident(op)) return *csr;
   std::optional<ResidentCsr> plain;
-  if (op == Op::kTranspose) {
+  if (op != Op::kNone) {
     ASSIGN_OR_RETURN(plain, Resident(lane, Op::kNone));
   }
   const std::lock_guard once(moving_);
   if (auto csr = IfResident(op)) return *csr;
-  ResidentCsr csr = plain ? lane.Transpose(*plain) : lane.Upload(matrix_);
+  ResidentCsr csr = plain ? lane.Transpose(*plain, op == Op::kAdjoint) : lane.Upload(matrix_);
   RETURN_IF_ERROR(lane.Wait());
   const std::lock_guard lock(mutex_);
   side(op).csr = csr;

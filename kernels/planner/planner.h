@@ -17,7 +17,7 @@ namespace sparsewire {
 
 // What a product asks of a matrix.
 struct Use {
-  Op op = Op::kNone;
+  Op op = Op::kNone;  // The adjoint of a real matrix is asked for as its transpose.
   int64_t width = 1;
 };
 
@@ -34,6 +34,8 @@ class Planner {
 
   // `kernels` outlives the planner, has the best first, and has an instant one for every width.
   Planner(CanonicalCsr matrix, std::span<const Kernel> kernels);
+
+  const CanonicalCsr& matrix() const { return matrix_; }
 
   // The plan to serve with now. The first use of an op moves the matrix to the back end.
   absl::StatusOr<Choice> Choose(Lane& lane, Use use);
@@ -77,7 +79,7 @@ class Planner {
   const std::span<const Kernel> kernels_;
   std::mutex moving_;  // Held while an op's CSR is made, so that it is made once.
   mutable std::mutex mutex_;
-  std::array<Side, 2> sides_;  // By op. Guarded by mutex_.
+  std::array<Side, 3> sides_;  // By op. Guarded by mutex_.
 };
 
 }  // namespace sparsewire

@@ -33,16 +33,16 @@ Catalog::Catalog(std::unique_ptr<Store> store, Options options)
       options_(std::move(options)),
       collector_(*store_, options_.grace, options_.clock) {}
 
-absl::StatusOr<Catalog::PutResult> Catalog::Put(absl::string_view name, CanonicalCsr csr,
+absl::StatusOr<Catalog::PutResult> Catalog::Put(absl::string_view name, Canonical array,
                                                 const PutOptions& options) {
   RETURN_IF_ERROR(CheckName(name));
-  std::string version = VersionOf(csr);
-  const MatrixHandle matrix = MakeHandle(std::move(version), std::move(csr));
+  std::string version = VersionOf(array);
+  const MatrixHandle matrix = MakeHandle(std::move(version), std::move(array));
   ASSIGN_OR_RETURN(std::optional<PutResult> result, Commit(name, matrix, std::nullopt, options));
   if (!result) {
     // The long write holds no turn, so the name goes on serving.
     ASSIGN_OR_RETURN(const StoredVersion written,
-                     WriteVersion(*store_, matrix->csr, matrix->version, options_.clock()));
+                     WriteVersion(*store_, matrix->array(), matrix->version(), options_.clock()));
     ASSIGN_OR_RETURN(result, Commit(name, matrix, written, options));
   }
   return *std::move(result);
@@ -68,10 +68,10 @@ absl::StatusOr<MatrixHandle> Catalog::Open(const Reference& reference) {
     slot = turn.Slot(stored.version);
   }
   return slot->Load([&]() -> absl::StatusOr<MatrixHandle> {
-    absl::StatusOr<CanonicalCsr> csr = ReadVersion(*store_, stored);
+    absl::StatusOr<Canonical> array = ReadVersion(*store_, stored);
     const Reference pin{checked.name, stored.version.substr(0, kShortVersionDigits)};
-    RETURN_IF_ERROR(Prefixed(absl::StrCat("cannot load ", pin.ToString(), ": "), csr.status()));
-    return MakeHandle(stored.version, *std::move(csr));
+    RETURN_IF_ERROR(Prefixed(absl::StrCat("cannot load ", pin.ToString(), ": "), array.status()));
+    return MakeHandle(stored.version, *std::move(array));
   });
 }
 
@@ -171,7 +171,7 @@ absl::StatusOr<std::optional<Catalog::PutResult>> Catalog::Commit(
     const PutOptions& options) {
   Turn turn(cache_, name);
   const auto put = [&](const Record& record) -> Change {
-    const StoredVersion* stored = SoundCopy(turn, matrix->version);
+    const StoredVersion* stored = SoundCopy(turn, matrix->version());
     if (stored == nullptr) {
       if (!written) return std::nullopt;
       RETURN_IF_ERROR(collector_.CheckStillSafe(written->created));
@@ -183,8 +183,8 @@ absl::StatusOr<std::optional<Catalog::PutResult>> Catalog::Commit(
   };
   ASSIGN_OR_RETURN(const bool committed, Update(turn, options.if_generation, put));
   if (!committed) return std::nullopt;
-  return PutResult{*turn.record().Find(matrix->version), turn.record().generation,
-                   turn.Slot(matrix->version)->Fill(matrix)};
+  return PutResult{*turn.record().Find(matrix->version()), turn.record().generation,
+                   turn.Slot(matrix->version())->Fill(matrix)};
 }
 
 absl::Status Catalog::Prune(absl::string_view name) {
@@ -201,8 +201,8 @@ Record Catalog::Pruned(Record record, absl::Time now) const {
   return AfterPrune(std::move(record), options_.keep_versions, options_.grace, now);
 }
 
-MatrixHandle Catalog::MakeHandle(std::string version, CanonicalCsr csr) const {
-  return std::make_shared<LoadedVersion>(std::move(version), std::move(csr), options_.kernels);
+MatrixHandle Catalog::MakeHandle(std::string version, Canonical array) const {
+  return std::make_shared<LoadedVersion>(std::move(version), std::move(array), options_.kernels);
 }
 
 }  // namespace sparsewire

@@ -12,7 +12,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
-#include "core/canonical_csr.h"
+#include "core/canonical.h"
 #include "core/name.h"
 #include "server/catalog/loaded_version.h"
 #include "server/catalog/name_cache.h"
@@ -63,8 +63,7 @@ class Catalog {
 
   // Content that the name keeps already is not written again, unless a load has found it damaged.
   // If nothing changes, neither does the generation, so a Put is safe to repeat.
-  absl::StatusOr<PutResult> Put(absl::string_view name, CanonicalCsr csr,
-                                const PutOptions& options);
+  absl::StatusOr<PutResult> Put(absl::string_view name, Canonical array, const PutOptions& options);
 
   // Never waits for the store. Null if only Open can tell.
   MatrixHandle Find(const Reference& reference);
@@ -113,7 +112,7 @@ class Catalog {
   Record Pruned(Record record, absl::Time now) const;
 
   // The one place where a LoadedVersion is made.
-  MatrixHandle MakeHandle(std::string version, CanonicalCsr csr) const;
+  MatrixHandle MakeHandle(std::string version, Canonical array) const;
 
   const std::unique_ptr<Store> store_;
   const Options options_;

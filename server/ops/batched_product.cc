@@ -1,7 +1,10 @@
 #include "server/ops/batched_product.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+
+#include "core/product_types.h"
 
 namespace sparsewire {
 namespace {
@@ -26,7 +29,8 @@ struct UploadedEpilogue {
 
 void CopyOut(Lane& lane, View from, const Epilogue& epilogue, MutableView host) {
   WorkspaceMatrix finished;
-  if (!epilogue.is_identity() || !AreAlikeAndContiguous(from.layout, host.layout)) {
+  if (!epilogue.is_identity() || from.dtype != host.dtype ||
+      !AreAlikeAndContiguous(from.layout, host.layout)) {
     finished = lane.Allocate(host.dtype, host.layout);
     lane.Map(from, UploadedEpilogue(lane, epilogue).epilogue, finished.view);
     from = finished.view;
@@ -50,25 +54,28 @@ void Pack(Lane& lane, std::span<const Share> shares, MutableView x) {
 }
 
 void Scatter(Lane& lane, View y, bool fused, std::span<const Share> shares) {
-  if (shares.size() == 1) return CopyOut(lane, y, {}, shares[0].y);
+  const auto rest = [fused](const Share& share) { return fused ? Epilogue() : share.epilogue; };
+  if (shares.size() == 1) return CopyOut(lane, y, rest(shares[0]), shares[0].y);
   const WorkspaceMatrix columns =
       lane.Allocate(y.dtype, Layout::ColumnMajor(y.rows(), y.columns()));
   lane.Map(y, {}, columns.view);
   for (int64_t first = 0; const Share& share : shares) {
     if (!lane.ok()) return;
-    CopyOut(lane, columns.view.Columns(first, share.y.columns()),
-            fused ? Epilogue() : share.epilogue, share.y);
+    CopyOut(lane, columns.view.Columns(first, share.y.columns()), rest(share), share.y);
     first += share.y.columns();
   }
 }
 
-// Alphas are compared by their bits, since even the sign of a zero is the caller's own.
-bool HaveOneEpilogue(std::span<const Share> shares) {
-  const auto alpha = std::bit_cast<uint64_t>(shares[0].epilogue.alpha);
-  return shares.size() == 1 || std::ranges::all_of(shares, [&](const Share& share) {
-           return !share.epilogue.reads_c() &&
-                  std::bit_cast<uint64_t>(share.epilogue.alpha) == alpha;
-         });
+// A kernel can apply one epilogue, and stores unrounded sums. Alphas are compared by their bits,
+// since even the sign of a zero is the caller's own.
+bool CanFuse(std::span<const Share> shares) {
+  const auto bits = [](const Share& share) {
+    return std::bit_cast<std::array<uint64_t, 2>>(share.epilogue.alpha);
+  };
+  return std::ranges::all_of(shares, [&](const Share& share) {
+    return share.y.dtype == SumDType(share.x.dtype) && bits(share) == bits(shares[0]) &&
+           (shares.size() == 1 || !share.epilogue.reads_c());
+  });
 }
 
 }  // namespace
@@ -80,24 +87,26 @@ int64_t WidthOf(std::span<const Share> shares) {
 }
 
 int64_t WorkspaceBytes(const Share& share) {
-  const DType dtype = share.x.dtype;
-  const auto operand = [dtype](View view) {
-    return OperandLayout(dtype, view.rows(), view.columns()).reach();
+  // An array is on the lane as it came or will go, in columns, and as an operand.
+  const auto thrice = [](const Layout& layout, DType outside, DType inside) {
+    const int64_t operand = OperandLayout(inside, layout.rows, layout.columns).reach();
+    return SaturatingSum(SaturatingProduct(layout.reach(), SizeOf(outside)),
+                         SaturatingProduct(SaturatingSum(layout.size(), operand), SizeOf(inside)));
   };
-  // x as it came, in columns and as an operand; y as an operand, in columns and finished; and C.
-  const int64_t elements = SaturatingSum(
-      share.x.layout.reach(), share.x.layout.size(), operand(share.x), operand(share.y),
-      SaturatingProduct(share.y.layout.size(), 2), share.epilogue.c.layout.reach());
-  return SaturatingProduct(elements, SizeOf(dtype));
+  const View c = share.epilogue.c;
+  return SaturatingSum(thrice(share.x.layout, share.x.dtype, share.x.dtype),
+                       thrice(share.y.layout, share.y.dtype, SumDType(share.x.dtype)),
+                       SaturatingProduct(c.layout.reach(), SizeOf(c.dtype)));
 }
 
 void EnqueueBatchedProduct(Lane& lane, const Plan& plan, std::span<const Share> shares) {
   const Share& any = shares.front();
   const DType dtype = any.x.dtype;
+  const DType sums = SumDType(dtype);
   const int64_t width = WidthOf(shares);
   const WorkspaceMatrix x = lane.Allocate(dtype, OperandLayout(dtype, any.x.rows(), width));
-  const WorkspaceMatrix y = lane.Allocate(dtype, OperandLayout(dtype, any.y.rows(), width));
-  const bool fused = HaveOneEpilogue(shares);
+  const WorkspaceMatrix y = lane.Allocate(sums, OperandLayout(sums, any.y.rows(), width));
+  const bool fused = CanFuse(shares);
   Pack(lane, shares, x.view);
   lane.Product(plan, x.view, UploadedEpilogue(lane, fused ? any.epilogue : Epilogue()).epilogue,
                y.view);

@@ -19,7 +19,7 @@ struct Share {
 // The most workspace that a share adds to a batch, beside what the kernel itself takes.
 int64_t WorkspaceBytes(const Share& share);
 
-// Enqueues one pass over the matrix for all the shares: pack, multiply, scatter.
+// Enqueues one pass over the matrix for shares whose x have one dtype: pack, multiply, scatter.
 void EnqueueBatchedProduct(Lane& lane, const Plan& plan, std::span<const Share> shares);
 
 int64_t WidthOf(std::span<const Share> shares);

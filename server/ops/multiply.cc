@@ -1,176 +1,227 @@
+// Every Multiply becomes the product of one matrix and one x. For the items of a batch:
+//
+//   A x_b      the x_b side by side, as one wider x
+//   A_b x      the A_b stacked; or side by side, if they are to be transposed
+//   A_b x_b    the A_b along a diagonal, and the x_b stacked
 #include "server/ops/multiply.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "core/error.h"
-#include "server/ops/batched_product.h"
-#include "server/ops/planning.h"
+#include "server/ops/product_checks.h"
+#include "server/ops/product_job.h"
+#include "server/ops/put.h"
 
 namespace sparsewire {
 namespace {
 
-// What checking a call needs to know of A, which for an inline one is known before it is built.
-struct Outline {
-  std::string label;
-  std::vector<int64_t> shape;
-  DType dtype;
-};
-
-absl::Status CheckDType(const char* field, const Dense& operand, const Outline& a) {
-  if (operand.view().dtype == a.dtype) return absl::OkStatus();
-  return Error(reason::kDTypeMismatch, field, " is ", NameOf(operand.view().dtype), ", but ",
-               a.label, " is ", NameOf(a.dtype), " and the server does not cast");
+int64_t BytesOf(const Outline& dense) {
+  return SaturatingProduct(dense.size(), SizeOf(dense.dtype));
 }
 
-// Returns the layout of y.
-absl::StatusOr<Layout> CheckOperands(const Multiplication& request, const Outline& a) {
-  const bool transpose = request.op == Op::kTranspose;
-  const View x = request.x.view();
-  RETURN_IF_ERROR(CheckDType("x", request.x, a));
-  if (const int64_t inner = a.shape[transpose ? 0 : 1]; x.rows() != inner) {
-    return Error(reason::kShapeMismatch, "x has ", x.rows(), " rows, but ", a.label, " is ",
-                 ShapeText(a.shape), transpose ? " and transpose is set" : "", ", so x needs ",
-                 inner);
-  }
-  const Layout y = Layout::RowMajor(a.shape[transpose ? 1 : 0], x.columns());
-  if (request.c) {
-    RETURN_IF_ERROR(CheckDType("epilogue.c", *request.c, a));
-    if (request.c->view().rows() != y.rows || request.c->view().columns() != y.columns) {
-      return Error(reason::kShapeMismatch, "epilogue.c is ", ShapeText(request.c->array().shape),
-                   ", but the result is ", ShapeText({y.rows, y.columns}));
-    }
-  }
-  if (y.size() > request.most_result_elements) {
-    return Error(reason::kTooLarge, "the result is ", ShapeText({y.rows, y.columns}),
-                 ", but a reply holds at most ", request.most_result_elements, " elements");
-  }
-  return y;
-}
-
-class MultiplyJob : public Job {
+// One call, from its operands to its result.
+class MultiplyCall : public std::enable_shared_from_this<MultiplyCall> {
  public:
-  MultiplyJob(const Context& context, Multiplication request, ByteBudget::Reservation admitted,
-              std::shared_ptr<const Caller> caller, MultiplyCallback done)
+  MultiplyCall(const Context& context, Multiplication request, ByteBudget::Reservation admitted,
+               std::shared_ptr<const Caller> caller, MultiplyCallback done)
       : context_(context),
         request_(std::move(request)),
+        admitted_(std::move(admitted)),
         caller_(std::move(caller)),
-        done_(std::move(done)),
-        admitted_(std::move(admitted)) {}
+        done_(std::move(done)) {}
 
-  // Gets the job ready for the scheduler without blocking, if its matrix is in memory.
-  absl::StatusOr<bool> PrepareIfResident() {
+  void Start() {
+    // Most calls have a plain x and a sparse matrix that is in memory, and need no other thread.
     const auto* reference = std::get_if<Reference>(&request_.a);
-    MatrixHandle matrix = reference != nullptr ? context_.catalog.Find(*reference) : nullptr;
-    if (matrix == nullptr) return false;
-    RETURN_IF_ERROR(PrepareNamed(std::move(matrix)));
-    return true;
-  }
-
-  // Gets it ready in any case, by loading a named matrix or checking an inline one.
-  absl::Status Prepare() {
-    if (const auto* array = std::get_if<Array>(&request_.a)) return PrepareInline(*array);
-    ASSIGN_OR_RETURN(MatrixHandle matrix, context_.catalog.Open(std::get<Reference>(request_.a)));
-    return PrepareNamed(std::move(matrix));
-  }
-
-  Ticket ticket() const override {
-    return {.key = {matrix_.get(), static_cast<int>(request_.op)},
-            .width = share_.x.columns(),
-            .bytes = WorkspaceBytes(share_),
-            .deadline = caller_->deadline()};
-  }
-
-  bool abandoned() const override { return caller_->has_left(); }
-
-  absl::Status Step(Lane& lane, std::span<Job* const> batch) override {
-    std::vector<Share> shares;
-    for (Job* job : batch) shares.push_back(static_cast<MultiplyJob*>(job)->ShareWithRoomForY());
-    const Use use = {request_.op, WidthOf(shares)};
-    if (use.width == 0) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const Planner::Choice choice, matrix_->planner.Choose(lane, use));
-    for (Job* job : batch) static_cast<MultiplyJob*>(job)->kernel_ = choice.kernel->name;
-    EnqueueBatchedProduct(lane, *choice.plan, shares);
-    return lane.Wait();
-  }
-
-  void Finish(absl::Status status, const Ride& ride) override {
-    if (!status.ok()) return done_(std::move(status));
-    Array y = {.shape = {share_.y.rows(), share_.y.columns()},
-               .values = {share_.y.dtype, std::exchange(y_, {}).Holding(std::move(admitted_))}};
-    if (request_.x.is_vector()) y.shape.pop_back();
-    done_(MultiplyResult{std::move(y), matrix_->version, kernel_, ride});
+    if (reference != nullptr) a_ = context_.catalog.Find(*reference);
+    const auto is_plain = [](const Operand& operand) {
+      return std::holds_alternative<Array>(operand) && !std::get<Array>(operand).batch;
+    };
+    const bool quick = a_ != nullptr && !a_->array().outline().batch &&
+                       a_->IfArranged(Arrangement::kStacked) != nullptr && is_plain(request_.x) &&
+                       (!request_.c || is_plain(*request_.c));
+    Step(quick, [](MultiplyCall& call) { return call.Submit(); });
   }
 
  private:
-  absl::Status PrepareNamed(MatrixHandle matrix) {
-    const CanonicalCsr& csr = matrix->csr;
-    RETURN_IF_ERROR(CheckAndAdmit(
-        {Quoted(std::get<Reference>(request_.a).name), csr.array().shape, csr.dtype()}, 0));
-    matrix_ = std::move(matrix);
-    if (const int64_t width = share_.x.columns(); width > 0) {
-      PlanInBackground(context_.scheduler, matrix_, {request_.op, width});
+  // Runs `step` here if it is quick, and else on a worker. If it fails, so does the call.
+  template <typename Body>
+  void Step(bool quick, Body step) {
+    auto run = [self = shared_from_this(), step = std::move(step)] {
+      absl::Status status = CatchBadAlloc([&] { return step(*self); });
+      if (!status.ok()) self->done_(std::move(status));
+    };
+    quick ? run() : context_.workers.Run(std::move(run));
+  }
+
+  absl::Status Submit() {
+    ProductOutline outline = {
+        .op = request_.op, .alpha = request_.alpha, .beta = request_.beta, .dtype = request_.dtype};
+    RETURN_IF_ERROR(OpenOperands(outline));
+    ASSIGN_OR_RETURN(y_, CheckProduct(outline));
+    RETURN_IF_ERROR(Prefixed(absl::StrCat("the result is ", ShapeText(y_.shape, y_.batch), ": "),
+                             request_.delivery.CheckSize(BytesOf(y_), y_.dtype)));
+    ASSIGN_OR_RETURN(const Share share, FlattenOperands(outline));
+    ASSIGN_OR_RETURN(PlannerHandle planner, ArrangeA(outline));
+
+    const bool real = !IsComplex(outline.a.dtype);
+    const Op op = request_.op == Op::kAdjoint && real ? Op::kTranspose : request_.op;
+    if (std::holds_alternative<Reference>(request_.a) && y_.size() > 0) {
+      PlanInBackground(context_.scheduler, planner, {op, share.x.columns()});
+    }
+    // A result that is stored must not keep a block of the staging pool.
+    const auto allocate = [this](int64_t bytes) {
+      return request_.delivery.store_as ? Buffer::Allocate(bytes)
+                                        : context_.backend.staging().Lend(bytes);
+    };
+    context_.scheduler.Submit(NewProductJob(
+        {std::move(planner), op, share, allocate}, caller_,
+        [self = shared_from_this()](absl::StatusOr<PlainResult> result) {
+          if (!result.ok()) return self->done_(result.status());
+          self->Step(
+              !self->y_.batch && !self->request_.delivery.store_as,
+              [result = *std::move(result)](MultiplyCall& call) { return call.Deliver(result); });
+        }));
+    return absl::OkStatus();
+  }
+
+  absl::Status OpenOperands(ProductOutline& outline) {
+    if (const auto* reference = std::get_if<Reference>(&request_.a)) {
+      if (a_ == nullptr) {
+        ASSIGN_OR_RETURN(a_, context_.catalog.Open(*reference));
+      }
+      opened_.emplace_back(reference->ToString(), a_);
+      outline.label = Quoted(reference->name);
+      outline.a = a_->array().outline();
+    } else {
+      RETURN_IF_ERROR(
+          Prefixed("a.array.", CanonicalCsr::CheckOutline(std::get<Array>(request_.a))));
+      outline.a = Outline::Of(std::get<Array>(request_.a));
+    }
+    ASSIGN_OR_RETURN(x_, OpenDense("x", request_.x));
+    outline.x = Outline::Of(x_->array());
+    if (request_.c) {
+      ASSIGN_OR_RETURN(c_, OpenDense("epilogue.c", *request_.c));
+      outline.c = Outline::Of(c_->array());
     }
     return absl::OkStatus();
   }
 
-  // An inline matrix is a version of its own, with no hash, that lives as long as the call.
-  absl::Status PrepareInline(const Array& array) {
-    RETURN_IF_ERROR(Prefixed("a.array.", CanonicalCsr::CheckOutline(array)));
-    RETURN_IF_ERROR(
-        CheckAndAdmit({"a", array.shape, array.dtype()}, CanonicalCsr::BytesToBuild(array)));
-    const absl::StatusOr<CanonicalCsr> csr = CanonicalCsr::From(array);
-    RETURN_IF_ERROR(Prefixed("a.array.", csr.status()));
-    matrix_ = std::make_shared<LoadedVersion>("", *csr, context_.kernels);
-    return absl::OkStatus();
+  absl::StatusOr<Dense> OpenDense(const char* field, const Operand& operand) {
+    if (const auto* array = std::get_if<Array>(&operand)) {
+      absl::StatusOr<Dense> dense = Dense::From(*array);
+      if (!dense.ok()) return Prefixed(absl::StrCat(field, ".array."), dense.status());
+      return dense;
+    }
+    // A name that the call uses twice means one version.
+    const std::string name = std::get<Reference>(operand).ToString();
+    auto known = std::ranges::find(opened_, name, &std::pair<std::string, MatrixHandle>::first);
+    if (known == opened_.end()) {
+      ASSIGN_OR_RETURN(MatrixHandle version, context_.catalog.Open(std::get<Reference>(operand)));
+      known = opened_.emplace(known, name, std::move(version));
+    }
+    if (const Dense* dense = known->second->array().dense()) return *dense;
+    return Error(reason::kInvalidField, field, " is ", Quoted(name),
+                 ", which is sparse, but must be dense");
   }
 
-  absl::Status CheckAndAdmit(const Outline& a, int64_t matrix_bytes) {
-    ASSIGN_OR_RETURN(const Layout y, CheckOperands(request_, a));
-    share_ = {request_.x.view(),
-              {request_.alpha, request_.beta, request_.c ? request_.c->view() : View()},
-              {nullptr, a.dtype, y}};
-    const int64_t workspace = WorkspaceBytes(share_);
+  // Makes one matrix each of x and c, and admits all that the lane will need for them.
+  absl::StatusOr<Share> FlattenOperands(ProductOutline& outline) {
+    // An inline A that its whole batch shares is one matrix, with a batch of x.
+    if (auto* a = std::get_if<Array>(&request_.a);
+        a != nullptr && a->batch_stride == 0 && a->batch_offsets.empty()) {
+      a->batch = a->batch_stride = outline.a.batch = std::nullopt;
+      if (!x_->batch()) {
+        ASSIGN_OR_RETURN(x_, x_->Repeated(*y_.batch));
+      }
+    }
+    side_by_side_ = y_.batch && !outline.a.batch;
+    if (y_.batch) {
+      // Room for a copy each of x, c and y.
+      RETURN_IF_ERROR(
+          Admit(SaturatingSum(BytesOf(Outline::Of(x_->array())), BytesOf(y_), BytesOf(y_))));
+      if (c_ && !c_->batch()) {
+        ASSIGN_OR_RETURN(c_, c_->Repeated(*y_.batch));
+      }
+      x_ = side_by_side_ ? x_->SideBySide() : x_->Stacked();
+      if (c_) c_ = side_by_side_ ? c_->SideBySide() : c_->Stacked();
+    }
+    const int64_t rows = side_by_side_ ? y_.rows() : y_.items() * y_.rows();
+    const Share share = {x_->view(),
+                         {request_.alpha, request_.beta, c_ ? c_->view() : View()},
+                         {nullptr, y_.dtype, Layout::RowMajor(rows, x_->view().columns())}};
+    const int64_t workspace = WorkspaceBytes(share);
     if (const int64_t limit = context_.backend.budgets().workspace.limit(); workspace > limit) {
-      return Error(reason::kTooLarge, "x is ", ShapeText(request_.x.array().shape), ", and needs ",
-                   workspace, " bytes of workspace, but the server has ", limit);
+      return Error(reason::kTooLarge, "x is ", ShapeText(outline.x.shape, outline.x.batch),
+                   ", and needs ", workspace, " bytes of workspace, but the server has ", limit);
     }
-    const int64_t result = SaturatingProduct(y.size(), SizeOf(a.dtype));
-    return context_.admission.AdmitMore(admitted_, SaturatingSum(workspace, result, matrix_bytes));
+    RETURN_IF_ERROR(Admit(SaturatingSum(workspace, BytesOf(y_))));
+    return share;
   }
 
-  // The result's memory is taken only now, so that queued calls hold none.
-  Share ShareWithRoomForY() {
-    y_ = context_.backend.staging().Lend(share_.y.layout.size() * SizeOf(share_.y.dtype));
-    share_.y.data = y_.data();
-    return share_;
+  absl::StatusOr<PlannerHandle> ArrangeA(const ProductOutline& outline) {
+    // An inline matrix is a version of its own, with no hash, that lives as long as the call.
+    if (const auto* array = std::get_if<Array>(&request_.a)) {
+      RETURN_IF_ERROR(Admit(Canonical::BytesToBuild(*array)));
+      absl::StatusOr<Canonical> canonical = Canonical::From(*array);
+      RETURN_IF_ERROR(Prefixed("a.array.", canonical.status()));
+      a_ = std::make_shared<LoadedVersion>("", *std::move(canonical), context_.kernels);
+    }
+    Arrangement arrangement = Arrangement::kStacked;
+    if (outline.a.batch && outline.op != Op::kNone) arrangement = Arrangement::kSideBySide;
+    if (outline.a.batch && outline.x.batch) arrangement = Arrangement::kBlockDiagonal;
+    Planner* planner = a_->IfArranged(arrangement);
+    if (planner == nullptr) {
+      RETURN_IF_ERROR(Admit(CanonicalCsr::BytesToBuild(a_->array().parts())));
+      ASSIGN_OR_RETURN(planner, a_->Arrange(arrangement));
+    }
+    return PlannerHandle(a_, planner);
   }
+
+  absl::Status Deliver(const PlainResult& plain) {
+    Array y = {.shape = y_.shape, .values = {y_.dtype, plain.y}, .batch = y_.batch};
+    if (side_by_side_) {
+      y.strides = {y_.items() * y_.columns(), 1};
+      y.strides.resize(y.shape.size());
+      y.batch_stride = y_.columns();
+      ASSIGN_OR_RETURN(const Dense strided, Dense::From(std::move(y)));
+      y = strided.Packed().array();
+    }
+    Result result = {{}, a_->version(), plain.kernel, plain.ride};
+    if (request_.delivery.store_as) {
+      ASSIGN_OR_RETURN(result.value, Put(context_, *request_.delivery.store_as, y));
+    } else {
+      y.values = {y_.dtype, y.values.buffer().Holding(std::move(admitted_))};
+      result.value = std::move(y);
+    }
+    done_(std::move(result));
+    return absl::OkStatus();
+  }
+
+  absl::Status Admit(int64_t bytes) { return context_.admission.AdmitMore(admitted_, bytes); }
 
   const Context& context_;
-  const Multiplication request_;
+  Multiplication request_;
+  ByteBudget::Reservation admitted_;
   const std::shared_ptr<const Caller> caller_;
   MultiplyCallback done_;
-  ByteBudget::Reservation admitted_;
-  MatrixHandle matrix_;
-  Share share_;
-  Buffer y_;
-  const char* kernel_ = "";
+  std::vector<std::pair<std::string, MatrixHandle>> opened_;
+  MatrixHandle a_;
+  std::optional<Dense> x_;
+  std::optional<Dense> c_;
+  Outline y_;
+  bool side_by_side_ = false;  // Whether the items of x, c and y lie that way on the lane.
 };
 
 }  // namespace
 
 void Multiply(const Context& context, Multiplication request, ByteBudget::Reservation admitted,
               std::shared_ptr<const Caller> caller, MultiplyCallback done) {
-  auto job = std::make_unique<MultiplyJob>(context, std::move(request), std::move(admitted),
-                                           std::move(caller), std::move(done));
-  const absl::StatusOr<bool> ready = job->PrepareIfResident();
-  if (!ready.ok()) return job->Finish(ready.status(), {});
-  if (*ready) return context.scheduler.Submit(std::move(job));
-  context.workers.Run([&context, job = std::move(job)]() mutable {
-    const absl::Status status = CatchBadAlloc([&] { return job->Prepare(); });
-    if (!status.ok()) return job->Finish(status, {});
-    context.scheduler.Submit(std::move(job));
-  });
+  std::make_shared<MultiplyCall>(context, std::move(request), std::move(admitted),
+                                 std::move(caller), std::move(done))
+      ->Start();
 }
 
 }  // namespace sparsewire

@@ -1,39 +1,29 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <optional>
-#include <string>
-#include <variant>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
-#include "core/dense.h"
 #include "core/epilogue.h"
-#include "core/name.h"
 #include "server/ops/context.h"
+#include "server/ops/operands.h"
 
 namespace sparsewire {
 
-// y = alpha op(A) x + beta c.
+// y = alpha op(A) x + beta c. If A or x is a batch, so is y.
 struct Multiplication {
-  std::variant<Reference, Array> a;  // An inline array is not checked yet.
+  Operand a;
   Op op = Op::kNone;
-  Dense x;
-  double alpha = 1;
-  double beta = 0;
-  std::optional<Dense> c;                     // Present if beta is not 0.
-  int64_t most_result_elements = kSaturated;  // What the reply can hold.
+  Operand x;
+  Scalar alpha = 1;
+  Scalar beta = 0;
+  std::optional<Operand> c;    // Present if beta is not 0.
+  std::optional<DType> dtype;  // Of the result.
+  Delivery delivery;
 };
 
-struct MultiplyResult {
-  Array y;  // Its memory counts as admitted until it is released.
-  std::string version;
-  const char* kernel;
-  Ride ride;
-};
-
-using MultiplyCallback = absl::AnyInvocable<void(absl::StatusOr<MultiplyResult>)>;
+using MultiplyCallback = absl::AnyInvocable<void(absl::StatusOr<Result>)>;
 
 // Never blocks. The memory of the request has been `admitted` already. `done` runs exactly once, on
 // any thread.

@@ -10,28 +10,26 @@ namespace {
 
 class PlanningJob : public Job {
  public:
-  PlanningJob(MatrixHandle matrix, Use use) : matrix_(std::move(matrix)), use_(use) {}
+  PlanningJob(PlannerHandle planner, Use use) : planner_(std::move(planner)), use_(use) {}
 
   Ticket ticket() const override { return {.key = {this}}; }
 
   absl::Status Step(Lane& lane, std::span<Job* const> /*batch*/) override {
-    return Prefixed(absl::StrCat("planning ", matrix_->version, ": "),
-                    matrix_->planner.BuildWanted(lane, use_));
+    return Prefixed("building a plan: ", planner_->BuildWanted(lane, use_));
   }
 
   // The scheduler logs a failure, and the planner asks again later.
   void Finish(absl::Status /*status*/, const Ride& /*ride*/) override {}
 
  private:
-  const MatrixHandle matrix_;
+  const PlannerHandle planner_;
   const Use use_;
 };
 
 }  // namespace
 
-void PlanInBackground(Scheduler& scheduler, const MatrixHandle& matrix, Use use) {
-  if (matrix->planner.ClaimWanted(use))
-    scheduler.Submit(std::make_unique<PlanningJob>(matrix, use));
+void PlanInBackground(Scheduler& scheduler, const PlannerHandle& planner, Use use) {
+  if (planner->ClaimWanted(use)) scheduler.Submit(std::make_unique<PlanningJob>(planner, use));
 }
 
 }  // namespace sparsewire

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "absl/status/statusor.h"
-#include "absl/strings/string_view.h"
 #include "core/array.h"
 #include "server/ops/context.h"
+#include "server/ops/operands.h"
 
 namespace sparsewire {
 
-// Checks `array`, stores its canonical form, and starts to plan it. Blocks.
-absl::StatusOr<Catalog::PutResult> Put(const Context& context, absl::string_view name,
-                                       const Array& array, const Catalog::PutOptions& options);
+// Checks `array`, stores its canonical form, and starts to plan a sparse matrix. Blocks.
+absl::StatusOr<Catalog::PutResult> Put(const Context& context, const Destination& destination,
+                                       const Array& array);
 
 }  // namespace sparsewire

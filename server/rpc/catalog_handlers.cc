@@ -1,6 +1,7 @@
 #include "core/error.h"
 #include "proto/array_codec.h"
 #include "server/rpc/handlers.h"
+#include "server/rpc/messages.h"
 
 namespace sparsewire {
 namespace {
@@ -17,20 +18,6 @@ v1::NameInfo EncodeName(const Record& record) {
 
 }  // namespace
 
-v1::VersionInfo EncodeVersion(const StoredVersion& version) {
-  v1::VersionInfo info;
-  info.set_version(version.version);
-  info.set_dtype(EncodeDType(version.dtype));
-  info.add_shape(version.rows);
-  info.add_shape(version.columns);
-  info.set_entries(version.entries);
-  info.set_stored_bytes(version.stored_bytes);
-  const timespec created = absl::ToTimespec(version.created);
-  info.mutable_create_time()->set_seconds(created.tv_sec);
-  info.mutable_create_time()->set_nanos(static_cast<int32_t>(created.tv_nsec));
-  return info;
-}
-
 absl::StatusOr<v1::DescribeResponse> HandleDescribe(const Context& context,
                                                     const v1::DescribeRequest& request) {
   ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(request.name()));
@@ -39,12 +26,14 @@ absl::StatusOr<v1::DescribeResponse> HandleDescribe(const Context& context,
   *response.mutable_name() = EncodeName(description.record);
   *response.mutable_version() = EncodeVersion(description.version);
   if (description.loaded == nullptr) return response;
-  response.set_resident_bytes(description.loaded->planner.resident_bytes());
-  for (const Planner::Choice& choice : description.loaded->planner.serving()) {
-    v1::PlanInfo& plan = *response.add_plans();
-    plan.set_op(EncodeOp(choice.op));
-    plan.set_kernel(choice.kernel->name);
-    plan.set_bytes(choice.plan->bytes());
+  for (const Planner* planner : description.loaded->planners()) {
+    response.set_resident_bytes(response.resident_bytes() + planner->resident_bytes());
+    for (const Planner::Choice& choice : planner->serving()) {
+      v1::PlanInfo& plan = *response.add_plans();
+      plan.set_op(EncodeOp(choice.op));
+      plan.set_kernel(choice.kernel->name);
+      plan.set_bytes(choice.plan->bytes());
+    }
   }
   return response;
 }
@@ -85,6 +74,7 @@ absl::StatusOr<v1::InfoResponse> HandleInfo(const Context& context,
   limits.set_max_message_bytes(context.max_message_bytes);
   limits.set_max_admitted_bytes(context.admission.limit());
   limits.set_max_extent(kMaxExtent);
+  limits.set_max_items(kMaxBatch);
   limits.set_max_batch(context.max_batch);
   return response;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "absl/status/statusor.h"
 #include "server/ops/context.h"
@@ -27,12 +26,7 @@ absl::Status HandleGet(const Context& context, const std::shared_ptr<Call>& call
                        const absl::Cord& message);
 absl::Status HandleMultiply(const Context& context, Metrics& metrics,
                             const std::shared_ptr<Call>& call, const absl::Cord& message);
-
-v1::VersionInfo EncodeVersion(const StoredVersion& version);
-
-template <typename Request>
-std::optional<int64_t> IfGeneration(const Request& request) {
-  return request.has_if_generation() ? std::optional(request.if_generation()) : std::nullopt;
-}
+absl::Status HandleConvert(const Context& context, Metrics& metrics,
+                           const std::shared_ptr<Call>& call, const absl::Cord& message);
 
 }  // namespace sparsewire

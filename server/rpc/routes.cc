@@ -43,6 +43,7 @@ std::map<std::string, Handler> Routes(const Context& context, Metrics& metrics) 
       {"Delete", OnAWorker(HandleDelete, context)},
       {"Promote", OnAWorker(HandlePromote, context)},
       {"Multiply", OnThisThread(HandleMultiply, context, metrics)},
+      {"Convert", OnThisThread(HandleConvert, context, metrics)},
       {"Info", OnAWorker(HandleInfo, context)},
   };
 }

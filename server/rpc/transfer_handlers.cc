@@ -7,8 +7,10 @@
 #include "proto/array_codec.h"
 #include "proto/payload_stream.h"
 #include "proto/wire.h"
+#include "server/ops/convert.h"
 #include "server/ops/put.h"
 #include "server/rpc/handlers.h"
+#include "server/rpc/messages.h"
 
 namespace sparsewire {
 namespace {
@@ -21,10 +23,11 @@ class Upload : public std::enable_shared_from_this<Upload> {
 
   // Refuses all that it can before the bulk of the bytes is sent.
   absl::Status Start(const absl::Cord& first) {
-    ASSIGN_OR_RETURN(const std::vector<absl::Cord> shares, ParseMessage(first, request_));
-    RETURN_IF_ERROR(CheckName(request_.name()));
-    if (!request_.has_array()) return Error(reason::kInvalidField, "array is not set");
-    std::vector<int64_t> sizes(request_.payload_sizes().begin(), request_.payload_sizes().end());
+    v1::PutRequest request;
+    ASSIGN_OR_RETURN(const std::vector<absl::Cord> shares, ParseMessage(first, request));
+    ASSIGN_OR_RETURN(destination_, DecodeDestination(request));
+    if (!request.has_array()) return Error(reason::kInvalidField, "array is not set");
+    std::vector<int64_t> sizes(request.payload_sizes().begin(), request.payload_sizes().end());
     if (sizes.empty()) {
       for (const absl::Cord& share : shares) sizes.push_back(static_cast<int64_t>(share.size()));
     }
@@ -32,11 +35,11 @@ class Upload : public std::enable_shared_from_this<Upload> {
     ASSIGN_OR_RETURN(admitted_, context_.admission.Admit(total));
     joiner_.emplace(sizes);
 
-    absl::StatusOr<Array> array = DecodeArray(request_.array(), joiner_->payloads());
+    absl::StatusOr<Array> array = DecodeArray(request.array(), joiner_->payloads());
     RETURN_IF_ERROR(Prefixed("array.", array.status()));
-    RETURN_IF_ERROR(Prefixed("array.", CanonicalCsr::CheckOutline(*array)));
+    RETURN_IF_ERROR(Prefixed("array.", Canonical::CheckOutline(*array)));
     array_ = *std::move(array);
-    RETURN_IF_ERROR(context_.admission.AdmitMore(admitted_, CanonicalCsr::BytesToBuild(array_)));
+    RETURN_IF_ERROR(context_.admission.AdmitMore(admitted_, Canonical::BytesToBuild(array_)));
 
     RETURN_IF_ERROR(joiner_->Append(shares));
     ReadNext();
@@ -72,25 +75,19 @@ class Upload : public std::enable_shared_from_this<Upload> {
 
   absl::Status Commit() {
     if (call_->has_left()) return Error(reason::kAbandoned, "the caller left during the upload");
-    ASSIGN_OR_RETURN(
-        const Catalog::PutResult result,
-        Put(context_, request_.name(), array_, {request_.stage(), IfGeneration(request_)}));
-    v1::PutResponse response;
-    *response.mutable_version() = EncodeVersion(result.version);
-    response.set_generation(result.generation);
-    call_->Reply(SerializeMessage(response));
+    ASSIGN_OR_RETURN(const Catalog::PutResult stored, Put(context_, destination_, array_));
+    call_->Reply(SerializeMessage(EncodeStored(stored)));
     return absl::OkStatus();
   }
 
   const Context& context_;
   const std::shared_ptr<Call> call_;
-  v1::PutRequest request_;
+  Destination destination_;
   ByteBudget::Reservation admitted_;
   std::optional<PayloadJoiner> joiner_;
   Array array_;  // Over the joiner's memory.
 };
 
-// The payloads share the loaded matrix's memory, so a download takes next to none of its own.
 void SendRest(const std::shared_ptr<Call>& call, const v1::GetResponse& header,
               PayloadCutter cutter) {
   absl::Cord message = SerializeMessage(header, cutter.Next());
@@ -102,21 +99,20 @@ void SendRest(const std::shared_ptr<Call>& call, const v1::GetResponse& header,
 }
 
 absl::Status Download(const Context& context, const std::shared_ptr<Call>& call,
-                      const Reference& reference, bool as_lists) {
-  ASSIGN_OR_RETURN(const MatrixHandle matrix, context.catalog.Open(reference));
-  const Array& array = matrix->csr.array();
+                      const v1::GetRequest& request) {
+  ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(request.name()));
+  const absl::StatusOr<Conversion> conversion = DecodeConversion(request.conversion());
+  RETURN_IF_ERROR(Prefixed("conversion.", conversion.status()));
+  const bool as_lists = request.reply_as_lists();
+  ASSIGN_OR_RETURN(
+      const Result result,
+      Convert(context, reference, *conversion,
+              as_lists ? DeliveryInOneReply(context, as_lists) : Delivery(), {}, *call));
   v1::GetResponse header;
-  header.set_version(matrix->version);
+  header.set_version(result.version);
   std::vector<Elements> payloads;
-  if (as_lists) {
-    const int64_t numbers = array.offsets.size() + 2 * array.values.size();
-    const int64_t most = MostElements(context.max_message_bytes, array.dtype(), as_lists);
-    if (numbers > most) {
-      return Error(reason::kTooLarge, Quoted(reference.name), " takes ", numbers,
-                   " numbers, but with reply_as_lists a reply holds at most ", most);
-    }
-  }
-  *header.mutable_array() = as_lists ? EncodeArrayAsLists(array) : EncodeArray(array, payloads);
+  ASSIGN_OR_RETURN(*header.mutable_array(),
+                   EncodeResult(context, std::get<Array>(result.value), as_lists, payloads));
   // The other half of a message is room for its header.
   PayloadCutter cutter(std::move(payloads),
                        std::min(PayloadCutter::kMessageBytes, context.max_message_bytes / 2));
@@ -136,9 +132,8 @@ absl::Status HandleGet(const Context& context, const std::shared_ptr<Call>& call
                        const absl::Cord& message) {
   v1::GetRequest request;
   RETURN_IF_ERROR(ParseMessage(message, request).status());
-  ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(request.name()));
-  context.workers.Run([&context, call, reference, as_lists = request.reply_as_lists()] {
-    call->FinishIfFails([&] { return Download(context, call, reference, as_lists); });
+  context.workers.Run([&context, call, request] {
+    call->FinishIfFails([&] { return Download(context, call, request); });
   });
   return absl::OkStatus();
 }

@@ -28,13 +28,27 @@ absl::StatusOr<absl::Time> DecodeTime(const std::string& text) {
 Json EncodeVersion(const StoredVersion& stored) {
   Json json = {{"version", stored.version},
                {"key", stored.key},
-               {"dtype", NameOf(stored.dtype)},
-               {"shape", {stored.rows, stored.columns}},
+               {"form", NameOf(stored.outline.format)},
+               {"dtype", NameOf(stored.outline.dtype)},
+               {"shape", stored.outline.shape},
                {"entries", stored.entries},
                {"stored_bytes", stored.stored_bytes},
                {"created", EncodeTime(stored.created)}};
+  if (stored.outline.batch) json["batch"] = *stored.outline.batch;
   if (stored.idle_since) json["idle_since"] = EncodeTime(*stored.idle_since);
   return json;
+}
+
+absl::StatusOr<Outline> DecodeOutline(const Json& json) {
+  const auto form_name = json.at("form").get<std::string>();
+  const std::optional<Format> form = FormatNamed(form_name);
+  if (!form) return Error(reason::kStoreDamaged, Quoted(form_name), " is not a form");
+  const auto dtype_name = json.at("dtype").get<std::string>();
+  const std::optional<DType> dtype = DTypeNamed(dtype_name);
+  if (!dtype) return Error(reason::kStoreDamaged, Quoted(dtype_name), " is not a dtype");
+  Outline outline = {*form, *dtype, json.at("shape").get<std::vector<int64_t>>()};
+  if (json.contains("batch")) outline.batch = json.at("batch").get<int64_t>();
+  return outline;
 }
 
 absl::StatusOr<StoredVersion> DecodeVersion(const Json& json) {
@@ -45,12 +59,7 @@ absl::StatusOr<StoredVersion> DecodeVersion(const Json& json) {
     return Error(reason::kStoreDamaged, Quoted(stored.key), " is not a key of version ",
                  Quoted(stored.version));
   }
-  const auto dtype_name = json.at("dtype").get<std::string>();
-  const std::optional<DType> dtype = DTypeNamed(dtype_name);
-  if (!dtype) return Error(reason::kStoreDamaged, Quoted(dtype_name), " is not a dtype");
-  stored.dtype = *dtype;
-  json.at("shape").at(0).get_to(stored.rows);
-  json.at("shape").at(1).get_to(stored.columns);
+  ASSIGN_OR_RETURN(stored.outline, DecodeOutline(json));
   json.at("entries").get_to(stored.entries);
   json.at("stored_bytes").get_to(stored.stored_bytes);
   ASSIGN_OR_RETURN(stored.created, DecodeTime(json.at("created").get<std::string>()));

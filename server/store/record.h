@@ -10,16 +10,14 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
-#include "core/dtype.h"
+#include "core/canonical.h"
 #include "server/store/store.h"
 
 namespace sparsewire {
 
 struct StoredVersion {
   std::string version;
-  DType dtype = DType::kF64;
-  int64_t rows = 0;
-  int64_t columns = 0;
+  Outline outline;
   int64_t entries = 0;
   int64_t stored_bytes = 0;
   absl::Time created;

@@ -4,6 +4,7 @@
 #include <openssl/sha.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <memory>
 #include <random>
@@ -13,6 +14,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "core/error.h"
 #include "core/io/safetensors.h"
@@ -36,13 +38,36 @@ bool IsHex(absl::string_view text) { return std::ranges::all_of(text, absl::asci
 
 Tensor Vector(const Elements& elements) { return {{elements.size()}, elements}; }
 
-absl::Cord Encode(const CanonicalCsr& csr) {
-  const Array& array = csr.array();
-  return SerializeSafetensors({.tensors = {{"shape", Vector(Elements::Own(array.shape))},
-                                           {"offsets", Vector(array.offsets)},
-                                           {"column_indices", Vector(array.column_indices)},
-                                           {"values", Vector(array.values)}},
-                               .metadata = {{kFormatKey, absl::StrCat(kStoreFormat)}}});
+// Safetensors has no c128, so complex values are pairs: the only ones with a second axis.
+constexpr std::array<std::pair<DType, DType>, 2> kComplexAndPart = {
+    {{DType::kC64, DType::kF32}, {DType::kC128, DType::kF64}}};
+
+Tensor EncodeValues(const Elements& values) {
+  for (const auto& [complex, part] : kComplexAndPart) {
+    if (values.dtype() == complex) return {{values.size(), 2}, {part, values.buffer()}};
+  }
+  return Vector(values);
+}
+
+Elements DecodeValues(const Tensor& values) {
+  for (const auto& [complex, part] : kComplexAndPart) {
+    if (values.shape.size() == 2 && values.dtype() == part)
+      return {complex, values.elements.buffer()};
+  }
+  return values.elements;
+}
+
+absl::Cord Encode(const Canonical& array) {
+  const Outline& outline = array.outline();
+  Safetensors file = {.tensors = {{"shape", Vector(Elements::Own(outline.shape))},
+                                  {"values", EncodeValues(array.parts().values)}},
+                      .metadata = {{kFormatKey, absl::StrCat(kStoreFormat)}}};
+  if (outline.batch) file.tensors["batch"] = Vector(Elements::Own(std::vector{*outline.batch}));
+  if (array.csr() != nullptr) {
+    file.tensors["offsets"] = Vector(array.parts().offsets);
+    file.tensors["column_indices"] = Vector(array.parts().column_indices);
+  }
+  return SerializeSafetensors(file);
 }
 
 // Whatever is wrong with a file that we wrote is damage, not a fault of the caller's.
@@ -52,34 +77,52 @@ absl::StatusOr<T> OrDamaged(absl::StatusOr<T> result) {
   return Error(reason::kStoreDamaged, result.status().message());
 }
 
-absl::StatusOr<CanonicalCsr> Decode(const Buffer& bytes) {
+absl::StatusOr<Canonical> Decode(const Buffer& bytes) {
   ASSIGN_OR_RETURN(Safetensors file, OrDamaged(ParseSafetensors(bytes)));
   RETURN_IF_ERROR(CheckStoreFormat(file.metadata[kFormatKey]));
   const Elements shape = file.tensors["shape"].elements;
-  if (shape.dtype() != DType::kI64 || shape.size() != 2) {
-    return Error(reason::kStoreDamaged, "its shape is not two int64 extents");
+  const Elements batch = file.tensors["batch"].elements;
+  if (shape.dtype() != DType::kI64 || (!batch.empty() && batch.dtype() != DType::kI64)) {
+    return Error(reason::kStoreDamaged, "its shape or its batch is not int64");
   }
-  return OrDamaged(CanonicalCsr::From(
-      CsrArray(shape.As<int64_t>()[0], shape.As<int64_t>()[1], file.tensors["offsets"].elements,
-               file.tensors["column_indices"].elements, file.tensors["values"].elements)));
+  Array array = {.shape = {shape.As<int64_t>().begin(), shape.As<int64_t>().end()},
+                 .values = DecodeValues(file.tensors["values"])};
+  if (!batch.empty()) array.batch = batch.IndexAt(0);
+  if (!file.tensors.contains("offsets")) return OrDamaged(Canonical::From(array));
+
+  if (array.shape.size() != 2) return Error(reason::kStoreDamaged, "its shape is not two extents");
+  ASSIGN_OR_RETURN(CanonicalCsr stacked,
+                   OrDamaged(CanonicalCsr::From(
+                       CsrArray(SaturatingProduct(array.items(), array.rows()), array.columns(),
+                                file.tensors["offsets"].elements,
+                                file.tensors["column_indices"].elements, array.values))));
+  return Canonical(Outline::Of(array), std::move(stacked));
 }
 
-absl::StatusOr<CanonicalCsr> ReadAndCheck(Store& store, const StoredVersion& stored) {
+std::string FirstLine(const Canonical& array) {
+  const Outline& outline = array.outline();
+  return absl::StrCat(NameOf(outline.format), " ", NameOf(outline.dtype), " ",
+                      absl::StrJoin(outline.shape, " "),
+                      array.csr() != nullptr ? absl::StrCat(" ", array.entries()) : "",
+                      outline.batch ? absl::StrCat(" batch ", *outline.batch) : "", "\n");
+}
+
+absl::StatusOr<Canonical> ReadAndCheck(Store& store, const StoredVersion& stored) {
   ASSIGN_OR_RETURN(const Buffer bytes, store.ReadData(stored.key));
-  ASSIGN_OR_RETURN(CanonicalCsr csr, Decode(bytes));
-  if (VersionOf(csr) == stored.version) return csr;
+  ASSIGN_OR_RETURN(Canonical array, Decode(bytes));
+  if (VersionOf(array) == stored.version) return array;
   return Error(reason::kStoreDamaged, "its content does not match its hash");
 }
 
 }  // namespace
 
-std::string VersionOf(const CanonicalCsr& csr) {
+std::string VersionOf(const Canonical& array) {
   const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-  const std::string line = absl::StrFormat("csr %s %d %d %d\n", NameOf(csr.dtype()), csr.rows(),
-                                           csr.columns(), csr.entries());
+  const std::string line = FirstLine(array);
   bool hashed = EVP_DigestInit_ex(hash.get(), EVP_sha256(), nullptr) == 1 &&
                 EVP_DigestUpdate(hash.get(), line.data(), line.size()) == 1;
-  for (const Elements& part : {csr.array().offsets, csr.array().column_indices, csr.values()}) {
+  for (const Elements& part :
+       {array.parts().offsets, array.parts().column_indices, array.parts().values}) {
     hashed = hashed && EVP_DigestUpdate(hash.get(), part.data(), part.bytes()) == 1;
   }
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
@@ -90,25 +133,23 @@ std::string VersionOf(const CanonicalCsr& csr) {
   return absl::BytesToHexString(digest);
 }
 
-absl::StatusOr<StoredVersion> WriteVersion(Store& store, const CanonicalCsr& csr,
+absl::StatusOr<StoredVersion> WriteVersion(Store& store, const Canonical& array,
                                            absl::string_view version, absl::Time now) {
-  const absl::Cord bytes = Encode(csr);
+  const absl::Cord bytes = Encode(array);
   std::string key = NewKey(version);
   RETURN_IF_ERROR(store.WriteData(key, bytes));
   return StoredVersion{.version = std::string(version),
-                       .dtype = csr.dtype(),
-                       .rows = csr.rows(),
-                       .columns = csr.columns(),
-                       .entries = csr.entries(),
+                       .outline = array.outline(),
+                       .entries = array.entries(),
                        .stored_bytes = static_cast<int64_t>(bytes.size()),
                        .created = now,
                        .key = std::move(key)};
 }
 
-absl::StatusOr<CanonicalCsr> ReadVersion(Store& store, const StoredVersion& stored) {
-  absl::StatusOr<CanonicalCsr> csr = ReadAndCheck(store, stored);
-  RETURN_IF_ERROR(Prefixed(absl::StrCat("the file ", stored.key, ": "), csr.status()));
-  return csr;
+absl::StatusOr<Canonical> ReadVersion(Store& store, const StoredVersion& stored) {
+  absl::StatusOr<Canonical> array = ReadAndCheck(store, stored);
+  RETURN_IF_ERROR(Prefixed(absl::StrCat("the file ", stored.key, ": "), array.status()));
+  return array;
 }
 
 bool IsKeyOf(absl::string_view version, absl::string_view key) {

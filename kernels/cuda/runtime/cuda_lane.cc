@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "kernels/cuda/map/map.h"
-#include "kernels/cuda/transpose/transpose.h"
 
 namespace sparsewire {
 namespace {
@@ -23,19 +22,11 @@ CudaLane::CudaLane(Budgets& budgets, const DeviceAllocator& allocator, Stream st
 
 CudaLane::~CudaLane() { Synchronize(); }
 
-ResidentCsr CudaLane::Upload(const CanonicalCsr& host) {
-  const auto upload = [this](const Elements& part) {
-    Buffer copy = Allocate(part.bytes(), Lifetime::kResident);
-    Copy(part.data(), copy.data(), part.bytes());
-    return copy;
-  };
-  const Array& csr = host.array();
-  return {host.dtype(),      host.rows(),         host.columns(),
-          host.entries(),    upload(csr.offsets), upload(csr.column_indices),
-          upload(csr.values)};
-}
+ResidentCsr CudaLane::Upload(const CanonicalCsr& host) { return UploadCsr(*this, host.array()); }
 
-ResidentCsr CudaLane::Transpose(const ResidentCsr& a) { return TransposeOnDevice(*this, a); }
+ResidentCsr CudaLane::Transpose(const ResidentCsr& a, bool conjugate) {
+  return TransposeOnDevice(*this, a, conjugate);
+}
 
 Buffer CudaLane::DoAllocate(int64_t bytes, Lifetime lifetime) {
   absl::StatusOr<Buffer> memory = allocator_.Allocate(bytes, lifetime, stream_.get());

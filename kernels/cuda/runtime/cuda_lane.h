@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "kernels/cuda/recode/device_recoder.h"
 #include "kernels/cuda/runtime/cuda_status.h"
 #include "kernels/cuda/runtime/device_allocator.h"
 #include "kernels/cuda/runtime/handle_pool.h"
@@ -63,7 +64,8 @@ class CudaLane : public Lane {
 
   using Lane::Upload;
   ResidentCsr Upload(const CanonicalCsr& host) override;
-  ResidentCsr Transpose(const ResidentCsr& a) override;
+  ResidentCsr Transpose(const ResidentCsr& a, bool conjugate) override;
+  const Recoder& recoder() const override { return recoder_; }
 
  private:
   Buffer DoAllocate(int64_t bytes, Lifetime lifetime) override;
@@ -76,6 +78,7 @@ class CudaLane : public Lane {
   const DeviceAllocator& allocator_;
   const Stream stream_;
   const HandlePool::Lease cusparse_;
+  const DeviceRecoder recoder_{*this};
   std::vector<std::shared_ptr<const void>> kept_;
 };
 

@@ -11,6 +11,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/dtype.h"
+
 namespace sparsewire::sliced {
 
 // One piece for each thread of a warp.
@@ -38,6 +40,7 @@ struct CutRow {
 
 // All pointers are to device memory.
 struct Matrix {
+  DType dtype = DType::kF32;
   int64_t piece_count = 0;
   int64_t cut_row_count = 0;
   const Slice* slices = nullptr;

@@ -1,10 +1,13 @@
 // A team of 1, 2, 4... threads takes a piece. They all read its entries, and each multiplies them
-// by its own 16 bytes of x's rows; for a vector, the team is one thread with one element. No sum is
-// shared between threads until the pieces of a cut row are added, in a fixed order.
+// by its own part of x's rows, for 16 bytes of sums; for a vector, the team is one thread with one
+// element. No sum is shared between threads until the pieces of a cut row are added, in a fixed
+// order.
+#include <algorithm>
 #include <bit>
 #include <cstring>
-#include <type_traits>
+#include <tuple>
 
+#include "core/product_types.h"
 #include "kernels/cuda/runtime/for_each.cuh"
 #include "kernels/cuda/sliced/product.h"
 
@@ -19,13 +22,17 @@ struct alignas(sizeof(T) * kCount < 16 ? sizeof(T) * kCount : 16) Pack {
   T at[kCount];
 };
 
+// The widest word that one load moves, for an object of this size.
+template <size_t kBytes>
+struct WordOf {
+  using Type = std::tuple_element_t<std::bit_width(std::min<size_t>(kBytes, 16)) - 1,
+                                    std::tuple<uint8_t, uint16_t, uint32_t, uint2, uint4>>;
+};
+
 // Each entry is read once, so it is marked to leave the caches first, and x stays in them.
 template <typename T>
 __device__ T LoadOnce(const std::byte* address) {
-  using Word = std::conditional_t<
-      sizeof(T) >= 16, uint4,
-      std::conditional_t<sizeof(T) == 8, uint2,
-                         std::conditional_t<sizeof(T) == 4, uint32_t, uint16_t>>>;
+  using Word = typename WordOf<sizeof(T)>::Type;
   Word words[sizeof(T) / sizeof(Word)];
 #pragma unroll
   for (int i = 0; i < sizeof(T) / sizeof(Word); ++i) {
@@ -62,19 +69,19 @@ struct Step {
 };
 
 // `x` points at this thread's part of row 0, and rows are `x_stride` packs apart.
-template <typename T, int kCount, typename Gap>
-__device__ Pack<T, kCount> SumPiece(const Slice& slice, const std::byte* entries, int piece,
-                                    const Pack<T, kCount>* __restrict__ x, int32_t x_stride) {
-  Pack<T, kCount> sum = {};
+template <typename A, typename Gap, typename X, int kCount>
+__device__ Pack<Sum<A>, kCount> SumPiece(const Slice& slice, const std::byte* entries, int piece,
+                                         const Pack<X, kCount>* __restrict__ x, int32_t x_stride) {
+  Pack<Sum<A>, kCount> sum = {};
   int32_t column = slice.base;
   const std::byte* at = entries + slice.start;
-  auto next = Step<T, Gap>::Load(at, piece, slice.length);
+  auto next = Step<A, Gap>::Load(at, piece, slice.length);
   for (int left = slice.length; left > 0; left -= kEntriesPerStep) {
     // The next step is on its way from memory while this one waits for x.
     const auto step = next;
-    at += BytesOfSlice(kEntriesPerStep, sizeof(T), sizeof(Gap));
-    next = Step<T, Gap>::Load(at, piece, left - kEntriesPerStep);
-    Pack<T, kCount> gathered[kEntriesPerStep] = {};
+    at += BytesOfSlice(kEntriesPerStep, sizeof(A), sizeof(Gap));
+    next = Step<A, Gap>::Load(at, piece, left - kEntriesPerStep);
+    Pack<X, kCount> gathered[kEntriesPerStep] = {};
 #pragma unroll
     for (int k = 0; k < kEntriesPerStep; ++k) {
       column += step.gaps.at[k];
@@ -83,7 +90,9 @@ __device__ Pack<T, kCount> SumPiece(const Slice& slice, const std::byte* entries
 #pragma unroll
     for (int k = 0; k < kEntriesPerStep; ++k) {
 #pragma unroll
-      for (int i = 0; i < kCount; ++i) sum.at[i] += step.values.at[k] * gathered[k].at[i];
+      for (int i = 0; i < kCount; ++i) {
+        sum.at[i] = AddProduct(sum.at[i], step.values.at[k], gathered[k].at[i]);
+      }
     }
   }
   return sum;
@@ -101,14 +110,14 @@ __device__ void StoreResult(Pack<T, kCount> sum, int32_t row, int column, const 
   if (!epilogue.is_identity()) {
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
-      if (column + i < y.columns()) sum.at[i] = epilogue.Apply(sum.at[i], row, column + i);
+      if (column + i < y.columns()) sum.at[i] = epilogue.Apply<T>(sum.at[i], row, column + i);
     }
   }
   PackAt<T, kCount>(y, row, column) = sum;
 }
 
-template <typename T, int kCount>
-__global__ void SumPieces(Matrix a, int team_bits, const Pack<T, kCount>* __restrict__ x,
+template <typename A, typename X, int kCount>
+__global__ void SumPieces(Matrix a, int team_bits, const Pack<X, kCount>* __restrict__ x,
                           int32_t x_stride, Epilogue epilogue, MutableView partials,
                           MutableView y) {
   const int64_t index = ThreadIndex() >> team_bits;
@@ -119,14 +128,23 @@ __global__ void SumPieces(Matrix a, int team_bits, const Pack<T, kCount>* __rest
   const Slice slice = a.slices[static_cast<uint64_t>(index) / kPiecesPerSlice];
   const Target target = a.targets != nullptr ? __ldcs(a.targets + index) : index;
   const int piece = static_cast<uint64_t>(index) % kPiecesPerSlice;
-  const Pack<T, kCount> sum =
+  const Pack<Sum<A>, kCount> sum =
       slice.gap_size == sizeof(uint16_t)
-          ? SumPiece<T, kCount, uint16_t>(slice, a.entries, piece, x + member, x_stride)
-          : SumPiece<T, kCount, uint32_t>(slice, a.entries, piece, x + member, x_stride);
+          ? SumPiece<A, uint16_t>(slice, a.entries, piece, x + member, x_stride)
+          : SumPiece<A, uint32_t>(slice, a.entries, piece, x + member, x_stride);
   if (target < 0) {
-    PackAt<T, kCount>(partials, ~target, column) = sum;
+    PackAt<Sum<A>, kCount>(partials, ~target, column) = sum;
   } else {
     StoreResult(sum, target, column, epilogue, y);
+  }
+}
+
+template <typename T>
+__device__ T ShuffleXor(T number, int distance) {
+  if constexpr (kIsComplex<T>) {
+    return {ShuffleXor(number.real, distance), ShuffleXor(number.imag, distance)};
+  } else {
+    return __shfl_xor_sync(kWholeWarp, number, distance);
   }
 }
 
@@ -145,25 +163,25 @@ __global__ void SumCutRows(Matrix a, int team_bits, Epilogue epilogue, MutableVi
   for (int32_t at = cut.first_partial + team; at < end; at += kWarpSize >> team_bits) {
     const Pack<T, kCount> partial = PackAt<T, kCount>(partials, at, column);
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) sum.at[i] += partial.at[i];
+    for (int i = 0; i < kCount; ++i) sum.at[i] = Add(sum.at[i], partial.at[i]);
   }
   for (int distance = kWarpSize / 2; distance >= 1 << team_bits; distance /= 2) {
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) sum.at[i] += __shfl_xor_sync(kWholeWarp, sum.at[i], distance);
+    for (int i = 0; i < kCount; ++i) sum.at[i] = Add(sum.at[i], ShuffleXor(sum.at[i], distance));
   }
   if (team == 0 && column < y.columns()) StoreResult(sum, cut.row, column, epilogue, y);
 }
 
-template <typename T, int kCount>
+template <typename A, typename X, int kCount>
 cudaError_t Launch(const Matrix& a, View x, const Epilogue& epilogue, MutableView partials,
                    MutableView y, cudaStream_t stream) {
   const int team_bits = std::bit_width<uint64_t>(DivideUp(y.columns(), kCount) - 1);
-  SumPieces<T, kCount>
+  SumPieces<A, X, kCount>
       <<<DivideUp(a.piece_count << team_bits, kBlockThreads), kBlockThreads, 0, stream>>>(
-          a, team_bits, reinterpret_cast<const Pack<T, kCount>*>(x.data),
+          a, team_bits, reinterpret_cast<const Pack<X, kCount>*>(x.data),
           x.layout.row_stride / kCount, epilogue, partials, y);
   if (a.cut_row_count > 0) {
-    SumCutRows<T, kCount>
+    SumCutRows<Sum<A>, kCount>
         <<<DivideUp(a.cut_row_count * kWarpSize, kBlockThreads), kBlockThreads, 0, stream>>>(
             a, team_bits, epilogue, partials, y);
   }
@@ -174,9 +192,10 @@ cudaError_t Launch(const Matrix& a, View x, const Epilogue& epilogue, MutableVie
 
 cudaError_t LaunchProduct(const Matrix& a, View x, const Epilogue& epilogue, MutableView partials,
                           MutableView y, cudaStream_t stream) {
-  return VisitValueType(y.dtype, [&]<typename T>(T) {
-    return y.columns() == 1 ? Launch<T, 1>(a, x, epilogue, partials, y, stream)
-                            : Launch<T, 16 / sizeof(T)>(a, x, epilogue, partials, y, stream);
+  return VisitProductTypes(a.dtype, x.dtype, [&]<typename A, typename X>(A, X) {
+    return y.columns() == 1
+               ? Launch<A, X, 1>(a, x, epilogue, partials, y, stream)
+               : Launch<A, X, 16 / sizeof(Sum<A>)>(a, x, epilogue, partials, y, stream);
   });
 }
 

@@ -10,7 +10,7 @@
 
 namespace sparsewire::sliced {
 
-// One pass over the matrix takes a cache line of each row of x. Wider passes read the matrix less
+// One pass over the matrix takes a cache line of each row of y. Wider passes read the matrix less
 // often, but fit fewer rows of x in the caches, and measured no faster.
 inline constexpr int64_t kPassBytes = 128;
 

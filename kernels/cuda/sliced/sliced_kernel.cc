@@ -21,7 +21,7 @@ int LongestPiece(int64_t entries) {
 
 class SlicedPlan : public Plan {
  public:
-  SlicedPlan(Lane& any_lane, const ResidentCsr& a) {
+  SlicedPlan(Lane& any_lane, const ResidentCsr& a) : dtype_(a.dtype) {
     CudaLane& lane = CudaLane::Of(any_lane);
     const int longest_piece = LongestPiece(a.entries);
     const auto counts = lane.AllocateArray<int64_t>(a.rows + 1);
@@ -68,7 +68,7 @@ class SlicedPlan : public Plan {
   }
 
   void Enqueue(Lane& lane, View x, const Epilogue& epilogue, MutableView y) const override {
-    const Matrix matrix = {piece_count_,    cuts_.cut_rows,  slices_.data(),
+    const Matrix matrix = {dtype_,          piece_count_,    cuts_.cut_rows,  slices_.data(),
                            entries_.data(), targets_.data(), cut_rows_.data()};
     const int64_t pass = std::min(kPassBytes / SizeOf(y.dtype), y.columns());
     const WorkspaceMatrix partials =
@@ -81,6 +81,7 @@ class SlicedPlan : public Plan {
     }
   }
 
+  const DType dtype_;
   CutCounts cuts_ = {};
   int64_t piece_count_ = 0;
   DeviceArray<Slice> slices_;

@@ -8,7 +8,7 @@ namespace sparsewire::sliced {
 namespace {
 
 void ForEachKindOfSlice(const auto& check) {
-  for (int value_size : {4, 8}) {
+  for (int value_size : {1, 2, 4, 8, 16}) {
     for (int gap_size : {2, 4}) {
       for (int length = 0; length <= 3 * kEntriesPerStep; ++length) {
         check(length, value_size, gap_size);
@@ -38,7 +38,7 @@ TEST(SlicedLayout, AlignsEachStepOfAPieceForOneWideLoad) {
       for (int k = 0; k + kEntriesPerStep <= length; k += kEntriesPerStep) {
         const Position first = PositionOf(piece, k, length, value_size, gap_size);
         const Position last = PositionOf(piece, k + 3, length, value_size, gap_size);
-        EXPECT_EQ(first.value % 16, 0);
+        EXPECT_EQ(first.value % std::min(16, kEntriesPerStep * value_size), 0);
         EXPECT_EQ(first.gap % (kEntriesPerStep * gap_size), 0);
         EXPECT_EQ(last.value - first.value, 3 * value_size);
         EXPECT_EQ(last.gap - first.gap, 3 * gap_size);

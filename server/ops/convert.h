@@ -1,0 +1,15 @@
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "core/convert.h"
+#include "server/ops/context.h"
+#include "server/ops/operands.h"
+
+namespace sparsewire {
+
+// Serves Convert, and Get. Blocks. The memory of the request has been `admitted` already.
+absl::StatusOr<Result> Convert(const Context& context, const Operand& source,
+                               const Conversion& conversion, const Delivery& delivery,
+                               ByteBudget::Reservation admitted, const Caller& caller);
+
+}  // namespace sparsewire

@@ -1,0 +1,44 @@
+// Where an operation's arrays come from, and where its result goes.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "absl/status/status.h"
+#include "core/array.h"
+#include "core/name.h"
+#include "server/catalog/catalog.h"
+#include "server/scheduler/job.h"
+
+namespace sparsewire {
+
+// A stored array, or one that came with the call and is not checked yet.
+using Operand = std::variant<Reference, Array>;
+
+struct Destination {
+  std::string name;
+  Catalog::PutOptions options;
+};
+
+struct Delivery {
+  std::optional<Destination> store_as;
+  // Refuses a result that the reply could not hold. Not asked about one that is stored.
+  std::function<absl::Status(int64_t bytes, DType)> check_size;
+
+  absl::Status CheckSize(int64_t bytes, DType dtype) const {
+    return store_as || !check_size ? absl::OkStatus() : check_size(bytes, dtype);
+  }
+};
+
+struct Result {
+  // An array's memory counts as admitted until it is released.
+  std::variant<Array, Catalog::PutResult> value;
+  std::string version;  // Of the matrix that was used. Empty for an inline one.
+  std::string kernel;
+  Ride ride;
+};
+
+}  // namespace sparsewire

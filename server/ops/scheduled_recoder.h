@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include "core/recoder.h"
+#include "server/ops/context.h"
+
+namespace sparsewire {
+
+// Runs each step of one call's conversion on a lane, and blocks until it is done.
+class ScheduledRecoder : public Recoder {
+ public:
+  ScheduledRecoder(Scheduler& scheduler, const Caller& caller)
+      : scheduler_(scheduler), caller_(caller) {}
+
+  absl::StatusOr<Array> FromDense(View dense) const override;
+  absl::StatusOr<Elements> ToDense(const Array& csr) const override;
+  absl::StatusOr<Array> Transpose(const Array& csr) const override;
+
+  // The names of the steps so far, with commas between, and their times together.
+  const std::string& steps() const { return steps_; }
+  const Ride& ride() const { return ride_; }
+
+ private:
+  template <typename Output, typename Input>
+  absl::StatusOr<Output> Run(const char* name, absl::StatusOr<Output> (Recoder::*step)(Input) const,
+                             std::type_identity_t<Input> input) const;
+
+  Scheduler& scheduler_;
+  const Caller& caller_;
+  mutable std::string steps_;
+  mutable Ride ride_ = {.batch_size = 1};
+};
+
+}  // namespace sparsewire

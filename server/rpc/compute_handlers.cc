@@ -1,0 +1,121 @@
+#include <utility>
+#include <vector>
+
+#include "core/error.h"
+#include "proto/array_codec.h"
+#include "proto/wire.h"
+#include "server/ops/convert.h"
+#include "server/ops/multiply.h"
+#include "server/rpc/handlers.h"
+#include "server/rpc/messages.h"
+
+namespace sparsewire {
+namespace {
+
+absl::StatusOr<Delivery> DecodeDelivery(const Context& context, const auto& request) {
+  Delivery delivery = DeliveryInOneReply(context, request.reply_as_lists());
+  if (request.has_store_as()) {
+    absl::StatusOr<Destination> destination = DecodeDestination(request.store_as());
+    RETURN_IF_ERROR(Prefixed("store_as.", destination.status()));
+    delivery.store_as = *std::move(destination);
+  }
+  return delivery;
+}
+
+absl::StatusOr<Multiplication> Decode(const v1::MultiplyRequest& request,
+                                      std::span<const Buffer> payloads) {
+  const v1::Epilogue& epilogue = request.epilogue();
+  Multiplication product = {
+      .alpha = {epilogue.has_alpha() ? epilogue.alpha() : 1, epilogue.alpha_imag()},
+      .beta = {epilogue.beta(), epilogue.beta_imag()}};
+  ASSIGN_OR_RETURN(product.a, DecodeOperand("a", request.a(), payloads));
+  ASSIGN_OR_RETURN(product.op, DecodeOp(request.op()));
+  ASSIGN_OR_RETURN(product.x, DecodeOperand("x", request.x(), payloads));
+  if (product.beta != 0) {
+    ASSIGN_OR_RETURN(product.c, DecodeOperand("epilogue.c", epilogue.c(), payloads));
+  }
+  if (epilogue.dtype() != v1::DTYPE_UNSPECIFIED) {
+    const absl::StatusOr<DType> dtype = DecodeDType(epilogue.dtype());
+    RETURN_IF_ERROR(Prefixed("epilogue.", dtype.status()));
+    product.dtype = *dtype;
+  }
+  return product;
+}
+
+// Ends a computing call. `array_field` is where its response keeps an array.
+template <typename Response>
+absl::Status Answer(const Context& context, Metrics& metrics, Call& call,
+                    const absl::StatusOr<Result>& result, bool as_lists,
+                    v1::Array* (Response::*array_field)()) {
+  RETURN_IF_ERROR(result.status());
+  Response response;
+  std::vector<Elements> payloads;
+  if (const auto* array = std::get_if<Array>(&result->value)) {
+    ASSIGN_OR_RETURN(*(response.*array_field)(), EncodeResult(context, *array, as_lists, payloads));
+  } else {
+    *response.mutable_stored() = EncodeStored(std::get<Catalog::PutResult>(result->value));
+  }
+  const Ride& ride = result->ride;
+  v1::CallInfo& info = *response.mutable_info();
+  info.set_version(result->version);
+  info.set_kernel(result->kernel);
+  info.set_batch_size(ride.batch_size);
+  info.set_queue_seconds(absl::ToDoubleSeconds(ride.queue_time));
+  info.set_compute_seconds(absl::ToDoubleSeconds(ride.compute_time));
+  metrics.ObserveServed(ride.batch_size, ride.queue_time, ride.compute_time);
+  call.Reply(SerializeMessage(response, payloads));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Result> DecodeAndConvert(const Context& context, const v1::ConvertRequest& request,
+                                        std::span<const absl::Cord> slices,
+                                        ByteBudget::Reservation admitted, const Caller& caller) {
+  // Not staging memory, since a result that is stored may go on sharing it.
+  ASSIGN_OR_RETURN(const Operand source,
+                   DecodeOperand("source", request.source(), GatherPayloads(slices)));
+  const absl::StatusOr<Conversion> conversion = DecodeConversion(request.conversion());
+  RETURN_IF_ERROR(Prefixed("conversion.", conversion.status()));
+  ASSIGN_OR_RETURN(const Delivery delivery, DecodeDelivery(context, request));
+  return Convert(context, source, *conversion, delivery, std::move(admitted), caller);
+}
+
+}  // namespace
+
+absl::Status HandleMultiply(const Context& context, Metrics& metrics,
+                            const std::shared_ptr<Call>& call, const absl::Cord& message) {
+  ASSIGN_OR_RETURN(ByteBudget::Reservation admitted,
+                   context.admission.Admit(static_cast<int64_t>(message.size())));
+  v1::MultiplyRequest request;
+  ASSIGN_OR_RETURN(const std::vector<absl::Cord> slices, ParseMessage(message, request));
+  const std::vector<Buffer> payloads =
+      GatherPayloads(slices, [&](int64_t bytes) { return context.backend.staging().Lend(bytes); });
+  ASSIGN_OR_RETURN(Multiplication product, Decode(request, payloads));
+  ASSIGN_OR_RETURN(product.delivery, DecodeDelivery(context, request));
+  Multiply(context, std::move(product), std::move(admitted), call,
+           [&context, &metrics, call, as_lists = request.reply_as_lists()](const auto& result) {
+             call->FinishIfFails([&] {
+               return Answer(context, metrics, *call, result, as_lists,
+                             &v1::MultiplyResponse::mutable_y);
+             });
+           });
+  return absl::OkStatus();
+}
+
+absl::Status HandleConvert(const Context& context, Metrics& metrics,
+                           const std::shared_ptr<Call>& call, const absl::Cord& message) {
+  ASSIGN_OR_RETURN(ByteBudget::Reservation admitted,
+                   context.admission.Admit(static_cast<int64_t>(message.size())));
+  context.workers.Run(
+      [&context, &metrics, call, message, admitted = std::move(admitted)]() mutable {
+        call->FinishIfFails([&]() -> absl::Status {
+          v1::ConvertRequest request;
+          ASSIGN_OR_RETURN(const std::vector<absl::Cord> slices, ParseMessage(message, request));
+          return Answer(context, metrics, *call,
+                        DecodeAndConvert(context, request, slices, std::move(admitted), *call),
+                        request.reply_as_lists(), &v1::ConvertResponse::mutable_array);
+        });
+      });
+  return absl::OkStatus();
+}
+
+}  // namespace sparsewire

@@ -1,0 +1,73 @@
+#include "server/rpc/messages.h"
+
+#include <utility>
+
+#include "proto/array_codec.h"
+
+namespace sparsewire {
+namespace {
+
+absl::Status CheckReplyHolds(int64_t message_bytes, int64_t count, DType dtype, bool as_lists) {
+  const int64_t most = MostElements(message_bytes, dtype, as_lists);
+  if (count <= most) return absl::OkStatus();
+  return Error(reason::kTooLarge, "it takes the room of ", count, " elements of ", NameOf(dtype),
+               ", but a reply holds at most ", most,
+               as_lists ? " with reply_as_lists" : "; give store_as, and Get it");
+}
+
+}  // namespace
+
+absl::StatusOr<Operand> DecodeOperand(const char* field, const v1::Operand& operand,
+                                      std::span<const Buffer> payloads) {
+  if (operand.has_name()) return Reference::Parse(operand.name());
+  if (!operand.has_array()) {
+    return Error(reason::kInvalidField, field, " has neither a name nor an array");
+  }
+  absl::StatusOr<Array> array = DecodeArray(operand.array(), payloads);
+  if (!array.ok()) return Prefixed(absl::StrCat(field, ".array."), array.status());
+  return *std::move(array);
+}
+
+Delivery DeliveryInOneReply(const Context& context, bool as_lists) {
+  return {.check_size = [limit = context.max_message_bytes, as_lists](int64_t bytes, DType dtype) {
+    return CheckReplyHolds(limit, DivideUp(bytes, SizeOf(dtype)), dtype, as_lists);
+  }};
+}
+
+absl::StatusOr<v1::Array> EncodeResult(const Context& context, const Array& array, bool as_lists,
+                                       std::vector<Elements>& payloads) {
+  if (!as_lists) return EncodeArray(array, payloads);
+  // In a list an index takes as much room as any other number.
+  const int64_t numbers = array.values.size() * (IsComplex(array.dtype()) ? 2 : 1) +
+                          array.offsets.size() + array.row_indices.size() +
+                          array.column_indices.size() + array.batch_offsets.size() +
+                          std::ssize(array.entries);
+  RETURN_IF_ERROR(
+      Prefixed("the result is too large: ",
+               CheckReplyHolds(context.max_message_bytes, numbers, DType::kF64, as_lists)));
+  return EncodeArrayAsLists(array);
+}
+
+v1::VersionInfo EncodeVersion(const StoredVersion& version) {
+  v1::VersionInfo info;
+  info.set_version(version.version);
+  info.set_dtype(EncodeDType(version.outline.dtype));
+  info.set_format(EncodeFormat(version.outline.format));
+  for (const int64_t extent : version.outline.shape) info.add_shape(extent);
+  if (version.outline.batch) info.set_batch(*version.outline.batch);
+  info.set_entries(version.entries);
+  info.set_stored_bytes(version.stored_bytes);
+  const timespec created = absl::ToTimespec(version.created);
+  info.mutable_create_time()->set_seconds(created.tv_sec);
+  info.mutable_create_time()->set_nanos(static_cast<int32_t>(created.tv_nsec));
+  return info;
+}
+
+v1::PutResponse EncodeStored(const Catalog::PutResult& stored) {
+  v1::PutResponse response;
+  *response.mutable_version() = EncodeVersion(stored.version);
+  response.set_generation(stored.generation);
+  return response;
+}
+
+}  // namespace sparsewire

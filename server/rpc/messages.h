@@ -1,0 +1,42 @@
+// The parts of messages that several handlers share.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/error.h"
+#include "server/ops/context.h"
+#include "server/ops/operands.h"
+#include "sparsewire/v1/catalog.pb.h"
+#include "sparsewire/v1/compute.pb.h"
+
+namespace sparsewire {
+
+template <typename Request>
+std::optional<int64_t> IfGeneration(const Request& request) {
+  return request.has_if_generation() ? std::optional(request.if_generation()) : std::nullopt;
+}
+
+// From a Destination, or from a PutRequest.
+template <typename Message>
+absl::StatusOr<Destination> DecodeDestination(const Message& message) {
+  RETURN_IF_ERROR(CheckName(message.name()));
+  return Destination{message.name(), {message.stage(), IfGeneration(message)}};
+}
+
+absl::StatusOr<Operand> DecodeOperand(const char* field, const v1::Operand& operand,
+                                      std::span<const Buffer> payloads);
+
+// For a result that goes back in one message.
+Delivery DeliveryInOneReply(const Context& context, bool as_lists);
+
+// Appends to `payloads`, unless lists are asked for. Refuses lists that one reply could not hold.
+absl::StatusOr<v1::Array> EncodeResult(const Context& context, const Array& array, bool as_lists,
+                                       std::vector<Elements>& payloads);
+
+v1::VersionInfo EncodeVersion(const StoredVersion& version);
+v1::PutResponse EncodeStored(const Catalog::PutResult& stored);
+
+}  // namespace sparsewire
