@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/product_types.h"
 #include "kernels/backends.h"
 #include "tests/support/status_matchers.h"
 
@@ -39,7 +40,10 @@ std::vector<Subject> EveryKernel() {
       continue;
     }
     for (const Kernel& kernel : (*backend)->kernels()) {
-      subjects.push_back({subject.backend, kernel.name, subject.dtype});
+      for (DType x : kDTypes) {
+        if (Multiplies(subject.dtype, x))
+          subjects.push_back({subject.backend, kernel.name, subject.dtype, x});
+      }
     }
   }
   return subjects;
@@ -59,8 +63,8 @@ void Conformance::TearDown() {
   EXPECT_EQ(backend_->budgets().resident.used(), 0);
 }
 
-WorkspaceMatrix Conformance::Poisoned(const Layout& layout) {
-  WorkspaceMatrix matrix = lane_->Allocate(dtype(), layout);
+WorkspaceMatrix Conformance::Poisoned(DType type, const Layout& layout) {
+  WorkspaceMatrix matrix = lane_->Allocate(type, layout);
   const Buffer poison = Buffer::Allocate(matrix.memory.size());
   std::memset(poison.data(), 0xff, poison.size());
   lane_->Copy(poison.data(), matrix.memory.data(), poison.size());

@@ -17,10 +17,11 @@ struct Subject {
   std::string backend;  // "cpu" or "cuda".
   std::string kernel;   // Empty in a suite about the back end itself.
   DType dtype;
+  DType x_dtype = dtype;
 
   friend std::ostream& operator<<(std::ostream& out, const Subject& subject) {
     return out << subject.backend << (subject.kernel.empty() ? "" : "_") << subject.kernel << "_"
-               << NameOf(subject.dtype);
+               << NameOf(subject.dtype) << (subject.x_dtype == subject.dtype ? "" : "_by_f32");
   }
 };
 
@@ -35,11 +36,12 @@ class Conformance : public ::testing::TestWithParam<Subject> {
   void TearDown() override;
 
   static DType dtype() { return GetParam().dtype; }
+  static DType x_dtype() { return GetParam().x_dtype; }
   Backend& backend() { return *backend_; }
   Lane& lane() { return *lane_; }
 
-  // Workspace whose every byte, padding included, is part of a NaN.
-  WorkspaceMatrix Poisoned(const Layout& layout);
+  // Workspace whose every byte, padding included, is 0xff: a NaN, or else -1.
+  WorkspaceMatrix Poisoned(DType type, const Layout& layout);
 
   // Waits for the lane, and fails the test if the lane has failed.
   Dense Download(View view);

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "core/product_check.h"
+#include "core/product_types.h"
 #include "kernels/backends.h"
 #include "kernels/reference/reference_kernel.h"
 #include "tests/conformance/harness.h"
@@ -20,14 +21,17 @@ constexpr double kInf = std::numeric_limits<double>::infinity();
 Dense ReferenceProduct(const CanonicalCsr& a, View x, const Epilogue& epilogue) {
   const std::unique_ptr<Backend> host = OpenCpuBackend();
   const std::unique_ptr<Lane> lane = Must(host->NewLane());
-  const Buffer y = Buffer::Allocate(a.rows() * x.columns() * SizeOf(a.dtype()));
+  const DType sums = SumDType(a.dtype());
+  const Buffer y = Buffer::Allocate(a.rows() * x.columns() * SizeOf(sums));
   lane->Product(*kReferenceKernel.build(*lane, lane->Upload(a)), x, epilogue,
-                {y.data(), a.dtype(), Layout::RowMajor(a.rows(), x.columns())});
-  return Must(Dense::From({.shape = {a.rows(), x.columns()}, .values = {a.dtype(), y}}));
+                {y.data(), sums, Layout::RowMajor(a.rows(), x.columns())});
+  return Must(Dense::From({.shape = {a.rows(), x.columns()}, .values = {sums, y}}));
 }
 
 class Product : public Conformance {
  protected:
+  static DType sums() { return SumDType(dtype()); }
+
   const Kernel& kernel() {
     return *std::ranges::find(backend().kernels(), GetParam().kernel, &Kernel::name);
   }
@@ -46,14 +50,15 @@ class Product : public Conformance {
   }
 
   WorkspaceMatrix Operand(View host) {
-    WorkspaceMatrix operand = Poisoned(OperandLayout(dtype(), host.rows(), host.columns()));
+    WorkspaceMatrix operand =
+        Poisoned(host.dtype, OperandLayout(host.dtype, host.rows(), host.columns()));
     lane().Map(lane().Upload(host).view, {}, operand.view);
     return operand;
   }
 
   // y starts as NaN, so an element that is read or left unwritten shows.
   Dense Multiply(const Plan& plan, int64_t rows, View x, Epilogue epilogue = {}) {
-    const WorkspaceMatrix y = Poisoned(OperandLayout(dtype(), rows, x.columns()));
+    const WorkspaceMatrix y = Poisoned(sums(), OperandLayout(sums(), rows, x.columns()));
     const WorkspaceMatrix c = lane().Upload(epilogue.c);
     epilogue.c = c.view;
     lane().Product(plan, Operand(x).view, epilogue, y.view);
@@ -63,23 +68,23 @@ class Product : public Conformance {
   void ExpectAsTheReference(const Plan& plan, const CanonicalCsr& a, View x,
                             const Epilogue& epilogue = {}) {
     const Dense y = Multiply(plan, a.rows(), x, epilogue);
-    const ProductCheck check(a, x, epilogue);
+    const ProductCheck check(a, x, epilogue, sums());
     EXPECT_OK(check.Compare(y.view(), ReferenceProduct(a, x, epilogue).view()))
         << "at width " << x.columns();
     EXPECT_OK(check.Verify(y.view())) << "at width " << x.columns();
   }
 
-  Dense RandomX(const CanonicalCsr& a, int64_t width) {
-    return RandomDense(Layout::RowMajor(a.columns(), width), dtype(), width);
+  static Dense RandomX(const CanonicalCsr& a, int64_t width) {
+    return RandomDense(Layout::RowMajor(a.columns(), width), x_dtype(), width);
   }
 
   // Expects each column of a x to be `y`, when each column of x is `x`.
   void ExpectAtEachWidth(const CanonicalCsr& a, const std::vector<double>& x,
                          const std::vector<double>& y) {
-    const Elements column = Numbers(dtype(), x);
+    const Elements column = Numbers(x_dtype(), x);
     const std::shared_ptr<const Plan> plan = Build(a);
     for (int64_t width : Fitting({1, 5})) {
-      const View broadcast(column.data(), dtype(), {column.size(), width, 1, 0});
+      const View broadcast(column.data(), x_dtype(), {column.size(), width, 1, 0});
       for (const auto& got : ToRows(Multiply(*plan, a.rows(), broadcast).view().Transposed())) {
         EXPECT_THAT(got, ::testing::Pointwise(::testing::NanSensitiveDoubleEq(), y));
       }
@@ -87,9 +92,25 @@ class Product : public Conformance {
   }
 };
 
+// For the dtypes that have Inf and NaN.
+class FloatProduct : public Product {};
+
+std::vector<Subject> EveryFloatKernel() {
+  std::vector<Subject> subjects = EveryKernel();
+  std::erase_if(subjects, [](const Subject& each) { return IsInteger(each.dtype); });
+  return subjects;
+}
+
 TEST_P(Product, GivesAnAnswerWorkedOutByHand) {
   ExpectAtEachWidth(Sparse({{1, 2, 0}, {0, 0, 3}, {0, 0, 0}, {5, 0, 0}}, dtype()), {1, 10, 100},
                     {21, 300, 0, 5});
+}
+
+TEST_P(Product, SumsInMoreBitsThanTheValuesHave) {
+  ExpectAtEachWidth(Sparse({std::vector<double>(4097, 1)}, dtype()), std::vector<double>(4097, 1),
+                    {4097});
+  const double large = IsInteger(dtype()) ? 127 : 0xe000;  // Twice this is past f16 and i8.
+  ExpectAtEachWidth(Sparse({{large, large, -large}}, dtype()), {1, 1, 1}, {large});
 }
 
 TEST_P(Product, MatchesTheReferenceOnEveryShapeAndWidth) {
@@ -120,14 +141,16 @@ TEST_P(Product, MatchesTheReferenceOnSeededRandomMatrices) {
 }
 
 TEST_P(Product, AppliesAlphaAndBetaWithAStridedC) {
+  const Scalar alpha = IsInteger(dtype()) ? -3 : Scalar(-1.5, IsComplex(dtype()) ? 2 : 0);
+  const Scalar beta = IsInteger(dtype()) ? 2 : Scalar(0.25, IsComplex(dtype()) ? -1 : 0);
   for (const Shape& shape : Shapes()) {
     if (shape.columns > 10'000) continue;
     SCOPED_TRACE(shape.name);
     const CanonicalCsr a = shape.Make(dtype());
     const std::shared_ptr<const Plan> plan = Build(a);
     for (int64_t width : Fitting({1, 6, 37})) {
-      const Dense c = RandomDense({a.rows(), width, 2, 2 * a.rows() + 1}, dtype(), 3);
-      ExpectAsTheReference(*plan, a, RandomX(a, width).view(), {-1.5, 0.25, c.view()});
+      const Dense c = RandomDense({a.rows(), width, 2, 2 * a.rows() + 1}, sums(), 3);
+      ExpectAsTheReference(*plan, a, RandomX(a, width).view(), {alpha, beta, c.view()});
     }
   }
 }
@@ -135,15 +158,19 @@ TEST_P(Product, AppliesAlphaAndBetaWithAStridedC) {
 TEST_P(Product, DoesNotReadCWhenBetaIsZero) {
   const CanonicalCsr a = Sparse({{2, 0}, {0, 0}}, dtype());
   for (int64_t width : Fitting({1, 2})) {
-    const Dense x = DenseOf({{3, 3}, {1, 1}}, dtype());
-    const Dense c = DenseOf({{kNan, kNan}, {kInf, kInf}}, dtype());
+    const Dense x = DenseOf({{3, 3}, {1, 1}}, x_dtype());
+    const Dense c = IsInteger(dtype()) ? DenseOf({{9, 9}, {9, 9}}, sums())
+                                       : DenseOf({{kNan, kNan}, {kInf, kInf}}, sums());
     const Dense y =
         Multiply(*Build(a), 2, x.view().Columns(0, width), {2, 0, c.view().Columns(0, width)});
     EXPECT_EQ(ToRows(y.view().Transposed()), Rows(width, {12, 0}));
   }
 }
 
-TEST_P(Product, LetsInfAndNanReachOnlyTheRowsThatStoreTheirColumn) {
+TEST_P(FloatProduct, LetsInfAndNanReachOnlyTheRowsThatStoreTheirColumn) {
+  // A complex product with an infinite factor may have NaN in either part.
+  if (IsComplex(dtype()))
+    return ExpectAtEachWidth(Sparse({{1, 0}, {0, 2}}, dtype()), {kNan, 3}, {kNan, 6});
   ExpectAtEachWidth(Sparse({{1, 0}, {0, 2}}, dtype()), {3, kNan}, {3, kNan});
   // The short rows lie beside a long one, so any layout pads them.
   ExpectAtEachWidth(
@@ -152,7 +179,7 @@ TEST_P(Product, LetsInfAndNanReachOnlyTheRowsThatStoreTheirColumn) {
       {kNan, 1, kInf, kInf, kInf, kInf}, {1, kNan, 0, kInf});
 }
 
-TEST_P(Product, ConfinesInfAndNanOnEveryShape) {
+TEST_P(FloatProduct, ConfinesInfAndNanOnEveryShape) {
   for (const Shape& shape : Shapes()) {
     if (shape.columns == 0 || shape.columns > 10'000) continue;
     SCOPED_TRACE(shape.name);
@@ -164,20 +191,20 @@ TEST_P(Product, ConfinesInfAndNanOnEveryShape) {
       x.front().assign(width, kNan);
       x[x.size() / 2].assign(width, kInf);
       x.back().assign(width, -kInf);
-      ExpectAsTheReference(*plan, a, DenseOf(x, dtype()).view());
+      ExpectAsTheReference(*plan, a, DenseOf(x, x_dtype()).view());
     }
   }
 }
 
-TEST_P(Product, MultipliesAStoredZeroAsIeeeDoes) {
+TEST_P(FloatProduct, MultipliesAStoredZeroAsIeeeDoes) {
   ExpectAtEachWidth(Must(CanonicalCsr::From(Coo(2, 2, {{0, 0, 0}, {1, 1, 1}}, dtype()))), {kInf, 1},
                     {kNan, 1});
 }
 
-TEST_P(Product, KeepsANanColumnOfXOutOfItsNeighbours) {
+TEST_P(FloatProduct, KeepsANanColumnOfXOutOfItsNeighbours) {
   const CanonicalCsr a = Sparse({{1, 2}, {0, 3}}, dtype());
   for (int64_t width : Fitting({3})) {
-    const Dense x = DenseOf({{1, kNan, 2}, {1, kNan, 2}}, dtype());
+    const Dense x = DenseOf({{1, kNan, 2}, {1, kNan, 2}}, x_dtype());
     ExpectAsTheReference(*Build(a), a, x.view().Columns(0, width));
   }
   ExpectAtEachWidth(a, {1, 1}, {3, 3});
@@ -208,21 +235,23 @@ TEST_P(Product, ServesOnePlanFromSeveralLanesAtOnce) {
   const int64_t width = Fitting({4, 1}).front();
   const auto use_a_lane = [&](uint64_t seed) {
     const std::unique_ptr<Lane> own = Must(backend().NewLane());
-    const Dense x = RandomDense(OperandLayout(dtype(), a.columns(), width), dtype(), seed);
-    const ProductCheck check(a, x.view());
+    const Dense x = RandomDense(OperandLayout(x_dtype(), a.columns(), width), x_dtype(), seed);
+    const ProductCheck check(a, x.view(), {}, sums());
     for (int round = 0; round < 20; ++round) {
-      const WorkspaceMatrix y = own->Allocate(dtype(), OperandLayout(dtype(), a.rows(), width));
+      const WorkspaceMatrix y = own->Allocate(sums(), OperandLayout(sums(), a.rows(), width));
       const Buffer host = backend().staging().Lend(y.memory.size());
       own->Product(*plan, own->Upload(x.view()).view, {}, y.view);
       own->Copy(y.memory.data(), host.data(), host.size());
       ASSERT_OK(own->Wait());
-      ASSERT_OK(check.Verify({host.data(), dtype(), y.view.layout}));
+      ASSERT_OK(check.Verify({host.data(), sums(), y.view.layout}));
     }
   };
   std::vector<std::jthread> users;
   for (uint64_t seed = 0; seed < 4; ++seed) users.emplace_back(use_a_lane, seed);
 }
 
+INSTANTIATE_TEST_SUITE_P(Conformance, FloatProduct, ::testing::ValuesIn(EveryFloatKernel()),
+                         ::testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Conformance, Product, ::testing::ValuesIn(EveryKernel()),
                          ::testing::PrintToStringParamName());
 

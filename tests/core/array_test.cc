@@ -1,7 +1,6 @@
 // Layouts, views, and the checks that make an Array safe to view.
 #include "core/array.h"
 
-#include <numeric>
 #include <set>
 
 #include "core/dense.h"
@@ -41,7 +40,7 @@ Extents Offsets(const Layout& layout) {
 template <typename T>
 std::vector<T> Counting(int64_t count) {
   std::vector<T> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  for (int64_t i = 0; i < std::ssize(numbers); ++i) numbers[i] = Cast<T>(i);
   return numbers;
 }
 
@@ -104,7 +103,7 @@ TEST(View, SeesAVectorAsOneColumn) {
 template <typename T>
 void ExpectCopied(const Layout& from, const Layout& to) {
   const std::vector<T> source = Counting<T>(from.reach());
-  std::vector<T> target(to.reach() + 1, -1);
+  std::vector<T> target(to.reach() + 1, Cast<T>(-1));
   std::vector<T> expected = target;
   const Extents reads = Offsets(from);
   const Extents writes = Offsets(to);
@@ -137,9 +136,9 @@ TEST(CopyElements, TransposesEveryDTypeOnEitherSideOfABand) {
 TEST(Epilogue, ScalesAndAddsTheMatchingElementOfC) {
   const Dense c = DenseOf({{1, 2}, {3, 4}});
   const Epilogue epilogue = {.alpha = 2, .beta = 10, .c = c.view()};
-  EXPECT_EQ(epilogue.Apply(3.0, 1, 0), 36);
-  EXPECT_EQ(epilogue.Columns(1, 1).Apply(3.0, 1, 0), 46);
-  EXPECT_EQ(Epilogue{.alpha = 2}.Apply(3.0, 1, 0), 6);
+  EXPECT_EQ(epilogue.Apply<double>(3.0, 1, 0), 36);
+  EXPECT_EQ(epilogue.Columns(1, 1).Apply<double>(3.0, 1, 0), 46);
+  EXPECT_EQ(Epilogue{.alpha = 2}.Apply<double>(3.0, 1, 0), 6);
 }
 
 TEST(Dense, ViewsItsValuesThroughItsStrides) {
@@ -232,6 +231,23 @@ TEST(CheckOutline, RefusesTooManyEntriesWithoutReadingThem) {
   const Elements unreadable = Elements::Borrow(DType::kI32, nullptr, kMaxExtent + 1);
   EXPECT_THAT(CheckOutline(CooArray(1, 1, unreadable, unreadable, unreadable)),
               Fails(reason::kTooLarge, "values has 2147483648 elements"));
+}
+
+TEST(Dense, JoinsItsItemsEitherWayWhateverTheirStrides) {
+  const Elements numbers = Numbers(DType::kF32, {1, 2, 3, 4, 5, 6, 7, 8, 9});
+  const auto batch = [&](std::vector<int64_t> strides, int64_t batch_stride) {
+    return Must(Dense::From({.shape = {2, 2},
+                             .strides = std::move(strides),
+                             .values = numbers,
+                             .batch = 2,
+                             .batch_stride = batch_stride}));
+  };
+  EXPECT_EQ(ToRows(batch({2, 1}, 4).SideBySide().view()), Rows({{1, 2, 5, 6}, {3, 4, 7, 8}}));
+  EXPECT_EQ(ToRows(batch({1, 2}, 4).SideBySide().view()), Rows({{1, 3, 5, 7}, {2, 4, 6, 8}}));
+  EXPECT_EQ(ToRows(batch({1, 2}, 5).Stacked().view()), Rows({{1, 3}, {2, 4}, {6, 8}, {7, 9}}));
+  EXPECT_EQ(ToRows(batch({2, 1}, 0).Stacked().view()), Rows({{1, 2}, {3, 4}, {1, 2}, {3, 4}}));
+  EXPECT_EQ(batch({2, 1}, 4).Stacked().view().data, numbers.data());
+  EXPECT_EQ(batch({1, 2}, 4).SideBySide().view().data, numbers.data());
 }
 
 }  // namespace

@@ -15,12 +15,12 @@
 namespace sparsewire {
 
 // The matrix [[value]], and the value of such a matrix.
-inline CanonicalCsr Scalar(double value) { return Sparse({{value}}); }
+inline CanonicalCsr OneByOne(double value) { return Sparse({{value}}); }
 inline double ValueOf(const absl::StatusOr<MatrixHandle>& matrix) {
-  return ToRows(Must(matrix)->csr)[0][0];
+  return ToRows(*Must(matrix)->array().csr())[0][0];
 }
 
-inline Reference Pin(double value) { return {"web", VersionOf(Scalar(value))}; }
+inline Reference Pin(double value) { return {"web", VersionOf(OneByOne(value))}; }
 
 // Two catalogs on one directory, as two servers would have, with a clock that only tests move.
 class CatalogFixture : public ::testing::Test {
@@ -34,7 +34,7 @@ class CatalogFixture : public ::testing::Test {
   }
 
   Catalog::PutResult Put(double value, const Catalog::PutOptions& options = {}) {
-    return Must(catalog_.Put("web", Scalar(value), options));
+    return Must(catalog_.Put("web", OneByOne(value), options));
   }
 
   size_t DataFiles() { return Must(OpenStore()->ListData()).size(); }

@@ -80,7 +80,7 @@ TEST_F(CatalogTest, DescribesThePinOrTheCurrentOrTheNewestStagedVersionAndLoadsN
 TEST_F(CatalogTest, WritesNothingAtTheWrongGeneration) {
   Put(1, {.if_generation = 0});
   const auto mismatch = Fails(reason::kGenerationMismatch, "has generation 1");
-  EXPECT_THAT(catalog_.Put("web", Scalar(2), {.if_generation = 0}), mismatch);
+  EXPECT_THAT(catalog_.Put("web", OneByOne(2), {.if_generation = 0}), mismatch);
   EXPECT_THAT(catalog_.Promote(Pin(1), 2), mismatch);
   EXPECT_THAT(catalog_.Delete("web", 2), mismatch);
   EXPECT_EQ(DataFiles(), 1);
@@ -105,7 +105,7 @@ TEST_F(CatalogTest, ChecksEveryNameBeforeItReachesTheStore) {
   for (const std::string& name :
        {std::string(), std::string("a/b"), std::string(".a"), Pin(1).ToString() + "0",
         std::string("web@0123456789ab"), std::string(20'000, 'a')}) {
-    EXPECT_THAT(catalog_.Put(name, Scalar(1), {}), invalid);
+    EXPECT_THAT(catalog_.Put(name, OneByOne(1), {}), invalid);
     EXPECT_THAT(catalog_.Open({name}), invalid);
     EXPECT_THAT(catalog_.Describe({name}), invalid);
     EXPECT_THAT(catalog_.Promote({name, Pin(1).version}, {}), invalid);
@@ -116,7 +116,7 @@ TEST_F(CatalogTest, ChecksEveryNameBeforeItReachesTheStore) {
 
 TEST_F(CatalogTest, ListsFullPagesAndEndsWithoutAnEmptyOne) {
   for (const char* name : {"a1", "a2", "a3", "a4", "a5", "a6", "b"}) {
-    ASSERT_OK(catalog_.Put(name, Scalar(1), {}));
+    ASSERT_OK(catalog_.Put(name, OneByOne(1), {}));
   }
   ASSERT_OK(catalog_.Delete("a2", {}));
   ASSERT_OK(catalog_.Delete("a6", {}));
@@ -150,7 +150,7 @@ TEST_F(CatalogTest, FreesAVersionOutsideItsLocks) {
     // Describe needs every lock that the Put below takes.
     const std::shared_ptr<void> on_free(
         nullptr, [&](void*) { seen = ValueOf(Must(catalog_.Describe(web_)).loaded); });
-    Array array = Scalar(1).array();
+    Array array = OneByOne(1).array();
     array.values = Elements(array.dtype(), array.values.buffer().Holding(on_free));
     ASSERT_OK(catalog_.Put("web", Must(CanonicalCsr::From(array)), {}));
   }
@@ -178,14 +178,14 @@ TEST_F(CatalogTest, PrunesToTenVersionsAfterTheGracePeriodAndThenCollectsTheirDa
 
 TEST_F(CatalogTest, KeepsWhatItHasJustStagedEvenWithNoRoomAndNoGrace) {
   Catalog tight(OpenStore(), {.keep_versions = 1, .grace = absl::ZeroDuration()});
-  ASSERT_OK(tight.Put("web", Scalar(1), {}));
-  ASSERT_OK(tight.Put("web", Scalar(2), {.stage = true}));
+  ASSERT_OK(tight.Put("web", OneByOne(1), {}));
+  ASSERT_OK(tight.Put("web", OneByOne(2), {.stage = true}));
   EXPECT_OK(tight.Promote(Pin(2), {}));
 }
 
 TEST_F(CatalogTest, FollowsANameThatAnotherServerMovedWithinASecond) {
   Put(1);
-  ASSERT_OK(other_.Put("web", Scalar(2), {}));
+  ASSERT_OK(other_.Put("web", OneByOne(2), {}));
   now_ += absl::Milliseconds(999);
   EXPECT_EQ(ValueOf(catalog_.Open(web_)), 1);
   now_ += absl::Milliseconds(1);

@@ -20,15 +20,15 @@ class CatalogFaults : public CatalogFixture {
   // Fails one call of a Put, counting from 0. Returns false if the Put makes no such call.
   bool FailAPutAndRepeatIt(InterceptedStore::Hook& hook, int call) {
     const std::string name = absl::StrCat("name", Must(other_.List("", "", 0)).records.size());
-    EXPECT_OK(catalog_.Put(name, Scalar(1), {}));
+    EXPECT_OK(catalog_.Put(name, OneByOne(1), {}));
     hook = [&](absl::string_view method) { return Failing(call-- == 0 ? method : "")(method); };
-    const absl::Status status = catalog_.Put(name, Scalar(2), {}).status();
+    const absl::Status status = catalog_.Put(name, OneByOne(2), {}).status();
     hook = nullptr;
     if (call >= 0) return false;
 
     EXPECT_THAT(status, Fails(reason::kStoreFailure, "injected"));
     EXPECT_THAT(ValueOf(Start(OpenStore()).Open({name})), AnyOf(1, 2));
-    EXPECT_EQ(Must(catalog_.Put(name, Scalar(2), {})).generation, 2);
+    EXPECT_EQ(Must(catalog_.Put(name, OneByOne(2), {})).generation, 2);
     EXPECT_EQ(ValueOf(Start(OpenStore()).Open({name})), 2);
     return true;
   }
@@ -51,14 +51,14 @@ TEST_F(CatalogFaults, AFailedSwapLeavesTheOldVersionServing) {
   const MatrixHandle current = Put(2).matrix;
   store_->before = Failing("SwapRecord");
   const auto injected = Fails(reason::kStoreFailure, "injected");
-  EXPECT_THAT(catalog_.Put("web", Scalar(3), {}), injected);
+  EXPECT_THAT(catalog_.Put("web", OneByOne(3), {}), injected);
   EXPECT_THAT(catalog_.Promote(Pin(1), {}), injected);
   EXPECT_THAT(catalog_.Delete("web", {}), injected);
   EXPECT_EQ(catalog_.Find(web_), current);
 }
 
 TEST_F(CatalogFaults, AFailedLoadIsTriedAgain) {
-  ASSERT_OK(other_.Put("web", Scalar(1), {}));
+  ASSERT_OK(other_.Put("web", OneByOne(1), {}));
   store_->before = Failing("ReadData");
   EXPECT_THAT(catalog_.Open(web_), Fails(reason::kStoreFailure, "cannot load web@"));
   store_->before = nullptr;
@@ -77,25 +77,25 @@ TEST_F(CatalogFaults, ADamagedVersionFailsAloneAndIsMendedByPuttingItAgain) {
 
 TEST_F(CatalogFaults, ADamagedRecordIsNeitherServedNorOverwritten) {
   Put(1);
-  ASSERT_OK(catalog_.Put("sound", Scalar(2), {}));
+  ASSERT_OK(catalog_.Put("sound", OneByOne(2), {}));
   Overwrite("names/web.json");
   const auto damaged = Fails(reason::kStoreDamaged, "the record of \"web\"");
-  EXPECT_THAT(other_.Put("web", Scalar(3), {}), damaged);
+  EXPECT_THAT(other_.Put("web", OneByOne(3), {}), damaged);
   EXPECT_THAT(other_.Open(web_), damaged);
   EXPECT_THAT(other_.List("", "", 0), damaged);
   EXPECT_EQ(ValueOf(other_.Open({"sound"})), 2);
 }
 
 TEST_F(CatalogFaults, APutThatLosesTheSwapTriesAgainAndLosesNoVersion) {
-  store_->before = AtNext("SwapRecord", [&] { ASSERT_OK(other_.Put("web", Scalar(1), {})); });
+  store_->before = AtNext("SwapRecord", [&] { ASSERT_OK(other_.Put("web", OneByOne(1), {})); });
   EXPECT_EQ(Put(2).generation, 2);
   EXPECT_EQ(ValueOf(catalog_.Open(Pin(1))), 1);
   EXPECT_EQ(DataFiles(), 2);
 }
 
 TEST_F(CatalogFaults, TheGenerationIsCheckedAgainAfterTheDataIsWritten) {
-  store_->before = AtNext("SwapRecord", [&] { ASSERT_OK(other_.Put("web", Scalar(1), {})); });
-  EXPECT_THAT(catalog_.Put("web", Scalar(2), {.if_generation = 0}),
+  store_->before = AtNext("SwapRecord", [&] { ASSERT_OK(other_.Put("web", OneByOne(1), {})); });
+  EXPECT_THAT(catalog_.Put("web", OneByOne(2), {.if_generation = 0}),
               Fails(reason::kGenerationMismatch, "has generation 1"));
   EXPECT_EQ(ValueOf(catalog_.Open(web_)), 1);
 }
@@ -114,7 +114,7 @@ TEST_F(CatalogFaults, APutThatStallsUntilItsDataIsCollectedFails) {
     now_ += kGrace;
     ASSERT_OK(other_.Collect());
   });
-  EXPECT_THAT(catalog_.Put("web", Scalar(2), {}), Fails(reason::kStoreFailure, "took 10m"));
+  EXPECT_THAT(catalog_.Put("web", OneByOne(2), {}), Fails(reason::kStoreFailure, "took 10m"));
   EXPECT_EQ(ValueOf(other_.Open(web_)), 1);
 }
 
@@ -126,7 +126,7 @@ TEST_F(CatalogFaults, RacingWritersOnTwoServersLoseNothing) {
     writers.emplace_back([&, writer] {
       Catalog& catalog = writer % 2 == 0 ? catalog_ : other_;
       for (int value = writer + 1; value <= kWriters * kPutsEach; value += kWriters) {
-        EXPECT_OK(catalog.Put("web", Scalar(value), {}));
+        EXPECT_OK(catalog.Put("web", OneByOne(value), {}));
         EXPECT_EQ(ValueOf(catalog.Open(Pin(value))), value);
         EXPECT_OK(catalog.Collect());
       }
@@ -140,7 +140,7 @@ TEST_F(CatalogFaults, RacingWritersOnTwoServersLoseNothing) {
 
 TEST_F(CatalogFaults, ConcurrentOpenersShareOneLoad) {
   constexpr int kOpeners = 8;
-  ASSERT_OK(other_.Put("web", Scalar(1), {}));
+  ASSERT_OK(other_.Put("web", OneByOne(1), {}));
   std::latch started(kOpeners);
   std::atomic<int> loads = 0;
   store_->before = At("ReadData", [&] {
@@ -166,7 +166,7 @@ TEST_F(CatalogFaults, FindAnswersInTheMiddleOfEveryCallToTheStore) {
     std::jthread([&] { EXPECT_EQ(catalog_.Find(web_), current) << method; }).join();
     return absl::OkStatus();
   };
-  ASSERT_OK(other_.Put("web", Scalar(2), {.stage = true}));
+  ASSERT_OK(other_.Put("web", OneByOne(2), {.stage = true}));
   EXPECT_OK(catalog_.Open(Pin(2)));
   EXPECT_OK(catalog_.Collect());
   Put(3);
@@ -197,7 +197,7 @@ TEST_F(CatalogFaults, ASlowReadIsTrustedFromWhenItBegan) {
 }
 
 TEST_F(CatalogFaults, AVersionReplacedWhileItLoadsServesThatCallAndIsNotKept) {
-  ASSERT_OK(other_.Put("web", Scalar(1), {}));
+  ASSERT_OK(other_.Put("web", OneByOne(1), {}));
   store_->after = AtNext("ReadData", [&] { Put(2); });
   const MatrixHandle matrix = Must(catalog_.Open(web_));
   EXPECT_EQ(matrix.use_count(), 1);

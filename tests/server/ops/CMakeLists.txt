@@ -1,1 +1,1 @@
-sparsewire_test(ops_test SOURCES multiply_test.cc DEPS sparsewire::ops)
+sparsewire_test(ops_test SOURCES convert_test.cc multiply_test.cc DEPS sparsewire::ops)

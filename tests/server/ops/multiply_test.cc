@@ -4,72 +4,46 @@
 #include <cmath>
 #include <future>
 
+#include "core/convert.h"
 #include "core/product_check.h"
-#include "kernels/backends.h"
+#include "core/product_types.h"
 #include "server/ops/put.h"
-#include "server/store/directory_store.h"
+#include "tests/server/ops/rig.h"
 #include "tests/server/scheduler/held_lane.h"
 #include "tests/support/matrices.h"
-#include "tests/support/scratch_directory.h"
 #include "tests/support/status_matchers.h"
 
 namespace sparsewire {
 namespace {
 
-using Pending = std::future<absl::StatusOr<MultiplyResult>>;
+using Pending = std::future<absl::StatusOr<Result>>;
 
-struct PatientCaller : Caller {
-  absl::Time deadline() const override { return absl::InfiniteFuture(); }
-  bool has_left() const override { return false; }
-};
-
-// All that a server has below its RPCs, with one lane.
-struct Rig {
-  explicit Rig(std::unique_ptr<Backend> opened) : backend(std::move(opened)) {}
-
-  const ScratchDirectory directory;
-  const std::unique_ptr<Backend> backend;
-  Admission admission{64 * kMiB};
-  // The clock stands still, so the catalog never needs a worker to look at the store again.
-  Catalog catalog{Must(OpenDirectoryStore(directory.path())),
-                  {.clock = absl::UnixEpoch, .kernels = backend->kernels()}};
-  Scheduler scheduler{NewLanes(*backend, 1), {}};
-  WorkerPool workers;
-  const Context context{*backend, backend->kernels(), catalog, admission, scheduler, workers};
-};
-
-class Multiplying : public ::testing::TestWithParam<std::string> {
+class Multiplying : public OnEachBackend {
  protected:
-  void SetUp() override {
-    absl::StatusOr<std::unique_ptr<Backend>> backend =
-        GetParam() == "cpu" ? OpenCpuBackend() : OpenCudaBackend();
-    if (!backend.ok()) GTEST_SKIP() << backend.status().message();
-    rig_.emplace(*std::move(backend));
-  }
+  void Store(const CanonicalCsr& a) { ASSERT_OK(Put(rig_->context, {"a"}, a.array())); }
 
-  void Store(const CanonicalCsr& a) { ASSERT_OK(Put(rig_->context, "a", a.array(), {})); }
+  static Multiplication ByA(const Dense& x) { return {.a = Reference{"a"}, .x = x.array()}; }
 
-  static Multiplication ByA(Dense x) { return {.a = Reference{"a"}, .x = std::move(x)}; }
+  static Dense DenseIn(const auto& variant) { return Must(Dense::From(std::get<Array>(variant))); }
 
   Pending Start(Multiplication request) {
-    std::promise<absl::StatusOr<MultiplyResult>> promise;
+    std::promise<absl::StatusOr<Result>> promise;
     Pending pending = promise.get_future();
     Multiply(rig_->context, std::move(request), Must(rig_->admission.Admit(0)),
              std::make_shared<PatientCaller>(),
-             [promise = std::move(promise)](absl::StatusOr<MultiplyResult> result) mutable {
+             [promise = std::move(promise)](absl::StatusOr<Result> result) mutable {
                promise.set_value(std::move(result));
              });
     return pending;
   }
 
-  std::vector<absl::StatusOr<MultiplyResult>> Together(
-      const std::vector<Multiplication>& requests) {
+  std::vector<absl::StatusOr<Result>> Together(const std::vector<Multiplication>& requests) {
     std::vector<Pending> pending;
     {
       const HeldLane held(rig_->scheduler);
       for (const Multiplication& request : requests) pending.push_back(Start(request));
     }
-    std::vector<absl::StatusOr<MultiplyResult>> results(pending.size());
+    std::vector<absl::StatusOr<Result>> results(pending.size());
     std::ranges::transform(pending, results.begin(), &Pending::get);
     return results;
   }
@@ -78,24 +52,24 @@ class Multiplying : public ::testing::TestWithParam<std::string> {
     const auto results = Together(requests);
     for (size_t i = 0; i < requests.size(); ++i) {
       const Multiplication& request = requests[i];
-      const MultiplyResult result = Must(results[i]);
+      const Result result = Must(results[i]);
       const ProductCheck check(
-          a, request.x.view(),
-          {request.alpha, request.beta, request.c ? request.c->view() : View()});
-      EXPECT_OK(check.Verify(Must(Dense::From(result.y)).view())) << "for caller " << i;
+          a, DenseIn(request.x).view(),
+          {request.alpha, request.beta, request.c ? DenseIn(*request.c).view() : View()},
+          request.dtype);
+      EXPECT_OK(check.Verify(DenseIn(result.value).view())) << "for caller " << i;
       EXPECT_EQ(result.ride.batch_size, requests.size());
     }
   }
 
-  static Rows Answer(const absl::StatusOr<MultiplyResult>& result) {
-    return ToRows(Must(Dense::From(Must(result).y)).view());
+  static Rows Answer(const absl::StatusOr<Result>& result) {
+    return ToRows(DenseIn(Must(result).value).view());
   }
-
-  std::optional<Rig> rig_;
 };
 
 TEST_P(Multiplying, GivesEachCallerOfABatchItsOwnLayoutAndEpilogue) {
-  for (DType dtype : {DType::kF32, DType::kF64}) {
+  for (DType dtype : kDTypes) {
+    if (!IsValue(dtype)) continue;
     const CanonicalCsr a = RandomCsr(
         51, 67, [](int64_t row) { return row; }, dtype, 1);
     Store(a);
@@ -111,12 +85,101 @@ TEST_P(Multiplying, GivesEachCallerOfABatchItsOwnLayoutAndEpilogue) {
     ExpectOneRightBatch(a, requests);
 
     requests[0].alpha = -1;
-    requests[1].beta = 0.5;
-    requests[1].c = RandomDense(Layout::ColumnMajor(51, 3), dtype, 9);
+    requests[1].beta = 2;
+    requests[1].c = RandomDense(Layout::ColumnMajor(51, 3), UsualResultDType(dtype), 9).array();
     ExpectOneRightBatch(a, requests);
 
     for (const Multiplication& request : requests) ExpectOneRightBatch(a, {request});
   }
+}
+
+TEST_P(Multiplying, GivesBatchMatesEachTheirOwnResultDType) {
+  const CanonicalCsr a = RandomCsr(
+      20, 30, [](int64_t row) { return row; }, DType::kI8, 1);
+  Store(a);
+  std::vector<Multiplication> requests;
+  for (DType result : {DType::kI32, DType::kF16, DType::kBF16, DType::kF32, DType::kF64}) {
+    requests.push_back(ByA(RandomDense(Layout::RowMajor(30, 2), DType::kI8, requests.size())));
+    requests.back().dtype = result;
+    requests.back().alpha = IsInteger(result) ? 2 : 0.01;
+  }
+  ExpectOneRightBatch(a, requests);
+}
+
+// Item b of `dense` as one of a batch, or the array itself.
+View ItemOf(const Dense& dense, int64_t b) { return dense.view(dense.batch() ? b : 0); }
+
+TEST_P(Multiplying, MultipliesItemByItemInEveryBatchModeAndOp) {
+  static constexpr int64_t kItems = 3;
+  const CanonicalCsr stacked = RandomCsr(
+      kItems * 4, 5, [](int64_t row) { return row % 5; }, DType::kF64, 1);
+  const Array batch = Must(Convert(Canonical({.shape = {4, 5}, .batch = kItems}, stacked), {}));
+  const Dense items =
+      Must(Dense::From(Must(Convert(Must(Canonical::From(batch)), {Format::kDense}))));
+  const Array first = Must(CanonicalCsr::From(DenseView(items.view(0)))).array();
+  Array shared = first;
+  shared.batch = kItems;
+  shared.batch_stride = 0;
+  const auto random = [](int64_t rows, int64_t columns, bool batched) {
+    Array array =
+        RandomDense(Layout::RowMajor(kItems * rows + 1, columns), DType::kF64, rows).array();
+    array.shape[0] = rows;
+    if (batched) array.batch = kItems;
+    return Must(Dense::From(array));
+  };
+
+  for (int choice = 0; choice < 4 * 32; ++choice) {
+    SCOPED_TRACE(choice);
+    const auto bit = [choice](int place) { return (choice >> place & 1) == 1; };
+    const Array a = std::array{first, batch, shared, items.array()}[choice / 32];
+    const bool transpose = bit(0);
+    const Dense x = random(transpose ? 4 : 5, bit(1) ? 1 : 2, bit(2));
+    const bool batched = a.batch || x.batch();
+    const Dense c = random(transpose ? 5 : 4, x.array().columns(), batched && bit(3));
+    ASSERT_OK(Put(rig_->context, {"a"}, a));
+    const Dense y = DenseIn(Must(Start({.a = bit(4) ? Operand(a) : Operand(Reference{"a"}),
+                                        .op = transpose ? Op::kTranspose : Op::kNone,
+                                        .x = x.array(),
+                                        .beta = 2,
+                                        .c = c.array()})
+                                     .get())
+                                .value);
+    ASSERT_EQ(y.batch().has_value(), batched);
+    for (int64_t b = 0; b < y.array().items(); ++b) {
+      const View item = items.view(a.held_items() == kItems ? b : 0);
+      const CanonicalCsr matrix =
+          Must(CanonicalCsr::From(DenseView(transpose ? item.Transposed() : item)));
+      EXPECT_OK(ProductCheck(matrix, ItemOf(x, b), {1, 2, ItemOf(c, b)}).Verify(y.view(b)));
+    }
+  }
+}
+
+TEST_P(Multiplying, TakesXByNameAndStoresTheResultUnderThatName) {
+  Store(Sparse({{1, 2}, {0, 3}}));
+  ASSERT_OK(Put(rig_->context, {"x"}, DenseOf({{1}, {1}}).array()));
+  const Multiplication step = {
+      .a = Reference{"a"}, .x = Reference{"x"}, .delivery = {.store_as = Destination{"x"}}};
+  ASSERT_OK(Start(step).get());
+  ASSERT_OK(Start(step).get());
+  EXPECT_EQ(ToRows(Must(rig_->catalog.Open({"x"}))->array().dense()->view()), Rows({{9}, {9}}));
+  EXPECT_THAT(Start({.a = Reference{"a"}, .x = Reference{"a"}}).get(),
+              Fails(reason::kInvalidField, "x is \"a\", which is sparse"));
+}
+
+TEST_P(Multiplying, RefusesDTypesAndScalarsThatDoNotGoTogether) {
+  Store(Sparse({{1}}, DType::kI8));
+  Multiplication request = ByA(DenseOf({{1}}, DType::kF32));
+  EXPECT_THAT(Start(request).get(), Fails(reason::kDTypeMismatch, "so x must be i8"));
+  request = ByA(DenseOf({{1}}, DType::kI8));
+  request.alpha = 0.5;
+  EXPECT_THAT(Start(request).get(),
+              Fails(reason::kDTypeMismatch, "alpha is 0.5, but the result is i32"));
+  request.alpha = {1, 1};
+  request.dtype = DType::kF32;
+  EXPECT_THAT(Start(request).get(), Fails(reason::kDTypeMismatch, "alpha is 1+1i"));
+  request.dtype = DType::kI8;
+  EXPECT_THAT(Start(request).get(),
+              Fails(reason::kDTypeMismatch, "f32 or f64 or f16 or bf16 or i32"));
 }
 
 TEST_P(Multiplying, LeavesNothingOfOneBatchInTheNext) {
@@ -165,13 +228,12 @@ TEST_P(Multiplying, FinishesAQueuedCallOnItsVersionAfterTheNameIsDeleted) {
 
 TEST_P(Multiplying, ServesWithTheBestKernelOnceItsPlanIsBuilt) {
   Store(Sparse({{1, 2}, {0, 3}}));
-  EXPECT_STREQ(Must(Together({ByA(DenseOf({{1}, {1}}))})[0]).kernel,
-               rig_->backend->kernels()[0].name);
+  EXPECT_EQ(Must(Together({ByA(DenseOf({{1}, {1}}))})[0]).kernel, rig_->backend->kernels()[0].name);
 }
 
 TEST_P(Multiplying, CountsAResultAsAdmittedUntilItIsReleased) {
   Store(Sparse({{1}}));
-  std::optional<MultiplyResult> result = Must(Start(ByA(DenseOf({{1}}))).get());
+  std::optional<Result> result = Must(Start(ByA(DenseOf({{1}}))).get());
   const HeldLane after_the_job_has_gone(rig_->scheduler);
   EXPECT_GT(rig_->admission.admitted(), 0);
   result.reset();
@@ -183,7 +245,7 @@ TEST_P(Multiplying, ChargesABroadcastOrAnEmptyInlineMatrixWhatItWouldTake) {
   EXPECT_THAT(Start(ByA(RandomDense({1, 10'000'000, 0, 0}, DType::kF64, 1))).get(),
               Fails(reason::kTooLarge, "max_admitted_bytes"));
   const Dense no_columns = RandomDense(Layout::RowMajor(1, 0), DType::kF64, 1);
-  EXPECT_THAT(Start({.a = Coo(kMaxExtent, 1, {}), .x = no_columns}).get(),
+  EXPECT_THAT(Start({.a = Coo(kMaxExtent, 1, {}), .x = no_columns.array()}).get(),
               Fails(reason::kTooLarge, "max_admitted_bytes"));
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <thread>
 
 #include "absl/strings/str_replace.h"
@@ -14,6 +15,7 @@
 #include "server/store/version_file.h"
 #include "tests/server/store/intercepted_store.h"
 #include "tests/support/matrices.h"
+#include "tests/support/same_array.h"
 #include "tests/support/scratch_directory.h"
 #include "tests/support/status_matchers.h"
 
@@ -36,7 +38,7 @@ struct StoreKind {
 CanonicalCsr Example(DType dtype = DType::kF32) { return Sparse({{1, 0, 2}, {0, 0, 3}}, dtype); }
 
 // Reads a version as if its file held `bytes`.
-absl::StatusOr<CanonicalCsr> ReadAs(const StoredVersion& stored, const std::string& bytes) {
+absl::StatusOr<Canonical> ReadAs(const StoredVersion& stored, const std::string& bytes) {
   struct OneFile : InterceptedStore {
     OneFile() : InterceptedStore(nullptr) {}
     absl::StatusOr<Buffer> ReadData(absl::string_view) override { return file; }
@@ -61,8 +63,8 @@ class AnyStore : public ::testing::TestWithParam<StoreKind> {
     return {bytes.As<char>().begin(), bytes.As<char>().end()};
   }
 
-  StoredVersion Write(const CanonicalCsr& csr) {
-    return Must(WriteVersion(store_, csr, VersionOf(csr), now_));
+  StoredVersion Write(const Canonical& array) {
+    return Must(WriteVersion(store_, array, VersionOf(array), now_));
   }
 
   static Record Listing(const StoredVersion& stored) {
@@ -180,18 +182,33 @@ TEST(VersionOf, DependsOnTheCanonicalFormAndNothingElse) {
   EXPECT_NE(version(Coo(2, 2, {}, DType::kF32)), version(Coo(2, 2, {}, DType::kF64)));
 }
 
-TEST_P(AnyStore, ReadsBackMatricesOfEveryShapeAndDType) {
-  for (const DType dtype : {DType::kF32, DType::kF64}) {
-    for (const auto& [rows, columns] : {std::pair(0, 0), {0, 5}, {5, 0}, {1, 1}, {37, 91}}) {
-      const auto length = [](int64_t row) { return row % 7; };
-      const CanonicalCsr csr = RandomCsr(rows, columns, length, dtype, 1);
-      const StoredVersion stored = Write(csr);
-      const CanonicalCsr read = Must(ReadVersion(store_, stored));
-      EXPECT_EQ(ToRows(read), ToRows(csr));
-      EXPECT_EQ(read.array().shape, csr.array().shape);
-      EXPECT_EQ(read.dtype(), dtype);
-      EXPECT_EQ(stored.stored_bytes, Data(stored.key).size());
+TEST_P(AnyStore, ReadsBackArraysOfEveryFormShapeAndDTypeEachAsAVersionOfItsOwn) {
+  std::vector<Canonical> arrays;
+  for (const DType dtype : kDTypes) {
+    for (const auto& [rows, columns] :
+         {std::pair<int64_t, int64_t>(0, 0), {0, 5}, {6, 0}, {2, 1}, {38, 91}}) {
+      Array dense = RandomDense(Layout::RowMajor(rows, columns), dtype, 1).Packed().array();
+      arrays.push_back(Must(Canonical::From(dense)));
+      if (columns == 1)
+        arrays.push_back(Must(Canonical::From({.shape = {rows}, .values = dense.values})));
+      dense.shape[0] /= 2;
+      dense.batch = 2;
+      arrays.push_back(Must(Canonical::From(dense)));
+      if (!IsValue(dtype)) continue;
+      const CanonicalCsr csr = RandomCsr(
+          rows, columns, [](int64_t row) { return row % 7; }, dtype, 1);
+      arrays.emplace_back(csr);
+      arrays.emplace_back(Outline::Of(dense), csr);
     }
+  }
+  std::set<std::string> versions;
+  for (const Canonical& array : arrays) {
+    const StoredVersion stored = Write(array);
+    const Canonical read = Must(ReadVersion(store_, stored));
+    EXPECT_THAT(read.parts(), IsSameArray(array.parts()));
+    EXPECT_TRUE(read.outline() == array.outline() && stored.outline == array.outline());
+    EXPECT_EQ(stored.stored_bytes, Data(stored.key).size());
+    EXPECT_TRUE(versions.insert(stored.version).second);
   }
 }
 

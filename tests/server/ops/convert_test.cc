@@ -1,0 +1,48 @@
+#include "server/ops/convert.h"
+
+#include "server/ops/put.h"
+#include "tests/server/ops/rig.h"
+#include "tests/support/matrices.h"
+#include "tests/support/same_array.h"
+
+namespace sparsewire {
+namespace {
+
+class Converting : public OnEachBackend {
+ protected:
+  absl::StatusOr<Result> Run(const Operand& source, const Conversion& conversion,
+                             const Delivery& delivery = {}) {
+    return Convert(rig_->context, source, conversion, delivery, {}, PatientCaller());
+  }
+};
+
+TEST_P(Converting, RunsItsStepsOnALaneAndNamesThem) {
+  const Array dense = DenseOf({{1, 0, 2}, {0, 0, 3}}).array();
+  const Result csc = Must(Run(dense, {Format::kCsc}));
+  EXPECT_EQ(csc.kernel, "fromdense,transpose");
+  const Result back = Must(Run(std::get<Array>(csc.value), {Format::kDense}));
+  EXPECT_EQ(back.kernel, "transpose,todense");
+  EXPECT_THAT(std::get<Array>(back.value), IsSameArray(dense));
+}
+
+TEST_P(Converting, RefusesAResultThatCannotFitBeforeItReadsTheSource) {
+  const Delivery small = {
+      .check_size = [](int64_t bytes, DType) { return Error(reason::kTooLarge, bytes, " bytes"); }};
+  const Array with_a_bad_index = Coo(16384, 16384, {{-1, 0, 1}});
+  EXPECT_THAT(Run(with_a_bad_index, {Format::kDense}, small),
+              Fails(reason::kTooLarge, "2147483648 bytes"));
+}
+
+TEST_P(Converting, ChargesOnlyForAResultThatIsNotTheStoredArrayItself) {
+  ASSERT_OK(Put(rig_->context, {"a"}, Sparse({{1, 0}, {0, 2}}).array()));
+  const Result same = Must(Run(Reference{"a"}, {}));
+  EXPECT_EQ(rig_->admission.admitted(), 0);
+  const Result coo = Must(Run(Reference{"a"}, {Format::kCoo}));
+  EXPECT_GT(rig_->admission.admitted(), 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(Backends, Converting, ::testing::Values("cpu", "cuda"),
+                         [](const auto& test) { return test.param; });
+
+}  // namespace
+}  // namespace sparsewire

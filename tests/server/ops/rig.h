@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "kernels/backends.h"
+#include "server/ops/context.h"
+#include "server/store/directory_store.h"
+#include "tests/server/scheduler/held_lane.h"
+#include "tests/support/scratch_directory.h"
+#include "tests/support/status_matchers.h"
+
+namespace sparsewire {
+
+struct PatientCaller : Caller {
+  absl::Time deadline() const override { return absl::InfiniteFuture(); }
+  bool has_left() const override { return false; }
+};
+
+// All that a server has below its RPCs, with one lane.
+struct Rig {
+  explicit Rig(std::unique_ptr<Backend> opened) : backend(std::move(opened)) {}
+
+  const ScratchDirectory directory;
+  const std::unique_ptr<Backend> backend;
+  Admission admission{64 * kMiB};
+  // The clock stands still, so the catalog never needs a worker to look at the store again.
+  Catalog catalog{Must(OpenDirectoryStore(directory.path())),
+                  {.clock = absl::UnixEpoch, .kernels = backend->kernels()}};
+  Scheduler scheduler{NewLanes(*backend, 1), {}};
+  WorkerPool workers;
+  const Context context{*backend, backend->kernels(), catalog, admission, scheduler, workers};
+};
+
+class OnEachBackend : public ::testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    absl::StatusOr<std::unique_ptr<Backend>> backend =
+        GetParam() == "cpu" ? OpenCpuBackend() : OpenCudaBackend();
+    if (!backend.ok()) GTEST_SKIP() << backend.status().message();
+    rig_.emplace(*std::move(backend));
+  }
+
+  std::optional<Rig> rig_;
+};
+
+}  // namespace sparsewire
