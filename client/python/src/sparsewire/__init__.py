@@ -1,0 +1,37 @@
+"""The client of Sparsewire, which keeps sparse matrices on a GPU and serves them over gRPC.
+
+Start from `connect`, or from `sparsewire.aio.connect` under asyncio.
+"""
+
+from sparsewire import aio
+from sparsewire._array import Array, Batch
+from sparsewire._blocking import Client, Matrix, connect
+from sparsewire._error import Error
+from sparsewire._records import (
+    CallInfo,
+    Description,
+    Limits,
+    NameInfo,
+    PlanInfo,
+    ServerInfo,
+    Structure,
+    VersionInfo,
+)
+
+__all__ = [
+    "Array",
+    "Batch",
+    "CallInfo",
+    "Client",
+    "Description",
+    "Error",
+    "Limits",
+    "Matrix",
+    "NameInfo",
+    "PlanInfo",
+    "ServerInfo",
+    "Structure",
+    "VersionInfo",
+    "aio",
+    "connect",
+]

@@ -1,0 +1,75 @@
+"""The two kinds of array that NumPy and SciPy have no type for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from sparsewire._dtypes import Numbers
+
+Format: TypeAlias = Literal["dense", "coo", "csr", "csc", "bsr"]
+
+INDEX_PARTS = ("offsets", "row_indices", "column_indices", "batch_offsets")
+
+
+@dataclass(frozen=True, eq=False)
+class Array:
+    """An array part by part, as it travels. Its fields are those of the message of that name.
+
+    It holds what SciPy cannot: padding, and sparse f16 and bf16. Every call takes one wherever it
+    takes a matrix, and leaves its dtype as it is.
+    """
+
+    format: Format
+    shape: tuple[int, ...]
+    values: Numbers
+    offsets: Numbers | None = None
+    row_indices: Numbers | None = None
+    column_indices: Numbers | None = None
+    block_shape: tuple[int, ...] = ()
+    strides: tuple[int, ...] = ()
+    entries: tuple[int, ...] = ()
+    padded: bool = False
+    batch: int | None = None
+    batch_stride: int | None = None
+    batch_offsets: Numbers | None = None
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.values.dtype
+
+    @property
+    def parts(self) -> dict[str, Numbers]:
+        """The values and the indices that it has, by field."""
+        fields = ("values", *INDEX_PARTS)
+        return {field: part for field in fields if (part := getattr(self, field)) is not None}
+
+    @property
+    def nbytes(self) -> int:
+        return sum(part.nbytes for part in self.parts.values())
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Says that `items` are so many arrays of one shape. A batch is never inferred from rank.
+
+    `items` is a NumPy array whose first axis counts them, or a sequence of arrays. Sparse ones may
+    differ in their number of entries. An item that is broadcast, or that is the same object
+    throughout, travels once.
+    """
+
+    items: Numbers | Sequence[Any]
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def __getitem__(self, index: int) -> Any:
+        return self.items[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.items)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Numbers:
+        return np.array(self.items, dtype) if copy else np.asarray(self.items, dtype)

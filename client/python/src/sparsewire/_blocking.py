@@ -1,0 +1,100 @@
+"""The blocking client, whose matrices are SciPy's linear operators."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import grpc
+import numpy as np
+
+from sparsewire._catalog import Named
+from sparsewire._channel import TIMEOUT, TRANSFER_TIMEOUT, BlockingChannel
+from sparsewire._client import BaseClient
+from sparsewire._dtypes import Numbers
+from sparsewire._error import Error
+from sparsewire._matrix import BaseMatrix
+from sparsewire._records import VersionInfo
+
+if TYPE_CHECKING:
+    # SciPy's stubs overload each method by dtype, which a served matrix has only at run time.
+    LinearOperator: Any = object
+else:
+    from scipy.sparse.linalg import LinearOperator
+
+
+class Matrix(BaseMatrix[BlockingChannel], LinearOperator):  # type: ignore[misc]
+    """An array on the server, and a scipy.sparse.linalg.LinearOperator.
+
+    Unless it is pinned, it follows its name, and each attribute of a version asks the server.
+    """
+
+    def __init__(self, client: "Client", named: Named, *view: bool) -> None:
+        super().__init__(client, named, *view)
+        LinearOperator.__init__(self, None, (0, 0))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # LinearOperator assigns these two, which here belong to the version.
+        if name not in ("shape", "dtype"):
+            super().__setattr__(name, value)
+
+    def __matmul__(self, x: Any) -> Any:
+        """With another operator, unless that is a stored dense array, gives their product."""
+        is_dense = isinstance(x, Matrix) and x._named.info.format == "dense" and not x._transposed
+        if isinstance(x, LinearOperator) and not is_dense:
+            return LinearOperator.dot(self, x)
+        return self.multiply(x)
+
+    def matvec(self, x: Any) -> Numbers:
+        return np.asarray(self.multiply(x))
+
+    def rmatvec(self, x: Any) -> Numbers:
+        return self.H.matvec(x)
+
+    matmat = _matvec = _matmat = matvec
+    rmatmat = _rmatvec = _rmatmat = rmatvec
+
+    def _transpose(self) -> Self:
+        return self.T
+
+    def _adjoint(self) -> Self:
+        return self.H
+
+    def _latest(self) -> VersionInfo:
+        if not self.pinned:
+            self._channel.run(self._follow(), None)
+        return self._named.info
+
+
+class Client(BaseClient[BlockingChannel, Matrix]):
+    """A connection to a server, which threads may share. `connect` makes one."""
+
+    def close(self) -> None:
+        """Ends the calls in progress, and refuses later ones."""
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+    def _handle(self, named: Named) -> Matrix:
+        return Matrix(self, named)
+
+
+def connect(
+    address: str | None = None,
+    *,
+    timeout: float = TIMEOUT,
+    transfer_timeout: float = TRANSFER_TIMEOUT,
+) -> Client:
+    """Connects to HOST:PORT or unix:PATH, by default $SPARSEWIRE_SERVER or 127.0.0.1:50051.
+
+    In a call that states no timeout, each Put and Get has `transfer_timeout` seconds, and each
+    other RPC has `timeout`. Raises UNAVAILABLE if nothing answers.
+    """
+    client = Client(BlockingChannel(grpc.insecure_channel, address, timeout, transfer_timeout))
+    try:
+        client.info()
+    except Error:
+        client.close()
+        raise
+    return client

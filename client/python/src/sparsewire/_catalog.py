@@ -1,0 +1,131 @@
+"""The steps that store, fetch and describe arrays by name."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import grpc
+
+from sparsewire import _names, _records, _wire
+from sparsewire._array import Array
+from sparsewire._dtypes import Dtype
+from sparsewire._error import Error, bad_reply, invalid
+from sparsewire._records import Description, VersionInfo
+from sparsewire._steps import Download, R, Steps, Unary, Upload, ask
+from sparsewire._v1 import array_pb2, catalog_pb2
+
+_STREAMED_MESSAGE_BYTES = 1 << 20
+_CLEANING_TIMEOUT = 10.0
+
+
+@dataclass(frozen=True)
+class Named:
+    """An array on the server. Unless it is pinned, `info` is only what was last seen of it."""
+
+    name: str
+    info: VersionInfo
+    pinned: bool = True
+
+    @property
+    def reference(self) -> str:
+        return f"{self.name}@{self.info.version}" if self.pinned else self.name
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.info.shape
+
+    @property
+    def batch(self) -> int | None:
+        return self.info.batch
+
+    @property
+    def dtype(self) -> Dtype:
+        return self.info.dtype
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where a write goes."""
+
+    name: str
+    stage: bool = False
+    if_generation: int | None = None
+
+    def __post_init__(self) -> None:
+        _names.check_name(self.name)
+
+    def holding(self, stored: catalog_pb2.PutResponse) -> Named:
+        return Named(self.name, _records.decode_version(stored.version))
+
+
+def optional_destination(
+    name: str | None, stage: bool, if_generation: int | None
+) -> Destination | None:
+    if name is not None:
+        return Destination(name, stage, if_generation)
+    if stage or if_generation is not None:
+        raise invalid("INVALID_FIELD", "stage and if_generation need store_as")
+    return None
+
+
+def describe(reference: str, picture_size: int = 0) -> Steps[Description]:
+    request = catalog_pb2.DescribeRequest(
+        name=_names.check_reference(reference), picture_size=picture_size
+    )
+    reply, _ = yield from ask("Describe", request, catalog_pb2.DescribeResponse)
+    return _records.decode_description(reply)
+
+
+def resolve(reference: str) -> Steps[Named]:
+    """Pins the version that a reference stands for now."""
+    description = yield from describe(reference)
+    if description.current is None and "@" not in reference:
+        message = f"{reference!r} has only staged versions; pin or promote one"
+        raise Error(grpc.StatusCode.NOT_FOUND, "NAME_NOT_FOUND", message)
+    return Named(description.name, description.version)
+
+
+def put(destination: Destination, array: Array, room: int) -> Steps[Named]:
+    """`room` is the most bulk bytes that the server takes in a message."""
+    payloads: list[memoryview] = []
+    header = catalog_pb2.PutRequest(**vars(destination), array=_wire.encode_array(array, payloads))
+    header.payload_sizes.extend(map(len, payloads))
+    requests = _wire.serialize_stream(header, payloads, min(room, _STREAMED_MESSAGE_BYTES))
+    reply, _ = _wire.parse(catalog_pb2.PutResponse, (yield Upload("Put", requests)))
+    return destination.holding(reply)
+
+
+def get(source: Named, conversion: array_pb2.Conversion | None = None) -> Steps[Array]:
+    """The result is in memory of its own."""
+    first: tuple[array_pb2.Array, _wire.Joiner] | None = None
+
+    def receive(wire: bytes) -> None:
+        nonlocal first
+        header, shares = _wire.parse(catalog_pb2.GetResponse, wire)
+        first = first or (header.array, _wire.Joiner(header.payload_sizes))
+        first[1].append(shares)
+
+    request = catalog_pb2.GetRequest(name=source.reference, conversion=conversion)
+    yield Download("Get", _wire.serialize(request), receive)
+    if first is None:
+        raise bad_reply("the server ended the call with no reply")
+    return _wire.decode_array(first[0], first[1].whole())
+
+
+def with_temporaries(work: Callable[[Callable[[], Destination]], Steps[R]]) -> Steps[R]:
+    """Gives `work` a maker of temporary names, and deletes them however it ends."""
+    names: list[str] = []
+
+    def temporary() -> Destination:
+        names.append(f"tmp-{secrets.token_hex(16)}")
+        return Destination(names[-1])
+
+    try:
+        return (yield from work(temporary))
+    finally:
+        for name in names:
+            # The name may never have been written, and the outcome of the work matters more.
+            with suppress(Error):
+                request = _wire.serialize(catalog_pb2.DeleteRequest(name=name))
+                yield Unary("Delete", request, own_timeout=_CLEANING_TIMEOUT)

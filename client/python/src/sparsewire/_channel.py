@@ -1,0 +1,194 @@
+"""The only I/O: two channels that run the steps of a call, one blocking and one under asyncio."""
+
+import asyncio
+import os
+import time
+from collections.abc import Callable, Coroutine
+from contextlib import AbstractContextManager
+from functools import wraps
+from types import TracebackType
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
+
+import grpc
+
+from sparsewire._error import Error, invalid
+from sparsewire._steps import Download, R, Rpc, Steps, Unary, Upload
+
+P = ParamSpec("P")
+R_co = TypeVar("R_co", covariant=True)
+
+TIMEOUT = 60.0
+TRANSFER_TIMEOUT = 1800.0
+
+# gRPC takes a deadline that overflows its clock for one that has passed.
+_LONGEST_TIMEOUT = 365 * 86400.0
+_SERVICE = "/sparsewire.v1.SparsewireService/"
+_LOCAL_PREFIXES = ("127.", "localhost:", "[::1]", "unix:")
+_SETTINGS = (
+    ("grpc.max_receive_message_length", -1),
+    # A deadline does not end a send to a frozen peer; keepalive does.
+    ("grpc.keepalive_time_ms", 20_000),
+    ("grpc.keepalive_timeout_ms", 20_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    # gRPC's own pauses grow to two minutes, which would hide a restarted server for as long.
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 2_000),
+    # Clients would otherwise share one socket, and with it a pause after a failed connection.
+    ("grpc.use_local_subchannel_pool", 1),
+)
+
+
+class _Channel(AbstractContextManager[None]):
+    """What the two share. An RPC runs in its context, which turns gRPC's failures into ours."""
+
+    def __init__(
+        self,
+        open_channel: Callable[..., Any],
+        address: str | None,
+        timeout: float,
+        transfer_timeout: float,
+    ) -> None:
+        self.address = address or os.environ.get("SPARSEWIRE_SERVER") or "127.0.0.1:50051"
+        # Left to itself, gRPC would try port 443.
+        if not self.address.startswith("unix:") and not self.address.rpartition(":")[2].isdigit():
+            raise invalid("INVALID_FIELD", f"{self.address!r} is not HOST:PORT or unix:PATH")
+        proxy = ("grpc.enable_http_proxy", int(not self.address.startswith(_LOCAL_PREFIXES)))
+        self._grpc = open_channel(self.address, options=(*_SETTINGS, proxy))
+        self._timeout = timeout
+        self._transfer_timeout = transfer_timeout
+        self._closed = False
+
+    def _time_left(self, rpc: Rpc, started: float, timeout: float | None) -> float:
+        if isinstance(rpc, Unary) and rpc.own_timeout is not None:
+            return rpc.own_timeout
+        if timeout is None:
+            left = self._timeout if isinstance(rpc, Unary) else self._transfer_timeout
+        else:
+            left = timeout - (time.monotonic() - started)
+        if not left > 0:
+            raise Error(grpc.StatusCode.DEADLINE_EXCEEDED, "", "the call's timeout has passed")
+        return min(left, _LONGEST_TIMEOUT)
+
+    def __enter__(self) -> None:
+        if self._closed:
+            raise Error(grpc.StatusCode.CANCELLED, "", "the client is closed")
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        failure: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        if not isinstance(failure, grpc.RpcError):
+            return
+        trailers: Any = failure.trailing_metadata() or ()
+        reason = next((value for key, value in trailers if key == "sparsewire-reason"), "")
+        message = failure.details() or ""
+        if not reason:
+            message = f"{self.address}: {message}"
+        raise Error(failure.code(), reason, message) from None
+
+
+class BlockingChannel(_Channel):
+    def run(self, steps: Steps[R], timeout: float | None) -> R:
+        started = time.monotonic()
+        try:
+            rpc = next(steps)
+            while True:
+                try:
+                    with self:
+                        reply = self._send(rpc, self._time_left(rpc, started, timeout))
+                except (Exception, KeyboardInterrupt) as failure:
+                    rpc = steps.throw(failure)
+                else:
+                    rpc = steps.send(reply)
+        except StopIteration as end:
+            return cast(R, end.value)
+
+    def close(self) -> None:
+        self._closed = True
+        self._grpc.close()
+
+    def _send(self, rpc: Rpc, timeout: float) -> bytes:
+        path = _SERVICE + rpc.method
+        match rpc:
+            case Unary():
+                return cast(bytes, self._grpc.unary_unary(path)(rpc.request, timeout))
+            case Upload():
+                return cast(bytes, self._grpc.stream_unary(path)(rpc.requests, timeout))
+            case Download():
+                replies = self._grpc.unary_stream(path)(rpc.request, timeout)
+                try:
+                    for reply in replies:
+                        rpc.receive(reply)
+                finally:
+                    replies.cancel()
+                return b""
+
+
+class AsyncChannel(_Channel):
+    async def run(self, steps: Steps[R], timeout: float | None) -> R:
+        started = time.monotonic()
+        try:
+            rpc = next(steps)
+            while True:
+                try:
+                    with self:
+                        reply = await self._send(rpc, self._time_left(rpc, started, timeout))
+                except (Exception, asyncio.CancelledError) as failure:
+                    rpc = steps.throw(failure)
+                else:
+                    rpc = steps.send(reply)
+        except StopIteration as end:
+            return cast(R, end.value)
+
+    async def close(self) -> None:
+        self._closed = True
+        await self._grpc.close(None)
+
+    async def _send(self, rpc: Rpc, timeout: float) -> bytes:
+        path = _SERVICE + rpc.method
+        match rpc:
+            case Unary():
+                return cast(bytes, await self._grpc.unary_unary(path)(rpc.request, timeout=timeout))
+            case Upload():
+                upload = self._grpc.stream_unary(path)(rpc.requests, timeout=timeout)
+                return cast(bytes, await upload)
+            case Download():
+                replies = self._grpc.unary_stream(path)(rpc.request, timeout=timeout)
+                try:
+                    async for reply in replies:
+                        rpc.receive(reply)
+                finally:
+                    replies.cancel()
+                return b""
+
+
+Channel = TypeVar("Channel", BlockingChannel, AsyncChannel)
+
+
+class _HasChannel(Protocol[R_co]):
+    @property
+    def _channel(self) -> R_co: ...
+
+
+class _Method(Protocol[P, R_co]):
+    @overload
+    def __get__(self, on: _HasChannel[BlockingChannel], owner: object) -> Callable[P, R_co]: ...
+    @overload
+    def __get__(
+        self, on: _HasChannel[AsyncChannel], owner: object
+    ) -> Callable[P, Coroutine[Any, Any, R_co]]: ...
+
+
+def call(steps: Callable[Concatenate[Any, P], Steps[R]]) -> _Method[P, R]:
+    """Makes a method that runs `steps` on its object's channel, within its `timeout` argument.
+
+    The method returns the result if the channel is blocking, and otherwise a coroutine.
+    """
+
+    @wraps(steps)
+    def method(self: Any, *arguments: Any, **options: Any) -> Any:
+        return self._channel.run(steps(self, *arguments, **options), options.get("timeout"))
+
+    return cast(_Method[P, R], method)

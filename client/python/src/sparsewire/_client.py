@@ -1,0 +1,199 @@
+"""The calls of a client, written once for both channels."""
+
+import builtins
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import Any, Generic, TypeVar, Unpack
+
+from numpy.typing import DTypeLike
+
+from sparsewire import _catalog, _conversion, _dtypes, _multiplication, _names, _records
+from sparsewire._array import Array, Format
+from sparsewire._catalog import Destination, Named
+from sparsewire._channel import Channel, call
+from sparsewire._conversion import Conversion, ConversionOptions
+from sparsewire._error import invalid
+from sparsewire._matrix import BaseMatrix, dense_operand_of, source_of
+from sparsewire._multiplication import ProductOptions
+from sparsewire._packing import pack
+from sparsewire._product import OPS, Op, Product
+from sparsewire._records import CallInfo, Description, NameInfo, ServerInfo
+from sparsewire._steps import Steps, ask
+from sparsewire._v1 import catalog_pb2, service_pb2
+
+MatrixT = TypeVar("MatrixT")
+
+# More than the names, shapes and numbers of any request or reply take.
+_HEADER_BYTES = 4096
+
+
+class BaseClient(ABC, Generic[Channel, MatrixT]):
+    """Every call takes `timeout`, in seconds for all its RPCs together, and raises Error."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel: Channel = channel
+        self._server: ServerInfo | None = None
+
+    @call
+    def put(
+        self,
+        name: str,
+        matrix: Any,
+        *,
+        dtype: DTypeLike | None = None,
+        stage: bool = False,
+        if_generation: int | None = None,
+        timeout: float | None = None,
+    ) -> Steps[MatrixT]:
+        """Stores a SciPy or NumPy array, a Batch or an Array, and returns it pinned.
+
+        Integers and booleans become f64 unless `dtype` is given. `stage` keeps the version without
+        moving the name to it. `if_generation` fails with ABORTED unless the name has it.
+        """
+        destination = Destination(name, stage, if_generation)
+        array = pack("matrix", matrix, None if dtype is None else _dtypes.parse(dtype))
+        room = yield from self._room()
+        return self._handle((yield from _catalog.put(destination, array, room)))
+
+    @call
+    def matrix(self, name: str, *, timeout: float | None = None) -> Steps[MatrixT]:
+        """The matrix that follows "name", or the one that "name@version" pins."""
+        named = yield from _catalog.resolve(name)
+        return self._handle(replace(named, pinned="@" in name))
+
+    @call
+    def multiply(
+        self,
+        a: Any,
+        x: Any,
+        *,
+        op: Op = "none",
+        timeout: float | None = None,
+        **options: Unpack[ProductOptions],
+    ) -> Steps[Any]:
+        """As Matrix.multiply, for an `a` that travels with the call and is not kept."""
+        if op not in OPS:
+            raise invalid("INVALID_FIELD", f"op {op!r} is not one of {', '.join(OPS)}")
+        result, _ = yield from self._multiply(source_of("a", a), op, False, x, **options)
+        return result
+
+    @call
+    def convert(
+        self,
+        source: Any,
+        format: Format | None = None,
+        *,
+        store_as: str | None = None,
+        stage: bool = False,
+        if_generation: int | None = None,
+        timeout: float | None = None,
+        **options: Unpack[ConversionOptions],
+    ) -> Steps[Any]:
+        """Converts a Matrix, or anything that put takes, as Matrix.get does.
+
+        With `store_as`, the result becomes a version of that name, and comes back as a Matrix.
+        """
+        destination = _catalog.optional_destination(store_as, stage, if_generation)
+        operand, conversion = source_of("source", source), Conversion(format, **options)
+        room = yield from self._room()
+        if destination is None:
+            return (yield from _conversion.convert(operand, conversion, room))
+        return self._handle((yield from _conversion.store(operand, conversion, destination, room)))
+
+    @call
+    def describe(
+        self, name: str, *, picture_size: int = 0, timeout: float | None = None
+    ) -> Steps[Description]:
+        """Takes "name" or "name@version". A `picture_size` asks for the structure as well."""
+        return _catalog.describe(name, picture_size)
+
+    @call
+    def list(
+        self, prefix: str = "", *, timeout: float | None = None
+    ) -> Steps[builtins.list[NameInfo]]:
+        """Every name that starts with `prefix`, in byte order."""
+        names: builtins.list[NameInfo] = []
+        request = catalog_pb2.ListRequest(prefix=prefix)
+        while True:
+            page, _ = yield from ask("List", request, catalog_pb2.ListResponse)
+            names += map(_records.decode_name, page.names)
+            if not page.next_page_token:
+                return names
+            request.page_token = page.next_page_token
+
+    @call
+    def promote(
+        self,
+        version: str | MatrixT,
+        *,
+        if_generation: int | None = None,
+        timeout: float | None = None,
+    ) -> Steps[NameInfo]:
+        """Points a name at a kept version, given as "name@version" or as a pinned Matrix."""
+        reference = version.reference if isinstance(version, BaseMatrix) else version
+        request = catalog_pb2.PromoteRequest(
+            name=_names.check_reference(reference), if_generation=if_generation
+        )
+        reply, _ = yield from ask("Promote", request, catalog_pb2.PromoteResponse)
+        return _records.decode_name(reply.name)
+
+    @call
+    def delete(
+        self, name: str, *, if_generation: int | None = None, timeout: float | None = None
+    ) -> Steps[None]:
+        """Removes a name with all its versions."""
+        request = catalog_pb2.DeleteRequest(
+            name=_names.check_name(name), if_generation=if_generation
+        )
+        yield from ask("Delete", request, catalog_pb2.DeleteResponse)
+
+    @call
+    def info(self, *, timeout: float | None = None) -> Steps[ServerInfo]:
+        """The server's release, back end, device and limits."""
+        return self._info()
+
+    def _info(self) -> Steps[ServerInfo]:
+        reply, _ = yield from ask("Info", service_pb2.InfoRequest(), service_pb2.InfoResponse)
+        self._server = _records.decode_server(reply)
+        return self._server
+
+    def _room(self) -> Steps[int]:
+        """The most bulk bytes in a message."""
+        server = self._server or (yield from self._info())
+        return server.limits.max_message_bytes - _HEADER_BYTES
+
+    @abstractmethod
+    def _handle(self, named: Named) -> MatrixT: ...
+
+    def _multiply(
+        self,
+        a: Named | Array,
+        op: Op,
+        conjugate: bool,
+        x: Any,
+        *,
+        alpha: complex = 1,
+        beta: complex = 0,
+        c: Any = None,
+        dtype: DTypeLike | None = None,
+        store_as: str | None = None,
+        stage: bool = False,
+        if_generation: int | None = None,
+        with_info: bool = False,
+    ) -> Steps[tuple[Any, CallInfo]]:
+        destination = _catalog.optional_destination(store_as, stage, if_generation)
+        if beta != 0 and c is None:
+            raise invalid("INVALID_FIELD", f"beta is {beta}, so c is needed")
+        product = Product(
+            a,
+            op,
+            dense_operand_of("x", x),
+            complex(alpha),
+            complex(beta),
+            None if beta == 0 else dense_operand_of("c", c),
+            None if dtype is None else _dtypes.parse(dtype),
+        )
+        room = yield from self._room()
+        y, info = yield from _multiplication.multiply(product, conjugate, destination, room)
+        result = self._handle(y) if isinstance(y, Named) else y
+        return (result, info) if with_info else result, info

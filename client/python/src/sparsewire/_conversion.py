@@ -1,0 +1,115 @@
+"""The steps of get and convert, at any size."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypedDict
+
+from numpy.typing import DTypeLike
+
+from sparsewire import _catalog, _dtypes, _operand, _wire
+from sparsewire._array import Array, Format
+from sparsewire._catalog import Destination, Named
+from sparsewire._error import Error, invalid
+from sparsewire._steps import Steps, ask
+from sparsewire._unpacking import unpack
+from sparsewire._v1 import array_pb2, compute_pb2
+
+
+class ConversionOptions(TypedDict, total=False):
+    """The keywords that get and convert share."""
+
+    dtype: DTypeLike | None
+    drop_zeros: bool
+    index_dtype: DTypeLike | None
+    block_shape: tuple[int, int] | None
+    capacity: int | None
+    truncate: bool
+    raw: bool
+
+
+@dataclass(frozen=True)
+class Conversion:
+    format: Format | None = None
+    dtype: DTypeLike | None = None
+    drop_zeros: bool = False
+    index_dtype: DTypeLike | None = None
+    block_shape: tuple[int, int] | None = None
+    capacity: int | None = None
+    truncate: bool = False
+    raw: bool = False
+
+    def encode(self) -> array_pb2.Conversion:
+        return array_pb2.Conversion(
+            format=None if self.format is None else _wire.encode_format(self.format),
+            dtype=_code_of(self.dtype),
+            drop_zeros=self.drop_zeros,
+            index_dtype=_code_of(self.index_dtype),
+            block_shape=self.block_shape,
+            capacity=self.capacity,
+            truncate=self.truncate,
+        )
+
+
+def convert(source: Named | Array, conversion: Conversion, room: int) -> Steps[Any]:
+    """Returns SciPy's or NumPy's type, or an Array if it is asked for or has padding."""
+    if conversion.raw or conversion.capacity is not None:
+        return (yield from _fetch(source, conversion.encode(), room))
+    held_as = source.info.format if isinstance(source, Named) else source.format
+    dtype = None if conversion.dtype is None else _dtypes.parse(conversion.dtype)
+    if (conversion.format or held_as) != "dense" and dtype in _dtypes.SHORT_FLOATS:
+        raise invalid(
+            "DTYPE_MISMATCH",
+            f"SciPy's sparse arrays do not support {dtype}; pass raw=True for a sparsewire.Array",
+        )
+    return unpack((yield from _fetch(source, conversion.encode(), room)))
+
+
+def store(
+    source: Named | Array, conversion: Conversion, destination: Destination, room: int
+) -> Steps[Named]:
+    message = conversion.encode()
+
+    def work(temporary: Callable[[], Destination]) -> Steps[Named]:
+        operand = source
+        if _operand.request_bytes(source) > room:
+            operand = yield from _operand.by_name(source, temporary, room)
+        reply, _ = yield from _ask(operand, message, destination)
+        return destination.holding(reply.stored)
+
+    return (yield from _catalog.with_temporaries(work))
+
+
+def _fetch(source: Named | Array, conversion: array_pb2.Conversion, room: int) -> Steps[Array]:
+    if isinstance(source, Array) and _operand.request_bytes(source) <= room:
+        try:
+            reply, payloads = yield from _ask(source, conversion)
+        except Error as error:
+            # Only the server can tell how large a sparse result is.
+            if error.reason != "TOO_LARGE":
+                raise
+        else:
+            views = _wire.decode_array(reply.array, payloads)
+            copies: dict[str, Any] = {field: part.copy() for field, part in views.parts.items()}
+            return replace(views, **copies)
+
+    def work(temporary: Callable[[], Destination]) -> Steps[Array]:
+        named = yield from _operand.by_name(source, temporary, room)
+        return (yield from _catalog.get(named, conversion))
+
+    return (yield from _catalog.with_temporaries(work))
+
+
+def _ask(
+    source: Named | Array, conversion: array_pb2.Conversion, destination: Destination | None = None
+) -> Steps[tuple[compute_pb2.ConvertResponse, list[memoryview]]]:
+    payloads: list[memoryview] = []
+    request = compute_pb2.ConvertRequest(
+        source=_operand.encode(source, payloads),
+        conversion=conversion,
+        store_as=_operand.encode_destination(destination),
+    )
+    return ask("Convert", request, compute_pb2.ConvertResponse, payloads)
+
+
+def _code_of(dtype: DTypeLike | None) -> array_pb2.Dtype | None:
+    return None if dtype is None else _dtypes.CODES[_dtypes.parse(dtype)]

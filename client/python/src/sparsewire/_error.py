@@ -1,0 +1,29 @@
+"""The one exception."""
+
+import grpc
+
+
+class Error(Exception):
+    """A call that failed, on the server, on the way there, or in the client's own checks.
+
+    `reason` is a stable name for the cause, such as "NAME_NOT_FOUND". It is empty if the failure
+    comes from the network.
+    """
+
+    def __init__(self, code: grpc.StatusCode, reason: str, message: str) -> None:
+        super().__init__(code, reason, message)
+        self.code = code
+        self.reason = reason
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.reason or self.code.name}: {self.message}"
+
+
+def invalid(reason: str, message: str) -> Error:
+    """A refusal of the caller's input, in the form that the server would give it."""
+    return Error(grpc.StatusCode.INVALID_ARGUMENT, reason, message)
+
+
+def bad_reply(message: str) -> Error:
+    return Error(grpc.StatusCode.INTERNAL, "BAD_REPLY", message)

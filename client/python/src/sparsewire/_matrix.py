@@ -1,0 +1,198 @@
+"""The calls of a matrix on the server, written once for both channels."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Generic, Self, Unpack
+
+import grpc
+
+from sparsewire import _catalog, _conversion
+from sparsewire._array import Array, Batch, Format
+from sparsewire._catalog import Named
+from sparsewire._channel import Channel, call
+from sparsewire._conversion import Conversion, ConversionOptions
+from sparsewire._dense import Dense
+from sparsewire._dtypes import Dtype, Numbers
+from sparsewire._error import Error, invalid
+from sparsewire._multiplication import ProductOptions
+from sparsewire._packing import pack
+from sparsewire._product import Op
+from sparsewire._records import VersionInfo
+from sparsewire._steps import Steps
+
+if TYPE_CHECKING:
+    from sparsewire._client import BaseClient
+
+
+class BaseMatrix(Generic[Channel]):
+    """An array on the server. It follows its name from version to version, unless it is pinned."""
+
+    # Makes NumPy leave `x @ A` to __rmatmul__.
+    __array_ufunc__ = None
+
+    def __init__(
+        self,
+        client: "BaseClient[Channel, Any]",
+        named: Named,
+        transposed: bool = False,
+        conjugated: bool = False,
+    ) -> None:
+        self._client: BaseClient[Channel, Any] = client
+        self._channel: Channel = client._channel
+        self._named = named
+        self._transposed = transposed
+        self._conjugated = conjugated
+
+    @property
+    def name(self) -> str:
+        return self._named.name
+
+    @property
+    def pinned(self) -> bool:
+        return self._named.pinned
+
+    @property
+    def reference(self) -> str:
+        """The name, or "name@version" if it is pinned."""
+        return self._named.reference
+
+    @property
+    def version(self) -> str:
+        """The SHA-256 of the canonical form, in hex."""
+        return self._latest().version
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of one item, if it is a batch."""
+        return self._latest().shape[:: -1 if self._transposed else 1]
+
+    @property
+    def dtype(self) -> Dtype:
+        return self._latest().dtype
+
+    @property
+    def nnz(self) -> int:
+        """The stored entries of all its items. Every element of a dense array counts."""
+        return self._latest().entries
+
+    @property
+    def batch(self) -> int | None:
+        """The number of items, or None if it is not a batch."""
+        return self._latest().batch
+
+    @property
+    def T(self) -> Self:  # noqa: N802
+        """The transpose. Nothing is sent or copied."""
+        return type(self)(self._client, self._named, not self._transposed, self._conjugated)
+
+    @property
+    def H(self) -> Self:  # noqa: N802
+        """The conjugate transpose."""
+        return type(self)(self._client, self._named, not self._transposed, not self._conjugated)
+
+    @call
+    def pin(self, *, timeout: float | None = None) -> Steps[Self]:
+        """Another Matrix, held at the version that the name points at now."""
+        named = self._named if self.pinned else (yield from _catalog.resolve(self.name))
+        return type(self)(self._client, named, self._transposed, self._conjugated)
+
+    @call
+    def multiply(
+        self, x: Any, *, timeout: float | None = None, **options: Unpack[ProductOptions]
+    ) -> Steps[Any]:
+        """`alpha * A @ x + beta * c` in `dtype`, as a NumPy array.
+
+        x and c are dense: arrays, Batches or Matrices. If A or x is a batch, the first axis of the
+        result counts items. With `store_as`, the result becomes a version of that name, as in put,
+        and comes back as a Matrix. `with_info` returns it in a pair with a CallInfo.
+        """
+        return self._multiply(x, options)
+
+    @call
+    def get(
+        self,
+        format: Format | None = None,
+        *,
+        timeout: float | None = None,
+        **options: Unpack[ConversionOptions],
+    ) -> Steps[Any]:
+        """The array itself, as a SciPy sparse array, a NumPy array for "dense", or a Batch of them.
+
+        Without a format, a dense array stays dense and any other comes as CSR. SciPy has no sparse
+        f16 or bf16, so those widen to f32. With `raw` or a `capacity`, the result is an Array.
+        """
+        source, conversion = source_of("the matrix", self), Conversion(format, **options)
+        room = yield from self._client._room()
+        return (yield from _conversion.convert(source, conversion, room))
+
+    @call
+    def __matmul__(self, x: Any) -> Steps[Numbers]:
+        return self._multiply(x, {})
+
+    @call
+    def __rmatmul__(self, x: Any) -> Steps[Numbers]:
+        rows = Dense.of("x", x)
+        is_vector = len(rows.shape) == 1
+        columns = rows.numbers if is_vector else rows.numbers.swapaxes(-1, -2)
+        transpose = self.T
+        y: Numbers = yield from transpose._multiply(Batch(columns) if rows.batched else columns, {})
+        self._named = transpose._named
+        return y if is_vector else y.swapaxes(-1, -2)
+
+    def __repr__(self) -> str:
+        info = self._named.info
+        items = "" if info.batch is None else f"{info.batch} of "
+        size = f"{items}{' x '.join(map(str, info.shape))} {info.dtype}, {info.entries} entries"
+        view = {"none": ".conj()" * self._conjugated, "transpose": ".T", "adjoint": ".H"}[self._op]
+        return f"<Matrix {self.reference}: {size}>{view}"
+
+    @property
+    def _op(self) -> Op:
+        if not self._transposed:
+            return "none"
+        return "adjoint" if self._conjugated else "transpose"
+
+    def _latest(self) -> VersionInfo:
+        return self._named.info
+
+    def _follow(self) -> Steps[None]:
+        self._named = replace((yield from _catalog.resolve(self.name)), pinned=False)
+
+    def _multiply(self, x: Any, options: ProductOptions) -> Steps[Any]:
+        conjugate = self._conjugated and not self._transposed
+        while True:
+            named = self._named
+            try:
+                result, info = yield from self._client._multiply(
+                    named, self._op, conjugate, x, **options
+                )
+                break
+            except Error as error:
+                # The casts and the sizes came from a version that the name may since have left.
+                if named.pinned or error.code != grpc.StatusCode.INVALID_ARGUMENT:
+                    raise
+                yield from self._follow()
+                if self._named.info.version == named.info.version:
+                    raise
+        if not named.pinned and info.version != named.info.version:
+            with suppress(Error):
+                yield from self._follow()
+        return result
+
+
+def source_of(field: str, source: Any) -> Named | Array:
+    """A Matrix, or anything that put takes."""
+    return _named(field, source) if isinstance(source, BaseMatrix) else pack(field, source)
+
+
+def dense_operand_of(field: str, operand: Any) -> Named | Dense:
+    return _named(field, operand) if isinstance(operand, BaseMatrix) else Dense.of(field, operand)
+
+
+def _named(field: str, matrix: BaseMatrix[Any]) -> Named:
+    if matrix._transposed or matrix._conjugated:
+        raise invalid(
+            "INVALID_FIELD",
+            f"{field} is a .T or .H of {matrix.name!r}, which can only stand as A in A @ x",
+        )
+    return matrix._named

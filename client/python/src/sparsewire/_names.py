@@ -1,0 +1,31 @@
+"""The spelling of names and of pins."""
+
+import re
+import reprlib
+
+from sparsewire._error import invalid
+
+_NAME = re.compile(r"(?!\.)[A-Za-z0-9_.-]{1,128}")
+_VERSION = re.compile(r"[0-9a-fA-F]{12,64}")
+
+
+def check_name(name: object) -> str:
+    if isinstance(name, str) and _NAME.fullmatch(name):
+        return name
+    rule = "must be 1 to 128 of A-Z, a-z, 0-9, '_', '.' and '-', and not start with a dot"
+    if isinstance(name, str) and "@" in name:
+        rule = "pins a version, but this call takes the name alone"
+    raise invalid("INVALID_NAME", f"name {reprlib.repr(name)} {rule}")
+
+
+def check_reference(reference: object) -> str:
+    """Takes "name" or "name@version"."""
+    if not isinstance(reference, str) or "@" not in reference:
+        return check_name(reference)
+    name, _, version = reference.partition("@")
+    check_name(name)
+    if not _VERSION.fullmatch(version):
+        raise invalid(
+            "INVALID_NAME", f"version {reprlib.repr(version)} must be 12 to 64 hexadecimal digits"
+        )
+    return reference

@@ -1,0 +1,43 @@
+"""What a computing call works on: an array on the server, or one that travels with the call."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from sparsewire import _catalog, _wire
+from sparsewire._array import Array
+from sparsewire._catalog import Destination, Named
+from sparsewire._dense import Dense
+from sparsewire._steps import Steps
+from sparsewire._v1 import compute_pb2
+
+Operand: TypeAlias = Named | Array | Dense
+
+_LONGEST_VARINT = 10
+
+
+def request_bytes(*operands: Operand | None) -> int:
+    """How much they add to a request, beyond a header of fixed size."""
+    inline = [operand for operand in operands if isinstance(operand, Array | Dense)]
+    counts = sum(len(operand.entries) for operand in inline if isinstance(operand, Array))
+    return sum(operand.nbytes for operand in inline) + counts * _LONGEST_VARINT
+
+
+def encode(operand: Operand, payloads: list[memoryview]) -> compute_pb2.Operand:
+    if isinstance(operand, Named):
+        return compute_pb2.Operand(name=operand.reference)
+    return compute_pb2.Operand(array=_wire.encode_array(_packed(operand), payloads))
+
+
+def encode_destination(destination: Destination | None) -> compute_pb2.Destination | None:
+    return compute_pb2.Destination(**vars(destination)) if destination else None
+
+
+def by_name(operand: Operand, temporary: Callable[[], Destination], room: int) -> Steps[Named]:
+    """Puts an operand under a temporary name, unless it has a name already."""
+    if isinstance(operand, Named):
+        return operand
+    return (yield from _catalog.put(temporary(), _packed(operand), room))
+
+
+def _packed(operand: Array | Dense) -> Array:
+    return operand.pack() if isinstance(operand, Dense) else operand

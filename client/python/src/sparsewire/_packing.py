@@ -1,0 +1,93 @@
+"""From whatever the caller holds to an Array that is fit for the wire."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sparsewire import _dtypes
+from sparsewire._array import INDEX_PARTS, Array, Batch
+from sparsewire._dense import Dense, is_one_item_throughout
+from sparsewire._dtypes import Dtype, Numbers
+from sparsewire._error import invalid
+
+
+def pack(field: str, source: Any, dtype: Dtype | None = None) -> Array:
+    """Shares the memory of `source` where it can. The server checks the structure."""
+    if isinstance(source, Array):
+        values = np.asarray(source.values)
+        return _for_the_wire(field, source, dtype or _dtypes.parse(values.dtype))
+    if sparse.issparse(source):
+        return _for_the_wire(field, _parts_of(field, source), dtype)
+    if isinstance(source, Batch) and _holds_sparse(source.items):
+        return _for_the_wire(field, _parts_of_batch(field, source.items), dtype)
+    dense = Dense.of(field, source)
+    return dense.cast(field, dtype or _dtypes.loaded_as(dense.dtype)).pack()
+
+
+def _holds_sparse(items: Any) -> bool:
+    return not isinstance(items, np.ndarray) and any(map(sparse.issparse, items))
+
+
+def _parts_of(field: str, matrix: Any) -> Array:
+    if matrix.ndim != 2:
+        raise invalid(
+            "INVALID_SHAPE",
+            f"{field} has {matrix.ndim} axes, but a sparse array needs 2; "
+            "a batch goes in sparsewire.Batch",
+        )
+    shape = matrix.shape
+    match matrix.format:
+        case "coo":
+            return Array("coo", shape, matrix.data, None, matrix.row, matrix.col)
+        case "csr":
+            return Array("csr", shape, matrix.data, matrix.indptr, None, matrix.indices)
+        case "csc":
+            return Array("csc", shape, matrix.data, matrix.indptr, matrix.indices)
+        case "bsr":
+            blocks = matrix.blocksize
+            return Array("bsr", shape, matrix.data, matrix.indptr, None, matrix.indices, blocks)
+        case _:
+            return _parts_of(field, matrix.tocsr())
+
+
+def _parts_of_batch(field: str, matrices: Any) -> Array:
+    if is_one_item_throughout(matrices):
+        return replace(_parts_of(field, matrices[0]), batch=len(matrices), batch_stride=0)
+    if not all(map(sparse.issparse, matrices)):
+        raise invalid("INVALID_FIELD", f"{field} has both sparse and dense items")
+    items = [_parts_of(field, matrix) for matrix in matrices]
+    for position, item in enumerate(items):
+        if item.shape != items[0].shape:
+            raise invalid(
+                "INVALID_SHAPE",
+                f"{field}[{position}] has shape {item.shape}, but {field}[0] has {items[0].shape}",
+            )
+    if len({(item.format, item.block_shape) for item in items}) > 1:
+        items = [_parts_of(field, matrix.tocsr()) for matrix in matrices]
+    return _joined(items)
+
+
+def _joined(items: Sequence[Array]) -> Array:
+    parts: dict[str, Any] = {
+        field: np.concatenate([getattr(item, field) for item in items]) for field in items[0].parts
+    }
+    ends = np.cumsum([0, *(len(item.values) for item in items)])
+    return replace(items[0], **parts, batch=len(items), batch_offsets=ends)
+
+
+def _for_the_wire(field: str, array: Array, dtype: Dtype | None) -> Array:
+    values = np.ravel(array.values)
+    values = _dtypes.cast(f"{field}.values", values, dtype or _dtypes.loaded_as(values.dtype))
+    indices: dict[str, Any] = {
+        name: _indices(f"{field}.{name}", np.ravel(part))
+        for name, part in array.parts.items()
+        if name in INDEX_PARTS
+    }
+    return replace(array, values=np.ascontiguousarray(values), **indices)
+
+
+def _indices(field: str, indices: Numbers) -> Numbers:
+    return indices if indices.dtype == _dtypes.I32 else _dtypes.cast(field, indices, _dtypes.I64)

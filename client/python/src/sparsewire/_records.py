@@ -1,0 +1,142 @@
+"""What the server reports, as plain values. The .proto files describe each field."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparsewire import _dtypes, _wire
+from sparsewire._array import Format
+from sparsewire._v1 import catalog_pb2, compute_pb2, service_pb2
+
+
+@dataclass(frozen=True)
+class VersionInfo:
+    version: str
+    format: Format
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    batch: int | None
+    entries: int
+    stored_bytes: int
+    create_time: datetime
+
+
+@dataclass(frozen=True)
+class NameInfo:
+    name: str
+    generation: int
+    current: str | None
+    versions: tuple[VersionInfo, ...]
+
+
+@dataclass(frozen=True)
+class PlanInfo:
+    op: str
+    kernel: str
+    bytes: int
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    entries: int
+    explicit_zeros: int
+    shortest_row: int
+    median_row: int
+    longest_row: int
+    empty_rows: int
+    symmetry: str | None
+    picture: NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class Description(NameInfo):
+    """A name, and the version of it that was asked about."""
+
+    version: VersionInfo
+    resident_bytes: int
+    plans: tuple[PlanInfo, ...]
+    structure: Structure | None
+
+
+@dataclass(frozen=True)
+class CallInfo:
+    version: str
+    kernel: str
+    batch_size: int
+    queue_seconds: float
+    compute_seconds: float
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_message_bytes: int
+    max_admitted_bytes: int
+    max_extent: int
+    max_batch: int
+    max_items: int
+
+
+@dataclass(frozen=True)
+class ServerInfo:
+    release: str
+    backend: str
+    device: str
+    limits: Limits
+
+
+def decode_version(message: catalog_pb2.VersionInfo) -> VersionInfo:
+    return VersionInfo(
+        message.version,
+        _wire.decode_format(message.format),
+        _dtypes.decode(message.dtype),
+        tuple(message.shape),
+        message.batch if message.HasField("batch") else None,
+        message.entries,
+        message.stored_bytes,
+        message.create_time.ToDatetime(UTC),
+    )
+
+
+def decode_name(message: catalog_pb2.NameInfo) -> NameInfo:
+    versions = tuple(map(decode_version, message.versions))
+    return NameInfo(message.name, message.generation, message.current or None, versions)
+
+
+def decode_description(message: catalog_pb2.DescribeResponse) -> Description:
+    return Description(
+        **vars(decode_name(message.name)),
+        version=decode_version(message.version),
+        resident_bytes=message.resident_bytes,
+        plans=tuple(PlanInfo(_word(plan, "op"), plan.kernel, plan.bytes) for plan in message.plans),
+        structure=_decode_structure(message.structure) if message.HasField("structure") else None,
+    )
+
+
+def decode_call(message: compute_pb2.CallInfo) -> CallInfo:
+    return CallInfo(**_same_fields(CallInfo, message))
+
+
+def decode_server(message: service_pb2.InfoResponse) -> ServerInfo:
+    limits = Limits(**_same_fields(Limits, message.limits))
+    return ServerInfo(message.release, message.backend, message.device, limits)
+
+
+def _decode_structure(message: catalog_pb2.Structure) -> Structure:
+    fields = _same_fields(Structure, message)
+    picture = message.picture
+    fields["picture"] = np.array(picture.counts, np.int32).reshape(picture.rows, picture.columns)
+    fields["symmetry"] = _word(message, "symmetry") if message.symmetry else None
+    return Structure(**fields)
+
+
+def _same_fields(record: type, message: object) -> dict[str, Any]:
+    return {field: getattr(message, field) for field in record.__annotations__}
+
+
+def _word(message: Any, field: str) -> str:
+    """The value of an enum without its prefix: "transpose" for OP_TRANSPOSE."""
+    enum = message.DESCRIPTOR.fields_by_name[field].enum_type
+    return str(enum.values_by_number[getattr(message, field)].name).partition("_")[2].lower()

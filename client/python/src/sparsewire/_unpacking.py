@@ -1,0 +1,56 @@
+"""From an Array that the server made to NumPy's and SciPy's types."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sparsewire import _dtypes
+from sparsewire._array import Array, Batch
+from sparsewire._dtypes import Numbers
+
+
+def unpack(array: Array) -> Any:
+    """Shares the memory of `array`, which has no padding. Sparse f16 and bf16 widen to f32."""
+    if array.format == "dense":
+        return numbers_of(array) if array.batch is None else Batch(numbers_of(array))
+    if array.dtype in _dtypes.SHORT_FLOATS:
+        array = replace(array, values=array.values.astype(_dtypes.F32))
+    if array.batch is None:
+        return _to_scipy(array)
+    return Batch([_to_scipy(_item(array, array.batch, index)) for index in range(array.batch)])
+
+
+def numbers_of(dense: Array) -> Numbers:
+    """With a first axis for the items of a batch. The server sends every dense array row-major."""
+    return dense.values.reshape(dense.shape if dense.batch is None else (dense.batch, *dense.shape))
+
+
+def _item(array: Array, batch: int, index: int) -> Array:
+    block_size = math.prod(array.block_shape)
+    if array.batch_offsets is None:
+        start, end = np.array([index, index + 1]) * (array.values.size // block_size // batch)
+    else:
+        start, end = array.batch_offsets[index : index + 2]
+    return replace(
+        array,
+        values=array.values[start * block_size : end * block_size],
+        offsets=None if array.offsets is None else array.offsets.reshape(batch, -1)[index],
+        row_indices=None if array.row_indices is None else array.row_indices[start:end],
+        column_indices=None if array.column_indices is None else array.column_indices[start:end],
+    )
+
+
+def _to_scipy(array: Array) -> Any:
+    # The server leaves out a part that has no elements.
+    none = np.empty(0, _dtypes.I32)
+    rows = none if array.row_indices is None else array.row_indices
+    columns = none if array.column_indices is None else array.column_indices
+    build = getattr(sparse, f"{array.format}_array")
+    if array.format == "coo":
+        return build((array.values, (rows, columns)), shape=array.shape)
+    values = array.values.reshape(-1, *array.block_shape)
+    indices = rows if array.format == "csc" else columns
+    return build((values, indices, array.offsets), shape=array.shape)

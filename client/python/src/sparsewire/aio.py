@@ -1,0 +1,57 @@
+"""The client for asyncio. It has the calls of the blocking one, and each is awaited."""
+
+from collections.abc import Generator
+from typing import Any, Self
+
+import grpc
+
+from sparsewire._catalog import Named
+from sparsewire._channel import TIMEOUT, TRANSFER_TIMEOUT, AsyncChannel
+from sparsewire._client import BaseClient
+from sparsewire._error import Error
+from sparsewire._matrix import BaseMatrix
+
+__all__ = ["Client", "Matrix", "connect"]
+
+
+class Matrix(BaseMatrix[AsyncChannel]):
+    """An array on the server.
+
+    Unless it is pinned, it follows its name, and its attributes are those of the version that it
+    last multiplied by. Those of `await matrix.pin()` are the current ones.
+    """
+
+
+class Client(BaseClient[AsyncChannel, Matrix]):
+    """A connection to a server, which the tasks of one event loop may share."""
+
+    async def close(self) -> None:
+        """Ends the calls in progress, and refuses later ones."""
+        await self._channel.close()
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self.info()
+        except Error:
+            await self.close()
+            raise
+        return self
+
+    async def __aexit__(self, *failure: object) -> None:
+        await self.close()
+
+    def __await__(self) -> Generator[Any, None, Self]:
+        return self.__aenter__().__await__()
+
+    def _handle(self, named: Named) -> Matrix:
+        return Matrix(self, named)
+
+
+def connect(
+    address: str | None = None,
+    *,
+    timeout: float = TIMEOUT,
+    transfer_timeout: float = TRANSFER_TIMEOUT,
+) -> Client:
+    """As sparsewire.connect. Awaiting the client, or `async with`, checks that a server answers."""
+    return Client(AsyncChannel(grpc.aio.insecure_channel, address, timeout, transfer_timeout))
