@@ -1,0 +1,60 @@
+import re
+from contextlib import contextmanager
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+from scipy import sparse
+
+import sparsewire
+
+ROOT = Path(__file__).resolve().parents[3]
+BF16 = np.dtype(ml_dtypes.bfloat16)
+
+
+def whole_numbers(rng, shape, dtype=np.float64):
+    """Small enough that their products are exact, so that results can be compared with ==."""
+    numbers = rng.integers(-3, 4, shape)
+    if np.dtype(dtype).kind == "c":
+        numbers = numbers + 1j * rng.integers(-3, 4, shape)
+    return numbers.astype(dtype)
+
+
+def sparse_matrix(rng, shape, dtype=np.float64, density=0.3):
+    return sparse.csr_array(whole_numbers(rng, shape, dtype) * (rng.random(shape) < density))
+
+
+def assert_same(actual, expected):
+    actual, expected = (a.toarray() if sparse.issparse(a) else a for a in (actual, expected))
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    assert np.array_equal(actual, expected)
+
+
+@contextmanager
+def refused(reason, text=""):
+    with pytest.raises(sparsewire.Error, match=re.escape(text) or None) as failure:
+        yield failure
+    assert failure.value.reason == reason
+
+
+def watch(client, before=lambda rpc: None):
+    """Returns a list that gains each RPC of the client. `before` runs as each is about to go."""
+    rpcs, send = [], client._channel._send
+
+    def watched(rpc, timeout):
+        rpcs.append(rpc)
+        before(rpc)
+        return send(rpc, timeout)
+
+    client._channel._send = watched
+    return rpcs
+
+
+def methods(rpcs):
+    return [rpc.method for rpc in rpcs]
+
+
+def blocks(page, language):
+    """The fenced examples of a page."""
+    return re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / page).read_text(), re.M | re.S)
