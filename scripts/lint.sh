@@ -3,9 +3,6 @@
 # shellcheck source=scripts/lib/job.sh
 source "$(dirname "$0")/lib/job.sh"
 
-readonly CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/sparsewire
-readonly BUF_VERSION=1.66.0
-
 # Runs a command on the project's files that match the patterns before "--", tracked or new.
 on_files() {
   local patterns=() files=() file
@@ -33,34 +30,27 @@ lint_shell() {
 }
 
 lint_proto() {
-  local prefix=$CACHE/buf-$BUF_VERSION
-  PATH=$PATH:$prefix/bin
-  if ! command -v buf >/dev/null; then
-    if ! command -v micromamba >/dev/null; then
-      [[ ${CI-} != true ]] || die "buf is missing, and so is micromamba, which would install it"
-      say "Skipped: install buf, or micromamba to fetch it"
-      return
-    fi
-    say "Installing buf $BUF_VERSION from conda-forge"
-    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "buf=$BUF_VERSION"
-  fi
+  use_conda_program buf
   cd proto
-  buf lint
+  if command -v buf >/dev/null; then buf lint; fi
+}
+
+lint_messages() {
+  local fresh=$BUILD_DIR/python-messages
+  rm --recursive --force "$fresh"
+  generate_python_messages "$fresh"
+  diff --recursive --brief --exclude __pycache__ "$fresh" "$PYTHON_MESSAGES" ||
+    die "the Python message modules are behind proto/: run ./dev messages"
 }
 
 lint_python() {
-  local requirements=scripts/lint/requirements.txt venv
-  venv=$CACHE/python-lint-$(sha256sum <"$requirements" | cut -c 1-12)
-  if [[ ! -e $venv/complete ]]; then
-    say "Installing $(xargs <"$requirements")"
-    python3 -m venv --clear "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$requirements"
-    touch "$venv/complete"
-  fi
-  on_files '*.py' -- "$venv/bin/ruff" check --quiet --no-cache
-  on_files '*.py' -- "$venv/bin/ruff" format --quiet --no-cache --diff
-  on_files '*.py' ':(exclude,glob)**/tests/**' -- \
-    "$venv/bin/mypy" --strict --no-error-summary --cache-dir "$BUILD_DIR/mypy"
+  use_python scripts/lint/requirements.txt client/python/tests/requirements.txt
+  on_files '*.py' -- ruff check --quiet --no-cache
+  on_files '*.py' -- ruff format --quiet --no-cache --diff
+  on_files '*.py' ':(exclude,glob)**/*_test.py' ':(exclude,glob)client/python/tests/**' \
+    ':(exclude,glob)**/*_pb2.py' -- \
+    mypy --strict --no-error-summary --untyped-calls-exclude google.protobuf \
+    --cache-dir "$BUILD_DIR/mypy"
 }
 
 lint_tidy() {
@@ -82,7 +72,7 @@ done
 install_packages build test lint
 cd "$ROOT"
 failed=()
-for check in format includes shell proto python tidy; do
+for check in format includes shell proto messages python tidy; do
   say "Checking: $check"
   # As the condition of an `if` or `||`, a check would run on past its first error.
   set +e

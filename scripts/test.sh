@@ -10,4 +10,10 @@ install_packages build test
 configure ON
 build
 cd "$ROOT"
-exec ctest --preset "$PRESET" --parallel "$(job_count)" --no-tests=error
+ctest --preset "$PRESET" --parallel "$(job_count)" --no-tests=error
+
+# Debian's gRPC is not built for ThreadSanitizer, so that preset has no server worth calling.
+[[ $PRESET != tsan ]] || exit 0
+use_conda_program grpcurl
+use_python client/python/tests/requirements.txt
+SPARSEWIRE_BIN_DIR=$BUILD_DIR/bin exec pytest --quiet client/python

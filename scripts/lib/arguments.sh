@@ -2,6 +2,7 @@
 # The command line of ./dev, and the way that its jobs speak.
 
 ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/sparsewire
 
 usage() {
   cat <<'END'
@@ -9,10 +10,11 @@ Usage: ./dev JOB [ARGUMENT...]
 
   demo [FILE]     start a server, multiply by the matrix in FILE or by a generated one,
                   check the answers and show the batching
-  test            build and run the tests
+  test            build, and run the C++ tests and then the Python ones
   build           build the programs into build/bin/
   lint [FILE...]  run every static check; with FILEs, clang-tidy looks only at those
   bench [ARG...]  build and run: sparsewire-bench kernels ARG...
+  messages        bring the Python client's message modules up to date with proto/
 
 Each job first installs the Debian packages that it needs. test, build and lint take
 --preset default|cpu-only|asan|tsan; all but the default one build in build/PRESET/.
