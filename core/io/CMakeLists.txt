@@ -1,9 +1,14 @@
 find_package(FastFloat REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
+# Debian's CMake package for libzip also wants its command-line tools.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
 
 sparsewire_library(io
-  SOURCES array_file.cc element_bytes.cc fields.cc file.cc gzip.cc matrix_market_header.cc
-          matrix_market_reader.cc matrix_market_writer.cc npy.cc npy_header.cc safetensors.cc
-          symmetry.cc text_reader.cc
-  DEPS sparsewire::core absl::cleanup FastFloat::fast_float nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  SOURCES array_file.cc byte_source.cc cells.cc diagonals.cc edge_list.cc edge_list_layout.cc
+          element_bytes.cc fields.cc file.cc gzip.cc matrix_market_header.cc matrix_market_reader.cc
+          matrix_market_writer.cc npy.cc npy_header.cc npz.cc safetensors.cc safetensors_array.cc
+          symmetry.cc tensor.cc text_reader.cc text_writer.cc triplets.cc zip_archive.cc
+  DEPS sparsewire::core absl::cleanup absl::inlined_vector FastFloat::fast_float
+       nlohmann_json::nlohmann_json PkgConfig::ZIP ZLIB::ZLIB)

@@ -1,5 +1,6 @@
 #include "core/io/array_file.h"
 
+#include <algorithm>
 #include <array>
 #include <string>
 
@@ -7,9 +8,16 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "core/canonical.h"
+#include "core/cast.h"
 #include "core/error.h"
+#include "core/flatten.h"
+#include "core/io/edge_list.h"
+#include "core/io/gzip.h"
 #include "core/io/matrix_market.h"
 #include "core/io/npy.h"
+#include "core/io/npz.h"
+#include "core/io/safetensors_array.h"
 
 namespace sparsewire {
 namespace {
@@ -18,74 +26,149 @@ namespace fs = std::filesystem;
 
 constexpr absl::string_view kGzipExtension = ".gz";
 
-struct FileType {
+// What a binary file holds, in `dtype`. Its indices are checked while an error can name the file.
+absl::StatusOr<Array> Checked(Array array, DType dtype) {
+  const absl::StatusOr<Elements> values = CastElements(array.values, dtype);
+  RETURN_IF_ERROR(Prefixed("values", values.status()));
+  array.values = *values;
+  RETURN_IF_ERROR(Canonical::CheckOutline(array));
+  if (array.format != Format::kDense) RETURN_IF_ERROR(Flatten(array).status());
+  return array;
+}
+
+// NumPy makes integers of any whole numbers, so they do not say that integer products are wanted.
+absl::StatusOr<Array> FromNumPy(Array array, std::optional<DType> dtype) {
+  const DType usual = IsInteger(array.dtype()) ? DType::kF64 : array.dtype();
+  return Checked(std::move(array), dtype.value_or(usual));
+}
+
+absl::StatusOr<Array> LoadNpy(InputFile& file, const ReadOptions& options) {
+  ASSIGN_OR_RETURN(Array array, ReadNpy(file));
+  return FromNumPy(std::move(array), options.dtype);
+}
+
+absl::StatusOr<Array> LoadNpz(InputFile& file, const ReadOptions& options) {
+  // The time goes into inflating the members, so the archive does the reporting.
+  file.ReportTo(nullptr);
+  ASSIGN_OR_RETURN(Buffer bytes, file.ReadAll());
+  ASSIGN_OR_RETURN(Array array, ReadNpz(std::move(bytes), options.progress));
+  return FromNumPy(std::move(array), options.dtype);
+}
+
+absl::StatusOr<Array> LoadSafetensors(InputFile& file, const ReadOptions& options) {
+  ASSIGN_OR_RETURN(const Buffer bytes, file.ReadAll());
+  ASSIGN_OR_RETURN(const Array array, ReadSafetensorsArray(bytes));
+  return Checked(array, options.dtype.value_or(array.dtype()));
+}
+
+struct FileKind {
   absl::string_view extension;
-  absl::StatusOr<Array> (*read)(InputFile&, std::optional<DType>);
-  absl::Status (*write_dense)(const Dense&, ByteSink);
-  absl::Status (*write_sparse)(const CanonicalCsr&, ByteSink);  // Null if it holds none.
+  absl::StatusOr<Array> (*read)(InputFile&, const ReadOptions&);
+  absl::Status (*write)(const Array&, ByteSink);
+  bool dense = false;
+  bool sparse = false;
+  bool batches = false;
+
+  bool Holds(Format format) const { return format == Format::kDense ? dense : sparse; }
 };
 
-constexpr std::array kFileTypes = {
-    FileType{".mtx", ReadMatrixMarket, WriteMatrixMarket, WriteMatrixMarket},
-    FileType{".npy", ReadNpy, WriteNpy, nullptr},
+template <char kSeparator>
+constexpr FileKind EdgeList(absl::string_view extension) {
+  return {extension, ReadEdgeList,
+          [](const Array& array, ByteSink sink) { return WriteEdgeList(array, kSeparator, sink); },
+          /*dense=*/false, /*sparse=*/true};
+}
+
+constexpr std::array kFileKinds = {
+    FileKind{.extension = ".mtx",
+             .read = ReadMatrixMarket,
+             .write = WriteMatrixMarket,
+             .dense = true,
+             .sparse = true},
+    FileKind{.extension = ".npz", .read = LoadNpz, .write = WriteNpz, .sparse = true},
+    FileKind{
+        .extension = ".npy", .read = LoadNpy, .write = WriteNpy, .dense = true, .batches = true},
+    FileKind{.extension = ".safetensors",
+             .read = LoadSafetensors,
+             .write = WriteSafetensorsArray,
+             .dense = true,
+             .sparse = true,
+             .batches = true},
+    EdgeList<','>(".csv"),
+    EdgeList<'\t'>(".tsv"),
+    EdgeList<' '>(".txt"),
+    EdgeList<' '>(".edges"),
+    EdgeList<' '>(".edgelist"),
+    EdgeList<' '>(".el"),
+    EdgeList<' '>(".wel"),
 };
 
 absl::Status InFile(const fs::path& path, const absl::Status& status) {
   return Prefixed(Quoted(path.native()) + ": ", status);
 }
 
-// The type that `path` names, among those that can hold an array in `format`.
-absl::StatusOr<FileType> TypeOf(const fs::path& path, Format format) {
+// The kind that `path` names, among those that suit the `purpose`.
+absl::StatusOr<FileKind> KindOf(const fs::path& path, absl::string_view purpose,
+                                absl::FunctionRef<bool(const FileKind&)> suits) {
   const std::string name = absl::AsciiStrToLower(path.filename().native());
   std::vector<absl::string_view> extensions;
-  for (const FileType& type : kFileTypes) {
-    if (format != Format::kDense && type.write_sparse == nullptr) continue;
-    if (absl::EndsWith(absl::StripSuffix(name, kGzipExtension), type.extension)) return type;
-    extensions.push_back(type.extension);
+  for (const FileKind& kind : kFileKinds) {
+    if (!suits(kind)) continue;
+    if (absl::EndsWith(absl::StripSuffix(name, kGzipExtension), kind.extension)) return kind;
+    extensions.push_back(kind.extension);
   }
-  return InFile(
-      path, Error(reason::kInvalidFile, format == Format::kDense ? "" : "for a sparse matrix, ",
-                  "the name must end in ", absl::StrJoin(extensions, " or "), ", with or without ",
-                  kGzipExtension));
+  return InFile(path,
+                Error(reason::kInvalidFile, purpose, "the name must end in ",
+                      absl::StrJoin(extensions, " or "), ", with or without ", kGzipExtension));
 }
 
-absl::Status CheckValueType(DType dtype) {
-  if (IsValue(dtype)) return absl::OkStatus();
-  return Error(reason::kDTypeMismatch, NameOf(dtype), " is a dtype of indices, not of values");
+absl::StatusOr<FileKind> KindOf(const fs::path& path) {
+  return KindOf(path, "", [](const FileKind&) { return true; });
 }
 
-absl::Status Serialize(const FileType& type, const Array& array, ByteSink sink) {
-  if (array.format == Format::kDense) {
-    ASSIGN_OR_RETURN(const Dense dense, Dense::From(array));
-    return type.write_dense(dense, sink);
-  }
-  ASSIGN_OR_RETURN(const CanonicalCsr sparse, CanonicalCsr::From(array));
-  return type.write_sparse(sparse, sink);
+absl::StatusOr<FileKind> KindToHold(const fs::path& path, Format format, bool batch) {
+  const std::string purpose = absl::StrCat("for a ", format == Format::kDense ? "dense" : "sparse",
+                                           batch ? " batch, " : " matrix, ");
+  return KindOf(path, purpose, [&](const FileKind& kind) {
+    return kind.Holds(format) && (kind.batches || !batch);
+  });
 }
 
 }  // namespace
 
 absl::StatusOr<Array> ReadArray(const fs::path& path, const ReadOptions& options) {
-  if (options.dtype) RETURN_IF_ERROR(CheckValueType(*options.dtype));
+  if (options.dtype && !IsValue(*options.dtype)) {
+    return Error(reason::kDTypeMismatch, NameOf(*options.dtype),
+                 " is a dtype of indices, not of values");
+  }
   ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path));
-  ASSIGN_OR_RETURN(const FileType type, TypeOf(path, Format::kDense));
-  absl::StatusOr<Array> array = type.read(file, options.dtype);
-  RETURN_IF_ERROR(InFile(path, array.ok() ? CheckOutline(*array) : array.status()));
+  ASSIGN_OR_RETURN(const FileKind kind, KindOf(path));
+  if (file.most_bytes() == 0) return InFile(path, Error(reason::kInvalidFile, "the file is empty"));
+  file.ReportTo(options.progress);
+  absl::StatusOr<Array> array = CatchBadAlloc([&] { return kind.read(file, options); });
+  RETURN_IF_ERROR(InFile(path, array.ok() ? Canonical::CheckOutline(*array) : array.status()));
   return array;
 }
 
 absl::Status CheckExtension(const fs::path& path, Format format) {
-  return TypeOf(path, format).status();
+  return KindToHold(path, format, /*batch=*/false).status();
 }
 
 Format UsualFormat(const fs::path& path, Format source) {
-  return TypeOf(path, source).ok() ? source : Format::kDense;
+  const absl::StatusOr<FileKind> kind = KindOf(path);
+  if (!kind.ok() || kind->Holds(source)) return source;
+  return kind->dense ? Format::kDense : Format::kCsr;
 }
 
 absl::Status WriteArray(const fs::path& path, const Array& array) {
-  RETURN_IF_ERROR(CheckValueType(array.dtype()));
-  ASSIGN_OR_RETURN(const FileType type, TypeOf(path, array.format));
-  const auto produce = [&](ByteSink sink) { return Serialize(type, array, sink); };
+  ASSIGN_OR_RETURN(const FileKind kind, KindToHold(path, array.format, array.batch.has_value()));
+  const auto produce = [&](ByteSink sink) {
+    // The sink's errors name the file already.
+    absl::Status sunk;
+    const auto note = [&](absl::string_view bytes) { return sunk = sink(bytes); };
+    const absl::Status outcome = CatchBadAlloc([&] { return kind.write(array, note); });
+    return sunk.ok() ? InFile(path, outcome) : sunk;
+  };
   if (!absl::EndsWithIgnoreCase(path.native(), kGzipExtension)) return WriteFile(path, produce);
   return WriteFile(path, [&](ByteSink sink) { return Gzip(produce, sink); });
 }

@@ -1,9 +1,6 @@
 #include "core/io/fields.h"
 
-#include <fast_float/fast_float.h>
-
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <string>
 
@@ -27,12 +24,7 @@ absl::string_view Fields::TakeWord() {
   return word;
 }
 
-bool Fields::TakeInteger(int64_t& number) {
-  const auto [end, failure] = std::from_chars(at_, end_, number);
-  if (failure == std::errc() && EndsWord(end)) {
-    SkipSpaces(end);
-    return true;
-  }
+bool Fields::TakeUncommonInteger(int64_t& number) {
   Fields rest = *this;
   double real = 0;
   if (!rest.TakeReal(real) || real != std::trunc(real) || std::abs(real) > kLargestExactInteger) {
@@ -40,15 +32,6 @@ bool Fields::TakeInteger(int64_t& number) {
   }
   number = static_cast<int64_t>(real);
   *this = rest;
-  return true;
-}
-
-bool Fields::TakeReal(double& number) {
-  const auto [end, failure] = fast_float::from_chars(at_, end_, number);
-  if (failure != std::errc() || !EndsWord(end) || std::isinf(number)) {
-    return TakeUncommonReal(number);
-  }
-  SkipSpaces(end);
   return true;
 }
 

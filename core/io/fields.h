@@ -1,5 +1,8 @@
 #pragma once
 
+#include <fast_float/fast_float.h>
+
+#include <cmath>
 #include <cstdint>
 
 #include "absl/status/status.h"
@@ -17,6 +20,8 @@ class Fields {
 
   // Whether only a comment, or nothing, is left.
   bool empty() const { return at_ == end_ || *at_ == '%'; }
+
+  bool at_end() const { return at_ == end_; }
 
   // The next word, even of a comment. Empty at the end of the line.
   absl::string_view TakeWord();
@@ -42,10 +47,34 @@ class Fields {
     at_ = from;
   }
 
+  // The slow paths, which are kept out of line.
+  bool TakeUncommonInteger(int64_t& number);
   bool TakeUncommonReal(double& number);
 
   const char* at_;
   const char* end_;
 };
+
+inline bool Fields::TakeInteger(int64_t& number) {
+  constexpr int kDigitsThatAlwaysFit = 18;
+  const char* end = at_;
+  uint64_t sum = 0;
+  for (; end != end_ && *end >= '0' && *end <= '9'; ++end) sum = 10 * sum + (*end - '0');
+  if (end == at_ || end - at_ > kDigitsThatAlwaysFit || !EndsWord(end)) {
+    return TakeUncommonInteger(number);
+  }
+  number = static_cast<int64_t>(sum);
+  SkipSpaces(end);
+  return true;
+}
+
+inline bool Fields::TakeReal(double& number) {
+  const auto [end, failure] = fast_float::from_chars(at_, end_, number);
+  if (failure != std::errc() || !EndsWord(end) || std::isinf(number)) {
+    return TakeUncommonReal(number);
+  }
+  SkipSpaces(end);
+  return true;
+}
 
 }  // namespace sparsewire

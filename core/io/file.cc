@@ -77,12 +77,14 @@ absl::StatusOr<Buffer> ReadFile(const fs::path& path) {
   return bytes.Slice(0, filled);
 }
 
+absl::Status Pour(const absl::Cord& bytes, ByteSink sink) {
+  for (absl::string_view chunk : bytes.Chunks()) RETURN_IF_ERROR(sink(chunk));
+  return absl::OkStatus();
+}
+
 absl::Status WriteFile(const fs::path& path, const absl::Cord& bytes, Durability durability) {
-  const auto produce = [&](ByteSink sink) {
-    for (absl::string_view chunk : bytes.Chunks()) RETURN_IF_ERROR(sink(chunk));
-    return absl::OkStatus();
-  };
-  return WriteFile(path, produce, durability);
+  return WriteFile(
+      path, [&](ByteSink sink) { return Pour(bytes, sink); }, durability);
 }
 
 absl::Status WriteFile(const fs::path& path, absl::FunctionRef<absl::Status(ByteSink)> produce,

@@ -35,7 +35,11 @@ absl::Status WriteFile(const std::filesystem::path& path, const absl::Cord& byte
 // Takes the next bytes of a stream.
 using ByteSink = absl::FunctionRef<absl::Status(absl::string_view)>;
 
-// The same, for bytes that `produce` gives piece by piece. If it fails, nothing is written.
+// Gives `sink` all of `bytes`.
+absl::Status Pour(const absl::Cord& bytes, ByteSink sink);
+
+// As WriteFile above, for bytes that `produce` gives piece by piece. If it fails, nothing is
+// written.
 absl::Status WriteFile(const std::filesystem::path& path,
                        absl::FunctionRef<absl::Status(ByteSink)> produce,
                        Durability durability = Durability::kCached);

@@ -3,6 +3,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <string>
 
@@ -12,9 +13,6 @@
 
 namespace sparsewire {
 namespace {
-
-// Deflate spends at least two bits on a run of 258 bytes.
-constexpr int64_t kBestRatio = 1032;
 
 constexpr int64_t kPieceBytes = 128 * kKiB;
 
@@ -41,14 +39,32 @@ absl::StatusOr<InputFile> InputFile::Open(const std::filesystem::path& path) {
   Handle file(gzopen(path.c_str(), "rbe"), gzclose);
   if (!file) return absl::ErrnoToStatus(errno, "cannot read " + Quoted(path.native()));
   gzbuffer(file.get(), kPieceBytes);
-  const bool plain = gzdirect(file.get()) != 0;
-  return InputFile(std::move(file), plain ? size : SaturatingProduct(size, kBestRatio));
+  return InputFile(std::move(file), size);
 }
 
-absl::StatusOr<int64_t> InputFile::Read(std::span<char> bytes) {
+int64_t InputFile::most_bytes() const {
+  return gzdirect(file_.get()) != 0 ? size_ : SaturatingProduct(size_, kBestDeflateRatio);
+}
+
+absl::StatusOr<Buffer> InputFile::ReadAll() {
+  // A byte to spare shows that the end was reached.
+  Buffer bytes = Buffer::Allocate(size_ + 1);
+  int64_t filled = 0;
+  while (true) {
+    ASSIGN_OR_RETURN(const int64_t count, Read(bytes.As<char>().subspan(filled)));
+    filled += count;
+    if (filled < bytes.size()) return bytes.Slice(0, filled);
+    const Buffer larger = Buffer::Allocate(2 * filled);
+    std::copy_n(bytes.data(), filled, larger.data());
+    bytes = larger;
+  }
+}
+
+absl::StatusOr<int64_t> InputFile::ReadSome(std::span<char> bytes) {
   const size_t count = gzfread(bytes.data(), 1, bytes.size(), file_.get());
   int outcome = Z_OK;
   gzerror(file_.get(), &outcome);
+  if (progress_) progress_(std::clamp<int64_t>(gzoffset(file_.get()), 0, size_), size_);
   if (outcome == Z_OK) return count;
   if (outcome == Z_ERRNO) return absl::ErrnoToStatus(errno, "reading failed");
   return Error(reason::kInvalidFile, "the gzip data is ",

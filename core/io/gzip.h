@@ -7,31 +7,37 @@
 #include <span>
 
 #include "absl/status/statusor.h"
+#include "core/io/byte_source.h"
 #include "core/io/file.h"
+#include "core/io/read_options.h"
 
 struct gzFile_s;
 
 namespace sparsewire {
 
-// A regular file, read once from its start, and inflated on the way if it is gzipped.
-class InputFile {
+// A regular file, which is inflated on the way if it is gzipped.
+class InputFile : public ByteSource {
  public:
   static absl::StatusOr<InputFile> Open(const std::filesystem::path& path);
 
-  // Fills `bytes` and returns how many there were, which is fewer only at the end of the file.
-  // Errors do not name the path.
-  absl::StatusOr<int64_t> Read(std::span<char> bytes);
+  // From now on, `progress` is told how many bytes of the file, as it is stored, have been read.
+  void ReportTo(ReadProgress progress) { progress_ = std::move(progress); }
 
-  // No more than this can be read in all, so a header that claims more is wrong.
-  int64_t most_bytes() const { return most_bytes_; }
+  // All that is left, aligned to a cache line.
+  absl::StatusOr<Buffer> ReadAll();
+
+  int64_t most_bytes() const override;
 
  private:
   using Handle = std::unique_ptr<gzFile_s, int (*)(gzFile_s*)>;
 
-  InputFile(Handle file, int64_t most_bytes) : file_(std::move(file)), most_bytes_(most_bytes) {}
+  InputFile(Handle file, int64_t size) : file_(std::move(file)), size_(size) {}
+
+  absl::StatusOr<int64_t> ReadSome(std::span<char> bytes) override;
 
   Handle file_;
-  int64_t most_bytes_;
+  int64_t size_;
+  ReadProgress progress_;
 };
 
 // Gives `sink` the gzipped form of all that `produce` gives.

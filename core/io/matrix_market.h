@@ -1,23 +1,19 @@
 // The Matrix Market exchange format: https://math.nist.gov/MatrixMarket/formats.html
 #pragma once
 
-#include <optional>
-
 #include "absl/status/statusor.h"
-#include "core/canonical_csr.h"
-#include "core/dense.h"
+#include "core/array.h"
 #include "core/io/file.h"
 #include "core/io/gzip.h"
+#include "core/io/read_options.h"
 
 namespace sparsewire {
 
 // A coordinate file gives COO in the file's order, with any mirrored entries last. An array file
-// gives a column-major dense array. Values are f64 unless `dtype` says otherwise. Errors name the
-// line at fault.
-absl::StatusOr<Array> ReadMatrixMarket(InputFile& file, std::optional<DType> dtype);
+// gives a column-major dense array. Errors name the line at fault.
+absl::StatusOr<Array> ReadMatrixMarket(InputFile& file, const ReadOptions& options);
 
-// Values get the fewest digits that read back exactly as an f64, whatever their dtype.
-absl::Status WriteMatrixMarket(const CanonicalCsr& matrix, ByteSink sink);
-absl::Status WriteMatrixMarket(const Dense& matrix, ByteSink sink);
+// `array` is not a batch.
+absl::Status WriteMatrixMarket(const Array& array, ByteSink sink);
 
 }  // namespace sparsewire

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "core/error.h"
+#include "core/io/fields.h"
 #include "core/sizes.h"
 
 namespace sparsewire {
@@ -31,9 +32,6 @@ absl::Status TakeSignature(Fields& banner) {
       absl::EqualsIgnoreCase(word, "%MatrixMarket")) {
     return absl::OkStatus();
   }
-  if (absl::StrContains(word, '\0')) {
-    return Error(reason::kInvalidFile, "the file is binary or UTF-16, but must be UTF-8 text");
-  }
   return before.Expected("the banner %%MatrixMarket");
 }
 
@@ -52,11 +50,11 @@ absl::Status ParseBanner(Fields banner, Header& header) {
   header.vector = object == "vector";
   header.coordinate = format == "coordinate";
   header.pattern = field == "pattern";
-  if (symmetry != "general") {
-    header.symmetry = symmetry == "skew-symmetric" ? Symmetry::kSkew : Symmetry::kSymmetric;
-  }
+  header.complex = field == "complex";
+  if (symmetry != "general") header.symmetry = Symmetry::kSymmetric;
+  if (symmetry == "skew-symmetric") header.symmetry = Symmetry::kSkew;
+  if (symmetry == "hermitian" && header.complex) header.symmetry = Symmetry::kHermitian;
 
-  if (field == "complex") return Error(reason::kInvalidFile, "complex values are not supported");
   if (header.pattern && !header.coordinate) {
     return Error(reason::kInvalidFile, "an array cannot have the pattern field");
   }
@@ -90,7 +88,7 @@ absl::Status ParseSizes(Fields sizes, Header& header) {
 
 absl::Status CheckRoom(const Header& header, int64_t most_bytes) {
   const int indices = header.coordinate ? (header.vector ? 1 : 2) : 0;
-  const int numbers = indices + (header.pattern ? 0 : 1);
+  const int numbers = indices + (header.pattern ? 0 : header.complex ? 2 : 1);
   // A number takes at least a digit and a separator.
   if (SaturatingProduct(header.entries, numbers, 2) <= most_bytes) return absl::OkStatus();
   return Error(reason::kInvalidFile, header.entries,
@@ -110,7 +108,6 @@ absl::StatusOr<Fields> FindLine(TextReader& text, absl::string_view role,
 }  // namespace
 
 absl::StatusOr<Header> ReadMatrixMarketHeader(TextReader& text, int64_t most_bytes) {
-  if (most_bytes == 0) return Error(reason::kInvalidFile, "the file is empty");
   Header header;
   ASSIGN_OR_RETURN(const Fields banner,
                    FindLine(text, "banner", [](Fields line) { return !line.TakeWord().empty(); }));

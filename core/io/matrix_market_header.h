@@ -13,6 +13,7 @@ struct MatrixMarketHeader {
   bool vector = false;      // It has one column, which its lines do not mention.
   bool coordinate = false;  // Lines give positions. Otherwise they run down the columns.
   bool pattern = false;     // Lines give no value, and each stands for a 1.
+  bool complex = false;     // A value is two numbers.
   Symmetry symmetry = Symmetry::kGeneral;
   int64_t rows = 0;
   int64_t columns = 1;

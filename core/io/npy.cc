@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
-#include <limits>
 
 #include "absl/strings/match.h"
-#include "core/cast.h"
 #include "core/error.h"
+#include "core/io/element_bytes.h"
 #include "core/io/npy_header.h"
 #include "core/parallel.h"
 
@@ -17,141 +15,160 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-// Elements that C++ has no safe type for. Unary + gives their value, as it does a number's.
-struct Boolean {
-  uint8_t byte;
-
-  int operator+() const { return byte != 0; }
-};
-
-struct Half {
-  uint16_t bits;
-
-  double operator+() const {
-    const int exponent = (bits >> 10) & 0x1F;
-    const int fraction = bits & 0x3FF;
-    const double special = fraction == 0 ? std::numeric_limits<double>::infinity() : std::nan("");
-    const double magnitude = exponent == 0x1F ? special
-                             : exponent == 0  ? std::ldexp(fraction, -24)
-                                              : std::ldexp(fraction + 0x400, exponent - 25);
-    return bits >> 15 ? -magnitude : magnitude;
-  }
-};
-
-template <typename Stored>
-auto ValueAt(const Buffer& data, int64_t index, bool big_endian) {
-  std::array<std::byte, sizeof(Stored)> bytes;
-  std::copy_n(data.data() + index * sizeof(Stored), sizeof(Stored), bytes.begin());
-  if (big_endian) std::ranges::reverse(bytes);
-  return +std::bit_cast<Stored>(bytes);
-}
-
-template <typename Stored, typename T>
-absl::StatusOr<Elements> DecodeAs(const Buffer& data, bool big_endian) {
-  if (std::is_same_v<Stored, T> && !big_endian) return Elements(kDTypeOf<T>, data);
-  const int64_t count = std::ssize(data.As<Stored>());
-  const Buffer decoded = Buffer::Allocate(count * SizeOf(kDTypeOf<T>));
-  const std::span<T> values = decoded.As<T>();
-  const int64_t bad = FindFirst(count, [&](int64_t at) {
-    const auto value = ValueAt<Stored>(data, at, big_endian);
-    values[at] = Cast<T>(value);
-    return !Holds<T>(Cast<double>(value));
-  });
-  if (bad == count) return Elements(kDTypeOf<T>, decoded);
-  const auto value = static_cast<double>(ValueAt<Stored>(data, bad, big_endian));
-  return Error(reason::kInvalidFile, "element ", bad, ": ", NameOf(kDTypeOf<T>), " cannot hold ",
-               NumberText(value));
-}
+constexpr int64_t kGrain = 1 << 16;
 
 // One of NumPy's element types.
 struct StoredType {
   absl::string_view code;
   int64_t size;
-  DType default_dtype;
-  absl::StatusOr<Elements> (*decode)(const Buffer& data, bool big_endian, DType dtype);
+  std::optional<DType> dtype;
+  Elements (*widen)(const Buffer& data);  // For a type that has no dtype.
 };
 
-template <typename Stored>
-constexpr StoredType TypeOf(absl::string_view code, DType default_dtype = DType::kF64) {
-  return {code, sizeof(Stored), default_dtype,
-          [](const Buffer& data, bool big_endian, DType dtype) {
-            return VisitValueType(
-                dtype, [&]<typename T>(T) { return DecodeAs<Stored, T>(data, big_endian); });
-          }};
+template <typename Stored, typename Meant>
+Elements Widen(const Buffer& data) {
+  const std::span<const Stored> stored = data.As<const Stored>();
+  const Buffer wide = Buffer::Allocate(std::ssize(stored) * SizeOf(DType::kF64));
+  std::ranges::transform(stored, wide.As<double>().begin(),
+                         [](Stored number) { return static_cast<Meant>(number); });
+  return {DType::kF64, wide};
+}
+
+constexpr StoredType Own(absl::string_view code, DType dtype) {
+  return {code, SizeOf(dtype), dtype, nullptr};
+}
+
+template <typename Stored, typename Meant = double>
+constexpr StoredType Foreign(absl::string_view code) {
+  return {code, sizeof(Stored), std::nullopt, Widen<Stored, Meant>};
 }
 
 constexpr std::array kStoredTypes = {
-    TypeOf<double>("f8"),   TypeOf<float>("f4", DType::kF32),
-    TypeOf<Half>("f2"),     TypeOf<int64_t>("i8"),
-    TypeOf<int32_t>("i4"),  TypeOf<int16_t>("i2"),
-    TypeOf<int8_t>("i1"),   TypeOf<uint64_t>("u8"),
-    TypeOf<uint32_t>("u4"), TypeOf<uint16_t>("u2"),
-    TypeOf<uint8_t>("u1"),  TypeOf<Boolean>("b1"),
+    Own("f2", DType::kF16),  Own("f4", DType::kF32),       Own("f8", DType::kF64),
+    Own("c8", DType::kC64),  Own("c16", DType::kC128),     Own("i1", DType::kI8),
+    Own("i4", DType::kI32),  Own("i8", DType::kI64),       Foreign<int16_t>("i2"),
+    Foreign<uint8_t>("u1"),  Foreign<uint16_t>("u2"),      Foreign<uint32_t>("u4"),
+    Foreign<uint64_t>("u8"), Foreign<uint8_t, bool>("b1"),
 };
 
+absl::string_view WithoutByteOrder(absl::string_view descr) {
+  return descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+}
+
 absl::StatusOr<StoredType> TypeNamed(absl::string_view descr) {
-  const absl::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  const absl::string_view code = WithoutByteOrder(descr);
   const auto* const type = std::ranges::find(kStoredTypes, code, &StoredType::code);
   if (type != kStoredTypes.end()) return *type;
   if (absl::StartsWith(code, "O")) {
     return Error(reason::kInvalidFile, "the array holds pickled Python objects, not numbers");
   }
-  if (absl::StartsWith(code, "c")) {
-    return Error(reason::kInvalidFile, "complex values are not supported");
-  }
   return Error(reason::kInvalidFile, "the element type ", Quoted(descr), " is not supported");
 }
 
-// Reads all that is left of `file`, which must be as much as the shape needs.
-absl::StatusOr<Buffer> ReadData(InputFile& file, const std::vector<int64_t>& shape, int64_t width) {
+// Reads all that is left of `source`, which must be as much as the shape needs.
+absl::StatusOr<Buffer> ReadData(ByteSource& source, const std::vector<int64_t>& shape,
+                                int64_t width) {
   int64_t size = width;
   for (int64_t extent : shape) size = SaturatingProduct(size, extent);
   const auto wrong_length = [&](const char* how) {
     return Error(reason::kInvalidFile, "the file is too ", how, " for its shape, ",
                  ShapeText(shape), ", with ", width, " bytes an element");
   };
-  if (size > file.most_bytes()) return wrong_length("short");
-  // Asking for a byte too many also has the checksum of a gzipped file verified.
+  if (size > source.most_bytes()) return wrong_length("short");
+  // Asking for a byte too many also has the checksum of compressed data verified.
   const Buffer data = Buffer::Allocate(size + 1);
-  ASSIGN_OR_RETURN(const int64_t count, file.Read(data.As<char>()));
+  ASSIGN_OR_RETURN(const int64_t count, source.Read(data.As<char>()));
   if (count != size) return wrong_length(count < size ? "short" : "long");
   return data.Slice(0, size);
 }
 
+void SwapBytes(const Buffer& data, int64_t width) {
+  ParallelFor(data.size(), kGrain * width, [&](int64_t begin, int64_t end) {
+    for (int64_t at = begin; at < end; at += width) {
+      std::reverse(data.data() + at, data.data() + at + width);
+    }
+  });
+}
+
+absl::StatusOr<Elements> ReadElements(ByteSource& source, const NpyHeader& header) {
+  ASSIGN_OR_RETURN(const StoredType type, TypeNamed(header.descr));
+  ASSIGN_OR_RETURN(const Buffer data, ReadData(source, header.shape, type.size));
+  if (absl::StartsWith(header.descr, ">")) {
+    SwapBytes(data, type.dtype && IsComplex(*type.dtype) ? type.size / 2 : type.size);
+  }
+  return type.dtype ? Elements(*type.dtype, data) : type.widen(data);
+}
+
+// `shape` has two or three extents, none of them 0.
+Elements FromFortranOrder(const Elements& elements, const std::vector<int64_t>& shape) {
+  const DType dtype = elements.dtype();
+  const int64_t first = shape.front();
+  const int64_t middle = shape.size() == 3 ? shape[1] : 1;
+  const int64_t last = shape.back();
+  const Buffer packed = Buffer::Allocate(elements.bytes());
+  for (int64_t plane = 0; plane < middle; ++plane) {
+    const int64_t step = plane * SizeOf(dtype);
+    CopyElements({elements.data() + step * first, dtype, {first, last, 1, first * middle}},
+                 {packed.data() + step * last, dtype, {first, last, middle * last, 1}});
+  }
+  return {dtype, packed};
+}
+
 }  // namespace
 
-absl::StatusOr<Array> ReadNpy(InputFile& file, std::optional<DType> dtype) {
-  ASSIGN_OR_RETURN(const NpyHeader header, ReadNpyHeader(file));
-  ASSIGN_OR_RETURN(const StoredType type, TypeNamed(header.descr));
-  if (header.shape.size() > 2) {
-    return Error(reason::kInvalidFile, "the array has ", header.shape.size(),
-                 " extents, but a vector has 1 and a matrix has 2");
+absl::StatusOr<Array> ReadNpy(ByteSource& source) {
+  ASSIGN_OR_RETURN(const NpyHeader header, ReadNpyHeader(source));
+  ASSIGN_OR_RETURN(Array array, DenseArrayOf({.shape = header.shape}));
+  ASSIGN_OR_RETURN(array.values, ReadElements(source, header));
+  if (header.fortran_order && array.shape.size() == 2) {
+    array.strides = {array.items(), SaturatingProduct(array.items(), array.rows())};
+    if (array.batch) array.batch_stride = 1;
   }
-  Array array = {.shape = header.shape.empty() ? std::vector<int64_t>{1} : header.shape};
-  if (header.fortran_order && array.shape.size() == 2) array.strides = {1, array.shape[0]};
-
-  ASSIGN_OR_RETURN(const Buffer data, ReadData(file, array.shape, type.size));
-  const bool big_endian = absl::StartsWith(header.descr, ">");
-  ASSIGN_OR_RETURN(array.values, type.decode(data, big_endian, dtype.value_or(type.default_dtype)));
   return array;
 }
 
-absl::Status WriteNpy(const Dense& array, ByteSink sink) {
-  View view = array.view();
-  const int64_t width = SizeOf(view.dtype);
-  const int64_t bytes = view.layout.size() * width;
-  Buffer packed;
-  if (!view.layout.IsRowMajor() && !view.layout.IsColumnMajor()) {
-    packed = Buffer::Allocate(bytes);
-    const MutableView rows(packed.data(), view.dtype,
-                           Layout::RowMajor(view.rows(), view.columns()));
-    CopyElements(view, rows);
-    view = rows;
+absl::StatusOr<Tensor> ReadNpyTensor(ByteSource& source) {
+  ASSIGN_OR_RETURN(const NpyHeader header, ReadNpyHeader(source));
+  const size_t rank = header.shape.size();
+  if (rank > 3) return Error(reason::kInvalidFile, "the array has ", rank, " extents");
+  ASSIGN_OR_RETURN(const Elements elements, ReadElements(source, header));
+  const bool reversed = header.fortran_order && rank > 1 && !elements.empty();
+  return Tensor{header.shape, reversed ? FromFortranOrder(elements, header.shape) : elements};
+}
+
+absl::StatusOr<std::string> ReadNpyString(ByteSource& source) {
+  constexpr int64_t kLongestString = 256;
+  ASSIGN_OR_RETURN(const NpyHeader header, ReadNpyHeader(source));
+  if (WithoutByteOrder(header.descr).find_first_of("SU") != 0) {
+    return Error(reason::kInvalidFile, "the element type is ", Quoted(header.descr),
+                 ", which is not a string");
   }
-  RETURN_IF_ERROR(sink(SerializeNpyHeader({.descr = absl::StrCat("<f", width),
-                                           .fortran_order = !view.layout.IsRowMajor(),
-                                           .shape = array.array().shape})));
-  return sink(absl::string_view(reinterpret_cast<const char*>(view.data), bytes));
+  std::string text(kLongestString, '\0');
+  RETURN_IF_ERROR(source.Read(text).status());
+  // Strings are padded with zero bytes, and Unicode ones have three more beside each ASCII letter.
+  std::erase(text, '\0');
+  return text;
+}
+
+absl::Cord SerializeNpy(const Tensor& tensor) {
+  const auto* const type = std::ranges::find(kStoredTypes, tensor.dtype(), &StoredType::dtype);
+  absl::Cord bytes(SerializeNpyHeader(
+      {.descr = absl::StrCat(type->size == 1 ? "|" : "<", type->code), .shape = tensor.shape}));
+  bytes.Append(SharedBytes(tensor.elements));
+  return bytes;
+}
+
+absl::Cord SerializeNpy(absl::string_view text) {
+  return absl::Cord(
+      absl::StrCat(SerializeNpyHeader({.descr = absl::StrCat("|S", text.size())}), text));
+}
+
+absl::Status WriteNpy(const Array& dense, ByteSink sink) {
+  if (dense.dtype() == DType::kBF16) {
+    return Error(reason::kDTypeMismatch, "NumPy has no bf16; write .safetensors, or cast to f32");
+  }
+  ASSIGN_OR_RETURN(const Dense checked, Dense::From(dense));
+  return Pour(SerializeNpy(Tensor::Of(checked)), sink);
 }
 
 }  // namespace sparsewire

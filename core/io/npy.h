@@ -1,19 +1,31 @@
-// NumPy's format for one dense array.
+// NumPy's format for one dense array. Pickled objects are refused, never run.
 #pragma once
 
-#include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
-#include "core/dense.h"
+#include "absl/strings/cord.h"
+#include "core/io/byte_source.h"
 #include "core/io/file.h"
-#include "core/io/gzip.h"
+#include "core/io/tensor.h"
 
 namespace sparsewire {
 
-// A dense array of one or two extents; a scalar becomes a vector of one element. Unless `dtype`
-// says otherwise, f32 stays f32 and all else becomes f64. Pickled objects are refused, never run.
-absl::StatusOr<Array> ReadNpy(InputFile& file, std::optional<DType> dtype);
+// Each reader gives f64 for booleans, and for the integer types that have no dtype here.
 
-absl::Status WriteNpy(const Dense& array, ByteSink sink);
+// Keeps the order of the elements, and states it in strides.
+absl::StatusOr<Array> ReadNpy(ByteSource& source);
+
+// Of up to three extents.
+absl::StatusOr<Tensor> ReadNpyTensor(ByteSource& source);
+
+// One string, of bytes or of Unicode. Only ASCII comes through unharmed.
+absl::StatusOr<std::string> ReadNpyString(ByteSource& source);
+
+// Shares the tensor's memory. NumPy has no bf16, so `tensor` must have another dtype.
+absl::Cord SerializeNpy(const Tensor& tensor);
+absl::Cord SerializeNpy(absl::string_view text);
+
+absl::Status WriteNpy(const Array& dense, ByteSink sink);
 
 }  // namespace sparsewire

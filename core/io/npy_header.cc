@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
@@ -92,33 +93,33 @@ absl::StatusOr<NpyHeader> ParseDictionary(absl::string_view text) {
                Quoted(absl::StripAsciiWhitespace(text)));
 }
 
-absl::StatusOr<std::string> ReadPart(InputFile& file, int64_t size) {
+absl::StatusOr<std::string> ReadPart(ByteSource& source, int64_t size) {
   std::string part(size, '\0');
-  ASSIGN_OR_RETURN(const int64_t count, file.Read(part));
+  ASSIGN_OR_RETURN(const int64_t count, source.Read(part));
   if (count < size) return Error(reason::kInvalidFile, "the file ends inside its .npy header");
   return part;
 }
 
 }  // namespace
 
-absl::StatusOr<NpyHeader> ReadNpyHeader(InputFile& file) {
-  ASSIGN_OR_RETURN(const std::string magic, ReadPart(file, kMagic.size()));
+absl::StatusOr<NpyHeader> ReadNpyHeader(ByteSource& source) {
+  ASSIGN_OR_RETURN(const std::string magic, ReadPart(source, kMagic.size()));
   if (magic != kMagic) return Error(reason::kInvalidFile, "the file does not start as a .npy does");
-  ASSIGN_OR_RETURN(const std::string version, ReadPart(file, kVersionBytes));
+  ASSIGN_OR_RETURN(const std::string version, ReadPart(source, kVersionBytes));
   const int major = static_cast<uint8_t>(version[0]);
   const int minor = static_cast<uint8_t>(version[1]);
   if (major < 1 || major > 3 || minor != 0) {
     return Error(reason::kInvalidFile, ".npy version ", major, ".", minor, " is not supported");
   }
 
-  ASSIGN_OR_RETURN(const std::string length_bytes, ReadPart(file, major == 1 ? 2 : 4));
+  ASSIGN_OR_RETURN(const std::string length_bytes, ReadPart(source, major == 1 ? 2 : 4));
   uint32_t length = 0;
   length_bytes.copy(reinterpret_cast<char*>(&length), sizeof length);
   if (length > kLongestHeader) {
     return Error(reason::kInvalidFile, "the header claims ", length, " bytes, but can have only ",
                  kLongestHeader);
   }
-  ASSIGN_OR_RETURN(const std::string dictionary, ReadPart(file, length));
+  ASSIGN_OR_RETURN(const std::string dictionary, ReadPart(source, length));
   return ParseDictionary(dictionary);
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/io/gzip.h"
+#include "core/io/byte_source.h"
 
 namespace sparsewire {
 
@@ -16,8 +16,8 @@ struct NpyHeader {
   std::vector<int64_t> shape;
 };
 
-// Reads versions 1.0 to 3.0, and leaves `file` at the first byte of the data.
-absl::StatusOr<NpyHeader> ReadNpyHeader(InputFile& file);
+// Reads versions 1.0 to 3.0, and leaves `source` at the first byte of the data.
+absl::StatusOr<NpyHeader> ReadNpyHeader(ByteSource& source);
 
 // Version 1.0, padded so that the data is aligned.
 std::string SerializeNpyHeader(const NpyHeader& header);

@@ -14,8 +14,8 @@ using ReadProgress = std::function<void(int64_t done, int64_t total)>;
 
 struct ReadOptions {
   // Values are rounded to it, but one that it cannot hold is refused. If it is unset, floats keep
-  // their dtype, text gives f64 or c128, and integers and booleans give f64. Only a safetensors
-  // file's i8 stays i8.
+  // their dtype, text gives f64 or c128, and integers and booleans give f64. Only the integers of a
+  // safetensors file stay as they are.
   std::optional<DType> dtype;
 
   // These three say what an edge list cannot. Other files ignore them.
@@ -25,7 +25,7 @@ struct ReadOptions {
   // Empty takes those that a header row names, or else the first ones.
   std::vector<int> edge_columns;
 
-  ReadProgress progress;  // Counts bytes of the file. May be empty.
+  ReadProgress progress;  // Counts bytes. May be empty.
 };
 
 }  // namespace sparsewire

@@ -1,27 +1,17 @@
 // The safetensors format: the length of a JSON header, the header, and row-major data.
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/cord.h"
-#include "core/elements.h"
+#include "core/io/tensor.h"
 
 namespace sparsewire {
 
-// In any dtype but c128, which the format lacks.
-struct Tensor {
-  std::vector<int64_t> shape;  // Of any rank. No extents means one element.
-  Elements elements;
-
-  DType dtype() const { return elements.dtype(); }
-};
-
 struct Safetensors {
-  std::map<std::string, Tensor> tensors;
+  std::map<std::string, Tensor> tensors;  // In any dtype but c128, which the format lacks.
   std::map<std::string, std::string> metadata;
 };
 

@@ -17,28 +17,28 @@ constexpr int64_t kColumnGrain = 16;
 
 template <typename T>
 T MirrorImage(T value, Symmetry symmetry) {
+  if (symmetry == Symmetry::kHermitian) return Conjugate(value);
   return symmetry == Symmetry::kSkew ? Cast<T>(-value) : value;
 }
 
-absl::Status CheckNoPositionIsInBothTriangles(const Triplets& stored) {
+absl::Status CheckNoPositionIsInBothTriangles(const Triplets& stored, int64_t count) {
   const std::span<const int32_t> rows = stored.rows.As<int32_t>();
   const std::span<const int32_t> columns = stored.columns.As<int32_t>();
   const auto is_upper = [&](int64_t at) { return rows[at] < columns[at]; };
   const auto is_lower = [&](int64_t at) { return rows[at] > columns[at]; };
-  const int64_t none = stored.count;
-  if (FindFirst(none, is_upper) == none || FindFirst(none, is_lower) == none) {
+  if (FindFirst(count, is_upper) == count || FindFirst(count, is_lower) == count) {
     return absl::OkStatus();
   }
 
   std::vector<std::pair<int32_t, int32_t>> images;
-  for (int64_t at = 0; at < stored.count; ++at) {
+  for (int64_t at = 0; at < count; ++at) {
     if (is_upper(at)) images.emplace_back(columns[at], rows[at]);
   }
   std::ranges::sort(images);
-  const int64_t twice = FindFirst(stored.count, [&](int64_t at) {
+  const int64_t twice = FindFirst(count, [&](int64_t at) {
     return std::ranges::binary_search(images, std::pair(rows[at], columns[at]));
   });
-  if (twice == none) return absl::OkStatus();
+  if (twice == count) return absl::OkStatus();
   const int64_t row = rows[twice] + 1;
   const int64_t column = columns[twice] + 1;
   return Error(reason::kInvalidFile, "the symmetry implies one triangle, but both (", row, ", ",
@@ -47,21 +47,21 @@ absl::Status CheckNoPositionIsInBothTriangles(const Triplets& stored) {
 }
 
 template <typename T>
-void AppendMirrorImages(Triplets& entries, Symmetry symmetry) {
+int64_t AppendMirrorImages(const Triplets& entries, int64_t count, Symmetry symmetry) {
   const std::span<int32_t> rows = entries.rows.As<int32_t>();
   const std::span<int32_t> columns = entries.columns.As<int32_t>();
-  const std::span<T> values = entries.values.As<T>();
+  const std::span<T> values = entries.values.bytes().As<T>();
 
   // Where the images of each range of entries start.
-  std::vector<int64_t> starts(DivideUp(entries.count, kEntryGrain) + 1, entries.count);
-  ParallelFor(entries.count, kEntryGrain, [&](int64_t begin, int64_t end) {
+  std::vector<int64_t> starts(DivideUp(count, kEntryGrain) + 1, count);
+  ParallelFor(count, kEntryGrain, [&](int64_t begin, int64_t end) {
     int64_t images = 0;
     for (int64_t at = begin; at < end; ++at) images += rows[at] != columns[at];
     starts[begin / kEntryGrain + 1] = images;
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
-  ParallelFor(entries.count, kEntryGrain, [&](int64_t begin, int64_t end) {
+  ParallelFor(count, kEntryGrain, [&](int64_t begin, int64_t end) {
     int64_t image = starts[begin / kEntryGrain];
     for (int64_t at = begin; at < end; ++at) {
       if (rows[at] == columns[at]) continue;
@@ -70,7 +70,7 @@ void AppendMirrorImages(Triplets& entries, Symmetry symmetry) {
       values[image++] = MirrorImage(values[at], symmetry);
     }
   });
-  entries.count = starts.back();
+  return starts.back();
 }
 
 template <typename T>
@@ -91,24 +91,12 @@ void FillSquare(int64_t order, std::span<const T> stored, Symmetry symmetry, std
 
 }  // namespace
 
-Triplets::Triplets(DType dtype, int64_t count, Symmetry symmetry) : dtype(dtype), count(count) {
-  const int64_t room = symmetry == Symmetry::kGeneral ? count : 2 * count;
-  rows = Buffer::Allocate(room * SizeOf(DType::kI32));
-  columns = Buffer::Allocate(room * SizeOf(DType::kI32));
-  values = Buffer::Allocate(room * SizeOf(dtype));
-}
-
-absl::StatusOr<Array> MirrorSparse(int64_t rows, int64_t columns, Triplets stored,
-                                   Symmetry symmetry) {
-  if (symmetry != Symmetry::kGeneral) {
-    RETURN_IF_ERROR(CheckNoPositionIsInBothTriangles(stored));
-    VisitValueType(stored.dtype, [&]<typename T>(T) { AppendMirrorImages<T>(stored, symmetry); });
-  }
-  const auto filled = [&](DType dtype, const Buffer& part) {
-    return Elements(dtype, part).Slice(0, stored.count);
-  };
-  return CooArray(rows, columns, filled(DType::kI32, stored.rows),
-                  filled(DType::kI32, stored.columns), filled(stored.dtype, stored.values));
+absl::StatusOr<int64_t> MirrorSparse(const Triplets& entries, int64_t count, Symmetry symmetry) {
+  if (symmetry == Symmetry::kGeneral) return count;
+  RETURN_IF_ERROR(CheckNoPositionIsInBothTriangles(entries, count));
+  return VisitValueType(entries.values.dtype(), [&]<typename T>(T) {
+    return AppendMirrorImages<T>(entries, count, symmetry);
+  });
 }
 
 int64_t StoredElements(int64_t rows, int64_t columns, Symmetry symmetry) {

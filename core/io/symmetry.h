@@ -4,28 +4,16 @@
 #include <cstdint>
 
 #include "absl/status/statusor.h"
-#include "core/array.h"
+#include "core/io/triplets.h"
 
 namespace sparsewire {
 
-enum class Symmetry : uint8_t { kGeneral, kSymmetric, kSkew };
+enum class Symmetry : uint8_t { kGeneral, kSymmetric, kSkew, kHermitian };
 
-// COO entries with 32-bit indices, in memory that can still be written.
-struct Triplets {
-  // Room for `count` entries and, unless the matrix is general, for their mirror images.
-  Triplets(DType dtype, int64_t count, Symmetry symmetry);
-
-  DType dtype;
-  int64_t count;
-  Buffer rows;
-  Buffer columns;
-  Buffer values;
-};
-
-// The entries, followed by the mirror image of each one off the diagonal. They may lie in either
-// triangle, but a position that is given in both is refused: the file could mean either or the sum.
-absl::StatusOr<Array> MirrorSparse(int64_t rows, int64_t columns, Triplets stored,
-                                   Symmetry symmetry);
+// Appends to the first `count` entries the mirror image of each one off the diagonal, for which
+// there must be room, and returns the new count. They may lie in either triangle, but a position
+// that is given in both is refused: the file could mean either or the sum.
+absl::StatusOr<int64_t> MirrorSparse(const Triplets& entries, int64_t count, Symmetry symmetry);
 
 // How many elements a dense matrix stores: all, its lower triangle, or that without the diagonal.
 int64_t StoredElements(int64_t rows, int64_t columns, Symmetry symmetry);

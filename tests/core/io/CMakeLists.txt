@@ -1,1 +1,3 @@
-sparsewire_test(io_test SOURCES binary_files_test.cc matrix_market_test.cc DEPS sparsewire::io)
+sparsewire_test(io_test
+  SOURCES binary_files_test.cc edge_list_test.cc matrix_market_test.cc round_trip_test.cc
+  DEPS sparsewire::io)

@@ -1,8 +1,11 @@
 #include <cmath>
 #include <cstring>
-#include <limits>
 
+#include "absl/strings/str_replace.h"
+#include "core/io/npy.h"
+#include "core/io/npy_header.h"
 #include "core/io/safetensors.h"
+#include "core/io/zip_archive.h"
 #include "tests/core/io/scratch_files.h"
 
 namespace sparsewire {
@@ -12,7 +15,6 @@ namespace fs = std::filesystem;
 using namespace std::string_literals;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsNan;
 
 template <typename T>
 std::string BytesOf(const std::vector<T>& numbers) {
@@ -61,11 +63,21 @@ TEST_F(Files, ThatAreMissingOrNotRegularAreNamedInTheError) {
 }
 
 TEST_F(Files, NeedAnExtensionThatSuitsTheArray) {
-  EXPECT_THAT(ReadArray(Save("a.csv", "1")), IsRefused("must end in .mtx or .npy"));
+  EXPECT_THAT(ReadArray(Save("a.xls", "1")), IsRefused("must end in .mtx or .npz or .npy"));
   EXPECT_THAT(WriteArray(Path("a.npy"), Coo(1, 1, {})), IsRefused("for a sparse matrix"));
-  EXPECT_THAT(WriteArray(Path("a.mtx"), Coo(1, 1, {{0, 5, 1}})),
-              Fails(reason::kIndexOutOfRange, "5"));
+  EXPECT_THAT(CheckExtension("a.npz", Format::kDense), IsRefused("for a dense matrix"));
+  for (const char* name : {"a.mtx", "a.npz", "a.safetensors", "a.csv.gz"}) {
+    EXPECT_THAT(WriteArray(Path(name), Coo(1, 1, {{0, 5, 1}})),
+                Fails(reason::kIndexOutOfRange, name));
+  }
   EXPECT_EQ(FileCount(), 1);
+}
+
+TEST_F(Files, KeepTheFormatOfAnArrayWhereTheyCan) {
+  EXPECT_EQ(UsualFormat("a.NPZ", Format::kCsc), Format::kCsc);
+  EXPECT_EQ(UsualFormat("a.npz", Format::kDense), Format::kCsr);
+  EXPECT_EQ(UsualFormat("a.npy.gz", Format::kCoo), Format::kDense);
+  EXPECT_EQ(UsualFormat("a.mtx", Format::kDense), Format::kDense);
 }
 
 class Npy : public ScratchFiles {
@@ -74,7 +86,7 @@ class Npy : public ScratchFiles {
                                 char version = 1, std::optional<DType> dtype = {}) {
     const std::string length = BytesOf<size_t>({dictionary.size()}).substr(0, version == 1 ? 2 : 4);
     return ReadArray(Save("a.npy", "\x93NUMPY"s + version + '\0' + length + dictionary + data),
-                     dtype);
+                     {.dtype = dtype});
   }
   absl::StatusOr<Array> Read(const std::string& descr, const std::string& shape,
                              const std::string& data, std::optional<DType> dtype = {}) {
@@ -118,18 +130,40 @@ TEST_F(Npy, LoadsIntegersAndBooleansAsF64) {
   EXPECT_THAT(ReadPair("<u8", BytesOf<uint64_t>({1UL << 63, 1})), ElementsAre(0x1p63, 1));
 }
 
-TEST_F(Npy, WidensEveryKindOfHalfExactly) {
-  EXPECT_THAT(ReadPair("<f2", BytesOf<uint16_t>({0xC100, 0x7BFF})), ElementsAre(-2.5, 65504));
-  EXPECT_THAT(ReadPair("<f2", BytesOf<uint16_t>({0x0001, 0x0400})), ElementsAre(0x1p-24, 0x1p-14));
-  EXPECT_THAT(ReadPair("<f2", BytesOf<uint16_t>({0x7C00, 0x7E00})),
-              ElementsAre(std::numeric_limits<double>::infinity(), IsNan()));
+TEST_F(Npy, KeepsHalvesAndKeepsInt8OnRequest) {
+  const Array halves = Must(Read("<f2", "(2,)", BytesOf<uint16_t>({0xC100, 0x7BFF})));
+  EXPECT_EQ(halves.dtype(), DType::kF16);
+  EXPECT_THAT(ToDoubles(halves.values), ElementsAre(-2.5, 65504));
+  EXPECT_EQ(Must(Read("|i1", "(1,)", "\xFF", DType::kI8)).values.As<int8_t>()[0], -1);
+}
+
+TEST_F(Npy, SwapsEachHalfOfABigEndianComplexNumber) {
+  std::string data = BytesOf<float>({2, 1});
+  std::ranges::reverse(data);
+  EXPECT_EQ(Must(Read(">c8", "(1,)", data)).values.As<Complex<float>>()[0], Complex<float>(1, 2));
+}
+
+TEST_F(Npy, ReadsThreeAxesInFortranOrderAsABatch) {
+  const Dense batch =
+      Must(Dense::From(Must(ReadRaw("{'descr': '<f8', 'fortran_order': True, 'shape': (2, 2, 2)}",
+                                    BytesOf<double>({1, 2, 3, 4, 5, 6, 7, 8})))));
+  EXPECT_EQ(batch.batch(), 2);
+  EXPECT_EQ(ToRows(batch.view(1)), (Rows{{2, 6}, {4, 8}}));
+}
+
+TEST_F(Npy, WritesIntegerResultsButRefusesBf16) {
+  ASSERT_OK(WriteArray(Path("a.npy"), {.shape = {1}, .values = Elements::Own<int32_t>({-7})}));
+  EXPECT_THAT(Contents("a.npy"), HasSubstr("'<i4'"));
+  EXPECT_THAT(WriteArray(Path("a.npy"), DenseOf({{1}}, DType::kBF16).array()),
+              Fails(reason::kDTypeMismatch, "write .safetensors"));
+  EXPECT_EQ(RowsOf(ReadArray(Path("a.npy"))), (Rows{{-7}}));
 }
 
 TEST_F(Npy, RoundsToAGivenDtypeButRefusesToOverflow) {
   const Array array = Must(Read("<f8", "(2,)", BytesOf<double>({0.1, INFINITY}), DType::kF32));
   EXPECT_THAT(ToDoubles(array.values), ElementsAre(0.1F, INFINITY));
   EXPECT_THAT(Read("<f8", "(2,)", BytesOf<double>({1, 1e300}), DType::kF32),
-              IsRefused("element 1: 1e+300 is too large for f32"));
+              Fails(reason::kDTypeMismatch, "values[1] is 1e+300, which f32 cannot hold"));
 }
 
 TEST_F(Npy, ReadsAScalarAndAnEmptyArray) {
@@ -137,11 +171,10 @@ TEST_F(Npy, ReadsAScalarAndAnEmptyArray) {
   EXPECT_THAT(Must(Read("<i4", "(0, 5)", "")).shape, ElementsAre(0, 5));
 }
 
-TEST_F(Npy, RefusesWhatIsNotAVectorOrMatrixOfRealNumbers) {
+TEST_F(Npy, RefusesWhatIsNotAnArrayOfNumbers) {
   EXPECT_THAT(Read("|O", "(1,)", "pickle"), IsRefused("a.npy\": the array holds pickled"));
-  EXPECT_THAT(Read("<c8", "(0,)", ""), IsRefused("complex values are not supported"));
   EXPECT_THAT(Read("<U3", "(0,)", ""), IsRefused("the element type \"<U3\" is not supported"));
-  EXPECT_THAT(Read("<f8", "(0, 1, 1)", ""), IsRefused("the array has 3 extents"));
+  EXPECT_THAT(Read("<f8", "(0, 1, 1, 1)", ""), IsRefused("the array has 4 extents"));
   EXPECT_THAT(ReadRaw("{'descr': [('a', '<f8')]}", ""), IsRefused("records"));
 }
 
@@ -181,6 +214,125 @@ TEST_F(Npy, RoundTripsEveryLayoutPlainAndGzipped) {
       EXPECT_EQ(RowsOf(read), ToRows(dense.view()));
     }
   }
+}
+
+class Npz : public ScratchFiles {
+ protected:
+  using Members = std::map<std::string, absl::Cord>;
+
+  static absl::Cord Indices(const std::vector<int64_t>& numbers) {
+    return SerializeNpy(Tensor::Flat(Elements::Own(numbers)));
+  }
+  static absl::Cord Data(const std::vector<int64_t>& shape, const std::vector<double>& numbers) {
+    return SerializeNpy({shape, Numbers(DType::kF64, numbers)});
+  }
+
+  // The archive of a 2 x 3 CSR matrix, with `changes` in place of its members or beside them.
+  static std::string Archive(Members changes) {
+    changes.insert({{"format.npy", SerializeNpy("csr")},
+                    {"shape.npy", Indices({2, 3})},
+                    {"indptr.npy", Indices({0, 1, 2})},
+                    {"indices.npy", Indices({2, 0})},
+                    {"data.npy", Data({2}, {5, 6})}});
+    std::string bytes;
+    EXPECT_OK(WriteZipArchive(changes, [&](absl::string_view piece) {
+      absl::StrAppend(&bytes, piece);
+      return absl::OkStatus();
+    }));
+    return bytes;
+  }
+  absl::StatusOr<Array> ReadBytes(const std::string& bytes) {
+    return ReadArray(Save("a.npz", bytes));
+  }
+  absl::StatusOr<Array> Read(const Members& changes) { return ReadBytes(Archive(changes)); }
+
+  const Rows matrix_ = {{0, 0, 5}, {6, 0, 0}};
+};
+
+TEST_F(Npz, ReadsWhatOldAndNewSciPyWrite) {
+  const absl::Cord unicode(SerializeNpyHeader({.descr = "<U3"}) + "c\0\0\0s\0\0\0r\0\0\0"s);
+  EXPECT_EQ(RowsOf(Read({{"format.npy", unicode}})), matrix_);
+  EXPECT_EQ(RowsOf(Read(
+                {{"format.npy", SerializeNpy("coo")}, {"coords.npy", Data({2, 2}, {0, 1, 2, 0})}})),
+            matrix_);
+  EXPECT_EQ(RowsOf(Read({{"shape.npy", Indices({3})}, {"indptr.npy", Indices({0, 2})}})),
+            (Rows{{6}, {0}, {5}}));
+  EXPECT_EQ(RowsOf(Read({{"indptr.npy", Indices({0, 1, 1})}})), (Rows{{0, 0, 5}, {0, 0, 0}}));
+}
+
+TEST_F(Npz, ReadsZip64MarkersInPlaceOfLocalSizes) {
+  std::string bytes = Archive({});
+  constexpr size_t kLocalSizes = 18;
+  for (size_t at = 0; (at = bytes.find("PK\3\4", at)) != std::string::npos; ++at) {
+    bytes.replace(at + kLocalSizes, 8, 8, '\xFF');
+  }
+  EXPECT_EQ(RowsOf(ReadBytes(bytes)), matrix_);
+}
+
+TEST_F(Npz, TakesTheShapeOfBlocksFromTheirDataInEitherOrder) {
+  const absl::Cord data(SerializeNpyHeader({"<f8", true, {1, 2, 3}}) +
+                        BytesOf<double>({1, 2, 3, 4, 5, 6}));
+  const Array array = Must(Read({{"format.npy", SerializeNpy("bsr")},
+                                 {"indptr.npy", Indices({0, 1})},
+                                 {"indices.npy", Indices({0})},
+                                 {"data.npy", data}}));
+  EXPECT_THAT(array.block_shape, ElementsAre(2, 3));
+  EXPECT_EQ(RowsOf(array), (Rows{{1, 3, 5}, {2, 4, 6}}));
+}
+
+TEST_F(Npz, ReadsDiagonalsWithoutTheirZerosOrWhatFallsOutside) {
+  const Array array =
+      Must(Read({{"format.npy", SerializeNpy("dia")},
+                 {"offsets.npy", Indices({1, -1, 0, INT64_MIN})},
+                 {"data.npy", Data({4, 3}, {9, 1, 2, 3, 9, 9, 0, 4, 9, 9, 9, 9})}}));
+  EXPECT_EQ(array.values.size(), 4);
+  EXPECT_EQ(RowsOf(array), (Rows{{0, 1, 0}, {3, 4, 2}}));
+}
+
+TEST_F(Npz, NamesTheFaultOfAnArchive) {
+  const absl::Cord boast(SerializeNpyHeader({"<f8", false, {1L << 40}}));
+  EXPECT_THAT(Read({{"data.npy", boast}}), IsRefused("data.npy: the file is too short"));
+  EXPECT_THAT(Read({{"data.npy", Data({1, 2}, {5, 6})}}), IsRefused("has 2 extents, but needs 1"));
+  EXPECT_THAT(Read({{"format.npy", SerializeNpy("lil")}}), IsRefused(R"(format.npy is "lil")"));
+  EXPECT_THAT(Read({{"format.npy", SerializeNpy("coo")}}),
+              IsRefused("row.npy: the archive has no"));
+  EXPECT_THAT(Read({{"shape.npy", Indices({2, -3})}}), Fails(reason::kInvalidShape, "-3"));
+  EXPECT_THAT(Read({{"indices.npy", Indices({3, 0})}}), Fails(reason::kIndexOutOfRange, "a.npz"));
+  const std::string bytes = Archive({});
+  EXPECT_THAT(ReadBytes(absl::StrReplaceAll(bytes, {{"format.", "matrix."}})),
+              IsRefused("no format.npy"));
+  EXPECT_THAT(ReadBytes(absl::StrReplaceAll(bytes, {{"indptr.", "format."}})),
+              IsRefused("two members named"));
+  EXPECT_THAT(ReadBytes(bytes.substr(0, bytes.size() / 2)), IsRefused("zip data cannot be read"));
+  std::string damaged = bytes;
+  constexpr size_t kChecksum = 16;
+  damaged[damaged.find("PK\1\2") + kChecksum] ^= 1;
+  EXPECT_THAT(ReadBytes(damaged), IsRefused("data.npy: the zip data cannot be read: CRC"));
+}
+
+class SafetensorsArray : public ScratchFiles {
+ protected:
+  absl::StatusOr<Array> Read(const Safetensors& contents) {
+    return ReadArray(Save("a.safetensors", std::string(SerializeSafetensors(contents))));
+  }
+
+  const Tensor row_ = {{1, 2}, Numbers(DType::kBF16, {1, 2})};
+};
+
+TEST_F(SafetensorsArray, IsTheOnlyTensorWhateverItsName) {
+  EXPECT_EQ(RowsOf(Read({{{"fc.weight", row_}}, {{"format", "pt"}}})), (Rows{{1, 2}}));
+  EXPECT_THAT(Read({{{"a", row_}, {"b", row_}}}), IsRefused(R"(the file has 2: "a", "b")"));
+}
+
+TEST_F(SafetensorsArray, NamesTheFaultOfItsMetadata) {
+  const auto with = [&](const std::map<std::string, std::string>& metadata) {
+    return Read({{{"values", row_}}, metadata});
+  };
+  EXPECT_THAT(with({{"sparsewire.format", "ell"}}), IsRefused(R"(sparsewire.format is "ell")"));
+  EXPECT_THAT(with({{"sparsewire.format", "coo"}}), IsRefused("and sparsewire.shape"));
+  EXPECT_THAT(with({{"sparsewire.format", "coo"}, {"sparsewire.shape", "2x2"}}),
+              IsRefused("must be two whole numbers"));
+  EXPECT_THAT(with({{"sparsewire.complex", "pairs"}}), IsRefused("F32 or F64"));
 }
 
 Buffer BufferOf(const std::string& bytes) {

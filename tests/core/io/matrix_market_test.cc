@@ -18,7 +18,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 class MatrixMarket : public ScratchFiles {
  protected:
   absl::StatusOr<Array> ReadText(const std::string& text, std::optional<DType> dtype = {}) {
-    return ReadArray(Save("a.mtx", text), dtype);
+    return ReadArray(Save("a.mtx", text), {.dtype = dtype});
   }
   absl::StatusOr<Array> Read(const std::string& kind, const std::string& body,
                              std::optional<DType> dtype = {}) {
@@ -63,6 +63,31 @@ TEST_F(MatrixMarket, MirrorsOnlyWhatIsOffTheDiagonal) {
     EXPECT_EQ(RowsOf(array), (Rows{{4, 3}, {3, 0}}));
   }
   EXPECT_EQ(RowsOf(Read("coordinate pattern symmetric", "2 2 1\n2 1\n")), (Rows{{0, 1}, {1, 0}}));
+}
+
+TEST_F(MatrixMarket, MirrorsComplexValuesAsTheirSymmetrySays) {
+  using C = Complex<double>;
+  const std::pair<std::string, C> images[] = {
+      {"symmetric", {1, 2}}, {"hermitian", {1, -2}}, {"skew-symmetric", {-1, -2}}};
+  for (const auto& [symmetry, image] : images) {
+    const Array sparse = Must(Read("coordinate complex " + symmetry, "2 2 1\n2 1 1 2\n"));
+    ASSERT_EQ(sparse.dtype(), DType::kC128);
+    EXPECT_EQ(sparse.values.As<C>()[0], C(1, 2));
+    EXPECT_EQ(sparse.values.As<C>()[1], image);
+    const char* body = symmetry == "skew-symmetric" ? "2 2\n1 2\n" : "2 2\n0 0\n1 2\n0 0\n";
+    const Dense dense = Must(Dense::From(Must(Read("array complex " + symmetry, body))));
+    EXPECT_EQ(dense.view().At<C>(1, 0), C(1, 2));
+    EXPECT_EQ(dense.view().At<C>(0, 1), image);
+  }
+  EXPECT_THAT(Read("array complex general", "1 1\n1\n"), IsRefused("expected an imaginary part"));
+}
+
+TEST_F(MatrixMarket, RefusesAValueOrAMirrorImageThatTheDtypeCannotHold) {
+  EXPECT_THAT(Read("array complex general", "1 1\n1 2\n", DType::kF64),
+              Fails(reason::kDTypeMismatch, "line 3: the value is 1+2i, which f64"));
+  EXPECT_THAT(ReadGeneral("1 1 1\n1 1 1.5\n", DType::kI8), Fails(reason::kDTypeMismatch, "1.5"));
+  EXPECT_THAT(Read("coordinate integer skew-symmetric", "2 2 1\n2 1 -128\n", DType::kI8),
+              Fails(reason::kDTypeMismatch, "128, which i8"));
 }
 
 TEST_F(MatrixMarket, MirrorsALongFile) {
@@ -117,10 +142,11 @@ TEST_F(MatrixMarket, GivesTheSameMatrixHoweverTheFileWasSaved) {
     return absl::StrReplaceAll(clean, {{from, to}});
   };
   for (const std::string& text :
-       {with("\n", "\r\n"), with("\n", " \t\n  "), with("\n", "\n\n \n"), with(" ", "\t"),
-        with("%%", "%"), with("-3\n", "-3"), with("-3", "-3 % why"), with("\n2 1", "\n%\n2 1"),
-        with("note", "caf\xE9"), with("1 2 ", "1.0 2.0e+00 "), with("1 2 ", "+1 002 "),
-        absl::AsciiStrToUpper(clean), "\xEF\xBB\xBF" + clean, "\n \n" + clean}) {
+       {with("\n", "\r\n"), with("\n", "\r"), with("\n", " \t\n  "), with("\n", "\n\n \n"),
+        with(" ", "\t"), with("%%", "%"), with("-3\n", "-3"), with("-3", "-3 % why"),
+        with("\n2 1", "\n%\n2 1"), with("note", "caf\xE9"), with("1 2 ", "1.0 2.0e+00 "),
+        with("1 2 ", "+1 002 "), absl::AsciiStrToUpper(clean), "\xEF\xBB\xBF" + clean,
+        "\n \n" + clean}) {
     EXPECT_EQ(RowsOf(ReadText(text)), (Rows{{0, 15}, {-3, 0}})) << text;
   }
 }
@@ -137,8 +163,8 @@ TEST_F(MatrixMarket, RefusesAValueThatIsOnlyPartlyANumberOrWouldOverflow) {
     EXPECT_THAT(ReadGeneral("1 1 1\n1 1 " + value + "\n"),
                 IsRefused("line 3: expected a number that fits f64, but found " + Quoted(value)));
   }
-  EXPECT_THAT(ReadGeneral("1 1 1\n1 1 1e39\n", DType::kF32),
-              IsRefused("line 3: 1e+39 is too large for f32"));
+  EXPECT_THAT(ReadGeneral("1 1 1\n1 1 1e40\n", DType::kF32),
+              Fails(reason::kDTypeMismatch, "line 3: the value is 1e+40, which f32 cannot hold"));
 }
 
 TEST_F(MatrixMarket, NamesTheFileTheLineAndTheFaultOfAnEntry) {
@@ -164,7 +190,6 @@ TEST_F(MatrixMarket, NamesTheFaultOfAHeader) {
       {"matrix array text general", "line 1: expected a field"},
       {"matrix array real", "line 1: expected a symmetry"},
       {"matrix array real general too", "line 1: expected the end of the banner"},
-      {"matrix array complex general", "line 1: complex values are not supported"},
       {"matrix array pattern general", "line 1: an array cannot have the pattern field"},
       {"vector array real symmetric", "line 1: a vector cannot be symmetric"},
       {"matrix array real general\n%\n", "line 2: the file ends before its size line"},
@@ -179,8 +204,6 @@ TEST_F(MatrixMarket, NamesTheFaultOfAHeader) {
     EXPECT_THAT(ReadText(std::string("%%MatrixMarket ") + header), IsRefused(fault));
   }
   EXPECT_THAT(ReadText("1 1 1\n"), IsRefused("line 1: expected the banner %%MatrixMarket"));
-  EXPECT_THAT(ReadText("%%MatrixMarket matrix array real general\r1 1\r5\r"),
-              IsRefused("line 1: lines end in CR alone"));
   EXPECT_THAT(ReadText(""), IsRefused("the file is empty"));
   EXPECT_THAT(ReadText(std::string("\xFF\xFE%\0%\0", 6)), IsRefused("UTF-16"));
 }
@@ -208,6 +231,15 @@ TEST_F(MatrixMarket, KeepsOrderAndLineNumbersAcrossBlocks) {
   }
   EXPECT_THAT(ReadGeneral(absl::StrReplaceAll(body, {{" 190000.5", " x"}, {" 195000.5", " y"}})),
               IsRefused(R"(line 190193: expected a number that fits f64, but found "x")"));
+}
+
+TEST_F(MatrixMarket, SkipsALoneBlankLineWhereverItFalls) {
+  std::string entries;
+  for (int i = 0; i < 130; ++i) entries += "1 1\n";
+  for (size_t at = 0; at <= entries.size(); at += 4) {
+    const std::string body = "1 1 130\n" + std::string(entries).insert(at, "\n");
+    ASSERT_EQ(RowsOf(Read("coordinate pattern general", body)), (Rows{{130}})) << at;
+  }
 }
 
 TEST_F(MatrixMarket, WritesWhatOtherProgramsRead) {
