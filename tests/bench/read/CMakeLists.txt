@@ -1,0 +1,1 @@
+sparsewire_program(sparsewire-bench-read SOURCES main.cc DEPS sparsewire::io)
