@@ -1,5 +1,6 @@
 #include "core/error.h"
 #include "proto/array_codec.h"
+#include "proto/structure_codec.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/messages.h"
 
@@ -25,6 +26,14 @@ absl::StatusOr<v1::DescribeResponse> HandleDescribe(const Context& context,
   v1::DescribeResponse response;
   *response.mutable_name() = EncodeName(description.record);
   *response.mutable_version() = EncodeVersion(description.version);
+  if (request.picture_size() != 0) {
+    // Pinned, so that it is the version described even if the name has moved since.
+    ASSIGN_OR_RETURN(const MatrixHandle matrix,
+                     context.catalog.Open({reference.name, description.version.version}));
+    ASSIGN_OR_RETURN(const Structure structure,
+                     StructureOf(matrix->array(), request.picture_size()));
+    *response.mutable_structure() = EncodeStructure(structure);
+  }
   if (description.loaded == nullptr) return response;
   for (const Planner* planner : description.loaded->planners()) {
     response.set_resident_bytes(response.resident_bytes() + planner->resident_bytes());
