@@ -16,9 +16,8 @@ namespace {
 constexpr int kMostCallers = 10'000;
 constexpr int kMostConnections = 64;
 
-// Only a dense array, such as the result of an i8 product, holds i32.
-constexpr std::array kArrayDTypes = {DType::kF32, DType::kF64,  DType::kF16, DType::kBF16,
-                                     DType::kC64, DType::kC128, DType::kI8,  DType::kI32};
+constexpr std::array kValueDTypes = {DType::kF32, DType::kF64,  DType::kF16, DType::kBF16,
+                                     DType::kC64, DType::kC128, DType::kI8};
 constexpr std::array kIndexDTypes = {DType::kI32, DType::kI64};
 
 constexpr const char* kInputHelp =
@@ -40,7 +39,7 @@ void AddIfGeneration(CLI::App& app, std::optional<int64_t>& generation) {
 }
 
 void AddReading(CLI::App& app, ReadOptions& reading) {
-  AddChoice(app, "--dtype", reading.dtype, kArrayDTypes,
+  AddChoice(app, "--dtype", reading.dtype, kValueDTypes,
             "Cast the values (default: a binary file's own float type, or else f64 or c128)");
   AddInteger(app, "--first-index", reading.first_index, 0, 1,
              "Edge lists: the number of the first node (default: 0)")
@@ -78,7 +77,7 @@ void Declare(CLI::App& app, PutArguments& put) {
 void Declare(CLI::App& app, GetArguments& get) {
   AddMatrix(app, get.reference);
   app.add_option("-o,--output", get.output, kOutputHelp)->required()->type_name("FILE");
-  AddChoice(app, "--dtype", get.conversion.dtype, kArrayDTypes, "Cast the values");
+  AddChoice(app, "--dtype", get.conversion.dtype, kDTypes, "Cast the values");
   AddConversion(app, get.conversion);
 }
 
@@ -135,8 +134,7 @@ void Declare(CLI::App& app, MultiplyArguments& multiply) {
   CLI::Option* c =
       app.add_option("--c", multiply.c, "Add this dense file, or stored:NAME")->type_name("C");
   AddScalar(app, "--beta", multiply.beta, "Scale c (default: 1)")->needs(c);
-  AddChoice(app, "--dtype", multiply.dtype, kArrayDTypes,
-            "Of y (default: that of x, or i32 for i8)");
+  AddChoice(app, "--dtype", multiply.dtype, kDTypes, "Of y (default: that of x, or i32 for i8)");
 }
 
 void Declare(CLI::App& /*app*/, InfoArguments& /*info*/) {}

@@ -1,8 +1,11 @@
 #include "client/cli/file_commands.h"
 
+#include <unistd.h>
+
 #include <utility>
 
 #include "client/cli/transfers.h"
+#include "client/cli/typography.h"
 #include "core/io/array_file.h"
 #include "core/name.h"
 
@@ -28,9 +31,13 @@ absl::StatusOr<Written> Write(const std::string& output, const Array& array) {
   return Written{output, Outline::Of(array), array.values.size()};
 }
 
-// A file's indices are checked after it has been read, by code that does not know its name.
-absl::Status BlameFile(const std::string& file, const absl::Status& status) {
-  return absl::IsInvalidArgument(status) ? Prefixed(Quoted(file) + ": ", status) : status;
+// A small sparse file may ask for a huge result, and Linux would grant it and then kill the
+// process.
+absl::Status CheckMemory(int64_t bytes) {
+  const int64_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  if (bytes <= memory) return absl::OkStatus();
+  return Error(reason::kTooLarge, "the result would take ", BytesText(bytes),
+               ", but this machine has ", BytesText(memory), " of memory");
 }
 
 }  // namespace
@@ -38,9 +45,8 @@ absl::Status BlameFile(const std::string& file, const absl::Status& status) {
 absl::StatusOr<Stored> Run(const Client& client, const PutArguments& arguments) {
   RETURN_IF_ERROR(CheckName(arguments.name));
   ASSIGN_OR_RETURN(const Array array, Read(arguments.file, arguments.reading));
-  const absl::StatusOr<Matrix> matrix = Upload(client, arguments.name, array, arguments.options);
-  RETURN_IF_ERROR(BlameFile(arguments.file, matrix.status()));
-  return Receipt(*matrix);
+  ASSIGN_OR_RETURN(const Matrix matrix, Upload(client, arguments.name, array, arguments.options));
+  return Receipt(matrix);
 }
 
 absl::StatusOr<Saved> Run(const Client& client, const GetArguments& arguments) {
@@ -63,9 +69,8 @@ absl::StatusOr<Written> Run(const ConvertArguments& arguments) {
   }
   RETURN_IF_ERROR(CheckConversion(Outline::Of(array), conversion).status());
   // The array as it was read is let go before the result takes its own memory.
-  const absl::StatusOr<Canonical> source = Canonical::From(std::exchange(array, {}));
-  RETURN_IF_ERROR(BlameFile(arguments.input, source.status()));
-  ASSIGN_OR_RETURN(const Array result, Convert(*source, conversion));
+  ASSIGN_OR_RETURN(const Canonical source, Canonical::From(std::exchange(array, {})));
+  ASSIGN_OR_RETURN(const Array result, Convert(source, conversion, Recoder::Host(), CheckMemory));
   return Write(arguments.output, result);
 }
 

@@ -36,13 +36,15 @@ absl::StatusOr<Operand> Input::ToOperand(DType dtype) const {
 }
 
 absl::StatusOr<Dense> Input::ToDense(DType dtype) const {
-  if (IsInteger(dtype) && !IsInteger(dtype_)) {
+  const auto* stored = std::get_if<Matrix>(&operand_);
+  // The integers of most files are read as f64, so there only the values can tell.
+  const bool maybe_integers = IsInteger(dtype_) || (stored == nullptr && dtype_ == DType::kF64);
+  if (IsInteger(dtype) && !maybe_integers) {
     return Error(reason::kDTypeMismatch, label_, " is ", NameOf(dtype_), ", but must be ",
                  NameOf(dtype),
                  ", and a float is never cast to an integer unasked; convert it with --dtype ",
                  NameOf(dtype));
   }
-  const auto* stored = std::get_if<Matrix>(&operand_);
   ASSIGN_OR_RETURN(Array array, stored != nullptr ? Download(*stored) : std::get<Array>(operand_));
   const absl::StatusOr<Elements> values = CastElements(array.values, dtype);
   RETURN_IF_ERROR(Prefixed(label_ + ": values", values.status()));

@@ -17,8 +17,8 @@ class Input {
 
   DType dtype() const { return dtype_; }
 
-  // These two round, but refuse a value that `dtype` cannot hold, and any float if it is an
-  // integer type. The first leaves a stored array on the server if it needs no cast.
+  // These two round to a float type, but never to an integer type, and refuse a value that `dtype`
+  // cannot hold. The first leaves a stored array on the server if it needs no cast.
   absl::StatusOr<Operand> ToOperand(DType dtype) const;
   absl::StatusOr<Dense> ToDense(DType dtype) const;
 
