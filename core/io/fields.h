@@ -2,6 +2,7 @@
 
 #include <fast_float/fast_float.h>
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
 
@@ -69,10 +70,15 @@ inline bool Fields::TakeInteger(int64_t& number) {
 }
 
 inline bool Fields::TakeReal(double& number) {
-  const auto [end, failure] = fast_float::from_chars(at_, end_, number);
-  if (failure != std::errc() || !EndsWord(end) || std::isinf(number)) {
+  // No processor can predict the signs in a matrix, so they are taken without a branch.
+  const bool negative = at_ != end_ && *at_ == '-';
+  double magnitude = 0;
+  const auto [end, failure] = fast_float::from_chars(at_ + negative, end_, magnitude);
+  if (failure != std::errc() || !EndsWord(end) || std::signbit(magnitude) ||
+      std::isinf(magnitude)) {
     return TakeUncommonReal(number);
   }
+  number = std::bit_cast<double>(std::bit_cast<uint64_t>(magnitude) | uint64_t{negative} << 63);
   SkipSpaces(end);
   return true;
 }

@@ -159,7 +159,8 @@ TEST_F(MatrixMarket, ReadsEverySpellingOfANumber) {
 }
 
 TEST_F(MatrixMarket, RefusesAValueThatIsOnlyPartlyANumberOrWouldOverflow) {
-  for (const std::string value : {"1,5", "1.5x", "0x10", "1e", "+-1", "-", "1.2.3", "1e999"}) {
+  for (const std::string value :
+       {"1,5", "1.5x", "0x10", "1e", "+-1", "--1", "--0", "-", "1.2.3", "1e999"}) {
     EXPECT_THAT(ReadGeneral("1 1 1\n1 1 " + value + "\n"),
                 IsRefused("line 3: expected a number that fits f64, but found " + Quoted(value)));
   }
