@@ -25,9 +25,10 @@ constexpr size_t kMostTextLines = 50;
 
 // What header rows call their columns, as NameIn gives it. Earlier names win.
 // NOLINTBEGIN(modernize-avoid-c-arrays): the compiler counts them.
-constexpr absl::string_view kSourceNames[] = {"source", "src", "from", "row", "origin", "i"};
-constexpr absl::string_view kTargetNames[] = {"target", "dst",    "dest", "destination",
-                                              "to",     "column", "col",  "j"};
+constexpr absl::string_view kSourceNames[] = {"source", "src",  "from", "row",
+                                              "origin", "user", "i"};
+constexpr absl::string_view kTargetNames[] = {"target", "dst", "dest", "destination", "to",
+                                              "column", "col", "item", "movie",       "j"};
 constexpr absl::string_view kWeightNames[] = {"weight", "weights", "value", "val", "rating"};
 constexpr absl::string_view kOtherNames[] = {"",   "unnamed0", "index", "edge", "time", "timestamp",
                                              "ts", "unixts",   "date",  "year", "type", "label"};

@@ -30,6 +30,15 @@ TEST_F(EdgeList, IsSquareAndAddsADuplicateEdge) {
   EXPECT_EQ(RowsOf(array), (Rows{{0, 2}, {0, 0}}));
 }
 
+TEST_F(EdgeList, InTheManualGivesTheMatrixThatStandsBelowIt) {
+  const std::string page = Contents(SPARSEWIRE_FORMATS_PAGE);
+  const auto block = [&](const std::string& fence) {
+    const std::string rest = page.substr(page.find(fence)).substr(fence.size());
+    return rest.substr(0, rest.find("```"));
+  };
+  EXPECT_EQ(RowsOf(Read(block("```csv\n"))), RowsOf(ReadArray(Save("a.mtx", block("```mtx\n")))));
+}
+
 TEST_F(EdgeList, TakesEverySeparatorAndLineEnding) {
   ExpectAll(weighted_, {
                            "0 1 1.5\n2 0 -3\n",
@@ -62,8 +71,9 @@ TEST_F(EdgeList, FindsItsColumnsAmongOthers) {
           "0,1,1.5,1289241911.7\n2,0,-3,1289241941.5,x\n",
           "Source,Target,Type,Id,Label,Weight\n0,1,Directed,7,\"a, b\",1.5\n2,0,Directed,8,,-3\n",
           "weight\tnote\tTo Node\tFrom Node\n1.5\ta b\t1\t0\n-3\t\t0\t2\n",
-          ",user,item,amount\n0,0,1,1.5\n1,2,0,-3\n",
-          "rating,user,item\n1.5,0,1\n-3,2,0\n",
+          ",buyer,seller,amount\n0,0,1,1.5\n1,2,0,-3\n",
+          "value,a,b\n1.5,0,1\n-3,2,0\n",
+          "movieId,userId,rating\n1,0,1.5\n0,2,-3\n",
           "node,neighbour,time,amount\n0,1,99,1.5\n2,0,98,-3\n",
           "0 1 {'colour': 'red', 'weight': 1.5}\n2 0 {'weight': -3, 'n': 2}\n",
       });
