@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from sparsewire import Array, Batch
+from sparsewire import Array, Batch, Error
 from support import BF16, assert_same, refused, sparse_matrix, whole_numbers
 
 FORMATS = ["dense", "coo", "csr", "csc", "bsr"]
@@ -63,7 +63,7 @@ def test_a_padded_result_can_be_sent_back_as_it_came(client, format):
 
 
 def test_a_small_capacity_is_refused_unless_it_may_truncate(client):
-    with pytest.raises(Exception, match="2 entries"):
+    with pytest.raises(Error, match="2 entries"):
         client.convert([[0, 5], [0, 6]], "csr", capacity=1)
     cut = client.convert([[0, 5], [0, 6]], "csr", capacity=1, truncate=True)
     assert (cut.values.tolist(), cut.offsets.tolist()) == ([5], [0, 1, 1])

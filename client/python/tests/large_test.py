@@ -52,7 +52,7 @@ def test_a_batch_of_matrices_takes_any_x(client, rng, items, columns):
     assert_same(a @ x[0], d @ x[0])
 
 
-def test_all_the_pieces_use_one_version(client, small_address):
+def test_all_the_pieces_use_one_version(client):
     client.put("a", np.eye(50))
     a = client.matrix("a")
 

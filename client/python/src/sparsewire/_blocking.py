@@ -20,7 +20,7 @@ else:
     from scipy.sparse.linalg import LinearOperator
 
 
-class Matrix(BaseMatrix[BlockingChannel], LinearOperator):  # type: ignore[misc]
+class Matrix(BaseMatrix[BlockingChannel, "Matrix"], LinearOperator):  # type: ignore[misc]
     """An array on the server, and a scipy.sparse.linalg.LinearOperator.
 
     Unless it is pinned, it follows its name, and each attribute of a version asks the server.

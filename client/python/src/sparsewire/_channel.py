@@ -4,15 +4,13 @@ import asyncio
 import os
 import time
 from collections.abc import Callable, Coroutine
-from contextlib import AbstractContextManager
 from functools import wraps
-from types import TracebackType
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
 
 import grpc
 
 from sparsewire._error import Error, invalid
-from sparsewire._steps import Download, R, Rpc, Steps, Unary, Upload
+from sparsewire._steps import Download, R, Rpc, Run, Steps, Unary, Upload
 
 P = ParamSpec("P")
 R_co = TypeVar("R_co", covariant=True)
@@ -38,8 +36,8 @@ _SETTINGS = (
 )
 
 
-class _Channel(AbstractContextManager[None]):
-    """What the two share. An RPC runs in its context, which turns gRPC's failures into ours."""
+class _Channel:
+    """What the two share: the settings, the deadlines and the errors."""
 
     def __init__(
         self,
@@ -58,52 +56,43 @@ class _Channel(AbstractContextManager[None]):
         self._transfer_timeout = transfer_timeout
         self._closed = False
 
-    def _time_left(self, rpc: Rpc, started: float, timeout: float | None) -> float:
+    def _admit(self, rpc: Rpc, deadline: float | None) -> float:
+        """Returns the seconds that the RPC may take, or refuses it."""
+        if self._closed:
+            raise Error(grpc.StatusCode.CANCELLED, "", "the client is closed")
         if isinstance(rpc, Unary) and rpc.own_timeout is not None:
             return rpc.own_timeout
-        if timeout is None:
+        if deadline is None:
             left = self._timeout if isinstance(rpc, Unary) else self._transfer_timeout
         else:
-            left = timeout - (time.monotonic() - started)
+            left = deadline - time.monotonic()
         if not left > 0:
             raise Error(grpc.StatusCode.DEADLINE_EXCEEDED, "", "the call's timeout has passed")
         return min(left, _LONGEST_TIMEOUT)
 
-    def __enter__(self) -> None:
-        if self._closed:
-            raise Error(grpc.StatusCode.CANCELLED, "", "the client is closed")
-
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        failure: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def _ours(self, failure: BaseException) -> BaseException:
+        """An Error in place of one of gRPC's."""
         if not isinstance(failure, grpc.RpcError):
-            return
+            return failure
         trailers: Any = failure.trailing_metadata() or ()
         reason = next((value for key, value in trailers if key == "sparsewire-reason"), "")
         message = failure.details() or ""
-        if not reason:
-            message = f"{self.address}: {message}"
-        raise Error(failure.code(), reason, message) from None
+        error = Error(failure.code(), reason, message if reason else f"{self.address}: {message}")
+        error.__suppress_context__ = True
+        return error
 
 
 class BlockingChannel(_Channel):
     def run(self, steps: Steps[R], timeout: float | None) -> R:
-        started = time.monotonic()
-        try:
-            rpc = next(steps)
-            while True:
-                try:
-                    with self:
-                        reply = self._send(rpc, self._time_left(rpc, started, timeout))
-                except (Exception, KeyboardInterrupt) as failure:
-                    rpc = steps.throw(failure)
-                else:
-                    rpc = steps.send(reply)
-        except StopIteration as end:
-            return cast(R, end.value)
+        run = Run(steps, timeout)
+        while run.rpc:
+            try:
+                reply = self._send(run.rpc, self._admit(run.rpc, run.deadline))
+            except (Exception, KeyboardInterrupt) as failure:
+                run.fail(self._ours(failure))
+            else:
+                run.succeed(reply)
+        return run.result
 
     def close(self) -> None:
         self._closed = True
@@ -128,19 +117,15 @@ class BlockingChannel(_Channel):
 
 class AsyncChannel(_Channel):
     async def run(self, steps: Steps[R], timeout: float | None) -> R:
-        started = time.monotonic()
-        try:
-            rpc = next(steps)
-            while True:
-                try:
-                    with self:
-                        reply = await self._send(rpc, self._time_left(rpc, started, timeout))
-                except (Exception, asyncio.CancelledError) as failure:
-                    rpc = steps.throw(failure)
-                else:
-                    rpc = steps.send(reply)
-        except StopIteration as end:
-            return cast(R, end.value)
+        run = Run(steps, timeout)
+        while run.rpc:
+            try:
+                reply = await self._send(run.rpc, self._admit(run.rpc, run.deadline))
+            except (Exception, asyncio.CancelledError) as failure:
+                run.fail(self._ours(failure))
+            else:
+                run.succeed(reply)
+        return run.result
 
     async def close(self) -> None:
         self._closed = True

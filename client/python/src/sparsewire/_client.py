@@ -3,7 +3,7 @@
 import builtins
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import Any, Generic, TypeVar, Unpack
+from typing import Any, Generic, Unpack
 
 from numpy.typing import DTypeLike
 
@@ -13,15 +13,13 @@ from sparsewire._catalog import Destination, Named
 from sparsewire._channel import Channel, call
 from sparsewire._conversion import Conversion, ConversionOptions
 from sparsewire._error import invalid
-from sparsewire._matrix import BaseMatrix, dense_operand_of, source_of
+from sparsewire._matrix import BaseMatrix, MatrixT, dense_operand_of, source_of
 from sparsewire._multiplication import ProductOptions
 from sparsewire._packing import pack
 from sparsewire._product import OPS, Op, Product
 from sparsewire._records import CallInfo, Description, NameInfo, ServerInfo
 from sparsewire._steps import Steps, ask
 from sparsewire._v1 import catalog_pb2, service_pb2
-
-MatrixT = TypeVar("MatrixT")
 
 # More than the names, shapes and numbers of any request or reply take.
 _HEADER_BYTES = 4096

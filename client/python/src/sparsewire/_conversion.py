@@ -111,5 +111,5 @@ def _ask(
     return ask("Convert", request, compute_pb2.ConvertResponse, payloads)
 
 
-def _code_of(dtype: DTypeLike | None) -> array_pb2.Dtype | None:
-    return None if dtype is None else _dtypes.CODES[_dtypes.parse(dtype)]
+def _code_of(dtype: DTypeLike | None) -> array_pb2.Dtype:
+    return array_pb2.DTYPE_UNSPECIFIED if dtype is None else _dtypes.CODES[_dtypes.parse(dtype)]

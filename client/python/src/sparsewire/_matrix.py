@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Generic, Self, Unpack
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, Unpack, cast
 
 import grpc
 
@@ -23,8 +23,10 @@ from sparsewire._steps import Steps
 if TYPE_CHECKING:
     from sparsewire._client import BaseClient
 
+MatrixT = TypeVar("MatrixT")
 
-class BaseMatrix(Generic[Channel]):
+
+class BaseMatrix(Generic[Channel, MatrixT]):
     """An array on the server. It follows its name from version to version, unless it is pinned."""
 
     # Makes NumPy leave `x @ A` to __rmatmul__.
@@ -32,12 +34,12 @@ class BaseMatrix(Generic[Channel]):
 
     def __init__(
         self,
-        client: "BaseClient[Channel, Any]",
+        client: "BaseClient[Channel, MatrixT]",
         named: Named,
         transposed: bool = False,
         conjugated: bool = False,
     ) -> None:
-        self._client: BaseClient[Channel, Any] = client
+        self._client: BaseClient[Channel, MatrixT] = client
         self._channel: Channel = client._channel
         self._named = named
         self._transposed = transposed
@@ -91,10 +93,10 @@ class BaseMatrix(Generic[Channel]):
         return type(self)(self._client, self._named, not self._transposed, not self._conjugated)
 
     @call
-    def pin(self, *, timeout: float | None = None) -> Steps[Self]:
+    def pin(self, *, timeout: float | None = None) -> Steps[MatrixT]:
         """Another Matrix, held at the version that the name points at now."""
         named = self._named if self.pinned else (yield from _catalog.resolve(self.name))
-        return type(self)(self._client, named, self._transposed, self._conjugated)
+        return cast(MatrixT, type(self)(self._client, named, self._transposed, self._conjugated))
 
     @call
     def multiply(
@@ -189,7 +191,7 @@ def dense_operand_of(field: str, operand: Any) -> Named | Dense:
     return _named(field, operand) if isinstance(operand, BaseMatrix) else Dense.of(field, operand)
 
 
-def _named(field: str, matrix: BaseMatrix[Any]) -> Named:
+def _named(field: str, matrix: BaseMatrix[Any, Any]) -> Named:
     if matrix._transposed or matrix._conjugated:
         raise invalid(
             "INVALID_FIELD",

@@ -4,9 +4,10 @@ A call is a generator. It yields each RPC that it needs, and a channel sends the
 or throws the failure, even an interrupt or a cancellation, so that `finally` can clean up.
 """
 
+import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias, TypeVar
+from typing import Generic, TypeAlias, TypeVar
 
 from google.protobuf.message import Message
 
@@ -40,6 +41,30 @@ class Download:
 
 Rpc: TypeAlias = Unary | Upload | Download
 Steps: TypeAlias = Generator[Rpc, bytes, R]
+
+
+class Run(Generic[R]):
+    """A call in progress. It waits for the outcome of `rpc`, until that is None."""
+
+    result: R
+
+    def __init__(self, steps: Steps[R], timeout: float | None) -> None:
+        self.deadline = None if timeout is None else time.monotonic() + timeout
+        self.rpc: Rpc | None = None
+        self._steps = steps
+        self._advance(lambda: next(steps))
+
+    def succeed(self, reply: bytes) -> None:
+        self._advance(lambda: self._steps.send(reply))
+
+    def fail(self, failure: BaseException) -> None:
+        self._advance(lambda: self._steps.throw(failure))
+
+    def _advance(self, resume: Callable[[], Rpc]) -> None:
+        try:
+            self.rpc = resume()
+        except StopIteration as end:
+            self.rpc, self.result = None, end.value
 
 
 def ask(

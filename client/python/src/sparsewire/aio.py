@@ -14,7 +14,7 @@ from sparsewire._matrix import BaseMatrix
 __all__ = ["Client", "Matrix", "connect"]
 
 
-class Matrix(BaseMatrix[AsyncChannel]):
+class Matrix(BaseMatrix[AsyncChannel, "Matrix"]):
     """An array on the server.
 
     Unless it is pinned, it follows its name, and its attributes are those of the version that it
