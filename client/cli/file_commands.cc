@@ -17,8 +17,8 @@ namespace {
 Format ChooseFormat(const std::string& output, const Conversion& conversion, Format source) {
   if (conversion.format) return *conversion.format;
   if (!conversion.block_shape.empty()) return Format::kBsr;
-  return UsualFormat(output,
-                     conversion.drop_zeros && source == Format::kDense ? Format::kCsr : source);
+  const bool stores_zeros = source == Format::kDense || source == Format::kBsr;
+  return UsualFormat(output, conversion.drop_zeros && stores_zeros ? Format::kCsr : source);
 }
 
 // Needs no knowledge of the source, since any kind of file has a usual format for it.

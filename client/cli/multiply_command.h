@@ -33,8 +33,8 @@ struct Multiplied {
 
 using MultiplyOutcome = std::variant<Multiplied, Stored>;
 
-// x is cast to the matrix's dtype, but f32 stays f32 on a matrix of 16-bit floats, and a float
-// never becomes an integer. On a real matrix, a complex x, c, alpha or beta gives a complex result.
+// x is cast to the matrix's dtype, but f32 stays f32 on a matrix of 16-bit floats, and nothing is
+// rounded to an integer. On a real matrix, a complex x, c, alpha or beta gives a complex result.
 // c is cast to the dtype of the result.
 absl::StatusOr<MultiplyOutcome> Run(const Client& client, const MultiplyArguments& arguments);
 
