@@ -28,3 +28,9 @@ sparsewire_test(e2e_test LABEL grpc
   DEPS sparsewire::client sparsewire::io sparsewire::process sparsewire::stubs CURL::libcurl
        nlohmann_json::nlohmann_json)
 add_dependencies(e2e_test sparsewire sparsewire-server)
+
+find_package(PNG REQUIRED)
+target_link_libraries(e2e_test PRIVATE PNG::PNG)
+set_property(SOURCE cli_test.cc
+  PROPERTY COMPILE_DEFINITIONS SPARSEWIRE_BUILT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                               SPARSEWIRE_BUILT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
