@@ -59,8 +59,8 @@ void ForEachInRow(const Array& csr, int64_t row, const auto& take) {
 }  // namespace
 
 const Recoder& Recoder::Host() {
-  static const Recoder kHost;
-  return kHost;
+  static const Recoder host;
+  return host;
 }
 
 absl::StatusOr<Array> Recoder::FromDense(View dense) const {

@@ -68,7 +68,8 @@ TEST(CanonicalCsr, NamesTheFirstFaultInAMalformedStructure) {
   EXPECT_THAT(TwoByThree({0, 3, 2}, {0, 1}),
               Fails(reason::kInvalidOffsets, "offsets[2] is 2, below offsets[1], which is 3"));
   EXPECT_THAT(TwoByThree({1, 1, 2}, {0, 1}), Fails(reason::kInvalidOffsets, "offsets[0] is 1"));
-  EXPECT_THAT(TwoByThree({0, 1, 1}, {0, 1}), Fails(reason::kInvalidOffsets, "number of entries, 2"));
+  EXPECT_THAT(TwoByThree({0, 1, 1}, {0, 1}),
+              Fails(reason::kInvalidOffsets, "number of entries, 2"));
   EXPECT_THAT(TwoByThree({0, 2}, {0, 1}), Fails(reason::kWrongLength, "offsets has 2 elements"));
   EXPECT_THAT(TwoByThree({0, 1, 2}, {0}), Fails(reason::kWrongLength, "column_indices has 1"));
   EXPECT_THAT(CanonicalCsr::From(Coo(2, 2, {{2, 0, 1}})),
