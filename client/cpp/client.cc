@@ -2,13 +2,12 @@
 
 #include <utility>
 
+#include "client/cpp/convert.h"
 #include "client/cpp/multiply.h"
 #include "client/cpp/replies.h"
-#include "client/cpp/requests.h"
 #include "client/cpp/session.h"
 #include "client/cpp/transfer.h"
 #include "core/name.h"
-#include "proto/array_codec.h"
 
 namespace sparsewire {
 namespace {
@@ -23,6 +22,12 @@ absl::Status ConnectFailure(absl::string_view address, const absl::Status& cause
     return absl::UnavailableError(absl::StrCat(prefix, cause.message()));
   }
   return Prefixed(prefix, cause);
+}
+
+absl::StatusOr<Matrix> Pinned(const Client& client, absl::string_view name,
+                              const absl::StatusOr<std::string>& stored_version) {
+  RETURN_IF_ERROR(stored_version.status());
+  return BlameServer(client.Open(absl::StrCat(name, "@", *stored_version)));
 }
 
 }  // namespace
@@ -52,17 +57,18 @@ absl::StatusOr<Description> Matrix::Describe(const DescribeOptions& options) con
 }
 
 absl::StatusOr<Array> Matrix::Get(const GetOptions& options) const {
-  return GetMatrix(*session_, reference(), options);
+  ASSIGN_OR_RETURN(Result result, GetMatrix(*session_, reference(), options));
+  return std::move(result.array);
 }
 
 absl::StatusOr<CallInfo> Matrix::Multiply(View x, MutableView y,
                                           const MultiplyOptions& options) const {
-  return Send(*session_, {reference(), x, y, options});
+  return MultiplyViews(*session_, {*this, x, y, options});
 }
 
 void Matrix::MultiplyAsync(View x, MutableView y, const MultiplyOptions& options,
                            MultiplyCallback done) const {
-  SendAsync(session_, {reference(), x, y, options}, std::move(done));
+  MultiplyViewsAsync(session_, {*this, x, y, options}, std::move(done));
 }
 
 Client::Client(std::shared_ptr<Session> session) : session_(std::move(session)) {}
@@ -80,7 +86,7 @@ absl::StatusOr<Client> Client::Connect(absl::string_view address, const ClientOp
   for (int i = 0; i < options.connections; ++i) {
     const absl::StatusOr<ServerInfo> info = client.Info();
     if (!info.ok()) return ConnectFailure(address, info.status());
-    client.session_->max_message_bytes = info->max_message_bytes;
+    client.session_->server = *info;
   }
   return client;
 }
@@ -88,8 +94,7 @@ absl::StatusOr<Client> Client::Connect(absl::string_view address, const ClientOp
 absl::StatusOr<Matrix> Client::Put(absl::string_view name, const Array& array,
                                    const PutOptions& options) const {
   RETURN_IF_ERROR(CheckName(name));
-  ASSIGN_OR_RETURN(const std::string version, PutMatrix(*session_, name, array, options));
-  return BlameServer(Open(absl::StrCat(name, "@", version)));
+  return Pinned(*this, name, PutMatrix(*session_, name, array, options));
 }
 
 absl::StatusOr<Matrix> Client::Open(absl::string_view reference) const {
@@ -143,35 +148,32 @@ absl::Status Client::Delete(absl::string_view name, const WriteOptions& options)
 
 absl::StatusOr<CallInfo> Client::Multiply(const Array& a, View x, MutableView y,
                                           const MultiplyOptions& options) const {
-  return Send(*session_, {&a, x, y, options});
+  return MultiplyViews(*session_, {a, x, y, options});
 }
 
 void Client::MultiplyAsync(const Array& a, View x, MutableView y, const MultiplyOptions& options,
                            MultiplyCallback done) const {
-  SendAsync(session_, {&a, x, y, options}, std::move(done));
+  MultiplyViewsAsync(session_, {a, x, y, options}, std::move(done));
 }
 
 absl::StatusOr<Result> Client::Multiply(const Product& product, const CallOptions& options) const {
-  return Fetch(*session_, RequestFor(product), session_->Deadline(options.timeout));
+  return FetchProduct(*session_, product, options);
 }
 
 absl::StatusOr<Result> Client::Convert(const Operand& source, const Conversion& conversion,
                                        const CallOptions& options) const {
-  return Fetch(*session_, RequestFor(source, conversion), session_->Deadline(options.timeout));
+  return FetchConverted(*session_, source, conversion, options);
 }
 
 absl::StatusOr<Matrix> Client::MultiplyInto(absl::string_view name, const Product& product,
                                             const StoreOptions& options) const {
-  ASSIGN_OR_RETURN(const std::string version, Keep(*session_, RequestFor(product), name, options));
-  return BlameServer(Open(absl::StrCat(name, "@", version)));
+  return Pinned(*this, name, StoreProduct(*session_, name, product, options));
 }
 
 absl::StatusOr<Matrix> Client::ConvertInto(absl::string_view name, const Operand& source,
                                            const Conversion& conversion,
                                            const StoreOptions& options) const {
-  ASSIGN_OR_RETURN(const std::string version,
-                   Keep(*session_, RequestFor(source, conversion), name, options));
-  return BlameServer(Open(absl::StrCat(name, "@", version)));
+  return Pinned(*this, name, StoreConverted(*session_, name, source, conversion, options));
 }
 
 absl::StatusOr<ServerInfo> Client::Info(const CallOptions& options) const {

@@ -1,7 +1,9 @@
 // The C++ SDK. A Client or a Matrix is a cheap handle that may be copied and shared between
 // threads. A failed call's status carries the server's reason, which ReasonOf reads.
-// Dropping the last handle waits for the asynchronous calls in flight. Inside a callback it does
-// not wait, and they still run to their end.
+// Operands and results may have any size. What one message cannot hold is split by columns or
+// items, on one version, or else goes under temporary names that start with "tmp-". Dropping the
+// last handle waits for the asynchronous calls in flight. Inside a callback it does not wait, and
+// they still run to their end.
 #pragma once
 
 #include <memory>
@@ -50,7 +52,8 @@ class Matrix {
   absl::StatusOr<CallInfo> Multiply(View x, MutableView y,
                                     const MultiplyOptions& options = {}) const;
 
-  // Returns once x and c have been read. y must live until `done` runs.
+  // Returns once x and c have been read. y must live until `done` runs. It splits as Multiply does,
+  // but fails with TOO_LARGE where that would go by name.
   void MultiplyAsync(View x, MutableView y, const MultiplyOptions& options,
                      MultiplyCallback done) const;
 

@@ -1,69 +1,19 @@
 #include "client/cpp/multiply.h"
 
-#include <algorithm>
 #include <utility>
-#include <vector>
 
-#include "client/cpp/replies.h"
+#include "client/cpp/requests.h"
 #include "client/cpp/session.h"
+#include "client/cpp/temporaries.h"
+#include "client/cpp/tiled_product.h"
 #include "core/dense.h"
-#include "proto/array_codec.h"
-#include "proto/wire.h"
+#include "core/product_types.h"
 
 namespace sparsewire {
 namespace {
 
-absl::Status CheckFits(const char* what, int64_t bytes, int64_t limit) {
-  if (bytes <= limit) return absl::OkStatus();
-  return Error(reason::kTooLarge, what, " takes ", bytes,
-               " bytes, but the server's largest message is ", limit);
-}
-
-absl::Status CheckView(const char* field, View view) {
-  if (absl::Status fault = CheckOutline(DenseView(view)); !fault.ok()) {
-    return Prefixed(absl::StrCat(field, "."), fault);
-  }
-  if (view.data == nullptr && view.layout.size() > 0) {
-    return Error(reason::kInvalidField, field, " is ", view.rows(), " x ", view.columns(),
-                 ", but its data is null");
-  }
-  return absl::OkStatus();
-}
-
-// `layout` with each broadcast extent cut to 1.
-Layout WithoutRepeats(Layout layout) {
-  if (layout.row_stride == 0) layout.rows = std::min<int64_t>(layout.rows, 1);
-  if (layout.column_stride == 0) layout.columns = std::min<int64_t>(layout.columns, 1);
-  return layout;
-}
-
-// A copy of `view` with no gaps, in the order that it had. A broadcast stays one.
-Array Packed(View view) {
-  const Layout from = WithoutRepeats(view.layout);
-  const Layout to = from.row_stride < from.column_stride
-                        ? Layout::ColumnMajor(from.rows, from.columns)
-                        : Layout::RowMajor(from.rows, from.columns);
-  Buffer memory = Buffer::Allocate(to.size() * SizeOf(view.dtype));
-  CopyElements({view.data, view.dtype, from}, {memory.data(), view.dtype, to});
-  return {.shape = {view.rows(), view.columns()},
-          .strides = {from.row_stride == 0 ? 0 : to.row_stride,
-                      from.column_stride == 0 ? 0 : to.column_stride},
-          .values = Elements(view.dtype, std::move(memory))};
-}
-
-// Borrowed memory is copied once in any case, so packing takes that copy's place, and what lies in
-// a view's gaps is neither read nor sent.
-absl::StatusOr<Array> ToSend(const char* field, View view, int64_t limit) {
-  RETURN_IF_ERROR(CheckView(field, view));
-  const int64_t distinct = WithoutRepeats(view.layout).size();
-  const int64_t reach = view.layout.reach();
-  RETURN_IF_ERROR(
-      CheckFits(field, SaturatingProduct(std::min(distinct, reach), SizeOf(view.dtype)), limit));
-  return reach > distinct ? Packed(view) : DenseView(view);
-}
-
 absl::Status CheckDestination(View y) {
-  RETURN_IF_ERROR(CheckView("y", y));
+  RETURN_IF_ERROR(CheckArray("y", DenseView(y)));
   if (y.layout.reach() >= y.layout.size() && WithoutRepeats(y.layout).size() == y.layout.size()) {
     return absl::OkStatus();
   }
@@ -71,100 +21,248 @@ absl::Status CheckDestination(View y) {
                y.layout.row_stride, ", ", y.layout.column_stride, ", so its elements overlap");
 }
 
-absl::StatusOr<absl::Cord> EncodeRequest(const MultiplyCall& call, int64_t limit) {
-  RETURN_IF_ERROR(CheckDestination(call.y));
-  const MultiplyOptions& options = call.options;
-  v1::MultiplyRequest request;
-  std::vector<Elements> payloads;
-  if (const auto* reference = std::get_if<std::string>(&call.a)) {
-    request.mutable_a()->set_name(*reference);
-  } else {
-    *request.mutable_a()->mutable_array() = EncodeArray(*std::get<const Array*>(call.a), payloads);
+Outline OutlineOf(View y) { return {.dtype = y.dtype, .shape = {y.rows(), y.columns()}}; }
+
+// Tiles cut all the operands alike, so they must agree with the result where it may be cut.
+absl::Status CheckCutsAlike(const char* field, const Source& source, const Outline& y,
+                            bool has_its_columns) {
+  const auto* array = std::get_if<Array>(&source);
+  if (array == nullptr || ((!has_its_columns || array->columns() == y.columns()) &&
+                           (!array->batch || array->batch == y.batch))) {
+    return absl::OkStatus();
   }
-  request.set_op(EncodeOp(options.op));
-  ASSIGN_OR_RETURN(const Array x, ToSend("x", call.x, limit));
-  *request.mutable_x()->mutable_array() = EncodeArray(x, payloads);
-  v1::Epilogue& epilogue = *request.mutable_epilogue();
-  epilogue.set_alpha(options.alpha.real());
-  epilogue.set_alpha_imag(options.alpha.imag());
-  epilogue.set_beta(options.beta.real());
-  epilogue.set_beta_imag(options.beta.imag());
-  epilogue.set_dtype(EncodeDType(call.y.dtype));
-  if (options.beta != 0.0 && options.c.layout != Layout()) {
-    ASSIGN_OR_RETURN(const Array c, ToSend("c", options.c, limit));
-    *epilogue.mutable_c()->mutable_array() = EncodeArray(c, payloads);
-  }
-  RETURN_IF_ERROR(CheckFits("the request", SerializedSize(request, payloads), limit));
-  return SerializeMessage(request, payloads);
+  return Error(reason::kShapeMismatch, field, " is ", ShapeText(array->shape, array->batch),
+               ", but y is ", ShapeText(y.shape, y.batch));
 }
 
-// A result whose bytes still lie in gRPC's slices, row after row.
-struct Received {
-  DType dtype;
-  Layout layout;
-  absl::Cord bytes;
+absl::Status CheckCutsAlike(const Terms& terms, const Outline& y) {
+  RETURN_IF_ERROR(CheckCutsAlike("a", terms.a, y, false));
+  RETURN_IF_ERROR(CheckCutsAlike("x", terms.x, y, true));
+  return terms.c ? CheckCutsAlike("c", *terms.c, y, true) : absl::OkStatus();
+}
+
+absl::StatusOr<Terms> TermsOf(const ViewProduct& call) {
+  const MultiplyOptions& options = call.options;
+  RETURN_IF_ERROR(CheckDestination(call.y));
+  Product product = {call.a, DenseView(call.x), options.op, options.alpha, options.beta};
+  if (options.c.layout != Layout()) product.c = DenseView(options.c);
+  product.dtype = call.y.dtype;
+  ASSIGN_OR_RETURN(Terms terms, Terms::Of(product));
+  RETURN_IF_ERROR(CheckCutsAlike(terms, OutlineOf(call.y)));
+  return terms;
+}
+
+absl::StatusOr<Buffer> Allocate(const Outline& y) {
+  const int64_t bytes = SaturatingProduct(y.size(), SizeOf(y.dtype));
+  if (bytes <= kAddressableBytes) {
+    return CatchBadAlloc([&]() -> absl::StatusOr<Buffer> { return Buffer::Allocate(bytes); });
+  }
+  return Error(reason::kOutOfMemory, "the result is ", ShapeText(y.shape, y.batch),
+               ", which no process can address");
+}
+
+// A blocking product, whose operands give way to temporary names as they prove too large.
+class AnySizeProduct {
+ public:
+  AnySizeProduct(Session& session, Terms terms, Deadlines deadlines)
+      : session_(session),
+        terms_(std::move(terms)),
+        deadlines_(deadlines),
+        a_is_inline_(std::holds_alternative<Array>(terms_.a)),
+        temporaries_(session, deadlines.transfer) {}
+
+  // Writes y only if all goes well.
+  absl::StatusOr<CallInfo> Into(MutableView y) {
+    absl::StatusOr<CallInfo> info = InTiles(OutlineOf(y), y, /*as_they_come=*/false);
+    if (!IsTooLarge(info.status())) return info;
+    ASSIGN_OR_RETURN(Result result, ByName());
+    RETURN_IF_ERROR(CheckHolds(OutlineOf(y), Outline::Of(result.array)));
+    ASSIGN_OR_RETURN(const Dense dense, BlameServer(Dense::From(std::move(result.array))));
+    CopyElements(dense.view(), y);
+    return std::move(result.info);
+  }
+
+  // The size of the result is worked out only once the server has refused it, as that takes a call.
+  absl::StatusOr<Result> Fetch() {
+    v1::MultiplyResponse response;
+    const auto payloads =
+        session_.Send("Multiply", MultiplyRequest(terms_, limit()), response, deadlines_.message);
+    if (payloads.ok()) return Decode(response.y(), *payloads, response.info());
+    if (!IsTooLarge(payloads.status())) return payloads.status();
+    if (std::holds_alternative<Array>(terms_.x) &&
+        (!terms_.c || std::holds_alternative<Array>(*terms_.c))) {
+      absl::StatusOr<Result> result = FetchInTiles();
+      if (!IsTooLarge(result.status())) return result;
+    }
+    return ByName();
+  }
+
+  absl::StatusOr<v1::MultiplyResponse> StoreAs(const v1::Destination& destination) {
+    absl::StatusOr<absl::Cord> request = MultiplyRequest(terms_, limit(), &destination);
+    if (!request.ok()) {
+      for (Source* source : terms_.sources()) RETURN_IF_ERROR(temporaries_.Put(*source));
+      request = MultiplyRequest(terms_, limit(), &destination);
+    }
+    v1::MultiplyResponse response;
+    RETURN_IF_ERROR(
+        session_.Send("Multiply", std::move(request), response, deadlines_.transfer).status());
+    return response;
+  }
+
+ private:
+  int64_t limit() const { return session_.server.max_message_bytes; }
+
+  absl::StatusOr<Result> FetchInTiles() {
+    ASSIGN_OR_RETURN(const Outline a, PinA());
+    const auto& x = std::get<Array>(terms_.x);
+    Outline y = {.dtype = terms_.dtype.value_or(UsualResultDType(x.dtype())),
+                 .shape = x.shape,
+                 .batch = a.batch ? a.batch : x.batch};
+    y.shape[0] = terms_.op == Op::kNone ? a.rows() : a.columns();
+    RETURN_IF_ERROR(CheckCutsAlike(terms_, y));
+    ASSIGN_OR_RETURN(const Buffer memory, Allocate(y));
+    const MutableView first_item(memory.data(), y.dtype, Layout::RowMajor(y.rows(), y.columns()));
+    ASSIGN_OR_RETURN(CallInfo info, InTiles(y, first_item, /*as_they_come=*/true));
+    return Result{{.shape = y.shape, .values = {y.dtype, memory}, .batch = y.batch},
+                  std::move(info)};
+  }
+
+  // Returns the outline of A, which a named one now keeps.
+  absl::StatusOr<Outline> PinA() {
+    auto* reference = std::get_if<Reference>(&terms_.a);
+    if (reference == nullptr) return Outline::Of(std::get<Array>(terms_.a));
+    v1::DescribeRequest request;
+    request.set_name(reference->ToString());
+    ASSIGN_OR_RETURN(const auto response,
+                     session_.Call<v1::DescribeResponse>("Describe", request, deadlines_.transfer));
+    ASSIGN_OR_RETURN(const Description description, Decode(response));
+    const VersionInfo& a = description.version;
+    // Describe falls back on a staged version, which a name must not serve.
+    if (!description.name.current.empty()) reference->version = a.version;
+    a_is_named_batch_ = a.batch.has_value();
+    return Outline{a.format, a.dtype, a.shape, a.batch};
+  }
+
+  absl::StatusOr<CallInfo> InTiles(const Outline& outline, MutableView y, bool as_they_come) {
+    absl::StatusOr<CallInfo> info = SendTiles(outline, y, as_they_come);
+    const auto* a = std::get_if<Array>(&terms_.a);
+    if (!IsTooLarge(info.status()) || a == nullptr ||
+        BytesToSend(*a) <= TileBudget(session_.server) / 2) {
+      return info;
+    }
+    a_is_named_batch_ = a->batch.has_value();
+    RETURN_IF_ERROR(temporaries_.Put(terms_.a));
+    deadlines_.message = deadlines_.transfer;
+    return SendTiles(outline, y, as_they_come);
+  }
+
+  absl::StatusOr<CallInfo> SendTiles(const Outline& outline, MutableView y, bool as_they_come) {
+    TiledProduct tiles(terms_, outline, a_is_named_batch_, session_.server);
+    while (!tiles.done()) {
+      ASSIGN_OR_RETURN(absl::Cord request, tiles.NextRequest());
+      const absl::Time deadline = tiles.is_whole() ? deadlines_.message : deadlines_.transfer;
+      RETURN_IF_ERROR(tiles.Take(
+          session_.transport.Call(MethodPath("Multiply"), std::move(request), deadline)));
+      if (as_they_come || tiles.done()) tiles.Deliver(y);
+    }
+    return AsAsked(tiles.info());
+  }
+
+  absl::StatusOr<Result> ByName() {
+    ASSIGN_OR_RETURN(const v1::Destination y, DestinationOf(temporaries_.NewName(), {}));
+    ASSIGN_OR_RETURN(const v1::MultiplyResponse response, StoreAs(y));
+    ASSIGN_OR_RETURN(Result result, temporaries_.Get(y.name()));
+    return Result{std::move(result.array), AsAsked(Decode(response.info()))};
+  }
+
+  // The version of a temporary name means nothing to the caller.
+  CallInfo AsAsked(CallInfo info) const {
+    if (a_is_inline_) info.version.clear();
+    return info;
+  }
+
+  Session& session_;
+  Terms terms_;
+  Deadlines deadlines_;
+  const bool a_is_inline_;
+  bool a_is_named_batch_ = false;
+  Temporaries temporaries_;
 };
 
-absl::StatusOr<Received> DecodeResult(const v1::Array& message, std::vector<absl::Cord> payloads) {
-  // Decoding an array and checking its outline need only the sizes of its payloads.
-  std::vector<Buffer> sizes;
-  sizes.reserve(payloads.size());
-  for (const absl::Cord& payload : payloads) sizes.emplace_back(nullptr, payload.size());
-  ASSIGN_OR_RETURN(Array array, DecodeArray(message, sizes));
-  ASSIGN_OR_RETURN(const Dense dense, Dense::From(std::move(array)));
-  if (!message.values().has_payload() || !message.strides().empty()) {
-    return Error(reason::kInvalidField, "y is not one row-major payload");
-  }
-  return Received{dense.view().dtype, dense.view().layout,
-                  std::move(payloads[message.values().payload()])};
-}
+// An asynchronous product, which owns its operands.
+class PendingProduct {
+ public:
+  PendingProduct(TiledProduct tiles, MutableView y, MultiplyCallback done)
+      : tiles_(std::move(tiles)), y_(y), done_(std::move(done)) {}
 
-absl::Status Store(const Received& result, MutableView y) {
-  if (y.dtype != result.dtype) {
-    return Error(reason::kDTypeMismatch, "y is ", NameOf(y.dtype), ", but the result is ",
-                 NameOf(result.dtype));
+  // These two return the next request, or else have run the callback.
+  std::optional<absl::Cord> Next() {
+    absl::StatusOr<absl::Cord> request = tiles_.NextRequest();
+    if (request.ok()) return *std::move(request);
+    return Fail(request.status());
   }
-  if (y.rows() != result.layout.rows || y.columns() != result.layout.columns) {
-    return Error(reason::kShapeMismatch, "y is ", y.rows(), " x ", y.columns(),
-                 ", but the result is ", result.layout.rows, " x ", result.layout.columns);
-  }
-  if (y.layout.IsRowMajor()) {
-    CopyPayload(result.bytes, y.data);
-  } else {
-    const Buffer rows = GatherPayloads({&result.bytes, 1}).front();
-    CopyElements({rows.data(), result.dtype, result.layout}, y);
-  }
-  return absl::OkStatus();
-}
 
-absl::StatusOr<CallInfo> TakeReply(const absl::StatusOr<absl::Cord>& reply, MutableView y) {
-  RETURN_IF_ERROR(reply.status());
-  v1::MultiplyResponse response;
-  ASSIGN_OR_RETURN(std::vector<absl::Cord> payloads, BlameServer(ParseMessage(*reply, response)));
-  ASSIGN_OR_RETURN(const Received result,
-                   BlameServer(DecodeResult(response.y(), std::move(payloads))));
-  RETURN_IF_ERROR(Store(result, y));
-  return Decode(response.info());
-}
+  std::optional<absl::Cord> operator()(const absl::StatusOr<absl::Cord>& reply) {
+    if (const absl::Status status = tiles_.Take(reply); !status.ok()) return Fail(status);
+    if (!tiles_.done()) return Next();
+    tiles_.Deliver(y_);
+    done_(tiles_.info());
+    return std::nullopt;
+  }
+
+  bool is_whole() const { return tiles_.is_whole(); }
+
+ private:
+  std::nullopt_t Fail(const absl::Status& status) {
+    done_(IsTooLarge(status) ? Suffixed(status, "; the blocking Multiply can go by name") : status);
+    return std::nullopt;
+  }
+
+  TiledProduct tiles_;
+  MutableView y_;
+  MultiplyCallback done_;
+};
 
 }  // namespace
 
-absl::StatusOr<CallInfo> Send(Session& session, const MultiplyCall& call) {
-  ASSIGN_OR_RETURN(absl::Cord request, EncodeRequest(call, session.max_message_bytes));
-  return TakeReply(session.transport.Call(MethodPath("Multiply"), std::move(request),
-                                          session.Deadline(call.options.timeout)),
-                   call.y);
+absl::StatusOr<CallInfo> MultiplyViews(Session& session, const ViewProduct& call) {
+  ASSIGN_OR_RETURN(Terms terms, TermsOf(call));
+  return AnySizeProduct(session, std::move(terms), session.DeadlinesOf(call.options.timeout))
+      .Into(call.y);
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the share is what keeps the session alive.
-void SendAsync(std::shared_ptr<Session> session, const MultiplyCall& call, MultiplyCallback done) {
-  absl::StatusOr<absl::Cord> request = EncodeRequest(call, session->max_message_bytes);
-  if (!request.ok()) return done(request.status());
-  session->transport.CallAsync(
-      MethodPath("Multiply"), *std::move(request), session->Deadline(call.options.timeout),
-      [y = call.y, done = std::move(done)](const absl::StatusOr<absl::Cord>& reply) mutable {
-        done(TakeReply(reply, y));
-      });
+void MultiplyViewsAsync(std::shared_ptr<Session> session, const ViewProduct& call,
+                        MultiplyCallback done) {
+  const Deadlines deadlines = session->DeadlinesOf(call.options.timeout);
+  absl::StatusOr<Terms> terms = TermsOf(call);
+  if (!terms.ok()) return done(terms.status());
+  // Messages share memory that is owned, so this takes the place of their copy.
+  for (Source* source : terms->sources()) {
+    if (auto* array = std::get_if<Array>(source)) *array = Owned(*array);
+  }
+  PendingProduct product({*std::move(terms), OutlineOf(call.y), false, session->server}, call.y,
+                         std::move(done));
+  std::optional<absl::Cord> request = product.Next();
+  if (!request) return;
+  const absl::Time deadline = product.is_whole() ? deadlines.message : deadlines.transfer;
+  session->transport.CallAsync(MethodPath("Multiply"), *std::move(request), deadline,
+                               std::move(product));
+}
+
+absl::StatusOr<Result> FetchProduct(Session& session, const Product& product,
+                                    const CallOptions& options) {
+  ASSIGN_OR_RETURN(Terms terms, Terms::Of(product));
+  return AnySizeProduct(session, std::move(terms), session.DeadlinesOf(options.timeout)).Fetch();
+}
+
+absl::StatusOr<std::string> StoreProduct(Session& session, absl::string_view name,
+                                         const Product& product, const StoreOptions& options) {
+  ASSIGN_OR_RETURN(const v1::Destination destination, DestinationOf(name, options));
+  ASSIGN_OR_RETURN(Terms terms, Terms::Of(product));
+  AnySizeProduct call(session, std::move(terms), session.DeadlinesOf(options.timeout));
+  ASSIGN_OR_RETURN(const v1::MultiplyResponse response, call.StoreAs(destination));
+  return response.stored().version().version();
 }
 
 }  // namespace sparsewire

@@ -1,24 +1,31 @@
-// The Multiply call: from the caller's views to a request, and from the reply into y.
+// The Multiply call: in one message where that will do, else in tiles, and otherwise by name.
 #pragma once
 
 #include <memory>
 #include <string>
-#include <variant>
 
 #include "client/cpp/client.h"
 
 namespace sparsewire {
 
-struct MultiplyCall {
-  std::variant<std::string, const Array*> a;  // A reference to a stored matrix, or an inline one.
+struct ViewProduct {
+  Operand a;
   View x;
   MutableView y;
   const MultiplyOptions& options;
 };
 
-absl::StatusOr<CallInfo> Send(Session& session, const MultiplyCall& call);
+absl::StatusOr<CallInfo> MultiplyViews(Session& session, const ViewProduct& call);
 
 // Takes a share in the session, as `done` may drop the caller's before this returns.
-void SendAsync(std::shared_ptr<Session> session, const MultiplyCall& call, MultiplyCallback done);
+void MultiplyViewsAsync(std::shared_ptr<Session> session, const ViewProduct& call,
+                        MultiplyCallback done);
+
+absl::StatusOr<Result> FetchProduct(Session& session, const Product& product,
+                                    const CallOptions& options);
+
+// Returns the version that was stored.
+absl::StatusOr<std::string> StoreProduct(Session& session, absl::string_view name,
+                                         const Product& product, const StoreOptions& options);
 
 }  // namespace sparsewire

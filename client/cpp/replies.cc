@@ -1,8 +1,13 @@
 #include "client/cpp/replies.h"
 
+#include <optional>
+#include <utility>
+
 #include "core/error.h"
+#include "core/flatten.h"
 #include "proto/array_codec.h"
 #include "proto/structure_codec.h"
+#include "proto/wire.h"
 
 namespace sparsewire {
 namespace {
@@ -33,6 +38,19 @@ absl::StatusOr<VersionInfo> DecodeVersion(const v1::VersionInfo& message) {
 absl::Status BlameServer(const absl::Status& fault) {
   if (fault.ok()) return fault;
   return Error(reason::kBadReply, "the server's reply is not valid: ", fault.message());
+}
+
+absl::StatusOr<Array> Decode(const v1::Array& message, std::span<const Buffer> payloads) {
+  ASSIGN_OR_RETURN(Array array, BlameServer(DecodeArray(message, payloads)));
+  RETURN_IF_ERROR(BlameServer(CheckOutline(array)));
+  if (array.format != Format::kDense) RETURN_IF_ERROR(BlameServer(Flatten(array).status()));
+  return array;
+}
+
+absl::StatusOr<Result> Decode(const v1::Array& message, std::span<const absl::Cord> payloads,
+                              const v1::CallInfo& info) {
+  ASSIGN_OR_RETURN(Array array, Decode(message, GatherPayloads(payloads)));
+  return Result{std::move(array), Decode(info)};
 }
 
 CallInfo Decode(const v1::CallInfo& message) {

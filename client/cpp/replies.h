@@ -1,11 +1,17 @@
 // From the server's replies to the SDK's types. A reply that makes no sense fails with kBadReply.
 #pragma once
 
+#include <span>
+
 #include "absl/status/statusor.h"
+#include "absl/strings/cord.h"
 #include "client/cpp/types.h"
 #include "sparsewire/v1/service.pb.h"
 
 namespace sparsewire {
+
+// No reply, and no result, can be larger.
+inline constexpr int64_t kAddressableBytes = int64_t{1} << 47;
 
 // A fault found in a reply, worded so that it does not blame the caller's arguments. OK stays OK.
 absl::Status BlameServer(const absl::Status& fault);
@@ -15,6 +21,11 @@ absl::StatusOr<T> BlameServer(absl::StatusOr<T> decoded) {
   if (!decoded.ok()) return BlameServer(decoded.status());
   return decoded;
 }
+
+// Checks the indices too, as the caller will follow them.
+absl::StatusOr<Array> Decode(const v1::Array& message, std::span<const Buffer> payloads);
+absl::StatusOr<Result> Decode(const v1::Array& message, std::span<const absl::Cord> payloads,
+                              const v1::CallInfo& info);
 
 CallInfo Decode(const v1::CallInfo& message);
 ServerInfo Decode(const v1::InfoResponse& message);

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -21,6 +23,12 @@ inline std::string MethodPath(absl::string_view method) {
   return absl::StrCat("/sparsewire.v1.SparsewireService/", method);
 }
 
+// Of a call that may prove too large for one message. They are equal if the caller set a timeout.
+struct Deadlines {
+  absl::Time message;
+  absl::Time transfer;
+};
+
 struct Session {
   Session(const std::string& address, const ClientOptions& options)
       : options(options), transport(address, options.connections) {}
@@ -32,20 +40,33 @@ struct Session {
     return absl::Now() + timeout.value_or(options.transfer_timeout);
   }
 
-  // A unary call with no payloads either way.
+  Deadlines DeadlinesOf(std::optional<absl::Duration> timeout) const {
+    return {Deadline(timeout), TransferDeadline(timeout)};
+  }
+
+  // A unary call, unless its request could not be made. Returns the payloads of the reply.
+  absl::StatusOr<std::vector<absl::Cord>> Send(absl::string_view method,
+                                               absl::StatusOr<absl::Cord> request,
+                                               google::protobuf::MessageLite& response,
+                                               absl::Time deadline) {
+    RETURN_IF_ERROR(request.status());
+    ASSIGN_OR_RETURN(const absl::Cord reply,
+                     transport.Call(MethodPath(method), *std::move(request), deadline));
+    return BlameServer(ParseMessage(reply, response));
+  }
+
+  // One with no payloads either way.
   template <typename Response>
   absl::StatusOr<Response> Call(absl::string_view method,
                                 const google::protobuf::MessageLite& request, absl::Time deadline) {
-    ASSIGN_OR_RETURN(const absl::Cord reply,
-                     transport.Call(MethodPath(method), SerializeMessage(request), deadline));
     Response response;
-    RETURN_IF_ERROR(BlameServer(ParseMessage(reply, response).status()));
+    RETURN_IF_ERROR(Send(method, SerializeMessage(request), response, deadline).status());
     return response;
   }
 
   const ClientOptions options;
   Transport transport;
-  int64_t max_message_bytes = 0;  // The server's. Set before the session is shared.
+  ServerInfo server;  // Set before the session is shared.
 };
 
 }  // namespace sparsewire

@@ -8,17 +8,15 @@
 #include <vector>
 
 #include "client/cpp/replies.h"
+#include "client/cpp/requests.h"
 #include "client/cpp/session.h"
-#include "core/canonical.h"
+#include "client/cpp/slices.h"
 #include "proto/array_codec.h"
 #include "proto/payload_stream.h"
 #include "proto/wire.h"
 
 namespace sparsewire {
 namespace {
-
-// Offsets, indices and values, each as long and as wide as they come.
-constexpr int64_t kLargestMatrixBytes = 3 * (kMaxExtent + 1) * 8;
 
 int64_t Total(const std::vector<int64_t>& sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), int64_t{0});
@@ -39,26 +37,24 @@ class MatrixReceiver {
     return absl::OkStatus();
   }
 
-  // Checks the indices too, as the caller will follow them.
-  absl::StatusOr<Array> Finish() const {
-    if (!joiner_) return Error(reason::kWrongLength, "the stream has no message");
-    RETURN_IF_ERROR(joiner_->CheckWhole());
-    ASSIGN_OR_RETURN(const Array array, DecodeArray(outline_, joiner_->payloads()));
-    RETURN_IF_ERROR(Canonical::From(array).status());
-    return array;
+  absl::StatusOr<Result> Finish() const {
+    if (!joiner_) return BlameServer(Error(reason::kWrongLength, "the stream has no message"));
+    RETURN_IF_ERROR(BlameServer(joiner_->CheckWhole()));
+    ASSIGN_OR_RETURN(Array array, Decode(first_.array(), joiner_->payloads()));
+    return Result{std::move(array), {.version = first_.version()}};
   }
 
  private:
   absl::Status Begin(const v1::GetResponse& first, const std::vector<absl::Cord>& shares) {
-    outline_ = first.array();
+    first_ = first;
     std::vector<int64_t> sizes(first.payload_sizes().begin(), first.payload_sizes().end());
     if (sizes.empty()) {
       for (const absl::Cord& share : shares) sizes.push_back(static_cast<int64_t>(share.size()));
     }
     ASSIGN_OR_RETURN(total_, BlameServer(PayloadJoiner::TotalOf(sizes)));
-    if (total_ > kLargestMatrixBytes) {
+    if (total_ > kAddressableBytes) {
       return BlameServer(Error(reason::kTooLarge, "payload_sizes add up to ", total_,
-                               " bytes, but no matrix takes more than ", kLargestMatrixBytes));
+                               " bytes, which no process can address"));
     }
     try {
       joiner_.emplace(sizes);
@@ -70,7 +66,7 @@ class MatrixReceiver {
   }
 
   const Progress& progress_;
-  v1::Array outline_;
+  v1::GetResponse first_;
   std::optional<PayloadJoiner> joiner_;
   int64_t received_ = 0;
   int64_t total_ = 0;
@@ -80,16 +76,18 @@ class MatrixReceiver {
 
 absl::StatusOr<std::string> PutMatrix(Session& session, absl::string_view name, const Array& array,
                                       const PutOptions& options) {
+  RETURN_IF_ERROR(CheckArray("array", array));
   v1::PutRequest first;
   std::vector<Elements> payloads;
   first.set_name(std::string(name));
-  *first.mutable_array() = EncodeArray(array, payloads);
+  *first.mutable_array() = EncodeArray(WithoutGaps(array), payloads);
   first.set_stage(options.stage);
   if (options.if_generation) first.set_if_generation(*options.if_generation);
 
   // The other half of a small limit is left for the header.
-  PayloadCutter cutter(std::move(payloads), std::clamp<int64_t>(session.max_message_bytes / 2, 1,
-                                                                PayloadCutter::kMessageBytes));
+  PayloadCutter cutter(
+      std::move(payloads),
+      std::clamp<int64_t>(session.server.max_message_bytes / 2, 1, PayloadCutter::kMessageBytes));
   const std::vector<int64_t> sizes = cutter.sizes();
   first.mutable_payload_sizes()->Add(sizes.begin(), sizes.end());
 
@@ -108,8 +106,8 @@ absl::StatusOr<std::string> PutMatrix(Session& session, absl::string_view name, 
   return response.version().version();
 }
 
-absl::StatusOr<Array> GetMatrix(Session& session, const std::string& reference,
-                                const GetOptions& options) {
+absl::StatusOr<Result> GetMatrix(Session& session, const std::string& reference,
+                                 const GetOptions& options) {
   v1::GetRequest request;
   request.set_name(reference);
   *request.mutable_conversion() = EncodeConversion(options.conversion);
@@ -118,7 +116,7 @@ absl::StatusOr<Array> GetMatrix(Session& session, const std::string& reference,
       MethodPath("Get"), SerializeMessage(request),
       [&](const absl::Cord& message) { return receiver.Take(message); },
       session.TransferDeadline(options.timeout)));
-  return BlameServer(receiver.Finish());
+  return receiver.Finish();
 }
 
 }  // namespace sparsewire

@@ -11,7 +11,8 @@ namespace sparsewire {
 absl::StatusOr<std::string> PutMatrix(Session& session, absl::string_view name, const Array& array,
                                       const PutOptions& options);
 
-absl::StatusOr<Array> GetMatrix(Session& session, const std::string& reference,
-                                const GetOptions& options);
+// The result's info has only the version.
+absl::StatusOr<Result> GetMatrix(Session& session, const std::string& reference,
+                                 const GetOptions& options);
 
 }  // namespace sparsewire

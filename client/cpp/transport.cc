@@ -68,25 +68,22 @@ struct CallState {
 
 class UnaryCall {
  public:
-  explicit UnaryCall(absl::Time deadline, Transport::Callback done = nullptr)
-      : state_(deadline), done_(std::move(done)) {}
+  explicit UnaryCall(absl::Time deadline) : state_(deadline) {}
 
-  // `queue` yields this object once, when the call has ended.
+  // `queue` yields `tag` once, when the call has ended.
   void Start(grpc::GenericStub& stub, const std::string& method, absl::Cord request,
-             grpc::CompletionQueue& queue) {
+             grpc::CompletionQueue& queue, void* tag) {
     reader_ =
         stub.PrepareUnaryCall(&state_.context, method, ToByteBuffer(std::move(request)), &queue);
     reader_->StartCall();
-    reader_->Finish(&state_.reply, &state_.status, this);
+    reader_->Finish(&state_.reply, &state_.status, tag);
   }
 
   absl::StatusOr<absl::Cord> Reply() const { return state_.Reply(); }
-  void RunCallback() { done_(Reply()); }
 
  private:
   CallState state_;
   std::unique_ptr<grpc::GenericClientAsyncResponseReader> reader_;
-  Transport::Callback done_;
 };
 
 // Does gRPC's work on this thread until the one operation in `queue` ends. True if it succeeded.
@@ -134,13 +131,43 @@ class Stream {
   std::unique_ptr<grpc::GenericClientAsyncReaderWriter> stream_;
 };
 
+// What the asynchronous calls of a connection share. Its queue is shut down by the last to let go,
+// as each of them may yet send another request.
+struct Line {
+  explicit Line(const std::string& address) : stub(OpenChannel(address)) {}
+  ~Line() {
+    if (replies) replies->Shutdown();
+  }
+
+  grpc::GenericStub stub;
+  std::shared_ptr<grpc::CompletionQueue> replies;
+};
+
+// The requests of one asynchronous call. The queue owns it while one is in flight.
+struct Exchange {
+  static void Send(std::unique_ptr<Exchange> owner, absl::Cord request) {
+    // The reply may come, and end the exchange, before Start has returned.
+    const std::shared_ptr<Line> line = owner->line;
+    Exchange* exchange = owner.release();
+    exchange->call.emplace(exchange->deadline)
+        .Start(line->stub, exchange->method, std::move(request), *line->replies, exchange);
+  }
+
+  std::shared_ptr<Line> line;
+  std::string method;
+  absl::Time deadline;
+  Transport::Callback done;
+  std::optional<UnaryCall> call;
+};
+
 void DeliverReplies(grpc::CompletionQueue& queue) {
   on_reply_thread = true;
   void* tag = nullptr;
   bool ok = false;
   while (queue.Next(&tag, &ok)) {
-    const std::unique_ptr<UnaryCall> call(static_cast<UnaryCall*>(tag));
-    call->RunCallback();
+    std::unique_ptr<Exchange> exchange(static_cast<Exchange*>(tag));
+    std::optional<absl::Cord> next = exchange->done(exchange->call->Reply());
+    if (next) Exchange::Send(std::move(exchange), *std::move(next));
   }
 }
 
@@ -148,29 +175,28 @@ void DeliverReplies(grpc::CompletionQueue& queue) {
 
 class Transport::Connection {
  public:
-  explicit Connection(const std::string& address) : stub_(OpenChannel(address)) {}
+  explicit Connection(const std::string& address) : line_(std::make_shared<Line>(address)) {}
 
   ~Connection() {
     if (!thread_.joinable()) return;
-    replies_->Shutdown();  // It still yields the calls in flight.
+    line_.reset();
     on_reply_thread ? thread_.detach() : thread_.join();
   }
 
-  grpc::GenericStub& stub() { return stub_; }
+  grpc::GenericStub& stub() { return line_->stub; }
 
-  // The queue of asynchronous calls, which has a thread from its first use on.
-  grpc::CompletionQueue& replies() {
+  // For asynchronous calls. It has a queue and a thread from its first use on.
+  std::shared_ptr<Line> line() {
     std::call_once(started_, [this] {
-      replies_ = std::make_shared<grpc::CompletionQueue>();
-      thread_ = std::thread([queue = replies_] { DeliverReplies(*queue); });
+      line_->replies = std::make_shared<grpc::CompletionQueue>();
+      thread_ = std::thread([queue = line_->replies] { DeliverReplies(*queue); });
     });
-    return *replies_;
+    return line_;
   }
 
  private:
-  grpc::GenericStub stub_;
+  std::shared_ptr<Line> line_;
   std::once_flag started_;
-  std::shared_ptr<grpc::CompletionQueue> replies_;
   std::thread thread_;
 };
 
@@ -190,16 +216,16 @@ absl::StatusOr<absl::Cord> Transport::Call(const std::string& method, absl::Cord
                                            absl::Time deadline) {
   grpc::CompletionQueue queue;
   UnaryCall call(deadline);
-  call.Start(NextConnection().stub(), method, std::move(request), queue);
+  call.Start(NextConnection().stub(), method, std::move(request), queue, &call);
   Await(queue);
   return call.Reply();
 }
 
 void Transport::CallAsync(const std::string& method, absl::Cord request, absl::Time deadline,
                           Callback done) {
-  Connection& connection = NextConnection();
-  auto* call = new UnaryCall(deadline, std::move(done));  // DeliverReplies deletes it.
-  call->Start(connection.stub(), method, std::move(request), connection.replies());
+  Exchange::Send(std::unique_ptr<Exchange>(
+                     new Exchange{NextConnection().line(), method, deadline, std::move(done)}),
+                 std::move(request));
 }
 
 absl::StatusOr<absl::Cord> Transport::Upload(const std::string& method,

@@ -19,7 +19,8 @@ namespace sparsewire {
 // carries the reason that the server gave, if it gave one.
 class Transport {
  public:
-  using Callback = absl::AnyInvocable<void(absl::StatusOr<absl::Cord>)>;
+  // Takes a reply, and may return another request to the same method.
+  using Callback = absl::AnyInvocable<std::optional<absl::Cord>(absl::StatusOr<absl::Cord>)>;
 
   // Calls take turns over `connections` sockets, at least one, each opened by its first call.
   Transport(const std::string& address, int connections);
@@ -30,7 +31,8 @@ class Transport {
   absl::StatusOr<absl::Cord> Call(const std::string& method, absl::Cord request,
                                   absl::Time deadline);
 
-  // `done` runs exactly once, on the thread of the connection that took the call.
+  // `done` runs once for each request, on the thread of the connection that took the call. The
+  // deadline is for them all.
   void CallAsync(const std::string& method, absl::Cord request, absl::Time deadline, Callback done);
 
   // Sends what `next` gives, until it gives nothing or the server ends the call.

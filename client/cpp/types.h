@@ -18,8 +18,8 @@
 namespace sparsewire {
 
 struct ClientOptions {
-  // The deadline of a call that states none. Put and Get, which move whole matrices, have their
-  // own.
+  // The deadline of a call that states none. Put, Get, and calls that store their result or take
+  // more than one message, have their own.
   absl::Duration timeout = absl::Seconds(60);
   absl::Duration transfer_timeout = absl::Minutes(30);
   // Calls take turns over this many connections, each with a thread for asynchronous replies. One

@@ -1,0 +1,50 @@
+#include "client/cpp/convert.h"
+
+#include <utility>
+
+#include "client/cpp/requests.h"
+#include "client/cpp/session.h"
+#include "client/cpp/temporaries.h"
+
+namespace sparsewire {
+
+absl::StatusOr<Result> FetchConverted(Session& session, const Operand& operand,
+                                      const Conversion& conversion, const CallOptions& options) {
+  const Deadlines deadlines = session.DeadlinesOf(options.timeout);
+  ASSIGN_OR_RETURN(Source source, SourceOf("source", operand));
+  v1::ConvertResponse response;
+  const auto payloads =
+      session.Send("Convert", ConvertRequest(source, conversion, session.server.max_message_bytes),
+                   response, deadlines.message);
+  if (payloads.ok()) return Decode(response.array(), *payloads, response.info());
+  if (!IsTooLarge(payloads.status())) return payloads.status();
+
+  Temporaries temporaries(session, deadlines.transfer);
+  RETURN_IF_ERROR(temporaries.Put(source));
+  ASSIGN_OR_RETURN(Result result,
+                   temporaries.Get(std::get<Reference>(source).ToString(), conversion));
+  if (std::holds_alternative<Array>(operand)) result.info.version.clear();
+  return result;
+}
+
+absl::StatusOr<std::string> StoreConverted(Session& session, absl::string_view name,
+                                           const Operand& operand, const Conversion& conversion,
+                                           const StoreOptions& options) {
+  const absl::Time deadline = session.TransferDeadline(options.timeout);
+  ASSIGN_OR_RETURN(const v1::Destination destination, DestinationOf(name, options));
+  ASSIGN_OR_RETURN(Source source, SourceOf("source", operand));
+  const auto request = [&] {
+    return ConvertRequest(source, conversion, session.server.max_message_bytes, &destination);
+  };
+  Temporaries temporaries(session, deadline);
+  absl::StatusOr<absl::Cord> message = request();
+  if (!message.ok()) {
+    RETURN_IF_ERROR(temporaries.Put(source));
+    message = request();
+  }
+  v1::ConvertResponse response;
+  RETURN_IF_ERROR(session.Send("Convert", std::move(message), response, deadline).status());
+  return response.stored().version().version();
+}
+
+}  // namespace sparsewire

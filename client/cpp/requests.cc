@@ -1,0 +1,135 @@
+#include "client/cpp/requests.h"
+
+#include <string>
+
+#include "client/cpp/slices.h"
+#include "core/index_checks.h"
+#include "proto/array_codec.h"
+#include "proto/wire.h"
+
+namespace sparsewire {
+namespace {
+
+// Gathers the operands of one message.
+class OperandWriter {
+ public:
+  explicit OperandWriter(int64_t limit) : limit_(limit) {}
+
+  absl::Status Write(const char* field, const Source& source, v1::Operand* message) {
+    if (const auto* reference = std::get_if<Reference>(&source)) {
+      message->set_name(reference->ToString());
+      return absl::OkStatus();
+    }
+    const auto& array = std::get<Array>(source);
+    RETURN_IF_ERROR(CheckFits(field, BytesToSend(array)));
+    *message->mutable_array() = EncodeArray(WithoutGaps(array), payloads_);
+    return absl::OkStatus();
+  }
+
+  template <typename Request>
+  absl::StatusOr<absl::Cord> Finish(Request& request, const v1::Destination* store_as) const {
+    if (store_as != nullptr) *request.mutable_store_as() = *store_as;
+    RETURN_IF_ERROR(CheckFits("the request", SerializedSize(request, payloads_)));
+    return SerializeMessage(request, payloads_);
+  }
+
+ private:
+  absl::Status CheckFits(const char* what, int64_t bytes) const {
+    if (bytes <= limit_) return absl::OkStatus();
+    return Error(reason::kTooLarge, what, " takes ", bytes,
+                 " bytes, but the server's largest message is ", limit_);
+  }
+
+  const int64_t limit_;
+  std::vector<Elements> payloads_;
+};
+
+absl::Status CheckReadable(const Array& array) {
+  RETURN_IF_ERROR(CheckOutline(array));
+  if (array.values.data() == nullptr && !array.values.empty()) {
+    return Error(reason::kInvalidField, "values has ", array.values.size(),
+                 " elements, but its data is null");
+  }
+  if (array.batch_offsets.empty()) return absl::OkStatus();
+  return CheckOffsets("batch_offsets", array.batch_offsets,
+                      array.values.size() / array.block_size());
+}
+
+absl::StatusOr<Source> DenseSourceOf(const char* field, const Operand& operand) {
+  const auto* array = std::get_if<Array>(&operand);
+  if (array == nullptr || array->format == Format::kDense) return SourceOf(field, operand);
+  return Error(reason::kInvalidField, field, ".format is ", NameOf(array->format),
+               ", but must be dense");
+}
+
+}  // namespace
+
+absl::Status CheckArray(const char* field, const Array& array) {
+  const absl::Status fault = CheckReadable(array);
+  return fault.ok() ? fault : Prefixed(absl::StrCat(field, "."), fault);
+}
+
+absl::StatusOr<Source> SourceOf(const char* field, const Operand& operand) {
+  if (const auto* matrix = std::get_if<Matrix>(&operand)) {
+    return Reference{matrix->name(), matrix->version()};
+  }
+  RETURN_IF_ERROR(CheckArray(field, std::get<Array>(operand)));
+  return std::get<Array>(operand);
+}
+
+absl::StatusOr<Terms> Terms::Of(const Product& product) {
+  Terms terms = {
+      .op = product.op, .alpha = product.alpha, .beta = product.beta, .dtype = product.dtype};
+  ASSIGN_OR_RETURN(terms.a, SourceOf("a", product.a));
+  ASSIGN_OR_RETURN(terms.x, DenseSourceOf("x", product.x));
+  if (product.c && product.beta != 0.0) {
+    ASSIGN_OR_RETURN(terms.c, DenseSourceOf("c", *product.c));
+  }
+  return terms;
+}
+
+std::vector<Source*> Terms::sources() {
+  if (c) return {&a, &x, &*c};
+  return {&a, &x};
+}
+
+absl::StatusOr<v1::Destination> DestinationOf(absl::string_view name, const StoreOptions& options) {
+  RETURN_IF_ERROR(CheckName(name));
+  v1::Destination destination;
+  destination.set_name(std::string(name));
+  destination.set_stage(options.stage);
+  if (options.if_generation) destination.set_if_generation(*options.if_generation);
+  return destination;
+}
+
+absl::StatusOr<absl::Cord> MultiplyRequest(const Terms& terms, int64_t limit,
+                                           const v1::Destination* store_as) {
+  v1::MultiplyRequest request;
+  OperandWriter operands(limit);
+  RETURN_IF_ERROR(operands.Write("a", terms.a, request.mutable_a()));
+  RETURN_IF_ERROR(operands.Write("x", terms.x, request.mutable_x()));
+  request.set_op(EncodeOp(terms.op));
+  v1::Epilogue& epilogue = *request.mutable_epilogue();
+  epilogue.set_alpha(terms.alpha.real());
+  epilogue.set_alpha_imag(terms.alpha.imag());
+  epilogue.set_beta(terms.beta.real());
+  epilogue.set_beta_imag(terms.beta.imag());
+  if (terms.c) RETURN_IF_ERROR(operands.Write("c", *terms.c, epilogue.mutable_c()));
+  if (terms.dtype) epilogue.set_dtype(EncodeDType(*terms.dtype));
+  return operands.Finish(request, store_as);
+}
+
+absl::StatusOr<absl::Cord> ConvertRequest(const Source& source, const Conversion& conversion,
+                                          int64_t limit, const v1::Destination* store_as) {
+  v1::ConvertRequest request;
+  OperandWriter operands(limit);
+  RETURN_IF_ERROR(operands.Write("source", source, request.mutable_source()));
+  *request.mutable_conversion() = EncodeConversion(conversion);
+  return operands.Finish(request, store_as);
+}
+
+bool IsTooLarge(const absl::Status& status) {
+  return absl::IsInvalidArgument(status) && ReasonOf(status) == reason::kTooLarge.name;
+}
+
+}  // namespace sparsewire

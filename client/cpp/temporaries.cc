@@ -1,0 +1,44 @@
+#include "client/cpp/temporaries.h"
+
+#include <random>
+#include <utility>
+
+#include "client/cpp/transfer.h"
+
+namespace sparsewire {
+
+Temporaries::~Temporaries() {
+  for (const std::string& name : names_) {
+    v1::DeleteRequest request;
+    request.set_name(name);
+    // The call may have ended by running out of time, so this has its own. It also fails for a name
+    // that was never written, which is as good.
+    session_.Call<v1::DeleteResponse>("Delete", request, session_.Deadline(std::nullopt))
+        .IgnoreError();
+  }
+}
+
+std::string Temporaries::NewName() {
+  std::random_device random;
+  std::string name = "tmp-";
+  for (int i = 0; i < 4; ++i) absl::StrAppend(&name, absl::Hex(random(), absl::kZeroPad8));
+  return names_.emplace_back(std::move(name));
+}
+
+absl::Status Temporaries::Put(Source& source) {
+  const auto* array = std::get_if<Array>(&source);
+  if (array == nullptr) return absl::OkStatus();
+  Reference copy = {.name = NewName()};
+  ASSIGN_OR_RETURN(copy.version,
+                   PutMatrix(session_, copy.name, *array, {.timeout = deadline_ - absl::Now()}));
+  source = std::move(copy);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Result> Temporaries::Get(const std::string& reference,
+                                        const Conversion& conversion) {
+  return GetMatrix(session_, reference,
+                   {.conversion = conversion, .timeout = deadline_ - absl::Now()});
+}
+
+}  // namespace sparsewire
