@@ -8,7 +8,7 @@ declare -A PACKAGES=(
     prometheus-cpp-dev libcivetweb-dev libcurl4-openssl-dev libssl-dev libpng-dev libzip-dev
     libtbb-dev libcli11-dev libspdlog-dev libfast-float-dev zlib1g-dev nlohmann-json3-dev"
   [demo]="curl"
-  [test]="libgtest-dev libgmock-dev python3 python3-venv"
+  [test]="libgtest-dev libgmock-dev libeigen3-dev python3 python3-venv"
   [lint]="clang-format-14 clang-tidy-14 clang-tools-14 shellcheck git"
 )
 

@@ -1,4 +1,5 @@
 find_package(CURL REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
 find_package(Protobuf REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
@@ -21,12 +22,18 @@ sparsewire_library(process SOURCES process.cc DEPS sparsewire::test_support)
 target_compile_definitions(sparsewire_process
   PRIVATE SPARSEWIRE_BUILT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
+include(manual.cmake)
+extract_examples(${PROJECT_SOURCE_DIR}/docs/cpp.md ${generated}/cpp_examples.cc)
+
 # The real programs. This one runs wherever they are copied with it: see process.h and server.h.
 sparsewire_test(e2e_test LABEL grpc
-  SOURCES catalog_test.cc cli_test.cc concurrency_test.cc multiply_test.cc products.cc server.cc
-          server_test.cc stubs_test.cc
+  SOURCES any_size_test.cc catalog_test.cc cli_test.cc concurrency_test.cc eigen_test.cc
+          formats_test.cc goldens_test.cc multiply_test.cc products.cc server.cc server_test.cc
+          stubs_test.cc ${generated}/cpp_examples.cc
   DEPS sparsewire::client sparsewire::io sparsewire::process sparsewire::stubs CURL::libcurl
-       nlohmann_json::nlohmann_json)
+       Eigen3::Eigen nlohmann_json::nlohmann_json)
+set_property(SOURCE goldens_test.cc
+  PROPERTY COMPILE_DEFINITIONS SPARSEWIRE_BUILT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(e2e_test sparsewire sparsewire-server)
 
 find_package(PNG REQUIRED)

@@ -200,7 +200,7 @@ TEST_P(Multiply, NamesTheOperandThatDoesNotFitAndLeavesYAlone) {
               Fails(reason::kShapeMismatch, "x has 2 rows"));
   EXPECT_THAT(a.Multiply(x.view(), y.view(), kTransposed),
               Fails(reason::kShapeMismatch, "x has 3 rows"));
-  EXPECT_THAT(a.Multiply(Column({1, 2, 3}, other).view(), y.view()),
+  EXPECT_THAT(a.Multiply(Column({1, 2, 3}, other).view(), Answer(y.view().layout, other).view()),
               Fails(reason::kDTypeMismatch, NameOf(other)));
   EXPECT_THAT(with_c(x.view()), Fails(reason::kShapeMismatch, "c "));
   EXPECT_THAT(with_c(Column({1, 2}, other).view()), Fails(reason::kDTypeMismatch, "c "));
@@ -209,20 +209,6 @@ TEST_P(Multiply, NamesTheOperandThatDoesNotFitAndLeavesYAlone) {
               Fails(reason::kNameNotFound, "absent"));
   EXPECT_THAT(y.numbers(), ElementsAre(7, 7));
   EXPECT_THAT(Must(Times(a, {1, 2, 3})), ElementsAre(0, 15));
-}
-
-TEST_P(Multiply, RefusesUpFrontAReplyThatNoMessageCouldHold) {
-  const Answer y(Layout::RowMajor(1, 1), dtype());
-  const Dense x = RandomDense(Layout::RowMajor(1, 16384), dtype(), 1);
-  const Matrix tall = Put(Coo(16384, 1, {{0, 0, 1}}, dtype()));
-  const auto too_large = Fails(reason::kTooLarge, "a reply holds at most");
-  EXPECT_THAT(tall.Multiply(x.view(), y.view()), too_large);
-  // A broadcast costs one number to send, however much work it asks for.
-  const Dense widest = RandomDense({1, kMaxExtent, 0, 0}, dtype(), 1);
-  EXPECT_THAT(tall.Multiply(widest.view(), y.view()), too_large);
-  EXPECT_THAT(client_.Multiply(Coo(kMaxExtent, 1, {}, dtype()), widest.view(), y.view()),
-              too_large);
-  EXPECT_EQ(Must(Times(tall, {3})).front(), 3);
 }
 
 }  // namespace

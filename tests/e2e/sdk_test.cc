@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <vector>
@@ -41,6 +42,7 @@ class ScriptedService : public v1::SparsewireService::Service {
  public:
   grpc::Status Info(ServerContext*, const v1::InfoRequest*, v1::InfoResponse* reply) override {
     reply->mutable_limits()->set_max_message_bytes(max_message_bytes);
+    reply->mutable_limits()->set_max_admitted_bytes(kGiB);
     return grpc::Status::OK;
   }
 
@@ -48,7 +50,7 @@ class ScriptedService : public v1::SparsewireService::Service {
                         v1::MultiplyResponse* reply) override {
     Attach(DenseOf({{1}, {2}}).array(), *reply->mutable_y(), *reply);
     on_multiply(*reply);
-    const absl::MutexLock lock(&mutex_);
+    const std::scoped_lock lock(mutex_);
     requests.push_back(*request);
     peers.insert(context->peer());
     return grpc::Status::OK;
@@ -68,14 +70,21 @@ class ScriptedService : public v1::SparsewireService::Service {
     return grpc::Status::OK;
   }
 
+  grpc::Status Delete(ServerContext*, const v1::DeleteRequest* request,
+                      v1::DeleteResponse*) override {
+    deleted.push_back(request->name());
+    return grpc::Status::OK;
+  }
+
   int64_t max_message_bytes = kLimit;
   std::function<void(v1::MultiplyResponse&)> on_multiply = [](v1::MultiplyResponse&) {};
   std::vector<v1::GetResponse> get_replies;
   std::vector<v1::MultiplyRequest> requests;
+  std::vector<std::string> deleted;
   std::set<std::string> peers;
 
  private:
-  absl::Mutex mutex_;
+  std::mutex mutex_;
 };
 
 class Sdk : public testing::Test {
@@ -94,12 +103,12 @@ class Sdk : public testing::Test {
 
   // x as the server received it.
   Dense Sent(View x) {
-    Must(Open().Multiply(x, y_));
+    Must(Connect().Multiply({Open(), DenseView(x)}));
     const v1::MultiplyRequest& request = service_.requests.back();
     const std::string& bytes = request.payloads(0);
     const Buffer payload = Buffer::Allocate(std::ssize(bytes));
     bytes.copy(payload.As<char>().data(), bytes.size());
-    return Must(Dense::From(Must(DecodeArray(request.x(), {{payload}}))));
+    return Must(Dense::From(Must(DecodeArray(request.x().array(), {{payload}}))));
   }
 
   void HoldReplies() {
@@ -158,15 +167,45 @@ TEST_F(Sdk, DoesNotSendCWhenBetaIsZero) {
   EXPECT_EQ(service_.requests.at(0).payloads_size(), 1);
 }
 
-TEST_F(Sdk, RefusesARequestAboveTheServersLimitWithoutSendingIt) {
-  const Matrix a = Open();
-  EXPECT_THAT(a.Multiply(std::vector<double>(513), y_), Fails(reason::kTooLarge, "x takes 4104"));
-  EXPECT_THAT(a.Multiply(std::vector<double>(512), y_), Fails(reason::kTooLarge, "is 4096"));
+TEST_F(Sdk, RefusesAnAsynchronousCallThatWouldHaveToGoByName) {
   absl::Status status;
-  a.MultiplyAsync(std::vector<double>(513), y_, {}, [&](auto info) { status = info.status(); });
-  EXPECT_THAT(status, Fails(reason::kTooLarge, "x takes"));
+  Open().MultiplyAsync(std::vector<double>(513), y_, {},
+                       [&](auto info) { status = info.status(); });
+  EXPECT_THAT(status, Fails(reason::kTooLarge, "x takes 4104 bytes"));
+  EXPECT_THAT(status, Fails(reason::kTooLarge, "the blocking Multiply"));
   EXPECT_TRUE(service_.requests.empty());
-  EXPECT_OK(a.Multiply(std::vector<double>(500), y_));
+  EXPECT_OK(Open().Multiply(std::vector<double>(500), y_));
+}
+
+TEST_F(Sdk, DeletesATemporaryNameWhosePutFailed) {
+  EXPECT_THAT(Open().Multiply(std::vector<double>(513), y_), Fails(reason::kOverloaded, "tmp-"));
+  EXPECT_THAT(service_.deleted, ElementsAre(testing::MatchesRegex("tmp-[0-9a-f]{32}")));
+}
+
+TEST_F(Sdk, SendsEveryTileToTheVersionOfTheFirstAndAddsUpTheirTimes) {
+  service_.on_multiply = [](v1::MultiplyResponse& reply) {
+    reply.mutable_info()->set_version("0123456789ab");
+    reply.mutable_info()->set_compute_seconds(2);
+  };
+  const Dense x = RandomDense(Layout::RowMajor(300, 3), DType::kF64, 1);
+  std::vector<double> y(6);
+  EXPECT_EQ(Must(Open().Multiply(x.view(), {y.data(), Layout::RowMajor(2, 3)})).compute_time,
+            absl::Seconds(6));
+  EXPECT_THAT(y, ElementsAre(1, 1, 1, 2, 2, 2));
+  std::vector<std::string> names;
+  for (const v1::MultiplyRequest& request : service_.requests) names.push_back(request.a().name());
+  EXPECT_THAT(names, ElementsAre("a", "a@0123456789ab", "a@0123456789ab"));
+}
+
+TEST_F(Sdk, LeavesYAloneWhenALaterTileFails) {
+  service_.on_multiply = [&](v1::MultiplyResponse& reply) {
+    if (service_.requests.size() == 2) reply.clear_y();
+  };
+  const Dense x = RandomDense(Layout::RowMajor(300, 3), DType::kF64, 1);
+  std::vector<double> y(6, 7);
+  EXPECT_THAT(Open().Multiply(x.view(), {y.data(), Layout::RowMajor(2, 3)}),
+              Fails(reason::kBadReply, "columns 2 to 2"));
+  EXPECT_THAT(y, Each(7));
 }
 
 TEST_F(Sdk, RefusesAViewThatItCannotFollow) {
@@ -232,7 +271,7 @@ TEST_F(Sdk, StopsSendingAPutThatTheServerHasRefused) {
   // Far more than flow control lets through unread.
   const Elements values(DType::kF64, Buffer::Allocate(kGiB));
   int64_t sent = 0;
-  EXPECT_THAT(Connect().Put("big", {.values = values},
+  EXPECT_THAT(Connect().Put("big", {.shape = {values.size()}, .values = values},
                             {.progress = [&](int64_t done, int64_t) { sent = done; }}),
               Fails(reason::kOverloaded, "no room for big"));
   EXPECT_LT(sent, kGiB / 2);

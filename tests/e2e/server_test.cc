@@ -37,6 +37,7 @@ TEST_F(Startup, EndsWithHealthReadinessAndInfo) {
   EXPECT_EQ(info.max_message_bytes, 256 * kMiB);
   EXPECT_EQ(info.max_extent, kMaxExtent);
   EXPECT_GT(info.max_batch, 1);
+  EXPECT_EQ(info.max_items, kMaxBatch);
 }
 
 TEST_F(Startup, FailsOnAPortThatIsTaken) {
@@ -121,18 +122,6 @@ TEST(ServerProcess, EndsEveryCallAndExitsWellWhenStoppedUnderLoad) {
   EXPECT_EQ(outcome.out, "");
 }
 
-TEST(Limits, ASmallMessageLimitBoundsProductsButNotPutOrGet) {
-  const Server server(Flags{{"--max-message-bytes", "65536"}});
-  const Client client = server.Connect();
-  EXPECT_EQ(Must(client.Info()).max_message_bytes, 65536);
-  const CanonicalCsr a = Ragged(9000, 1000, DType::kF64);
-  const Matrix stored = Must(client.Put("a", a.array()));
-  EXPECT_TRUE(ToDoubles(Must(stored.Get()).values) == ToDoubles(a.values()));
-  EXPECT_THAT(Times(stored, Vector(1000)), Fails(reason::kTooLarge, "result is 9000 x 1"));
-  EXPECT_THAT(Times(stored, Vector(9000), {.op = Op::kTranspose}),
-              Fails(reason::kTooLarge, "65536"));
-}
-
 TEST(Limits, WhatCanNeverBeAdmittedIsRefusedAndSmallerCallsGoOn) {
   const Server server(Flags{{"--max-admitted-bytes", "4194304"}});
   const Client client = server.Connect();
@@ -145,10 +134,11 @@ TEST(Limits, WhatCanNeverBeAdmittedIsRefusedAndSmallerCallsGoOn) {
   EXPECT_LT(sent, 3 * unread.bytes()) << "the refusal comes before the end";
 
   const Matrix tall = Must(client.Put("a", Coo(1000, 1, {{0, 0, 2}})));
-  const Answer y(Layout::RowMajor(1000, 1000), DType::kF64);
-  EXPECT_THAT(tall.Multiply(DenseOf({Vector(1000)}).view(), y.view()),
-              Fails(reason::kTooLarge, "4194304"));
-  EXPECT_EQ(Must(Times(tall, {3})).front(), 6);
+  const Product wide = {tall, DenseOf({Vector(1000, 3)}).array()};
+  EXPECT_THAT(client.MultiplyInto("y", wide), Fails(reason::kTooLarge, "4194304"));
+  EXPECT_OK(CheckProduct({Must(CanonicalCsr::From(Must(tall.Get())))}, wide,
+                         Must(client.Multiply(wide)).array))
+      << "in parts";
 }
 
 TEST(Limits, OverloadRefusesSomeCallsAndSpoilsNone) {

@@ -25,7 +25,7 @@ const std::string kListed = R"( array {format: FORMAT_COO shape: [2, 2]
 const std::string kWithPayload = R"( array {format: FORMAT_CSR shape: [1, 2]
     offsets {list: [0, 2]} column_indices {list: [0, 1]} values {dtype: DTYPE_F32 payload: 0}})";
 
-const std::string kX = "x {shape: 2 values {dtype: DTYPE_F64 list: [1, 10]}}";
+const std::string kX = "x {array {shape: 2 values {dtype: DTYPE_F64 list: [1, 10]}}}";
 
 template <typename Message>
 Message Parse(const std::string& text, const std::vector<std::string>& payloads = {}) {
@@ -108,7 +108,7 @@ TEST_F(Stubs, CanDoTheWholeJobInPlainLists) {
   ASSERT_OK(Put({Part("name: 'a'" + kListed)}));
   const v1::MultiplyResponse product = Must(Call(&Stub::Multiply, kX + R"(
       a {name: 'a'} op: OP_TRANSPOSE reply_as_lists: true
-      epilogue {beta: 2 c {shape: 2 values {dtype: DTYPE_F64 list: [100, 200]}}})"));
+      epilogue {beta: 2 c {array {shape: 2 values {dtype: DTYPE_F64 list: [100, 200]}}}})"));
   EXPECT_THAT(product.y().shape(), ElementsAre(2));
   EXPECT_THAT(product.y().values().list(), ElementsAre(201, 432));
   EXPECT_THAT(product.payloads(), IsEmpty());
@@ -131,7 +131,8 @@ TEST_F(Stubs, CanSendAndReceivePayloads) {
     const v1::MultiplyResponse reply =
         Must(Call(&Stub::Multiply,
                   "a {name: '" + name +
-                      "'} x {shape: [2, 2] strides: [1, 3] values {dtype: DTYPE_F32 payload: 1}}",
+                      "'} x {array {shape: [2, 2] strides: [1, 3] "
+                      "values {dtype: DTYPE_F32 payload: 1}}}",
                   {"odd", Bytes<float>({1, 10, -1, 100, 1000, -1})}));
     EXPECT_THAT(reply.y().shape(), ElementsAre(1, 2));
     EXPECT_EQ(reply.payloads().at(reply.y().values().payload()), Bytes<float>({32, 3200}));
@@ -144,6 +145,37 @@ TEST_F(Stubs, TakeAnAlphaOfZeroAsZero) {
   const auto reply = Must(
       Call(&Stub::Multiply, "reply_as_lists: true epilogue {alpha: 0} a {" + kListed + "}" + kX));
   EXPECT_THAT(reply.y().values().list(), ElementsAre(0, 0));
+}
+
+TEST_F(Stubs, CanConvertAndMultiplyComplexNumbersInPlainLists) {
+  const auto converted = Must(Call(&Stub::Convert, "source {" + kListed + R"(} reply_as_lists: true
+      conversion {format: FORMAT_CSC dtype: DTYPE_C64})"));
+  EXPECT_THAT(converted.array().offsets().list(), ElementsAre(0, 1, 3));
+  EXPECT_THAT(converted.array().values().list(), ElementsAre(1, 0, 2, 0, 3, 0));
+  const auto product = Must(Call(&Stub::Multiply, R"(
+      a {array {shape: [1, 1] values {dtype: DTYPE_C64 list: [1, 2]}}} op: OP_ADJOINT
+      x {array {shape: 1 values {dtype: DTYPE_C64 list: [3, 0]}}}
+      epilogue {alpha: 0 alpha_imag: 1} reply_as_lists: true)"));
+  EXPECT_THAT(product.y().values().list(), ElementsAre(6, 3));
+}
+
+TEST_F(Stubs, AreRefusedUpFrontAReplyThatNoMessageCouldHold) {
+  const auto one_entry = [](const std::string& shape) {
+    return "array {format: FORMAT_COO shape: " + shape +
+           " row_indices {list: 0} column_indices {list: 0} values {dtype: DTYPE_F64 list: 1}}";
+  };
+  // A broadcast costs one number to send, however much work it asks for.
+  const auto times_ones = [&](const std::string& a, const std::string& x) {
+    return Call(&Stub::Multiply, "a {" + one_entry(a) + "} x {array {" + x +
+                                     " strides: [0, 0] values {dtype: DTYPE_F64 list: 1}}}");
+  };
+  const auto too_large = Fails(reason::kTooLarge, "reply");
+  EXPECT_THAT(times_ones("[16384, 1]", "shape: [1, 16384]"), too_large);
+  EXPECT_THAT(times_ones("[2147483647, 1]", "shape: [1, 2147483647]"), too_large);
+  EXPECT_THAT(times_ones("[128, 1]", "shape: [1, 128] batch: 16384 batch_stride: 0"), too_large);
+  EXPECT_THAT(Call(&Stub::Convert, "conversion {format: FORMAT_DENSE} source {" +
+                                       one_entry("[16384, 16384]") + "}"),
+              too_large);
 }
 
 TEST_F(Stubs, CanPageThroughAListing) {
@@ -188,25 +220,29 @@ TEST_F(Stubs, LeaveNothingBehindWhenTheyAbandonAnUpload) {
 TEST_F(Stubs, AreToldOfUnknownEnumsAndMissingFields) {
   const std::string a = "a {" + kListed + "}";
   EXPECT_THAT(Call(&Stub::Multiply, a + kX + "op: 99"), Fails(reason::kInvalidField, "op is 99"));
-  EXPECT_THAT(Call(&Stub::Multiply, a + "x {shape: 2 values {dtype: 99}}"),
-              Fails(reason::kInvalidField, "x.values.dtype is 99"));
+  EXPECT_THAT(Call(&Stub::Multiply, a + "x {array {shape: 2 values {dtype: 99}}}"),
+              Fails(reason::kInvalidField, "x.array.values.dtype is 99"));
   EXPECT_THAT(Put({Part("name: 'a' array {format: 99}")}),
               Fails(reason::kInvalidField, "array.format is 99"));
-  EXPECT_THAT(Call(&Stub::Multiply, a + "x {shape: 2 values {dtype: DTYPE_F64 payload: 0}}"),
-              Fails(reason::kInvalidField, "x.values.payload is 0"));
+  EXPECT_THAT(
+      Call(&Stub::Multiply, a + "x {array {shape: 2 values {dtype: DTYPE_F64 payload: 0}}}"),
+      Fails(reason::kInvalidField, "x.array.values.payload is 0"));
   EXPECT_THAT(Call(&Stub::Multiply, kX), Fails(reason::kInvalidField, "a has neither"));
   EXPECT_THAT(Call(&Stub::Multiply, a), Fails(reason::kInvalidField, "x"));
 }
 
 TEST_F(Stubs, AreToldOfSizesThatOverflow) {
   const auto with_x = [&](const std::string& outline) {
-    return Call(&Stub::Multiply,
-                "a {" + kListed + "} x {values {dtype: DTYPE_F64 list: 1} " + outline + "}");
+    return Call(
+        &Stub::Multiply,
+        "a {" + kListed + "} x {array {values {dtype: DTYPE_F64 list: 1} " + outline + "}}");
   };
-  EXPECT_THAT(with_x("shape: [4294967296, 4294967296]"), Fails(reason::kTooLarge, "x.shape[0]"));
+  EXPECT_THAT(with_x("shape: [4294967296, 4294967296]"),
+              Fails(reason::kTooLarge, "x.array.shape[0]"));
   EXPECT_THAT(with_x("shape: [2, 3] strides: [9223372036854775807, 9223372036854775807]"),
-              Fails(reason::kWrongLength, "x.values has 1"));
-  EXPECT_THAT(with_x("shape: 2 strides: -1"), Fails(reason::kInvalidShape, "x.strides[0] is -1"));
+              Fails(reason::kWrongLength, "x.array.values has 1"));
+  EXPECT_THAT(with_x("shape: 2 strides: -1"),
+              Fails(reason::kInvalidShape, "x.array.strides[0] is -1"));
   EXPECT_THAT(Put({Part("name: 'a' payload_sizes: [9223372036854775807, 9223372036854775807, 2]" +
                         kWithPayload)}),
               Fails(reason::kTooLarge, "bytes"));
@@ -220,7 +256,11 @@ TEST_F(Stubs, GetOurOwnShortErrorForABadNameOnEveryCall) {
     for (const absl::Status& status :
          {Put({Part(field + kListed)}), Get(field).status(), Call(&Stub::Describe, field).status(),
           Call(&Stub::Delete, field).status(), Call(&Stub::Promote, field).status(),
-          Call(&Stub::Multiply, "a {" + field + "}" + kX).status()}) {
+          Call(&Stub::Multiply, "a {" + field + "}" + kX).status(),
+          Call(&Stub::Multiply, "a {" + kListed + "} x {" + field + "}").status(),
+          Call(&Stub::Multiply, "a {" + kListed + "} store_as {" + field + "}" + kX).status(),
+          Call(&Stub::Convert, "source {" + field + "}").status(),
+          Call(&Stub::Convert, "source {" + kListed + "} store_as {" + field + "}").status()}) {
       EXPECT_THAT(status, Fails(reason::kInvalidName, "name"));
       EXPECT_LT(status.message().size(), 500);
     }
@@ -257,7 +297,8 @@ TEST_F(RawBytes, FindTheServiceAndItsMethodsByReflection) {
 
 TEST_F(RawBytes, AreRefusedIfTheyAreNotProtobufOrCallNoKnownMethod) {
   const std::string service = "/sparsewire.v1.SparsewireService/";
-  for (const char* method : {"Put", "Get", "Describe", "List", "Delete", "Promote", "Multiply"}) {
+  for (const char* method :
+       {"Put", "Get", "Describe", "List", "Delete", "Promote", "Multiply", "Convert"}) {
     EXPECT_THAT(Call(service + method, "\x0a\x7f"), Fails(reason::kMalformedMessage, "cut short"))
         << method;
   }

@@ -24,12 +24,23 @@ absl::StatusOr<Array> Decode(const std::string& text, const std::vector<Buffer>&
 
 std::vector<Array> ArraysOfEveryKind() {
   std::vector<Array> arrays;
-  for (DType dtype : {DType::kF32, DType::kF64}) {
+  for (DType dtype : kDTypes) {
     arrays.push_back(Coo(3, 4, {{2, 3, 0.1}, {0, 1, -7}, {0, 1, 0}}, dtype));
     arrays.push_back(Coo(3, 0, {}, dtype));
     arrays.push_back(Sparse({{1, 0, 2}, {0, 0, 0}}, dtype).array());
     arrays.push_back(RandomDense({2, 3, 0, 5}, dtype, 1).array());
-    arrays.push_back({.shape = {2}, .values = Numbers(dtype, {INFINITY, 1e-30})});
+    arrays.push_back(
+        {.shape = {2}, .values = Numbers(dtype, {IsInteger(dtype) ? -128 : INFINITY, 1e-30})});
+    Array blocks = CsrArray(2, 2, Numbers(DType::kI32, {0, 1, 0, 0}), Numbers(DType::kI64, {0, 0}),
+                            Numbers(dtype, {1, 2, 3, 4, 0, 0, 0, 0}));
+    blocks.format = Format::kBsr;
+    blocks.block_shape = {2, 2};
+    blocks.entries = {1, 0};
+    blocks.padded = true;
+    blocks.batch = 2;
+    blocks.batch_offsets = Numbers(DType::kI32, {0, 1, 2});
+    arrays.push_back(blocks);
+    arrays.push_back({.shape = {1}, .values = Numbers(dtype, {5}), .batch = 0, .batch_stride = 0});
   }
   return arrays;
 }
@@ -39,9 +50,17 @@ void ExpectSame(const Array& actual, const Array& expected) {
   EXPECT_EQ(actual.shape, expected.shape);
   EXPECT_EQ(actual.strides, expected.strides);
   EXPECT_EQ(actual.dtype(), expected.dtype());
-  for (auto part : {&Array::values, &Array::offsets, &Array::row_indices, &Array::column_indices}) {
-    EXPECT_EQ(ToDoubles(actual.*part), ToDoubles(expected.*part));
-    EXPECT_EQ((actual.*part).bytes(), (expected.*part).bytes());
+  EXPECT_EQ(actual.block_shape, expected.block_shape);
+  EXPECT_EQ(actual.entries, expected.entries);
+  EXPECT_EQ(actual.padded, expected.padded);
+  EXPECT_EQ(actual.batch, expected.batch);
+  EXPECT_EQ(actual.batch_stride, expected.batch_stride);
+  const auto bytes = [](const Elements& part) {
+    return std::vector(part.data(), part.data() + part.bytes());
+  };
+  for (auto part : {&Array::values, &Array::offsets, &Array::row_indices, &Array::column_indices,
+                    &Array::batch_offsets}) {
+    EXPECT_EQ(bytes(actual.*part), bytes(expected.*part));
   }
 }
 
@@ -89,10 +108,26 @@ TEST(DecodeArray, RefusesAListedNumberThatItsDTypeCannotHold) {
        {"dtype: DTYPE_I32 list: [0, 2147483648]", "dtype: DTYPE_I32 list: [0, -2147483649]",
         "dtype: DTYPE_I64 list: [0, 9223372036854775808]", "dtype: DTYPE_I64 list: [0, 1.5]",
         "dtype: DTYPE_I64 list: [0, nan]", "dtype: DTYPE_I32 list: [0, inf]",
-        "dtype: DTYPE_F32 list: [0, 1e39]"}) {
+        "dtype: DTYPE_F32 list: [0, 1e39]", "dtype: DTYPE_F16 list: [0, 65520]",
+        "dtype: DTYPE_I8 list: [0, 128]", "dtype: DTYPE_C64 list: [0, 0, 0, 1e39]"}) {
     EXPECT_THAT(Decode(absl::StrCat("values {", values, "}")),
                 Fails(reason::kInvalidField, "values.list[1] is "))
         << values;
+  }
+}
+
+TEST(DecodeArray, RefusesHalfOfAListedComplexNumber) {
+  EXPECT_THAT(Decode("values {dtype: DTYPE_C64 list: [1, 2, 3]}"),
+              Fails(reason::kWrongLength, "values.list has 3 numbers"));
+}
+
+TEST(ConversionCodec, CarriesEveryFieldAndLeavesUnsetOnesUnset) {
+  for (const Conversion& sent :
+       {Conversion(), Conversion{Format::kDense, DType::kF32},
+        Conversion{Format::kBsr, DType::kBF16, true, DType::kI64, {2, 3}, 0, true}}) {
+    EXPECT_THAT(Must(DecodeConversion(EncodeConversion(sent))),
+                testing::FieldsAre(sent.format, sent.dtype, sent.drop_zeros, sent.index_dtype,
+                                   sent.block_shape, sent.capacity, sent.truncate));
   }
 }
 
@@ -117,7 +152,7 @@ TEST(DecodeArray, RefusesAPayloadThatIsMissingRaggedOrAlsoAList) {
 TEST(EnumCodec, CarriesEveryDTypeAndOp) {
   for (DType dtype : kDTypes) EXPECT_EQ(Must(DecodeDType(EncodeDType(dtype))), dtype);
   EXPECT_EQ(EncodeOp(Op::kNone), v1::OP_NONE);
-  EXPECT_EQ(Must(DecodeOp(EncodeOp(Op::kTranspose))), Op::kTranspose);
+  for (Op op : {Op::kTranspose, Op::kAdjoint}) EXPECT_EQ(Must(DecodeOp(EncodeOp(op))), op);
   EXPECT_EQ(Must(DecodeOp(v1::OP_UNSPECIFIED)), Op::kNone);
   EXPECT_THAT(DecodeOp(static_cast<v1::Op>(77)), Fails(reason::kInvalidField, "op is 77"));
 }

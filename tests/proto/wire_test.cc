@@ -31,8 +31,8 @@ v1::MultiplyRequest Request() {
   v1::MultiplyRequest request;
   request.mutable_a()->set_name("web");
   request.set_op(v1::OP_TRANSPOSE);
-  request.mutable_x()->add_shape(40);
-  request.mutable_x()->mutable_values()->set_payload(2);
+  request.mutable_x()->mutable_array()->add_shape(40);
+  request.mutable_x()->mutable_array()->mutable_values()->set_payload(2);
   request.mutable_epilogue()->set_alpha(2.5);
   for (size_t size : {24, 0, 160}) request.add_payloads(Noise(size));
   return request;

@@ -37,6 +37,7 @@ class Echoes : public Workload {
         [&caller, done = std::move(done)](const absl::StatusOr<absl::Cord>& reply) mutable {
           if (reply.ok()) caller.reply = *reply;
           done(reply.status());
+          return std::nullopt;
         });
   }
 
