@@ -30,7 +30,7 @@ template <EigenDense T>
 auto ViewOf(T&& dense) {
   using Number = std::remove_pointer_t<decltype(dense.data())>;
   return std::conditional_t<std::is_const_v<Number>, View, MutableView>(
-      dense.data(), {dense.rows(), dense.columns(), dense.rowStride(), dense.colStride()});
+      dense.data(), {dense.rows(), dense.cols(), dense.rowStride(), dense.colStride()});
 }
 
 // Borrows the memory of `dense`. It is a vector if its type is a column vector.

@@ -14,9 +14,9 @@ namespace {
 // For the fields of a message other than its payloads.
 constexpr int64_t kHeaderBytes = kKiB;
 
-// The server charges a call for its request and its result, and for a working copy of each. Tiles
-// of an eighth of what it admits leave half to other callers.
-constexpr int64_t kTilesAdmitted = 8;
+// The server charges a call several times its request and its result, and may still hold one tile
+// when the next comes.
+constexpr int64_t kTilesAdmitted = 16;
 
 // How many of `count` equal shares of `bytes` fit in `room`, but at least one.
 int64_t HowManyFit(int64_t count, int64_t bytes, int64_t room) {
@@ -141,7 +141,9 @@ absl::StatusOr<absl::Cord> TiledProduct::NextRequest() {
 }
 
 absl::Status TiledProduct::Take(const absl::StatusOr<absl::Cord>& reply) {
-  if (IsTooLarge(reply.status()) && Halve()) {
+  // The server may not yet have let go of the last tile, whose memory a smaller one can do without.
+  const bool crowded = info_ && ReasonOf(reply.status()) == reason::kOverloaded.name;
+  if ((IsTooLarge(reply.status()) || crowded) && Halve()) {
     most_items_ = tile_.items.count;
     most_columns_ = tile_.columns.count;
     return absl::OkStatus();

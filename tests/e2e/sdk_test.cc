@@ -70,6 +70,15 @@ class ScriptedService : public v1::SparsewireService::Service {
     return grpc::Status::OK;
   }
 
+  // Three pages of one name each.
+  grpc::Status List(ServerContext*, const v1::ListRequest* request,
+                    v1::ListResponse* reply) override {
+    const std::string name = request->page_token() + "n";
+    reply->add_names()->set_name(name);
+    if (name.size() < 3) reply->set_next_page_token(name);
+    return grpc::Status::OK;
+  }
+
   grpc::Status Delete(ServerContext*, const v1::DeleteRequest* request,
                       v1::DeleteResponse*) override {
     deleted.push_back(request->name());
@@ -144,6 +153,11 @@ TEST_F(Sdk, RefusesBadOptionsAndNamesWithoutACall) {
   EXPECT_THAT(client.List("a/"), Fails(reason::kInvalidName, "prefix"));
 }
 
+TEST_F(Sdk, FollowsAListingToItsLastPage) {
+  const auto named = [](const char* name) { return testing::Field(&NameInfo::name, name); };
+  EXPECT_THAT(Must(Connect().List()), ElementsAre(named("n"), named("nn"), named("nnn")));
+}
+
 TEST_F(Sdk, OpensASocketForEachConnection) {
   const Matrix a = Open({.connections = 3});
   for (int i = 0; i < 6; ++i) ASSERT_OK(a.Multiply(x_, y_));
@@ -179,7 +193,8 @@ TEST_F(Sdk, RefusesAnAsynchronousCallThatWouldHaveToGoByName) {
 
 TEST_F(Sdk, DeletesATemporaryNameWhosePutFailed) {
   EXPECT_THAT(Open().Multiply(std::vector<double>(513), y_), Fails(reason::kOverloaded, "tmp-"));
-  EXPECT_THAT(service_.deleted, ElementsAre(testing::MatchesRegex("tmp-[0-9a-f]{32}")));
+  const auto temporary = testing::MatchesRegex("tmp-[0-9a-f]{32}");
+  EXPECT_THAT(service_.deleted, ElementsAre(temporary, temporary)) << "of y and of x";
 }
 
 TEST_F(Sdk, SendsEveryTileToTheVersionOfTheFirstAndAddsUpTheirTimes) {
