@@ -59,7 +59,7 @@ def test_an_upload_that_is_refused_at_its_start_gives_the_reason(run, small_clie
     short = sparsewire.Array("dense", (3, 3), np.ones(1 << 20))
 
     async def scenario(client):
-        for _ in range(20):
+        for _ in range(50):
             with refused("WRONG_LENGTH"):
                 await client.put("a", short)
             with refused("WRONG_LENGTH"):

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, Any, Self
 
-import grpc
 import numpy as np
 
 from sparsewire._catalog import Named
@@ -91,7 +90,7 @@ def connect(
     In a call that states no timeout, each Put and Get has `transfer_timeout` seconds, and each
     other RPC has `timeout`. Raises UNAVAILABLE if nothing answers.
     """
-    client = Client(BlockingChannel(grpc.insecure_channel, address, timeout, transfer_timeout))
+    client = Client(BlockingChannel(address, timeout, transfer_timeout))
     try:
         client.info()
     except Error:

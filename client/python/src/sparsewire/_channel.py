@@ -4,7 +4,7 @@ import asyncio
 import os
 import time
 from collections.abc import Callable, Coroutine
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
 
 import grpc
@@ -39,19 +39,14 @@ _SETTINGS = (
 class _Channel:
     """What the two share: the settings, the deadlines and the errors."""
 
-    def __init__(
-        self,
-        open_channel: Callable[..., Any],
-        address: str | None,
-        timeout: float,
-        transfer_timeout: float,
-    ) -> None:
+    def __init__(self, address: str | None, timeout: float, transfer_timeout: float) -> None:
         self.address = address or os.environ.get("SPARSEWIRE_SERVER") or "127.0.0.1:50051"
         # Left to itself, gRPC would try port 443.
         if not self.address.startswith("unix:") and not self.address.rpartition(":")[2].isdigit():
             raise invalid("INVALID_FIELD", f"{self.address!r} is not HOST:PORT or unix:PATH")
         proxy = ("grpc.enable_http_proxy", int(not self.address.startswith(_LOCAL_PREFIXES)))
-        self._grpc = open_channel(self.address, options=(*_SETTINGS, proxy))
+        self._options = (*_SETTINGS, proxy)
+        self._blocking: Any = grpc.insecure_channel(self.address, self._options)
         self._timeout = timeout
         self._transfer_timeout = transfer_timeout
         self._closed = False
@@ -96,17 +91,17 @@ class BlockingChannel(_Channel):
 
     def close(self) -> None:
         self._closed = True
-        self._grpc.close()
+        self._blocking.close()
 
     def _send(self, rpc: Rpc, timeout: float) -> bytes:
         path = _SERVICE + rpc.method
         match rpc:
             case Unary():
-                return cast(bytes, self._grpc.unary_unary(path)(rpc.request, timeout))
+                return cast(bytes, self._blocking.unary_unary(path)(rpc.request, timeout))
             case Upload():
-                return cast(bytes, self._grpc.stream_unary(path)(rpc.requests, timeout))
+                return cast(bytes, self._blocking.stream_unary(path)(rpc.requests, timeout))
             case Download():
-                replies = self._grpc.unary_stream(path)(rpc.request, timeout)
+                replies = self._blocking.unary_stream(path)(rpc.request, timeout)
                 try:
                     for reply in replies:
                         rpc.receive(reply)
@@ -116,6 +111,11 @@ class BlockingChannel(_Channel):
 
 
 class AsyncChannel(_Channel):
+    @cached_property
+    def _aio(self) -> Any:
+        """Opened at first use, so that it belongs to the loop that runs the calls."""
+        return grpc.aio.insecure_channel(self.address, self._options)
+
     async def run(self, steps: Steps[R], timeout: float | None) -> R:
         run = Run(steps, timeout)
         while run.rpc:
@@ -129,18 +129,24 @@ class AsyncChannel(_Channel):
 
     async def close(self) -> None:
         self._closed = True
-        await self._grpc.close(None)
+        self._blocking.close()
+        await self._aio.close()
 
     async def _send(self, rpc: Rpc, timeout: float) -> bytes:
         path = _SERVICE + rpc.method
         match rpc:
             case Unary():
-                return cast(bytes, await self._grpc.unary_unary(path)(rpc.request, timeout=timeout))
+                return cast(bytes, await self._aio.unary_unary(path)(rpc.request, timeout=timeout))
             case Upload():
-                upload = self._grpc.stream_unary(path)(rpc.requests, timeout=timeout)
-                return cast(bytes, await upload)
+                # If the server refuses a stream during a write, grpc.aio may report INTERNAL in
+                # place of the server's status. The blocking channel does not.
+                upload = self._blocking.stream_unary(path).future(rpc.requests, timeout)
+                try:
+                    return cast(bytes, await asyncio.to_thread(upload.result))
+                finally:
+                    upload.cancel()
             case Download():
-                replies = self._grpc.unary_stream(path)(rpc.request, timeout=timeout)
+                replies = self._aio.unary_stream(path)(rpc.request, timeout=timeout)
                 try:
                     async for reply in replies:
                         rpc.receive(reply)

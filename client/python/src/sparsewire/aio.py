@@ -3,8 +3,6 @@
 from collections.abc import Generator
 from typing import Any, Self
 
-import grpc
-
 from sparsewire._catalog import Named
 from sparsewire._channel import TIMEOUT, TRANSFER_TIMEOUT, AsyncChannel
 from sparsewire._client import BaseClient
@@ -54,4 +52,4 @@ def connect(
     transfer_timeout: float = TRANSFER_TIMEOUT,
 ) -> Client:
     """As sparsewire.connect. Awaiting the client, or `async with`, checks that a server answers."""
-    return Client(AsyncChannel(grpc.aio.insecure_channel, address, timeout, transfer_timeout))
+    return Client(AsyncChannel(address, timeout, transfer_timeout))
