@@ -152,7 +152,7 @@ std::string ValueText(View view, int64_t row, int64_t column) {
 std::string Preview(const Dense& result) {
   if (result.size() == 0) return "";
   const View y = result.view();
-  const int64_t columns = std::min(y.columns(), kPreviewColumns);
+  const int64_t columns = std::min(y.columns(), kPreviewColumns / (IsComplex(y.dtype) ? 2 : 1));
   Table table(std::min(y.rows(), kPreviewRows));
   for (int64_t row = 0; row < std::ssize(table); ++row) {
     for (int64_t column = 0; column < columns; ++column) {
