@@ -44,7 +44,7 @@ std::vector<uint8_t> Shades(const Picture& picture, int64_t rows, int64_t column
 }  // namespace
 
 Drawing Draw(const Picture& picture, int64_t rows, int64_t columns, int64_t size) {
-  const int64_t longer = std::max<int64_t>({rows, columns, 1});
+  const int64_t longer = std::max({rows, columns, int64_t{1}});
   Drawing drawing = {.height = std::max<int64_t>(DivideUp(rows * size, longer), 1),
                      .width = std::max<int64_t>(DivideUp(columns * size, longer), 1)};
   drawing.shades.resize(drawing.height * drawing.width);
