@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "proto/wire.h"
+#include "sparsewire/v1/compute.pb.h"
 #include "tests/support/matrices.h"
 #include "tests/support/status_matchers.h"
 
