@@ -145,6 +145,13 @@ struct Line {
 
 // The requests of one asynchronous call. The queue owns it while one is in flight.
 struct Exchange {
+  Exchange(std::shared_ptr<Line> line, std::string method, absl::Time deadline,
+           Transport::Callback done)
+      : line(std::move(line)),
+        method(std::move(method)),
+        deadline(deadline),
+        done(std::move(done)) {}
+
   static void Send(std::unique_ptr<Exchange> owner, absl::Cord request) {
     // The reply may come, and end the exchange, before Start has returned.
     const std::shared_ptr<Line> line = owner->line;
@@ -223,9 +230,9 @@ absl::StatusOr<absl::Cord> Transport::Call(const std::string& method, absl::Cord
 
 void Transport::CallAsync(const std::string& method, absl::Cord request, absl::Time deadline,
                           Callback done) {
-  Exchange::Send(std::unique_ptr<Exchange>(
-                     new Exchange{NextConnection().line(), method, deadline, std::move(done)}),
-                 std::move(request));
+  Exchange::Send(
+      std::make_unique<Exchange>(NextConnection().line(), method, deadline, std::move(done)),
+      std::move(request));
 }
 
 absl::StatusOr<absl::Cord> Transport::Upload(const std::string& method,

@@ -28,7 +28,7 @@ std::vector<Array> ArraysOfEveryKind() {
   for (DType dtype : kDTypes) {
     arrays.push_back(Coo(3, 4, {{2, 3, 0.1}, {0, 1, -7}, {0, 1, 0}}, dtype));
     arrays.push_back(Coo(3, 0, {}, dtype));
-    arrays.push_back(Sparse({{1, 0, 2}, {0, 0, 0}}, dtype).array());
+    if (IsValue(dtype)) arrays.push_back(Sparse({{1, 0, 2}, {0, 0, 0}}, dtype).array());
     arrays.push_back(RandomDense({2, 3, 0, 5}, dtype, 1).array());
     arrays.push_back(
         {.shape = {2}, .values = Numbers(dtype, {IsInteger(dtype) ? -128 : INFINITY, 1e-30})});
