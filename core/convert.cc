@@ -32,7 +32,11 @@ int64_t BytesOf(const Array& blank, const Conversion& conversion, int64_t entrie
   const int64_t index = SizeOf(conversion.index_dtype);
   const int64_t entry = SaturatingSum(SaturatingProduct(blank.block_size(), SizeOf(blank.dtype())),
                                       blank.format == Format::kCoo ? 2 * index : index);
-  if (conversion.capacity) entries = *conversion.capacity * blank.items();
+  if (conversion.capacity) {
+    // Blocks are filled before any are cut off, so all of them count.
+    entries =
+        std::max(*conversion.capacity * blank.items(), blank.format == Format::kBsr ? entries : 0);
+  }
   // An item of a batch also has its place in batch_offsets, or its count in entries.
   const int64_t per_item = OffsetsPerItem(blank) * index + (blank.batch ? SizeOf(DType::kI64) : 0);
   return SaturatingSum(per_item * blank.items(), SaturatingProduct(entries, entry));
@@ -86,7 +90,7 @@ absl::StatusOr<Array> LinesOf(const CanonicalCsr& csr, const Array& blank, const
     return blocks;
   }
   RETURN_IF_ERROR(admit(csr.entries()));
-  if (blank.format != Format::kCsc) return csr.array();
+  if (blank.format != Format::kCsc || blank.items() == 0) return csr.array();
   ASSIGN_OR_RETURN(const CanonicalCsr joined,
                    blank.batch ? SideBySide(csr, Outline::Of(blank)) : csr);
   return recoder.Transpose(joined.array());

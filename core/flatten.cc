@@ -1,5 +1,6 @@
 #include "core/flatten.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -80,6 +81,17 @@ class CooBuilder {
     }
   }
 
+  // Makes `items` copies in all of the one item so far, each `rows` below the last.
+  void Repeat(int64_t items, int64_t rows) {
+    const int64_t each = count_;
+    const int64_t size = SizeOf(dtype_);
+    for (; count_ < items * each; ++count_) {
+      rows_.As<int32_t>()[count_] = static_cast<int32_t>(rows_.As<int32_t>()[count_ - each] + rows);
+      columns_.As<int32_t>()[count_] = columns_.As<int32_t>()[count_ - each];
+      std::memcpy(values_.data() + count_ * size, values_.data() + (count_ - each) * size, size);
+    }
+  }
+
   Array Finish(int64_t rows, int64_t columns) const {
     const auto filled = [this](DType dtype, const Buffer& part) {
       return Elements(dtype, part).Slice(0, count_);
@@ -123,15 +135,15 @@ absl::StatusOr<Array> Flatten(const Array& outlined) {
   }
   const bool shared = outlined.batch_stride == 0;
   CooBuilder coo(outlined.dtype(), outlined.values.size() * (shared ? outlined.items() : 1));
-  absl::StatusOr<Array> item;
-  for (int64_t number = 0; number < outlined.items(); ++number) {
-    if (number == 0 || !shared) item = ItemOf(outlined, number);
+  for (int64_t number = 0; number < std::min(outlined.items(), outlined.held_items()); ++number) {
+    absl::StatusOr<Array> item = ItemOf(outlined, number);
     if (!item.ok()) {
       if (!outlined.batch) return item;
       return Suffixed(item.status(), absl::StrCat(", in item ", number, " of the batch"));
     }
     coo.Add(*item, number * outlined.rows());
   }
+  if (shared) coo.Repeat(outlined.items(), outlined.rows());
   return coo.Finish(outlined.items() * outlined.rows(), outlined.columns());
 }
 

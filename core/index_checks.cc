@@ -18,7 +18,8 @@ absl::Status CheckRange(const char* field, const Elements& elements, int64_t ext
     if (bad == elements.size()) return absl::OkStatus();
     return Error(reason::kIndexOutOfRange, field, "[", bad, "] is ", indices[bad],
                  ", but the matrix has ", extent, " ", unit,
-                 array.format == Format::kBsr ? " of blocks" : "", ", counted from 0");
+                 array.format == Format::kBsr ? " of blocks" : "", ", counted from 0",
+                 coo && indices[bad] == extent ? "; set padded if it marks padding" : "");
   });
 }
 

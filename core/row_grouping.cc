@@ -43,7 +43,7 @@ bool RisesStrictly(std::span<const int32_t> columns) {
 template <typename T>
 class RowSorter {
  public:
-  // The first column whose duplicates add up to more than an integer T holds, and their sum.
+  // The first column whose duplicates add up to more than T holds, and their sum.
   std::optional<std::pair<int32_t, double>> misfit;
 
   // Moves the row's distinct entries to its front, in order, and returns how many there are.
@@ -64,8 +64,7 @@ class RowSorter {
       while (at < keys_.size() && Column(at) == columns[distinct])
         sum = sum + Cast<Wide<T>>(Value(at++));
       values[distinct] = Cast<T>(sum);
-      if (std::is_integral_v<T> && !Holds<T>(sum) && !misfit)
-        misfit = {columns[distinct], Cast<double>(sum)};
+      if (!Holds<T>(sum) && !misfit) misfit = {columns[distinct], Cast<double>(sum)};
     }
     return distinct;
   }

@@ -24,7 +24,7 @@ Array GroupByColumn(const Array& csr);
 bool RowsAreSorted(const Array& csr);
 
 // Sorts each row and adds its duplicates. Works in place: nothing else may share csr's memory.
-// Refuses integers whose sum does not fit their dtype.
+// Refuses finite duplicates whose sum overflows their dtype.
 absl::Status SortAndSumRows(Array& csr);
 
 }  // namespace sparsewire

@@ -26,7 +26,7 @@ absl::StatusOr<Items> FindItems(std::span<const int32_t> offsets, int64_t lines_
     const int64_t count = end - items.starts.back();
     const int64_t capacity = conversion.capacity.value_or(count);
     if (count > capacity && !conversion.truncate) {
-      return Error(reason::kTooLarge, "capacity is ", capacity, ", but ",
+      return Error(reason::kWrongLength, "capacity is ", capacity, ", but ",
                    result.batch ? absl::StrCat("item ", item) : "the array", " has ", count,
                    result.format == Format::kBsr ? " blocks" : " entries",
                    "; raise it, or set truncate");

@@ -49,6 +49,12 @@ struct Layout {
   friend constexpr bool operator==(const Layout&, const Layout&) = default;
 };
 
+// Such as Eigen's types, which have data() and size() but need not be one contiguous column.
+template <typename T>
+concept HasStrides = requires(T matrix) {
+  matrix.outerStride();
+};
+
 // A dense matrix in memory that something else owns. A vector is a matrix of one column.
 template <typename Byte>
 struct BasicView {
@@ -69,10 +75,13 @@ struct BasicView {
 
   // A std::vector, an array or a span, seen as a vector.
   template <typename Range>
-  requires requires(Range range) { static_cast<Pointee<void>*>(range.data()); }
-  // NOLINTNEXTLINE(google-explicit-constructor,bugprone-forwarding-reference-overload)
-  BasicView(Range&& range)
-      : BasicView(range.data(), Layout::RowMajor(static_cast<int64_t>(range.size()), 1)) {}
+  requires requires(Range range) {
+    static_cast<Pointee<void>*>(range.data());
+  } &&(!HasStrides<Range>)
+      // NOLINTNEXTLINE(google-explicit-constructor,bugprone-forwarding-reference-overload)
+      BasicView(Range&& range)
+      : BasicView(range.data(), Layout::RowMajor(static_cast<int64_t>(range.size()), 1)) {
+  }
 
   // A mutable view is also a constant one.
   template <std::same_as<std::byte> Mutable>

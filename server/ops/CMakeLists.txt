@@ -1,3 +1,3 @@
-sparsewire_library(ops SOURCES batched_product.cc convert.cc multiply.cc planning.cc product_checks.cc product_job.cc
-                           put.cc scheduled_recoder.cc
+sparsewire_library(ops SOURCES batched_product.cc convert.cc multiply.cc panels.cc planning.cc
+                           product_checks.cc product_job.cc put.cc scheduled_recoder.cc
                    DEPS sparsewire::catalog sparsewire::scheduler)

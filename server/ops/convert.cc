@@ -41,8 +41,13 @@ absl::StatusOr<Result> Convert(const Context& context, const Operand& source,
 
   const auto admit = [&](int64_t bytes) { return context.admission.AdmitMore(admitted, bytes); };
   const bool free = named && ChangesNothing(outline, conversion);
-  if (!free)
-    RETURN_IF_ERROR(admit(CanonicalCsr::BytesToBuild(named ? named->array().parts() : *given)));
+  const Array& parts = named ? named->array().parts() : *given;
+  if (conversion.format.value_or(outline.format) == Format::kDense &&
+      outline.format == Format::kDense) {
+    if (!named) RETURN_IF_ERROR(admit(Canonical::BytesToBuild(parts)));
+  } else if (!free) {
+    RETURN_IF_ERROR(admit(CanonicalCsr::BytesToBuild(parts)));
+  }
   const ScheduledRecoder recoder(context.scheduler, caller);
   const absl::StatusOr<Canonical> canonical =
       named ? named->array() : Canonical::From(*given, recoder);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "server/ops/panels.h"
 #include "server/ops/product_checks.h"
 #include "server/ops/product_job.h"
 #include "server/ops/put.h"
@@ -77,7 +78,7 @@ class MultiplyCall : public std::enable_shared_from_this<MultiplyCall> {
                                         : context_.backend.staging().Lend(bytes);
     };
     context_.scheduler.Submit(NewProductJob(
-        {std::move(planner), op, share, allocate}, caller_,
+        {std::move(planner), op, share, PanelBytes(), allocate}, caller_,
         [self = shared_from_this()](absl::StatusOr<PlainResult> result) {
           if (!result.ok()) return self->done_(result.status());
           self->Step(
@@ -131,7 +132,7 @@ class MultiplyCall : public std::enable_shared_from_this<MultiplyCall> {
   absl::StatusOr<Share> FlattenOperands(ProductOutline& outline) {
     // An inline A that its whole batch shares is one matrix, with a batch of x.
     if (auto* a = std::get_if<Array>(&request_.a);
-        a != nullptr && a->batch_stride == 0 && a->batch_offsets.empty()) {
+        a != nullptr && a->batch_stride == 0 && a->items() > 0 && a->batch_offsets.empty()) {
       a->batch = a->batch_stride = outline.a.batch = std::nullopt;
       if (!x_->batch()) {
         ASSIGN_OR_RETURN(x_, x_->Repeated(*y_.batch));
@@ -152,10 +153,11 @@ class MultiplyCall : public std::enable_shared_from_this<MultiplyCall> {
     const Share share = {x_->view(),
                          {request_.alpha, request_.beta, c_ ? c_->view() : View()},
                          {nullptr, y_.dtype, Layout::RowMajor(rows, x_->view().columns())}};
-    const int64_t workspace = WorkspaceBytes(share);
+    const int64_t workspace = WorkspaceBytes(FirstPanel(share, PanelBytes()));
     if (const int64_t limit = context_.backend.budgets().workspace.limit(); workspace > limit) {
       return Error(reason::kTooLarge, "x is ", ShapeText(outline.x.shape, outline.x.batch),
-                   ", and needs ", workspace, " bytes of workspace, but the server has ", limit);
+                   ", and one column needs ", workspace, " bytes of workspace, but the server has ",
+                   limit);
     }
     RETURN_IF_ERROR(Admit(SaturatingSum(workspace, BytesOf(y_))));
     return share;
@@ -170,8 +172,10 @@ class MultiplyCall : public std::enable_shared_from_this<MultiplyCall> {
       a_ = std::make_shared<LoadedVersion>("", *std::move(canonical), context_.kernels);
     }
     Arrangement arrangement = Arrangement::kStacked;
-    if (outline.a.batch && outline.op != Op::kNone) arrangement = Arrangement::kSideBySide;
-    if (outline.a.batch && outline.x.batch) arrangement = Arrangement::kBlockDiagonal;
+    if (outline.a.batch && y_.size() > 0) {
+      if (outline.op != Op::kNone) arrangement = Arrangement::kSideBySide;
+      if (outline.x.batch) arrangement = Arrangement::kBlockDiagonal;
+    }
     Planner* planner = a_->IfArranged(arrangement);
     if (planner == nullptr) {
       RETURN_IF_ERROR(Admit(CanonicalCsr::BytesToBuild(a_->array().parts())));
@@ -199,6 +203,9 @@ class MultiplyCall : public std::enable_shared_from_this<MultiplyCall> {
     done_(std::move(result));
     return absl::OkStatus();
   }
+
+  // A product that needs more workspace than this goes a few columns at a time.
+  int64_t PanelBytes() const { return context_.backend.budgets().workspace.limit() / 4; }
 
   absl::Status Admit(int64_t bytes) { return context_.admission.AdmitMore(admitted_, bytes); }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "server/ops/panels.h"
 
 namespace sparsewire {
 namespace {
@@ -15,9 +16,9 @@ class ProductJob : public Job {
       : product_(std::move(product)), caller_(std::move(caller)), done_(std::move(done)) {}
 
   Ticket ticket() const override {
-    const Share& share = product_.share;
+    const Share share = FirstPanel(product_.share, product_.panel_bytes);
     const int variant = static_cast<int>(product_.op) << 8 | static_cast<int>(share.x.dtype);
-    return {.key = {product_.planner.get(), variant},
+    return {.key = in_panels() ? BatchKey{this} : BatchKey{product_.planner.get(), variant},
             .width = share.x.columns(),
             .bytes = WorkspaceBytes(share),
             .deadline = caller_->deadline()};
@@ -28,10 +29,11 @@ class ProductJob : public Job {
   absl::Status Step(Lane& lane, std::span<Job* const> batch) override {
     std::vector<Share> shares;
     for (Job* job : batch) shares.push_back(static_cast<ProductJob*>(job)->ShareWithRoomForY());
-    const Use use = {product_.op, WidthOf(shares)};
+    const Use use = {product_.op, in_panels() ? ticket().width : WidthOf(shares)};
     if (use.width == 0 || shares[0].y.rows() == 0) return absl::OkStatus();
     ASSIGN_OR_RETURN(choice_, product_.planner->Choose(lane, use));
     for (Job* job : batch) static_cast<ProductJob*>(job)->kernel_ = choice_.kernel->name;
+    if (in_panels()) return MultiplyInPanels(lane, *choice_.plan, shares[0], product_.panel_bytes);
     EnqueueBatchedProduct(lane, *choice_.plan, shares);
     return lane.Wait();
   }
@@ -42,6 +44,8 @@ class ProductJob : public Job {
   }
 
  private:
+  bool in_panels() const { return WorkspaceBytes(product_.share) > product_.panel_bytes; }
+
   Share ShareWithRoomForY() {
     Share share = product_.share;
     y_ = product_.allocate_y(share.y.layout.size() * SizeOf(share.y.dtype));

@@ -15,7 +15,8 @@ namespace sparsewire {
 struct PlainProduct {
   PlannerHandle planner;
   Op op = Op::kNone;
-  Share share;  // y has no memory yet.
+  Share share;                       // y has no memory yet.
+  int64_t panel_bytes = kSaturated;  // See FirstPanel.
   // Called only when a lane takes the job, so that queued calls hold no result.
   std::function<Buffer(int64_t bytes)> allocate_y;
 };

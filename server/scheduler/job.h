@@ -15,6 +15,7 @@ struct BatchKey {
   const void* subject = nullptr;  // What they work on. A job that must run alone gives itself.
   int variant = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 mistakes the 0 inside the default.
   friend auto operator<=>(const BatchKey&, const BatchKey&) = default;
 };
 

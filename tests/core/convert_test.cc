@@ -45,7 +45,7 @@ TEST(Convert, PadsToACapacityAndStatesTheTrueCount) {
     EXPECT_THAT(Must(To(padded, {})), IsSameArray(Must(To(dense, {kCsr}))));
   }
   EXPECT_THAT(To(dense, {.format = kCsr, .capacity = 1}),
-              Fails(reason::kTooLarge, "has 2 entries"));
+              Fails(reason::kWrongLength, "has 2 entries"));
   const Array cut = Must(To(dense, {.format = kCsr, .capacity = 1, .truncate = true}));
   EXPECT_THAT(ToDoubles(cut.offsets), ElementsAre(0, 1, 1));
   EXPECT_THAT(ToDoubles(cut.values), ElementsAre(5));
@@ -92,9 +92,37 @@ TEST(Convert, CastsAndDropsZerosOnlyOnRequest) {
               Fails(reason::kDTypeMismatch, "100000"));
 }
 
-TEST(Convert, RefusesIntegerDuplicatesWhoseSumOverflows) {
+TEST(Convert, RefusesDuplicatesWhoseSumOverflows) {
+  EXPECT_THAT(To(Coo(1, 1, {{0, 0, 6e4}, {0, 0, 6e4}}, DType::kF16), {}),
+              Fails(reason::kDTypeMismatch, "add up to 120000, which f16"));
   EXPECT_THAT(To(Coo(1, 2, {{0, 1, 100}, {0, 1, 100}}, DType::kI8), {}),
               Fails(reason::kDTypeMismatch, "row 0, column 1 add up to 200"));
+}
+
+TEST(Convert, TellsItsGuardOfEveryBlockEvenThoseThatItWillCutOff) {
+  const ResultGuard refuse = [](int64_t bytes) {
+    return Error(reason::kTooLarge, bytes, " bytes");
+  };
+  const Conversion first_block = {
+      .format = kBsr, .block_shape = {1, 1000}, .capacity = 1, .truncate = true};
+  const Canonical a = Must(Canonical::From(Coo(2, 1000, {{0, 0, 1}, {1, 0, 1}})));
+  EXPECT_THAT(Convert(a, first_block, Recoder::Host(), refuse),
+              Fails(reason::kTooLarge, "16020 bytes"));
+}
+
+TEST(Convert, GivesEachItemOfABatchTheOneThatTheyShare) {
+  Array shared = CscArray(2, 2, Indices({0, 1, 2}), Indices({1, 0}), Numbers(DType::kF64, {3, 4}));
+  shared.batch_stride = 0;
+  shared.batch = 2;
+  EXPECT_EQ(RowsOf(shared), Rows({{0, 4}, {3, 0}, {0, 4}, {3, 0}}));
+  shared.batch = 0;
+  EXPECT_EQ(RowsOf(shared), Rows());
+}
+
+TEST(Convert, BuildsNothingForAnEmptyBatchOfHugeItems) {
+  Array empty = Coo(kMaxExtent, kMaxExtent, {});
+  empty.batch = 0;
+  EXPECT_TRUE(Must(To(empty, {kCsc})).offsets.empty());
 }
 
 TEST(Convert, RefusesOptionsThatDoNotSuitTheResult) {

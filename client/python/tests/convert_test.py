@@ -96,3 +96,9 @@ def test_a_conversion_can_stay_on_the_server(client, rng):
 def test_an_unknown_format_is_refused(client):
     with refused("INVALID_FIELD", "'lil' is not one of dense, coo"):
         client.convert(np.eye(2), "lil")
+
+
+def test_spare_room_past_the_last_offset_is_ignored(client):
+    matrix = scipy.sparse.csr_array(np.eye(2))
+    matrix.indptr[-1] = 1
+    assert client.convert(matrix, "dense").tolist() == [[1, 0], [0, 0]]

@@ -41,6 +41,13 @@ TEST_P(Converting, ChargesOnlyForAResultThatIsNotTheStoredArrayItself) {
   EXPECT_GT(rig_->admission.admitted(), 0);
 }
 
+TEST_P(Converting, ChargesACastOfADenseArrayOnlyItsResult) {
+  ASSERT_OK(
+      Put(rig_->context, {"a"}, RandomDense(Layout::RowMajor(100, 100), DType::kF32, 1).array()));
+  const Result cast = Must(Run(Reference{"a"}, {.dtype = DType::kF16}));
+  EXPECT_EQ(rig_->admission.admitted(), 20'000);
+}
+
 INSTANTIATE_TEST_SUITE_P(Backends, Converting, ::testing::Values("cpu", "cuda"),
                          [](const auto& test) { return test.param; });
 

@@ -182,6 +182,17 @@ TEST_P(Multiplying, RefusesDTypesAndScalarsThatDoNotGoTogether) {
               Fails(reason::kDTypeMismatch, "f32 or f64 or f16 or bf16 or i32"));
 }
 
+TEST_P(Multiplying, TakesAnXLargerThanTheWorkspaceInPanels) {
+  const CanonicalCsr a = RandomCsr(
+      300, 700, [](int64_t row) { return row % 5; }, DType::kF64, 1);
+  Store(a);
+  Multiplication request = ByA(RandomDense(Layout::RowMajor(700, 1001), DType::kF64, 1));
+  ExpectOneRightBatch(a, {request});
+  request.beta = 2;
+  request.c = RandomDense(Layout::ColumnMajor(300, 1001), DType::kF64, 2).array();
+  ExpectOneRightBatch(a, {request});
+}
+
 TEST_P(Multiplying, LeavesNothingOfOneBatchInTheNext) {
   const CanonicalCsr a = Sparse({{2, 0, 0}, {0, 2, 0}, {0, 0, 2}}, DType::kF32);
   Store(a);

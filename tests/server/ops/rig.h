@@ -36,9 +36,11 @@ struct Rig {
 
 class OnEachBackend : public ::testing::TestWithParam<std::string> {
  protected:
+  static constexpr Backend::Options kOptions = {.workspace_bytes = 4 * kMiB};
+
   void SetUp() override {
     absl::StatusOr<std::unique_ptr<Backend>> backend =
-        GetParam() == "cpu" ? OpenCpuBackend() : OpenCudaBackend();
+        GetParam() == "cpu" ? OpenCpuBackend(kOptions) : OpenCudaBackend(kOptions);
     if (!backend.ok()) GTEST_SKIP() << backend.status().message();
     rig_.emplace(*std::move(backend));
   }

@@ -42,13 +42,14 @@ def _parts_of(field: str, matrix: Any) -> Array:
     match matrix.format:
         case "coo":
             return Array("coo", shape, matrix.data, None, matrix.row, matrix.col)
-        case "csr":
-            return Array("csr", shape, matrix.data, matrix.indptr, None, matrix.indices)
-        case "csc":
-            return Array("csc", shape, matrix.data, matrix.indptr, matrix.indices)
-        case "bsr":
-            blocks = matrix.blocksize
-            return Array("bsr", shape, matrix.data, matrix.indptr, None, matrix.indices, blocks)
+        case "csr" | "csc" | "bsr":
+            # SciPy allows spare room past the last offset.
+            values, indices = (part[: matrix.indptr[-1]] for part in (matrix.data, matrix.indices))
+            if matrix.format == "csc":
+                return Array("csc", shape, values, matrix.indptr, indices)
+            if matrix.format == "csr":
+                return Array("csr", shape, values, matrix.indptr, None, indices)
+            return Array("bsr", shape, values, matrix.indptr, None, indices, matrix.blocksize)
         case _:
             return _parts_of(field, matrix.tocsr())
 
