@@ -99,6 +99,6 @@ def test_an_unknown_format_is_refused(client):
 
 
 def test_spare_room_past_the_last_offset_is_ignored(client):
-    matrix = scipy.sparse.csr_array(np.eye(2))
+    matrix = sparse.csr_array(np.eye(2))
     matrix.indptr[-1] = 1
     assert client.convert(matrix, "dense").tolist() == [[1, 0], [0, 0]]

@@ -33,7 +33,7 @@ absl::StatusOr<std::unique_ptr<Backend>> OpenBackend(const std::string& name) {
 }
 
 absl::StatusOr<CanonicalCsr> Load(const std::string& path, DType dtype) {
-  ASSIGN_OR_RETURN(const Array array, ReadArray(path, dtype));
+  ASSIGN_OR_RETURN(const Array array, ReadArray(path, {.dtype = dtype}));
   return CanonicalCsr::From(array);
 }
 

@@ -128,8 +128,8 @@ Elements RandomValues(DType dtype, int64_t count, uint64_t seed) {
   VisitValueType(dtype, [&]<typename T>(T) {
     ParallelFor(count, kDrawsPerGenerator, [&](int64_t begin, int64_t end) {
       std::mt19937_64 random(seed << 40 | begin);
-      std::uniform_real_distribution<T> uniform(-1, 1);
-      for (T& value : values.As<T>().subspan(begin, end - begin)) value = uniform(random);
+      std::uniform_real_distribution<double> uniform(-1, 1);
+      for (T& value : values.As<T>().subspan(begin, end - begin)) value = Cast<T>(uniform(random));
     });
   });
   return {dtype, values};
