@@ -12,11 +12,11 @@ namespace {
 // A back end is opened once, and never closed: CUDA has shut down by the time statics are
 // destroyed.
 absl::StatusOr<Backend*> Shared(const std::string& name) {
-  static Backend* const kCpu = OpenCpuBackend().release();
-  static const auto* const kCuda = new absl::StatusOr(OpenCudaBackend());
-  if (name == "cpu") return kCpu;
-  if (!kCuda->ok()) return kCuda->status();
-  return (*kCuda)->get();
+  static Backend* const cpu = OpenCpuBackend().release();
+  static const auto* const cuda = new absl::StatusOr(OpenCudaBackend());
+  if (name == "cpu") return cpu;
+  if (!cuda->ok()) return cuda->status();
+  return (*cuda)->get();
 }
 
 }  // namespace

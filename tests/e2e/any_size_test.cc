@@ -18,8 +18,8 @@ constexpr DType kF64 = DType::kF64;
 // A message holds about 8000 f64.
 class AnySize : public testing::Test {
  protected:
-  static void SetUpTestSuite() { server_.emplace(Flags{{"--max-message-bytes", "65536"}}); }
-  static void TearDownTestSuite() { server_.reset(); }
+  static void SetUpTestSuite() { small_server.emplace(Flags{{"--max-message-bytes", "65536"}}); }
+  static void TearDownTestSuite() { small_server.reset(); }
 
   void TearDown() override { EXPECT_THAT(Must(client_.List("tmp-")), IsEmpty()); }
 
@@ -29,7 +29,7 @@ class AnySize : public testing::Test {
   }
 
   static double Puts() {
-    return server_->Metric(R"(sparsewire_calls_total{rpc="Put",status="OK"})").value_or(0);
+    return small_server->Metric(R"(sparsewire_calls_total{rpc="Put",status="OK"})").value_or(0);
   }
   double TemporaryPuts() const { return Puts() - own_puts_; }
 
@@ -39,8 +39,8 @@ class AnySize : public testing::Test {
     return result.info;
   }
 
-  static inline std::optional<Server> server_;
-  const Client client_ = server_->Connect();
+  static inline std::optional<Server> small_server;
+  const Client client_ = small_server->Connect();
   double own_puts_ = Puts();
 };
 
@@ -76,7 +76,7 @@ TEST_F(AnySize, FinishesASplitAsynchronousCallInPlaceBeforeItsLastHandleIsGone) 
   absl::Status status = absl::UnknownError("not done");
   {
     const MutableView y_view(y.data(), Layout::RowMajor(100, 500));
-    const Matrix a = Must(server_->Connect().Open("a"));
+    const Matrix a = Must(small_server->Connect().Open("a"));
     a.MultiplyAsync({x.data(), y_view.layout}, y_view, {.beta = 1, .c = y_view},
                     [&](const absl::StatusOr<CallInfo>& info) { status = info.status(); });
     std::ranges::fill(x, 0);
@@ -177,12 +177,12 @@ TEST_F(AnySize, RefusesOperandsThatCannotBeCutAlikeOrAResultThatNothingCouldHold
               Fails(reason::kOutOfMemory, "the result is 2147483647 x 2147483647"));
 }
 
-TEST(AnySizeOnASmallBackEnd, HalvesATileUntilItsWorkspaceFits) {
+TEST(AnySizeOnASmallBackEnd, IsOneCallWhenOnlyTheWorkspaceIsTooSmall) {
   const Server server(Flags{{"--workspace-bytes", "1048576"}});
   const CanonicalCsr a = Ragged(310, 310, kF64);
   const Dense x = RandomDense(Layout::ColumnMajor(310, 1001), kF64, 1);
   EXPECT_OK(MultiplyAndCheck(Must(server.Connect().Put("a", a.array())), a, x.view()));
-  EXPECT_GT(server.Metric(R"(sparsewire_calls_total{rpc="Multiply",status="OK"})"), 1);
+  EXPECT_EQ(server.Metric(R"(sparsewire_calls_total{rpc="Multiply",status="OK"})"), 1);
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ class SharedServer : public testing::Environment {
   std::optional<Server> server_;
 };
 
-auto* const shared_server =
+auto* const kSharedServer =
     static_cast<SharedServer*>(testing::AddGlobalTestEnvironment(new SharedServer));
 
 size_t AppendTo(char* bytes, size_t /*one*/, size_t count, void* text) {
@@ -97,7 +97,7 @@ std::optional<double> Server::Metric(const std::string& series) const {
   return std::nullopt;
 }
 
-Server& ServerTest::server() { return shared_server->Get(); }
+Server& ServerTest::server() { return kSharedServer->Get(); }
 
 void ServerTest::TearDown() {
   for (const NameInfo& name : Must(client_.List())) EXPECT_OK(client_.Delete(name.name));
