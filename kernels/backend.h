@@ -38,7 +38,8 @@ class Backend {
   // How many lanes keep it busy.
   virtual int useful_lanes() const = 0;
 
-  // The best first. Some instant kernel fits every width.
+  // Some instant kernel fits every width, and the first that does is the safe default. Some kernel
+  // is deterministic.
   virtual std::span<const Kernel> kernels() const = 0;
 
   // What benchmarks compare the kernels with. Not all of these keep our promises about numbers.

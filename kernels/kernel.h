@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "core/epilogue.h"
 #include "core/sizes.h"
@@ -23,6 +24,11 @@ class Plan {
 
   // The memory that a product reads for the matrix.
   virtual int64_t bytes() const = 0;
+
+  // Other ways to launch on the same memory, which are worth timing at this width. Each is a plan
+  // for every width that the kernel fits, and keeps the memory alive. The same matrix, device and
+  // width give the same list.
+  virtual std::vector<std::shared_ptr<const Plan>> Variants(int64_t /*width*/) const { return {}; }
 
  private:
   friend class Lane;
@@ -59,11 +65,16 @@ struct Kernel {
   // matrix.
   bool instant = true;
 
+  // The order in which it adds depends on the matrix alone, so a column of y has the same bits at
+  // every width and in every variant. It fits every width, and declines no matrix.
+  bool deterministic = false;
+
   // The widths of x that it can multiply.
   int64_t min_width = 0;
   int64_t max_width = kMaxExtent;
 
-  // The plan is good if the lane's next Wait succeeds.
+  // The plan is good if the lane's next Wait succeeds. Null declines a matrix that the layout does
+  // not suit, which an instant kernel never does. Only an instant kernel's plan holds on to `a`.
   std::shared_ptr<const Plan> (*build)(Lane& lane, const ResidentCsr& a) = nullptr;
 
   constexpr bool Fits(int64_t width) const { return width >= min_width && width <= max_width; }

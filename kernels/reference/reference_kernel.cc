@@ -34,6 +34,7 @@ class ReferencePlan : public CsrPlan {
 
 }  // namespace
 
-constinit const Kernel kReferenceKernel = {.name = "reference", .build = NewPlan<ReferencePlan>};
+constinit const Kernel kReferenceKernel = {
+    .name = "reference", .deterministic = true, .build = NewPlan<ReferencePlan>};
 
 }  // namespace sparsewire
