@@ -15,16 +15,6 @@ namespace {
 
 constexpr absl::Duration kDrainTime = absl::Seconds(10);
 
-absl::StatusOr<std::unique_ptr<Backend>> OpenBackend(const Flags& flags,
-                                                     std::string& why_not_cuda) {
-  const Backend::Options options = {.workspace_bytes = flags.workspace_bytes};
-  if (flags.backend == "cpu") return OpenCpuBackend(options);
-  absl::StatusOr<std::unique_ptr<Backend>> cuda = OpenCudaBackend(options);
-  if (cuda.ok() || flags.backend == "cuda") return cuda;
-  why_not_cuda = absl::StrCat(" (", cuda.status().message(), ")");
-  return OpenCpuBackend(options);
-}
-
 absl::StatusOr<std::vector<Kernel>> AllowedKernels(const Flags& flags, const Backend& backend) {
   std::vector<Kernel> kernels(backend.kernels().begin(), backend.kernels().end());
   if (flags.kernels == "auto") return kernels;
@@ -48,8 +38,9 @@ std::string WithPort(const std::string& address, int port) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Flags& flags) {
-  std::string why_not_cuda;
-  ASSIGN_OR_RETURN(std::unique_ptr<Backend> backend, OpenBackend(flags, why_not_cuda));
+  ASSIGN_OR_RETURN(OpenedBackend opened,
+                   OpenBackend(flags.backend, {.workspace_bytes = flags.workspace_bytes}));
+  auto& [backend, why_not_cuda] = opened;
   ASSIGN_OR_RETURN(std::vector<Kernel> kernels, AllowedKernels(flags, *backend));
   ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenDirectoryStore(flags.store));
   std::vector<std::unique_ptr<Lane>> lanes(backend->useful_lanes());
@@ -60,7 +51,8 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Flags& flags) {
                                             std::move(lanes), std::move(store)));
   RETURN_IF_ERROR(server->Listen(flags));
   spdlog::info("Sparsewire {} serves {} on {}{}", SPARSEWIRE_RELEASE, Quoted(flags.store),
-               server->backend_->device(), why_not_cuda);
+               server->backend_->device(),
+               why_not_cuda.empty() ? "" : absl::StrCat(" (", why_not_cuda, ")"));
   return server;
 }
 
