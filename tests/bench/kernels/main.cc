@@ -1,118 +1,82 @@
 #include <CLI/CLI.hpp>
-#include <filesystem>
 #include <iostream>
 
-#include "absl/strings/match.h"
 #include "core/error.h"
 #include "core/io/array_file.h"
-#include "core/io/file.h"
-#include "kernels/backends.h"
-#include "tests/bench/kernels/measure.h"
-#include "tests/bench/kernels/report.h"
+#include "tests/bench/kernels/run.h"
 #include "tests/bench/kernels/suite.h"
 
 namespace sparsewire::bench {
 namespace {
 
-struct Flags {
-  std::vector<std::string> files;
-  std::vector<std::string> filters;
-  std::vector<int64_t> widths = {1, 4, 8, 16};
-  std::string dtype = "f32";
-  std::string backend = "auto";
-  std::string json;
+absl::Status Generate(const std::string& matrix, const std::string& path) {
+  RETURN_IF_ERROR(CheckExtension(path, Format::kCsr));
+  for (const Subject& each : GeneratedSet(1)) {
+    if (each.name != matrix) continue;
+    ASSIGN_OR_RETURN(const Pattern pattern, each.make());
+    ASSIGN_OR_RETURN(const CanonicalCsr a, pattern.WithRandomValues(DType::kF32));
+    return WriteArray(path, a.array());
+  }
+  return absl::InvalidArgumentError(Quoted(matrix) + " is not a generated matrix");
+}
+
+// An option that takes one list with commas, and so leaves the FILEs after it alone.
+template <typename T>
+CLI::Option* AddList(CLI::App& app, const char* name, std::vector<T>& list, const char* help) {
+  return app.add_option(name, list, help)->delimiter(',')->allow_extra_args(false);
+}
+
+void AddRunOptions(CLI::App& app, RunOptions& options) {
+  app.add_option("FILE", options.files, "Matrices, whose values are replaced by random ones");
+  AddList(app, "--set", options.sets,
+          "The generated matrices, the FILEs as they are, or the FILEs repeated along the diagonal "
+          "to 40 M entries. By default the FILEs, or the generated ones if there are none")
+      ->check(CLI::IsMember({"generated", "files", "repeated"}));
+  AddList(app, "--filter", options.filters, "Only the matrices whose names contain one of these");
+  AddList(app, "--work", options.works,
+          "spmv, transposed, few-values, skinny (N = 4, 8, 16) or wide (N = 32, 128), in f32 "
+          "unless -f64, -f16 or -bf16 follows. By default all five, spmv-f64, spmv-f16, skinny-f16 "
+          "and wide-f16; on the CPU, spmv and skinny");
+  AddList(app, "--widths", options.widths, "The numbers of columns of x, in place of each work's")
+      ->check(CLI::Range(1, 1024));
+  app.add_flag("--every-kernel", options.every_kernel,
+               "Time each kernel and variant without the planner, and count the best");
+  AddList(app, "--kernels", options.kernels,
+          "The same, for the kernels whose names start with one of these");
+  app.add_option("--backend", options.backend)
+      ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
+      ->capture_default_str();
+  app.add_option("--scale", options.scale,
+                 "Multiplies the entries of generated and repeated matrices: 1, or 0.1 on the CPU")
+      ->check(CLI::Range(1e-5, 10.0));
+  app.add_option("--json", options.json, "Write every timing to this file");
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("Sparsewire's benchmarks.", "sparsewire-bench");
+  app.require_subcommand(1);
+  absl::Status status;
+
+  RunOptions run;
+  CLI::App& kernels = *app.add_subcommand(
+      "kernels", "Time the kernels that the server would use, beside other libraries'");
+  AddRunOptions(kernels, run);
+  kernels.callback([&] { status = TimeKernels(run); });
 
   std::string matrix;
-  std::string output;
-};
+  std::string path;
+  CLI::App& generate =
+      *app.add_subcommand("generate", "Write one of the generated matrices in f32");
+  generate.add_option("MATRIX", matrix, "Such as itemitem50k")->required();
+  generate.add_option("FILE", path)->required();
+  generate.callback([&] { status = Generate(matrix, path); });
 
-absl::StatusOr<std::unique_ptr<Backend>> OpenBackend(const std::string& name) {
-  if (name == "cpu") return OpenCpuBackend();
-  absl::StatusOr<std::unique_ptr<Backend>> cuda = OpenCudaBackend();
-  return cuda.ok() || name == "cuda" ? std::move(cuda) : OpenCpuBackend();
-}
-
-absl::StatusOr<CanonicalCsr> Load(const std::string& path, DType dtype) {
-  ASSIGN_OR_RETURN(const Array array, ReadArray(path, {.dtype = dtype}));
-  return CanonicalCsr::From(array);
-}
-
-std::vector<Case> ChosenCases(const Flags& flags, const Backend& backend) {
-  std::vector<Case> cases;
-  for (const std::string& file : flags.files) {
-    cases.push_back({std::filesystem::path(file).filename(), std::bind_front(Load, file)});
-  }
-  if (cases.empty()) cases = GeneratedSuite(backend.name() == std::string("cpu") ? 0.1 : 1);
-  std::erase_if(cases, [&](const Case& each) {
-    return !flags.filters.empty() && std::ranges::none_of(flags.filters, [&](const auto& part) {
-      return absl::StrContains(each.name, part);
-    });
-  });
-  return cases;
-}
-
-absl::Status Generate(const Flags& flags) {
-  RETURN_IF_ERROR(CheckExtension(flags.output, Format::kCsr));
-  for (const Case& each : GeneratedSuite(1)) {
-    if (each.name != flags.matrix) continue;
-    ASSIGN_OR_RETURN(const CanonicalCsr a, each.make(DType::kF32));
-    return WriteArray(flags.output, a.array());
-  }
-  return absl::InvalidArgumentError(Quoted(flags.matrix) + " is not a generated matrix");
-}
-
-absl::Status TimeKernels(const Flags& flags) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<Backend> backend, OpenBackend(flags.backend));
-  ASSIGN_OR_RETURN(const std::unique_ptr<Lane> lane, backend->NewLane());
-  const std::vector<Case> cases = ChosenCases(flags, *backend);
-  if (cases.empty()) return absl::InvalidArgumentError("--filter matches no case");
-
-  Report report = {backend->device(), *DTypeNamed(flags.dtype)};
-  ASSIGN_OR_RETURN(report.bandwidth, MeasureBandwidth(*lane));
-  std::cout << report.Heading();
-  for (const Case& each : cases) {
-    ASSIGN_OR_RETURN(const CanonicalCsr a, each.make(report.dtype));
-    const auto measurements = MeasureProducts(*backend, *lane, each.name, a, flags.widths);
-    RETURN_IF_ERROR(Prefixed(each.name + ": ", measurements.status()));
-    for (const Measurement& measurement : *measurements) {
-      report.measurements.push_back(measurement);
-      std::cout << report.Line(measurement) << std::flush;
-    }
-  }
-  std::cout << '\n' << report.Summary();
-  return flags.json.empty() ? absl::OkStatus() : WriteFile(flags.json, absl::Cord(report.Json()));
+  CLI11_PARSE(app, argc, argv);
+  if (!status.ok()) std::cerr << "sparsewire-bench: " << status.message() << '\n';
+  return status.ok() ? 0 : 1;
 }
 
 }  // namespace
 }  // namespace sparsewire::bench
 
-int main(int argc, char** argv) {
-  sparsewire::bench::Flags flags;
-  CLI::App app("Sparsewire's benchmarks.", "sparsewire-bench");
-  app.require_subcommand(1);
-  CLI::App& kernels = *app.add_subcommand(
-      "kernels", "Time the kernels that the server would use, beside cuSPARSE's on a GPU");
-  kernels.add_option("FILE", flags.files, "Matrices to time in place of the generated ones");
-  kernels.add_option("--filter", flags.filters, "Only the cases whose names contain one of these")
-      ->delimiter(',');
-  kernels.add_option("--widths", flags.widths, "The numbers of columns of x")
-      ->delimiter(',')
-      ->check(CLI::Range(1, 1024))
-      ->capture_default_str();
-  kernels.add_option("--dtype", flags.dtype)
-      ->check(CLI::IsMember({"f32", "f64"}))
-      ->capture_default_str();
-  kernels.add_option("--backend", flags.backend)
-      ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
-      ->capture_default_str();
-  kernels.add_option("--json", flags.json, "Also write the results to this file");
-  CLI::App& generate =
-      *app.add_subcommand("generate", "Write one of the generated matrices in f32");
-  generate.add_option("MATRIX", flags.matrix, "Such as itemitem50k")->required();
-  generate.add_option("FILE", flags.output)->required();
-  CLI11_PARSE(app, argc, argv);
-
-  const absl::Status status = kernels.parsed() ? TimeKernels(flags) : Generate(flags);
-  if (!status.ok()) std::cerr << "sparsewire-bench: " << status.message() << '\n';
-  return status.ok() ? 0 : 1;
-}
+int main(int argc, char** argv) { return sparsewire::bench::Main(argc, argv); }

@@ -1,126 +1,127 @@
 #include "tests/bench/kernels/measure.h"
 
-#include <algorithm>
-#include <array>
-#include <chrono>
-#include <cstring>
+#include <limits>
+#include <utility>
 
-#include "absl/functional/function_ref.h"
 #include "core/error.h"
-#include "core/product_check.h"
-#include "kernels/planner/planner.h"
-#include "tests/bench/kernels/suite.h"
+#include "core/product_types.h"
+#include "tests/bench/kernels/contenders.h"
 
 namespace sparsewire::bench {
 namespace {
 
-// A sample is a train of launches this long, so that the one wait at its end hardly counts.
-constexpr double kSecondsPerSample = 0.005;
-constexpr size_t kSamples = 9;
+// A first sample this many times the best so far is not worth repeating.
+constexpr double kHopelessFactor = 3;
 
-absl::StatusOr<double> SecondsEach(Lane& lane, int64_t repeats, absl::FunctionRef<void()> enqueue) {
-  const auto start = std::chrono::steady_clock::now();
-  for (int64_t i = 0; i < repeats; ++i) enqueue();
-  RETURN_IF_ERROR(lane.Wait());
-  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  return taken.count() / static_cast<double>(repeats);
-}
-
-absl::StatusOr<double> MedianSeconds(Lane& lane, absl::FunctionRef<void()> enqueue) {
-  RETURN_IF_ERROR(SecondsEach(lane, 1, enqueue).status());  // Loads modules and preprocesses.
-  ASSIGN_OR_RETURN(const double estimate, SecondsEach(lane, 2, enqueue));
-  const auto repeats = static_cast<int64_t>(2 + kSecondsPerSample / estimate);
-  std::array<double, kSamples> samples = {};
-  for (double& sample : samples) {
-    ASSIGN_OR_RETURN(sample, SecondsEach(lane, repeats, enqueue));
-  }
-  std::ranges::sort(samples);
-  return samples[kSamples / 2];
-}
-
-// Random operands for one matrix and width, on which plans are timed and checked.
+// The operands of one case on the back end, on which products are timed and checked.
 class Trial {
  public:
-  Trial(Lane& lane, const CanonicalCsr& a, int64_t width)
-      : lane_(lane),
-        x_(lane.Allocate(a.dtype(), OperandLayout(a.dtype(), a.columns(), width))),
-        y_(lane.Allocate(a.dtype(), OperandLayout(a.dtype(), a.rows(), width))),
-        host_x_(RandomValues(a.dtype(), x_.view.layout.reach(), 2)),
-        host_y_(Buffer::Allocate(y_.memory.size())),
-        check_(a, {host_x_.data(), a.dtype(), x_.view.layout}) {
-    lane.Copy(host_x_.data(), x_.memory.data(), host_x_.bytes());
+  // `noise` is the back end's copy of the exercise's.
+  Trial(const Rig& rig, const ResidentCsr& a, const Case& what, const Buffer& noise)
+      : rig_(rig),
+        a_(a),
+        case_(what),
+        x_(Operand(a.dtype, what.x.rows())),
+        y_(Operand(SumDType(a.dtype), what.op == Op::kNone ? a.rows : a.columns)) {
+    rig.lane.Map({noise.data(), a.dtype, what.x.layout}, {}, x_.view);
   }
 
-  int64_t operand_bytes() const { return x_.memory.size() + y_.memory.size(); }
+  // The bytes of the elements, without padding.
+  int64_t operand_bytes() const {
+    return x_.view.layout.size() * SizeOf(x_.view.dtype) +
+           y_.view.layout.size() * SizeOf(y_.view.dtype);
+  }
 
-  absl::StatusOr<Timing> Time(const Kernel& kernel, const Plan& plan) {
-    std::memset(host_y_.data(), 0xff, host_y_.size());  // NaN, in place of the last answer.
-    lane_.Copy(host_y_.data(), y_.memory.data(), host_y_.size());
-    ASSIGN_OR_RETURN(const double seconds,
-                     MedianSeconds(lane_, [&] { lane_.Product(plan, x_.view, {}, y_.view); }));
-    lane_.Copy(y_.memory.data(), host_y_.data(), host_y_.size());
-    RETURN_IF_ERROR(lane_.Wait());
-    RETURN_IF_ERROR(Prefixed(absl::StrCat(kernel.name, ": "),
-                             check_.Verify({host_y_.data(), y_.view.dtype, y_.view.layout})));
-    return Timing{kernel.name, seconds, plan.bytes()};
+  std::vector<Timing> TimeBaselines() const {
+    std::vector<Timing> timings;
+    for (const Baseline& baseline : rig_.baselines) {
+      Product product;
+      const absl::StatusOr<double> preparing = SecondsOnce(rig_.lane, [&] {
+        product = baseline.prepare({rig_.lane, a_, case_.op, x_.view, y_.view});
+      });
+      if (preparing.ok() && !product) continue;
+      Record({.kernel = baseline.name, .planning_seconds = preparing.value_or(0)},
+             preparing.ok() ? Time(product, timings) : preparing, timings);
+    }
+    return timings;
+  }
+
+  std::vector<Timing> TimeOurs(std::span<const Contender> contenders) const {
+    std::vector<Timing> timings;
+    for (const auto& [kernel, built, planning_seconds, variant] : contenders) {
+      Timing timing = {.kernel = kernel, .variant = variant, .planning_seconds = planning_seconds};
+      if (!built.ok()) {
+        Record(timing, built.status(), timings);
+        continue;
+      }
+      const Plan& plan = **built;
+      timing.plan_bytes = plan.bytes();
+      Record(timing, Time([&] { rig_.lane.Product(plan, x_.view, {}, y_.view); }, timings),
+             timings);
+    }
+    return timings;
   }
 
  private:
-  Lane& lane_;
+  WorkspaceMatrix Operand(DType dtype, int64_t rows) const {
+    return rig_.lane.Allocate(dtype, OperandLayout(dtype, rows, case_.width()));
+  }
+
+  absl::StatusOr<double> Time(const Product& product, std::span<const Timing> rivals) const {
+    const Timing* best = Fastest(rivals);
+    const double hopeless =
+        best == nullptr ? std::numeric_limits<double>::infinity() : kHopelessFactor * best->seconds;
+    case_.check.Poison(rig_.lane, y_.view);
+    ASSIGN_OR_RETURN(const double seconds,
+                     MedianSeconds(rig_.lane, rig_.effort, product, hopeless));
+    RETURN_IF_ERROR(case_.check.Verify(rig_.lane, y_.view));
+    return seconds;
+  }
+
+  static void Record(Timing timing, const absl::StatusOr<double>& seconds,
+                     std::vector<Timing>& timings) {
+    timing.seconds = seconds.value_or(0);
+    timing.failure = std::string(seconds.status().message());
+    timings.push_back(std::move(timing));
+  }
+
+  const Rig& rig_;
+  const ResidentCsr& a_;
+  const Case& case_;
   const WorkspaceMatrix x_;
   const WorkspaceMatrix y_;
-  const Elements host_x_;
-  const Buffer host_y_;
-  const ProductCheck check_;
 };
-
-absl::StatusOr<std::vector<Timing>> TimeBaselines(const Backend& backend, Lane& lane, Trial& trial,
-                                                  const ResidentCsr& a, int64_t width) {
-  std::vector<Timing> timings;
-  for (const Kernel& kernel : backend.baselines()) {
-    if (!kernel.Fits(width)) continue;
-    ASSIGN_OR_RETURN(timings.emplace_back(), trial.Time(kernel, *kernel.build(lane, a)));
-  }
-  std::ranges::sort(timings, {}, &Timing::seconds);
-  return timings;
-}
 
 }  // namespace
 
-absl::StatusOr<double> MeasureBandwidth(Lane& lane) {
-  constexpr int64_t kBytes = 512 * kMiB;
-  const Elements noise = RandomValues(DType::kF64, kBytes / SizeOf(DType::kF64), 3);
-  const Buffer from = lane.Allocate(kBytes);
-  const Buffer to = lane.Allocate(kBytes);
-  lane.Copy(noise.data(), from.data(), kBytes);
-  ASSIGN_OR_RETURN(const double seconds,
-                   MedianSeconds(lane, [&] { lane.Copy(from.data(), to.data(), kBytes); }));
-  return 2 * kBytes / seconds;
-}
+absl::Status Measure(const Rig& rig, const Exercise& exercise,
+                     absl::FunctionRef<void(Measurement)> take) {
+  const ResidentCsr a = rig.lane.Upload(exercise.a);
+  const Buffer noise = rig.lane.Allocate(exercise.noise.bytes());
+  rig.lane.Copy(exercise.noise.data(), noise.data(), noise.size());
+  RETURN_IF_ERROR(rig.lane.Wait());
 
-absl::StatusOr<std::vector<Measurement>> MeasureProducts(const Backend& backend, Lane& lane,
-                                                         const std::string& name,
-                                                         const CanonicalCsr& a,
-                                                         std::span<const int64_t> widths) {
-  const ResidentCsr resident = lane.Upload(a);
-  Planner planner(a, backend.kernels());
-  double planning_seconds = 0;
-  std::vector<Measurement> measurements;
-  for (const int64_t width : widths) {
-    const Use use = {.width = width};
-    RETURN_IF_ERROR(planner.Choose(lane, use).status());
-    if (planner.ClaimWanted(use)) {
-      ASSIGN_OR_RETURN(planning_seconds,
-                       SecondsEach(lane, 1, [&] { lane.Fail(planner.BuildWanted(lane, use)); }));
+  const Contenders contenders = rig.kernels ? EveryKernel(*rig.kernels, rig.lane, exercise, a)
+                                            : PlannersChoices(rig.backend, rig.lane, exercise);
+  for (size_t i = 0; i < exercise.cases.size(); ++i) {
+    const Case& each = exercise.cases[i];
+    const Trial trial(rig, a, each, noise);
+    const absl::Status ready = rig.lane.Wait();
+    Measurement measurement = {.work = each.work,
+                               .width = each.width(),
+                               .entries = a.entries,
+                               .operand_bytes = trial.operand_bytes(),
+                               .bandwidth = rig.bandwidth};
+    if (ready.ok()) {
+      measurement.baselines = trial.TimeBaselines();
+      measurement.ours = trial.TimeOurs(contenders[i]);
+    } else {
+      measurement.ours = {{.kernel = "operands", .failure = std::string(ready.message())}};
     }
-    ASSIGN_OR_RETURN(const Planner::Choice choice, planner.Choose(lane, use));
-    Trial trial(lane, a, width);
-    Measurement measurement = {name, a.entries(), width, trial.operand_bytes(), planning_seconds};
-    ASSIGN_OR_RETURN(measurement.ours, trial.Time(*choice.kernel, *choice.plan));
-    ASSIGN_OR_RETURN(measurement.baselines, TimeBaselines(backend, lane, trial, resident, width));
-    measurements.push_back(std::move(measurement));
+    take(std::move(measurement));
+    RETURN_IF_ERROR(rig.lane.Wait());  // A fault that spoils the device outlasts its report.
   }
-  return measurements;
+  return absl::OkStatus();
 }
 
 }  // namespace sparsewire::bench

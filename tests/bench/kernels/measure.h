@@ -1,46 +1,32 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <span>
-#include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
-#include "core/canonical_csr.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "kernels/backend.h"
+#include "tests/bench/kernels/baselines/baseline.h"
+#include "tests/bench/kernels/exercise.h"
+#include "tests/bench/kernels/measurement.h"
+#include "tests/bench/kernels/stopwatch.h"
 
 namespace sparsewire::bench {
 
-struct Timing {
-  std::string kernel;
-  double seconds = 0;  // The median, for one product.
-  int64_t plan_bytes = 0;
+// What all the measurements of a run have in common.
+struct Rig {
+  Backend& backend;
+  Lane& lane;
+  std::vector<Baseline> baselines;
+  Effort effort;
+  double bandwidth = 0;
+  // If set, each of these is timed in place of the planner's choice.
+  std::optional<std::vector<Kernel>> kernels;
 };
 
-// One matrix at one width.
-struct Measurement {
-  std::string matrix;
-  int64_t entries = 0;
-  int64_t width = 0;
-  int64_t operand_bytes = 0;  // x and y.
-  double planning_seconds = 0;
-  Timing ours;                    // What the server's planner ends up serving with.
-  std::vector<Timing> baselines;  // Each cuSPARSE algorithm that fits, the fastest first.
-
-  std::optional<double> speedup() const {
-    if (baselines.empty()) return std::nullopt;
-    return baselines.front().seconds / ours.seconds;
-  }
-};
-
-// Bytes read and written in a second by a large copy within the back end's memory.
-absl::StatusOr<double> MeasureBandwidth(Lane& lane);
-
-// Fails if any timed kernel gives a wrong answer.
-absl::StatusOr<std::vector<Measurement>> MeasureProducts(const Backend& backend, Lane& lane,
-                                                         const std::string& name,
-                                                         const CanonicalCsr& a,
-                                                         std::span<const int64_t> widths);
+// Gives `take` each case as soon as it is timed, with `set` and `matrix` left empty. A kernel that
+// fails is recorded as such. The error is of a back end that can do no more.
+absl::Status Measure(const Rig& rig, const Exercise& exercise,
+                     absl::FunctionRef<void(Measurement)> take);
 
 }  // namespace sparsewire::bench

@@ -1,24 +1,29 @@
-// The generated matrices that kernels are timed on.
+// The sets of matrices that kernels are timed on. `scale` multiplies the number of entries.
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/canonical_csr.h"
+#include "tests/bench/kernels/pattern.h"
 
 namespace sparsewire::bench {
 
-struct Case {
+struct Subject {
+  std::string set;
   std::string name;
-  std::function<absl::StatusOr<CanonicalCsr>(DType)> make;
+  std::function<absl::StatusOr<Pattern>()> make;
 };
 
-// `scale` multiplies the number of entries: 1 for a GPU, and 0.1 for a CPU.
-std::vector<Case> GeneratedSuite(double scale);
+// Stencils, a power-law graph, and uniform matrices of three densities.
+std::vector<Subject> GeneratedSet(double scale);
 
-// Seeded, and uniform in [-1, 1).
-Elements RandomValues(DType dtype, int64_t count, uint64_t seed);
+// Each matrix at its own size, named by its file without the extensions.
+std::vector<Subject> FileSet(std::span<const std::string> paths);
+
+// Each of those along the diagonal, to 40 M entries or 16 M rows or columns, which no cache holds.
+std::vector<Subject> RepeatedSet(std::span<const std::string> paths, double scale);
 
 }  // namespace sparsewire::bench

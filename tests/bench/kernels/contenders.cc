@@ -1,0 +1,87 @@
+#include "tests/bench/kernels/contenders.h"
+
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "core/error.h"
+#include "kernels/planner/planner.h"
+#include "tests/bench/kernels/stopwatch.h"
+
+namespace sparsewire::bench {
+namespace {
+
+// The seconds that it takes, once the matrix is on the back end.
+absl::StatusOr<double> Tune(Planner& planner, Lane& lane, Use use) {
+  RETURN_IF_ERROR(planner.Choose(lane, use).status());
+  return SecondsOnce(lane, [&] {
+    if (planner.ClaimWanted(use)) lane.Fail(planner.BuildWanted(lane, use));
+  });
+}
+
+Contender Served(Planner& planner, Lane& lane, Use use, const absl::StatusOr<double>& tuning) {
+  if (!tuning.ok()) return {"planner", tuning.status()};
+  const absl::StatusOr<Planner::Choice> choice = planner.Choose(lane, use);
+  if (!choice.ok()) return {"planner", choice.status()};
+  return {choice->kernel->name, choice->plan, *tuning};
+}
+
+Contender Build(const Kernel& kernel, Lane& lane, const ResidentCsr& a) {
+  std::shared_ptr<const Plan> plan;
+  const absl::StatusOr<double> seconds = SecondsOnce(lane, [&] { plan = kernel.build(lane, a); });
+  if (!seconds.ok()) return {kernel.name, seconds.status()};
+  return {kernel.name, plan, *seconds};
+}
+
+void AddWithVariants(const Contender& built, int64_t width, std::vector<Contender>& list) {
+  if (built.plan.ok() && *built.plan == nullptr) return;
+  list.push_back(built);
+  if (!built.plan.ok()) return;
+  int variant = 0;
+  for (std::shared_ptr<const Plan>& plan : (*built.plan)->Variants(width)) {
+    list.push_back({built.kernel, std::move(plan), built.planning_seconds, ++variant});
+  }
+}
+
+}  // namespace
+
+Contenders PlannersChoices(Backend& backend, Lane& lane, const Exercise& exercise) {
+  Planner planner(exercise.a, backend.kernels());
+  std::vector<absl::StatusOr<double>> tunings;
+  for (const Case& each : exercise.cases) {
+    tunings.push_back(Tune(planner, lane, {each.op, each.width()}));
+  }
+  Contenders contenders;
+  for (const Case& each : exercise.cases) {
+    const absl::StatusOr<double>& tuning = tunings[contenders.size()];
+    contenders.push_back({Served(planner, lane, {each.op, each.width()}, tuning)});
+  }
+  return contenders;
+}
+
+Contenders EveryKernel(std::span<const Kernel> kernels, Lane& lane, const Exercise& exercise,
+                       const ResidentCsr& a) {
+  std::map<Op, ResidentCsr> sides = {{Op::kNone, a}};
+  std::map<std::pair<Op, const Kernel*>, Contender> built;
+  Contenders contenders;
+  for (const Case& each : exercise.cases) {
+    std::vector<Contender>& list = contenders.emplace_back();
+    if (!sides.contains(each.op)) {
+      const ResidentCsr transposed = lane.Transpose(a, /*conjugate=*/false);
+      if (const absl::Status status = lane.Wait(); !status.ok()) {
+        list.push_back({"transposition", status});
+        continue;
+      }
+      sides[each.op] = transposed;
+    }
+    for (const Kernel& kernel : kernels) {
+      if (!kernel.Fits(each.width())) continue;
+      const auto [slot, is_new] = built.try_emplace({each.op, &kernel});
+      if (is_new) slot->second = Build(kernel, lane, sides[each.op]);
+      AddWithVariants(slot->second, each.width(), list);
+    }
+  }
+  return contenders;
+}
+
+}  // namespace sparsewire::bench
