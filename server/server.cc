@@ -2,11 +2,13 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "core/error.h"
 #include "kernels/backends.h"
+#include "server/ops/panels.h"
 #include "server/rpc/routes.h"
 #include "server/store/directory_store.h"
 
@@ -20,9 +22,15 @@ absl::StatusOr<std::vector<Kernel>> AllowedKernels(const Flags& flags, const Bac
   if (flags.kernels == "auto") return kernels;
   std::erase_if(kernels,
                 [&](const Kernel& each) { return !absl::StartsWith(each.name, flags.kernels); });
-  if (!kernels.empty()) return kernels;
-  return absl::FailedPreconditionError(
-      absl::StrCat("--kernels is ", flags.kernels, ", but the back end is ", backend.name()));
+  if (kernels.empty()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("--kernels is ", flags.kernels, ", but the back end is ", backend.name()));
+  }
+  if (std::ranges::none_of(kernels, &Kernel::deterministic)) {
+    spdlog::warn("--kernels {} leaves no deterministic kernel, so calls that ask for one will fail",
+                 flags.kernels);
+  }
+  return kernels;
 }
 
 // Half of the workspace is left for what kernels take themselves.
@@ -60,17 +68,25 @@ Server::Server(const Flags& flags, std::unique_ptr<Backend> backend, std::vector
                std::vector<std::unique_ptr<Lane>> lanes, std::unique_ptr<Store> store)
     : backend_(std::move(backend)),
       kernels_(std::move(kernels)),
+      planning_{.kernels = kernels_, .trial_bytes = PanelBytes(*backend_)},
       admission_(flags.max_admitted_bytes),
-      catalog_(std::move(store), {.kernels = kernels_}),
+      catalog_(std::move(store), {.planning = planning_}),
       scheduler_(std::move(lanes), BatchLimits(flags, *backend_)),
+      tuner_(scheduler_, workers_, {catalog_.store(), backend_->device(), kernels_}),
       context_{.backend = *backend_,
-               .kernels = kernels_,
+               .planning = planning_,
                .catalog = catalog_,
                .admission = admission_,
                .scheduler = scheduler_,
                .workers = workers_,
+               .tuner = tuner_,
                .max_message_bytes = flags.max_message_bytes,
                .max_batch = flags.max_batch} {}
+
+Server::~Server() {
+  ready_ = false;
+  tuner_.Stop();
+}
 
 absl::Status Server::Listen(const Flags& flags) {
   ASSIGN_OR_RETURN(http_,
@@ -91,7 +107,11 @@ std::string Server::Scrape() {
                           .admitted_bytes = admission_.admitted(),
                           .resident_bytes = backend_->budgets().resident.used(),
                           .workspace_bytes = backend_->budgets().workspace.used(),
-                          .staging_bytes = backend_->staging().held_bytes()});
+                          .staging_bytes = backend_->staging().held_bytes(),
+                          .tunings = tuner_.tunings(),
+                          .tuned_classes = tuner_.tuned_classes(),
+                          .tuning_failures = tuner_.failures(),
+                          .evictions = planning_.residency->evictions()});
 }
 
 void Server::KeepHouse() {

@@ -19,8 +19,8 @@ class Server {
  public:
   static absl::StatusOr<std::unique_ptr<Server>> Start(const Flags& flags);
 
-  // Turns unready, and lets the calls in progress end.
-  ~Server() { ready_ = false; }
+  // Turns unready, stops tuning, and lets the calls in progress end.
+  ~Server();
 
   // Such as "grpc=127.0.0.1:50051 http=127.0.0.1:9400 backend=cuda", with the ports really bound.
   const std::string& whereabouts() const { return whereabouts_; }
@@ -38,11 +38,13 @@ class Server {
   // Each part uses only those above it, and so stops before them.
   const std::unique_ptr<Backend> backend_;
   const std::vector<Kernel> kernels_;
+  const Planner::Options planning_;
   Metrics metrics_;
   Admission admission_;
   Catalog catalog_;
   Scheduler scheduler_;
   WorkerPool workers_;
+  Tuner tuner_;
   const Context context_;
   std::atomic<bool> ready_ = false;
   std::string whereabouts_;

@@ -1,119 +1,139 @@
 #include "kernels/planner/planner.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/error.h"
+#include "kernels/reference/reference_kernel.h"
 
 namespace sparsewire {
 
-Planner::Planner(CanonicalCsr matrix, std::span<const Kernel> kernels)
-    : matrix_(std::move(matrix)), kernels_(kernels) {
-  for (Side& each : sides_) each.slots.resize(kernels.size());
-}
+Planner::Planner(CanonicalCsr a, Op op, Options options, const Planner* plain)
+    : options_(std::move(options)),
+      shelf_(std::move(a), op, plain != nullptr ? &plain->shelf_ : nullptr, options_.kernels,
+             *options_.residency),
+      standings_(shelf_) {}
 
-absl::StatusOr<Planner::Choice> Planner::Choose(Lane& lane, Use use) {
-  size_t kernel = 0;
-  {
-    const std::lock_guard lock(mutex_);
-    kernel = ServingKernel(use);
+absl::StatusOr<Choice> Planner::Choose(Lane& lane, Use use) {
+  shelf_.Touch();
+  if (use.deterministic) return ChooseDeterministic(lane);
+  std::unique_lock lock(mutex_);
+  Choice choice = standings_.Serving(use.width);
+  lock.unlock();
+  if (choice.plan == nullptr) {
+    ASSIGN_OR_RETURN(choice.plan, shelf_.Fetch(lane, *choice.kernel));
   }
-  return Build(lane, use.op, kernel);
-}
-
-bool Planner::ClaimWanted(Use use) {
-  const std::lock_guard lock(mutex_);
-  Slot& slot = side(use.op).slots[WantedKernel(use.width)];
-  if (slot.plan || slot.claims_to_refuse-- > 0) return false;
-  slot.claims_to_refuse = kSaturated;
-  return true;
-}
-
-absl::Status Planner::BuildWanted(Lane& lane, Use use) {
-  const size_t wanted = WantedKernel(use.width);
-  absl::Status status = Build(lane, use.op, wanted).status();
-  const std::lock_guard lock(mutex_);
-  side(use.op).slots[wanted].claims_to_refuse = kClaimsBetweenTries;
-  return status;
-}
-
-std::vector<Planner::Choice> Planner::serving() const {
-  const std::lock_guard lock(mutex_);
-  std::vector<Choice> choices;
-  for (Op op : {Op::kNone, Op::kTranspose, Op::kAdjoint}) {
-    for (size_t i = 0; i < kernels_.size(); ++i) {
-      if (const auto& plan = side(op).slots[i].plan) choices.push_back({op, &kernels_[i], plan});
-    }
-  }
-  return choices;
-}
-
-int64_t Planner::resident_bytes() const {
-  const std::lock_guard lock(mutex_);
-  int64_t bytes = 0;
-  for (const Side& each : sides_) {
-    if (each.csr) bytes += each.csr->bytes();
-    for (size_t i = 0; i < kernels_.size(); ++i) {
-      if (each.slots[i].plan && !kernels_[i].instant) bytes += each.slots[i].plan->bytes();
-    }
-  }
-  return bytes;
-}
-
-size_t Planner::WantedKernel(int64_t width) const {
-  size_t i = 0;
-  while (!kernels_[i].Fits(width)) ++i;
-  return i;
-}
-
-size_t Planner::ServingKernel(Use use) const {
-  size_t i = 0;
-  while (!kernels_[i].Fits(use.width) || !(kernels_[i].instant || side(use.op).slots[i].plan)) ++i;
-  return i;
-}
-
-absl::StatusOr<Planner::Choice> Planner::Build(Lane& lane, Op op, size_t kernel) {
-  Slot& slot = side(op).slots[kernel];
-  {
-    const std::lock_guard lock(mutex_);
-    if (slot.plan) return Choice{op, &kernels_[kernel], slot.plan};
-  }
-  ASSIGN_OR_RETURN(const ResidentCsr csr, Resident(lane, op));
-  std::shared_ptr<const Plan> plan = kernels_[kernel].build(lane, csr);
-  RETURN_IF_ERROR(lane.Wait());
-  const std::lock_guard lock(mutex_);
-  if (!slot.plan) slot.plan = std::move(plan);  // Two lanes may both build an instant plan.
-  Choice choice = {op, &kernels_[kernel], slot.plan};
-  DropSuperseded(op);
   return choice;
 }
 
-void Planner::DropSuperseded(Op op) {
-  for (size_t i = 0; i < kernels_.size(); ++i) {
-    const Kernel& kernel = kernels_[i];
-    if (ServingKernel({op, kernel.min_width}) != i && ServingKernel({op, kernel.max_width}) != i) {
-      side(op).slots[i].plan = nullptr;
-    }
-  }
+bool Planner::Claim(Use use) {
+  shelf_.Touch();
+  const std::lock_guard lock(mutex_);
+  if (!use.deterministic) standings_.NoteUse(ClassOf(use.width));
+  if (claimed_) return false;
+  claimed_ = standings_.due() || standings_.missing() != nullptr;
+  if (!claimed_ && standings_.overfull()) standings_.Trim();
+  return claimed_;
 }
 
-absl::StatusOr<ResidentCsr> Planner::Resident(Lane& lane, Op op) {
-  if (auto csr = IfResident(op)) return *csr;
-  std::optional<ResidentCsr> plain;
-  if (op != Op::kNone) {
-    ASSIGN_OR_RETURN(plain, Resident(lane, Op::kNone));
+Planner::Outcome Planner::Step(Lane& lane) {
+  std::unique_lock lock(mutex_);
+  // A winner is put to work before the next class is timed.
+  const Kernel* missing = contest_ ? nullptr : standings_.missing();
+  if (const auto due = standings_.due(); due && !contest_ && missing == nullptr) {
+    const int64_t width = TimedWidth(*due);
+    contest_.emplace(shelf_, Entrants(width), width, options_.clock);
   }
-  const std::lock_guard once(moving_);
-  if (auto csr = IfResident(op)) return *csr;
-  ResidentCsr csr = plain ? lane.Transpose(*plain, op == Op::kAdjoint) : lane.Upload(matrix_);
-  RETURN_IF_ERROR(lane.Wait());
-  const std::lock_guard lock(mutex_);
-  side(op).csr = csr;
-  return csr;
+  lock.unlock();
+
+  Outcome outcome;
+  if (missing != nullptr) outcome.failure = Rebuild(lane, *missing);
+  if (contest_) outcome.failure = contest_->Step(lane);
+
+  lock.lock();
+  if (contest_ && contest_->done()) {
+    standings_.Enter(contest_->Conclude());
+    contest_.reset();
+    outcome.ranked = true;
+  }
+  if (!contest_) standings_.Trim();
+  outcome.again = claimed_ = contest_ || standings_.due() || standings_.missing() != nullptr;
+  return outcome;
 }
 
-std::optional<ResidentCsr> Planner::IfResident(Op op) const {
+int64_t Planner::step_bytes() const {
   const std::lock_guard lock(mutex_);
-  return side(op).csr;
+  if (contest_) return TrialBytes(shelf_, contest_->width());
+  return 0;  // A contest starts with a build.
+}
+
+bool Planner::tuning() const {
+  const std::lock_guard lock(mutex_);
+  return claimed_;
+}
+
+Standing Planner::Tune(Lane& lane, int64_t width) {
+  for (bool again = Claim({width}); again;) again = Step(lane).again;
+  const std::lock_guard lock(mutex_);
+  return standings_.Of(ClassOf(width));
+}
+
+void Planner::Recall(Ranking ranking) {
+  const std::lock_guard lock(mutex_);
+  if (!standings_.IsSettled(ClassOf(ranking.width))) standings_.Enter(std::move(ranking));
+}
+
+std::vector<Ranking> Planner::rankings() const {
+  const std::lock_guard lock(mutex_);
+  return standings_.settled();
+}
+
+std::vector<Standing> Planner::standings() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Standing> all = standings_.used();
+  // A selected plan that was evicted is built again only when the matrix is next used.
+  for (Standing& each : all) each.pending = each.pending && claimed_;
+  return all;
+}
+
+absl::StatusOr<Choice> Planner::ChooseDeterministic(Lane& lane) {
+  const auto kernel = std::ranges::find_if(options_.kernels, &Kernel::deterministic);
+  if (kernel == options_.kernels.end()) {
+    return Error(reason::kInvalidField,
+                 "deterministic is set, but no kernel that this server may use is deterministic; "
+                 "start it without --kernels");
+  }
+  ASSIGN_OR_RETURN(PlanHandle plan, shelf_.Fetch(lane, *kernel));
+  const std::lock_guard lock(mutex_);
+  standings_.Require(*kernel, plan->bytes());
+  return Choice{&*kernel, 0, std::move(plan)};
+}
+
+absl::Status Planner::Rebuild(Lane& lane, const Kernel& kernel) {
+  const absl::StatusOr<PlanHandle> plan = shelf_.Fetch(lane, kernel);
+  if (plan.ok() && *plan != nullptr) return absl::OkStatus();
+  const absl::Status status =
+      plan.ok() ? absl::FailedPreconditionError("it now declines the matrix") : plan.status();
+  const std::lock_guard lock(mutex_);
+  standings_.Disqualify({&kernel, std::string(status.message())});
+  return Prefixed(absl::StrCat(kernel.name, ": "), status);
+}
+
+int64_t Planner::TimedWidth(size_t index) const {
+  const WidthClass& widths = kWidthClasses[index];
+  int64_t width = widths.timed;
+  while (width > widths.least && !CanTime(width)) --width;
+  return width;
+}
+
+std::deque<const Kernel*> Planner::Entrants(int64_t width) const {
+  std::deque<const Kernel*> entrants;
+  for (const Kernel& kernel : options_.kernels) {
+    // The serial reference would hold a lane for seconds, only to lose.
+    const bool reference = absl::string_view(kernel.name) == kReferenceKernel.name;
+    if (kernel.Fits(width) && (!reference || entrants.empty())) entrants.push_back(&kernel);
+  }
+  return entrants;
 }
 
 }  // namespace sparsewire

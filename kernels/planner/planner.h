@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -10,76 +10,89 @@
 
 #include "absl/status/statusor.h"
 #include "core/canonical_csr.h"
-#include "kernels/kernel.h"
-#include "kernels/lane.h"
+#include "kernels/planner/contest.h"
+#include "kernels/planner/ranking.h"
+#include "kernels/planner/shelf.h"
+#include "kernels/planner/standings.h"
 
 namespace sparsewire {
 
 // What a product asks of a matrix.
 struct Use {
-  Op op = Op::kNone;  // The adjoint of a real matrix is asked for as its transpose.
   int64_t width = 1;
+  bool deterministic = false;
 };
 
-// Builds and keeps the plans of one matrix, and chooses among them. The rule is simple: of the
-// kernels that fit, the first is wanted, and until its plan is built the first instant one serves.
-// Thread-safe.
+// Chooses how op(A) is multiplied. A class of width is served by a default until the kernels have
+// been timed on it, and then by the fastest plan that is kept. Once tuning is idle, all that is
+// kept takes at most twice the bytes of the CSR. Calls that take a lane leave it idle. Thread-safe.
 class Planner {
  public:
-  struct Choice {
-    Op op;
-    const Kernel* kernel;
-    std::shared_ptr<const Plan> plan;
+  // Planners with copies of one Options evict each other's plans when memory is short.
+  struct Options {
+    // These outlive the planner. There are at most 31, with an instant one for every width.
+    std::span<const Kernel> kernels;
+    // A class is timed at a narrower width if x and y would take more than this.
+    int64_t trial_bytes = kSaturated;
+    Clock clock = SteadySeconds;
+    std::shared_ptr<Residency> residency = std::make_shared<Residency>();
   };
 
-  // `kernels` outlives the planner, has the best first, and has an instant one for every width.
-  Planner(CanonicalCsr matrix, std::span<const Kernel> kernels);
+  struct Outcome {
+    bool again = false;
+    bool ranked = false;   // The step ended the timing of a class.
+    absl::Status failure;  // For the log. Tuning goes on without that kernel.
+  };
 
-  const CanonicalCsr& matrix() const { return matrix_; }
+  // `plain` is null, or the planner of A itself, which then outlives this one.
+  Planner(CanonicalCsr a, Op op, Options options, const Planner* plain = nullptr);
 
-  // The plan to serve with now. The first use of an op moves the matrix to the back end.
+  // The plan to serve with now. It builds only a default or the deterministic plan, and moves the
+  // matrix to the back end if they need it.
   absl::StatusOr<Choice> Choose(Lane& lane, Use use);
 
-  // Whether the wanted plan is missing and nobody has set out to build it. True once for each plan;
-  // that caller should see that BuildWanted runs, in the background.
-  bool ClaimWanted(Use use);
+  // Notes that `use` is made. True if that leaves tuning to do that nobody has set out on: the
+  // caller must then call Step, on any lanes, until it says no more.
+  bool Claim(Use use);
+  Outcome Step(Lane& lane);
 
-  // If this fails, the instant kernel goes on serving, and the plan can be claimed again after
-  // kClaimsBetweenTries refusals.
-  static constexpr int64_t kClaimsBetweenTries = 10'000;
-  absl::Status BuildWanted(Lane& lane, Use use);
+  // The most workspace that the next step takes, beside a kernel's own.
+  int64_t step_bytes() const;
 
-  // The plans that are built. One that Choose would no longer return is let go.
-  std::vector<Choice> serving() const;
+  // Whether x and y of this width are within trial_bytes.
+  bool CanTime(int64_t width) const { return TrialBytes(shelf_, width) <= options_.trial_bytes; }
 
-  // The back end's memory that the matrix and its plans take.
-  int64_t resident_bytes() const;
+  // Whether a claim is being worked on.
+  bool tuning() const;
+
+  // Claims and steps, for a caller that has the planner to itself. Returns the class's standing.
+  Standing Tune(Lane& lane, int64_t width);
+
+  // Takes an earlier ranking of the same matrix on the same device in place of timing its class.
+  void Recall(Ranking ranking);
+
+  // Those that are worth recalling: the ones without failures.
+  std::vector<Ranking> rankings() const;
+
+  // One for each use that has been claimed.
+  std::vector<Standing> standings() const;
+
+  // The back end's memory that is kept for op(A).
+  int64_t resident_bytes() const { return shelf_.bytes(); }
 
  private:
-  struct Slot {
-    int64_t claims_to_refuse = 0;
-    std::shared_ptr<const Plan> plan;
-  };
-  struct Side {
-    std::optional<ResidentCsr> csr;
-    std::vector<Slot> slots;  // One for each kernel.
-  };
+  absl::StatusOr<Choice> ChooseDeterministic(Lane& lane);
+  absl::Status Rebuild(Lane& lane, const Kernel& kernel);
+  int64_t TimedWidth(size_t index) const;
+  std::deque<const Kernel*> Entrants(int64_t width) const;
 
-  size_t WantedKernel(int64_t width) const;
-  size_t ServingKernel(Use use) const;  // The caller holds mutex_.
-  absl::StatusOr<Choice> Build(Lane& lane, Op op, size_t kernel);
-  absl::StatusOr<ResidentCsr> Resident(Lane& lane, Op op);
-  void DropSuperseded(Op op);  // The caller holds mutex_.
-  std::optional<ResidentCsr> IfResident(Op op) const;
+  const Options options_;
+  Shelf shelf_;
 
-  Side& side(Op op) { return sides_[static_cast<size_t>(op)]; }
-  const Side& side(Op op) const { return sides_[static_cast<size_t>(op)]; }
-
-  const CanonicalCsr matrix_;
-  const std::span<const Kernel> kernels_;
-  std::mutex moving_;  // Held while an op's CSR is made, so that it is made once.
   mutable std::mutex mutex_;
-  std::array<Side, 3> sides_;  // By op. Guarded by mutex_.
+  Standings standings_;
+  std::optional<Contest> contest_;  // The holder of the claim steps it without the lock.
+  bool claimed_ = false;
 };
 
 }  // namespace sparsewire

@@ -202,7 +202,7 @@ Record Catalog::Pruned(Record record, absl::Time now) const {
 }
 
 MatrixHandle Catalog::MakeHandle(std::string version, Canonical array) const {
-  return std::make_shared<LoadedVersion>(std::move(version), std::move(array), options_.kernels);
+  return std::make_shared<LoadedVersion>(std::move(version), std::move(array), options_.planning);
 }
 
 }  // namespace sparsewire

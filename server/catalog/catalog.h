@@ -34,7 +34,7 @@ class Catalog {
     // The least time for which a replaced or staged version is kept, and then its unlisted data.
     absl::Duration grace = absl::Minutes(10);
     std::function<absl::Time()> clock = absl::Now;
-    std::span<const Kernel> kernels;  // For each version's planner.
+    Planner::Options planning;
   };
 
   struct PutOptions {
@@ -87,6 +87,9 @@ class Catalog {
   // Housekeeping, to be called about once a minute: removes unlisted data, prunes versions whose
   // grace has run out, and lets go of those that another server has replaced.
   absl::Status Collect();
+
+  // For notes on versions.
+  Store& store() { return *store_; }
 
  private:
   using Turn = NameCache::Turn;

@@ -73,8 +73,8 @@ bool CanFuse(std::span<const Share> shares) {
     return std::bit_cast<std::array<uint64_t, 2>>(share.epilogue.alpha);
   };
   return std::ranges::all_of(shares, [&](const Share& share) {
-    return share.y.dtype == SumDType(share.x.dtype) && bits(share) == bits(shares[0]) &&
-           (shares.size() == 1 || !share.epilogue.reads_c());
+    return !share.deterministic && share.y.dtype == SumDType(share.x.dtype) &&
+           bits(share) == bits(shares[0]) && (shares.size() == 1 || !share.epilogue.reads_c());
   });
 }
 

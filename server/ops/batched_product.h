@@ -14,6 +14,8 @@ struct Share {
   View x;
   Epilogue epilogue;
   MutableView y;
+  // Its epilogue is never fused, since a kernel may round it otherwise than Map does.
+  bool deterministic = false;
 };
 
 // The most workspace that a share adds to a batch, beside what the kernel itself takes.

@@ -41,7 +41,7 @@ class MultiplyCall : public std::enable_shared_from_this<MultiplyCall> {
       return std::holds_alternative<Array>(operand) && !std::get<Array>(operand).batch;
     };
     const bool quick = a_ != nullptr && !a_->array().outline().batch &&
-                       a_->IfArranged(Arrangement::kStacked) != nullptr && is_plain(request_.x) &&
+                       a_->IsArranged(Arrangement::kStacked) && is_plain(request_.x) &&
                        (!request_.c || is_plain(*request_.c));
     Step(quick, [](MultiplyCall& call) { return call.Submit(); });
   }
@@ -62,23 +62,22 @@ class MultiplyCall : public std::enable_shared_from_this<MultiplyCall> {
         .op = request_.op, .alpha = request_.alpha, .beta = request_.beta, .dtype = request_.dtype};
     RETURN_IF_ERROR(OpenOperands(outline));
     ASSIGN_OR_RETURN(y_, CheckProduct(outline));
-    RETURN_IF_ERROR(Prefixed(absl::StrCat("the result is ", ShapeText(y_.shape, y_.batch), ": "),
-                             request_.delivery.CheckSize(BytesOf(y_), y_.dtype)));
-    ASSIGN_OR_RETURN(const Share share, FlattenOperands(outline));
-    ASSIGN_OR_RETURN(PlannerHandle planner, ArrangeA(outline));
-
-    const bool real = !IsComplex(outline.a.dtype);
-    const Op op = request_.op == Op::kAdjoint && real ? Op::kTranspose : request_.op;
-    if (std::holds_alternative<Reference>(request_.a) && y_.size() > 0) {
-      PlanInBackground(context_.scheduler, planner, {op, share.x.columns()});
+    if (absl::Status size = request_.delivery.CheckSize(BytesOf(y_), y_.dtype); !size.ok()) {
+      return Prefixed(absl::StrCat("the result is ", ShapeText(y_.shape, y_.batch), ": "), size);
     }
+    ASSIGN_OR_RETURN(const Share share, FlattenOperands(outline));
+    const Panel panel = FirstPanel(share, PanelBytes(context_.backend));
+    RETURN_IF_ERROR(AdmitWorkspace(outline, panel.workspace_bytes));
+    ASSIGN_OR_RETURN(Operator a, ArrangeA(outline));
+
+    Tuner* tuner = std::holds_alternative<Reference>(request_.a) ? &context_.tuner : nullptr;
     // A result that is stored must not keep a block of the staging pool.
     const auto allocate = [this](int64_t bytes) {
       return request_.delivery.store_as ? Buffer::Allocate(bytes)
                                         : context_.backend.staging().Lend(bytes);
     };
     context_.scheduler.Submit(NewProductJob(
-        {std::move(planner), op, share, PanelBytes(), allocate}, caller_,
+        {std::move(a), tuner, share, panel, allocate}, caller_,
         [self = shared_from_this()](absl::StatusOr<PlainResult> result) {
           if (!result.ok()) return self->done_(result.status());
           self->Step(
@@ -128,11 +127,13 @@ class MultiplyCall : public std::enable_shared_from_this<MultiplyCall> {
                  ", which is sparse, but must be dense");
   }
 
-  // Makes one matrix each of x and c, and admits all that the lane will need for them.
+  // Makes one matrix each of x and c.
   absl::StatusOr<Share> FlattenOperands(ProductOutline& outline) {
-    // An inline A that its whole batch shares is one matrix, with a batch of x.
-    if (auto* a = std::get_if<Array>(&request_.a);
-        a != nullptr && a->batch_stride == 0 && a->items() > 0 && a->batch_offsets.empty()) {
+    // An inline A that its whole batch shares is one matrix, with a batch of x. A deterministic
+    // call must see the same matrix as it would if A were stored.
+    if (auto* a = std::get_if<Array>(&request_.a); a != nullptr && a->batch_stride == 0 &&
+                                                   a->items() > 0 && a->batch_offsets.empty() &&
+                                                   !request_.deterministic) {
       a->batch = a->batch_stride = outline.a.batch = std::nullopt;
       if (!x_->batch()) {
         ASSIGN_OR_RETURN(x_, x_->Repeated(*y_.batch));
@@ -150,38 +151,41 @@ class MultiplyCall : public std::enable_shared_from_this<MultiplyCall> {
       if (c_) c_ = side_by_side_ ? c_->SideBySide() : c_->Stacked();
     }
     const int64_t rows = side_by_side_ ? y_.rows() : y_.items() * y_.rows();
-    const Share share = {x_->view(),
-                         {request_.alpha, request_.beta, c_ ? c_->view() : View()},
-                         {nullptr, y_.dtype, Layout::RowMajor(rows, x_->view().columns())}};
-    const int64_t workspace = WorkspaceBytes(FirstPanel(share, PanelBytes()));
+    return Share{x_->view(),
+                 {request_.alpha, request_.beta, c_ ? c_->view() : View()},
+                 {nullptr, y_.dtype, Layout::RowMajor(rows, x_->view().columns())},
+                 request_.deterministic};
+  }
+
+  // Admits all that the lane will need, and the result.
+  absl::Status AdmitWorkspace(const ProductOutline& outline, int64_t workspace) {
     if (const int64_t limit = context_.backend.budgets().workspace.limit(); workspace > limit) {
       return Error(reason::kTooLarge, "x is ", ShapeText(outline.x.shape, outline.x.batch),
                    ", and one column needs ", workspace, " bytes of workspace, but the server has ",
                    limit);
     }
-    RETURN_IF_ERROR(Admit(SaturatingSum(workspace, BytesOf(y_))));
-    return share;
+    return Admit(SaturatingSum(workspace, BytesOf(y_)));
   }
 
-  absl::StatusOr<PlannerHandle> ArrangeA(const ProductOutline& outline) {
+  absl::StatusOr<Operator> ArrangeA(const ProductOutline& outline) {
     // An inline matrix is a version of its own, with no hash, that lives as long as the call.
     if (const auto* array = std::get_if<Array>(&request_.a)) {
       RETURN_IF_ERROR(Admit(Canonical::BytesToBuild(*array)));
       absl::StatusOr<Canonical> canonical = Canonical::From(*array);
       RETURN_IF_ERROR(Prefixed("a.array.", canonical.status()));
-      a_ = std::make_shared<LoadedVersion>("", *std::move(canonical), context_.kernels);
+      a_ = std::make_shared<LoadedVersion>("", *std::move(canonical), context_.planning);
     }
     Arrangement arrangement = Arrangement::kStacked;
     if (outline.a.batch && y_.size() > 0) {
       if (outline.op != Op::kNone) arrangement = Arrangement::kSideBySide;
       if (outline.x.batch) arrangement = Arrangement::kBlockDiagonal;
     }
-    Planner* planner = a_->IfArranged(arrangement);
-    if (planner == nullptr) {
+    if (!a_->IsArranged(arrangement)) {
       RETURN_IF_ERROR(Admit(CanonicalCsr::BytesToBuild(a_->array().parts())));
-      ASSIGN_OR_RETURN(planner, a_->Arrange(arrangement));
+      RETURN_IF_ERROR(a_->Arrange(arrangement));
     }
-    return PlannerHandle(a_, planner);
+    const bool as_transpose = outline.op == Op::kAdjoint && !IsComplex(outline.a.dtype);
+    return Operator{a_, arrangement, as_transpose ? Op::kTranspose : outline.op};
   }
 
   absl::Status Deliver(const PlainResult& plain) {
@@ -203,9 +207,6 @@ class MultiplyCall : public std::enable_shared_from_this<MultiplyCall> {
     done_(std::move(result));
     return absl::OkStatus();
   }
-
-  // A product that needs more workspace than this goes a few columns at a time.
-  int64_t PanelBytes() const { return context_.backend.budgets().workspace.limit() / 4; }
 
   absl::Status Admit(int64_t bytes) { return context_.admission.AdmitMore(admitted_, bytes); }
 

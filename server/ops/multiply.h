@@ -20,6 +20,7 @@ struct Multiplication {
   Scalar beta = 0;
   std::optional<Operand> c;    // Present if beta is not 0.
   std::optional<DType> dtype;  // Of the result.
+  bool deterministic = false;
   Delivery delivery;
 };
 

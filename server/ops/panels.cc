@@ -13,20 +13,24 @@ Share PanelOf(const Share& share, int64_t width) {
   };
   return {packed(share.x),
           {share.epilogue.alpha, share.epilogue.beta, packed(share.epilogue.c)},
-          packed(share.y)};
+          packed(share.y),
+          share.deterministic};
 }
 
 }  // namespace
 
-Share FirstPanel(const Share& share, int64_t bytes) {
-  if (WorkspaceBytes(share) <= bytes) return share;
-  int64_t width = share.x.columns();
-  while (width > 1 && WorkspaceBytes(PanelOf(share, width)) > bytes) width = DivideUp(width, 2);
-  return PanelOf(share, width);
+Panel FirstPanel(const Share& share, int64_t bytes) {
+  Panel panel = {share, WorkspaceBytes(share)};
+  for (int64_t width = share.x.columns(); panel.workspace_bytes > bytes;
+       width = DivideUp(width, 2)) {
+    const Share narrower = PanelOf(share, width);
+    panel = {narrower, WorkspaceBytes(narrower), false};
+    if (width <= 1) break;
+  }
+  return panel;
 }
 
-absl::Status MultiplyInPanels(Lane& lane, const Plan& plan, const Share& share, int64_t bytes) {
-  Share panel = FirstPanel(share, bytes);
+absl::Status MultiplyInPanels(Lane& lane, const Plan& plan, const Share& share, Share panel) {
   const auto room_for = [](View view) {
     return Buffer::Allocate(view.layout.size() * SizeOf(view.dtype));
   };

@@ -4,15 +4,26 @@
 #include <cstdint>
 
 #include "absl/status/status.h"
+#include "kernels/backend.h"
 #include "server/ops/batched_product.h"
 
 namespace sparsewire {
 
-// `share` itself if it needs at most `bytes` of workspace. Otherwise the layouts, with no memory,
-// of as many of its columns as do, and at least one.
-Share FirstPanel(const Share& share, int64_t bytes);
+// A product that needs more workspace than this goes a few columns at a time.
+inline int64_t PanelBytes(Backend& backend) { return backend.budgets().workspace.limit() / 4; }
 
-// Every panel has the width of the first, for which `plan` was chosen. Leaves the lane idle.
-absl::Status MultiplyInPanels(Lane& lane, const Plan& plan, const Share& share, int64_t bytes);
+// The columns of a share that are on a lane at once.
+struct Panel {
+  Share share;  // Unless it is whole, only the layouts.
+  int64_t workspace_bytes = 0;
+  bool whole = true;
+};
+
+// `share` itself if it needs at most `bytes` of workspace. Otherwise as many of its columns as do,
+// and at least one.
+Panel FirstPanel(const Share& share, int64_t bytes);
+
+// Every panel has the layouts of the first, for which `plan` was chosen. Leaves the lane idle.
+absl::Status MultiplyInPanels(Lane& lane, const Plan& plan, const Share& share, Share panel);
 
 }  // namespace sparsewire

@@ -3,9 +3,16 @@
 #include <utility>
 
 #include "core/error.h"
-#include "server/ops/planning.h"
 
 namespace sparsewire {
+namespace {
+
+// A dense array may only ever be an x, and how a batch is arranged depends on its use.
+bool IsTunedWhenPut(const MatrixHandle& matrix) {
+  return matrix->array().csr() != nullptr && !matrix->array().outline().batch;
+}
+
+}  // namespace
 
 absl::StatusOr<Catalog::PutResult> Put(const Context& context, const Destination& destination,
                                        const Array& array) {
@@ -14,12 +21,20 @@ absl::StatusOr<Catalog::PutResult> Put(const Context& context, const Destination
   ASSIGN_OR_RETURN(
       Catalog::PutResult result,
       context.catalog.Put(destination.name, *std::move(canonical), destination.options));
-  // A dense array may only ever be an x, and how a batch is arranged depends on its use.
-  if (array.format != Format::kDense && !array.batch) {
-    PlanInBackground(context.scheduler,
-                     {result.matrix, result.matrix->IfArranged(Arrangement::kStacked)}, Use{});
-  }
+  if (IsTunedWhenPut(result.matrix)) context.tuner.Note({result.matrix}, {});
   return result;
+}
+
+void TuneForBatches(const Context& context, const MatrixHandle& matrix,
+                    std::shared_ptr<const Caller> caller, Tuner::Callback done) {
+  if (!IsTunedWhenPut(matrix)) return done(absl::OkStatus());
+  const Operator a = {matrix};
+  for (const WidthClass& widths : kWidthClasses) {
+    if (widths.least <= context.max_batch && a.planner().CanTime(widths.least)) {
+      context.tuner.Note(a, {widths.least});
+    }
+  }
+  context.tuner.WhenTuned(a, std::move(caller), std::move(done));
 }
 
 }  // namespace sparsewire

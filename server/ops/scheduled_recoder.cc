@@ -21,7 +21,10 @@ class AwaitedJob : public Job {
 
   Ticket ticket() const override { return {.key = {this}, .deadline = caller_.deadline()}; }
   bool abandoned() const override { return caller_.has_left(); }
-  absl::Status Step(Lane& lane, std::span<Job* const> /*batch*/) override { return work_(lane); }
+  absl::StatusOr<Progress> Step(Lane& lane, std::span<Job* const> /*batch*/) override {
+    RETURN_IF_ERROR(work_(lane));
+    return Progress::kDone;
+  }
   void Finish(absl::Status status, const Ride& ride) override {
     outcome_.set_value({std::move(status), ride});
   }

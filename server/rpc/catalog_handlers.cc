@@ -1,3 +1,5 @@
+#include <set>
+
 #include "core/error.h"
 #include "proto/array_codec.h"
 #include "proto/structure_codec.h"
@@ -17,6 +19,49 @@ v1::NameInfo EncodeName(const Record& record) {
   return info;
 }
 
+void AddCandidates(const Ranking& ranking, v1::PlanInfo& plan) {
+  plan.set_timed_width(ranking.width);
+  std::set<const Kernel*> listed;
+  for (const Timing& timing : ranking.timings) {
+    if (!listed.insert(timing.kernel).second) continue;
+    v1::Candidate& candidate = *plan.add_candidates();
+    candidate.set_kernel(timing.kernel->name);
+    candidate.set_variant(timing.variant);
+    candidate.set_seconds(timing.seconds);
+    candidate.set_bytes(timing.bytes);
+  }
+  for (const Failure& failure : ranking.failures) {
+    v1::Candidate& candidate = *plan.add_candidates();
+    candidate.set_kernel(failure.kernel->name);
+    candidate.set_failure(failure.message);
+  }
+}
+
+v1::PlanInfo EncodePlan(Op op, const Standing& standing) {
+  v1::PlanInfo plan;
+  plan.set_op(EncodeOp(op));
+  plan.set_kernel(standing.kernel->name);
+  plan.set_variant(standing.variant);
+  plan.set_bytes(standing.bytes);
+  plan.set_min_width(standing.widths ? standing.widths->least : 1);
+  plan.set_max_width(standing.widths ? standing.widths->most : kMaxExtent);
+  plan.set_deterministic(!standing.widths);
+  plan.set_pending(standing.pending);
+  if (standing.ranking) AddCandidates(*standing.ranking, plan);
+  return plan;
+}
+
+void AddPlans(LoadedVersion& matrix, v1::DescribeResponse& response) {
+  for (const Arrangement arrangement : kArrangements) {
+    if (!matrix.IsArranged(arrangement)) continue;
+    for (const Op op : kOps) {
+      const Planner& planner = matrix.planner(arrangement, op);
+      for (const Standing& each : planner.standings()) *response.add_plans() = EncodePlan(op, each);
+      response.set_resident_bytes(response.resident_bytes() + planner.resident_bytes());
+    }
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<v1::DescribeResponse> HandleDescribe(const Context& context,
@@ -34,16 +79,7 @@ absl::StatusOr<v1::DescribeResponse> HandleDescribe(const Context& context,
                      StructureOf(matrix->array(), request.picture_size()));
     *response.mutable_structure() = EncodeStructure(structure);
   }
-  if (description.loaded == nullptr) return response;
-  for (const Planner* planner : description.loaded->planners()) {
-    response.set_resident_bytes(response.resident_bytes() + planner->resident_bytes());
-    for (const Planner::Choice& choice : planner->serving()) {
-      v1::PlanInfo& plan = *response.add_plans();
-      plan.set_op(EncodeOp(choice.op));
-      plan.set_kernel(choice.kernel->name);
-      plan.set_bytes(choice.plan->bytes());
-    }
-  }
+  if (description.loaded != nullptr) AddPlans(*description.loaded, response);
   return response;
 }
 

@@ -27,7 +27,8 @@ absl::StatusOr<Multiplication> Decode(const v1::MultiplyRequest& request,
   const v1::Epilogue& epilogue = request.epilogue();
   Multiplication product = {
       .alpha = {epilogue.has_alpha() ? epilogue.alpha() : 1, epilogue.alpha_imag()},
-      .beta = {epilogue.beta(), epilogue.beta_imag()}};
+      .beta = {epilogue.beta(), epilogue.beta_imag()},
+      .deterministic = request.deterministic()};
   ASSIGN_OR_RETURN(product.a, DecodeOperand("a", request.a(), payloads));
   ASSIGN_OR_RETURN(product.op, DecodeOp(request.op()));
   ASSIGN_OR_RETURN(product.x, DecodeOperand("x", request.x(), payloads));

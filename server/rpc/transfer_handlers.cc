@@ -26,6 +26,7 @@ class Upload : public std::enable_shared_from_this<Upload> {
     v1::PutRequest request;
     ASSIGN_OR_RETURN(const std::vector<absl::Cord> shares, ParseMessage(first, request));
     ASSIGN_OR_RETURN(destination_, DecodeDestination(request));
+    wait_ = request.wait();
     if (!request.has_array()) return Error(reason::kInvalidField, "array is not set");
     std::vector<int64_t> sizes(request.payload_sizes().begin(), request.payload_sizes().end());
     if (sizes.empty()) {
@@ -76,13 +77,19 @@ class Upload : public std::enable_shared_from_this<Upload> {
   absl::Status Commit() {
     if (call_->has_left()) return Error(reason::kAbandoned, "the caller left during the upload");
     ASSIGN_OR_RETURN(const Catalog::PutResult stored, Put(context_, destination_, array_));
-    call_->Reply(SerializeMessage(EncodeStored(stored)));
+    auto answer = [call = call_,
+                   reply = SerializeMessage(EncodeStored(stored))](const absl::Status& tuned) {
+      tuned.ok() ? call->Reply(reply)
+                 : call->Finish(Prefixed("the version is stored, but ", tuned));
+    };
+    wait_ ? TuneForBatches(context_, stored.matrix, call_, answer) : answer(absl::OkStatus());
     return absl::OkStatus();
   }
 
   const Context& context_;
   const std::shared_ptr<Call> call_;
   Destination destination_;
+  bool wait_ = false;
   ByteBudget::Reservation admitted_;
   std::optional<PayloadJoiner> joiner_;
   Array array_;  // Over the joiner's memory.

@@ -41,6 +41,20 @@ void Batcher::Done(const std::vector<Waiting>& batch) {
   Settle(key, queue);
 }
 
+void Batcher::Again(std::vector<Waiting> batch, absl::Time now) {
+  const BatchKey key = batch.front().ticket.key;
+  Queue& queue = queues_.at(key);
+  for (; !batch.empty(); batch.pop_back()) {
+    running_bytes_ -= batch.back().ticket.bytes;
+    const Ticket ticket = batch.back().job->ticket();
+    queue.waiting.push_front({std::move(batch.back().job), ticket, now});
+    ++queued_jobs_;
+    queued_bytes_ += ticket.bytes;
+  }
+  --queue.running;
+  Settle(key, queue);
+}
+
 void Batcher::Fill(Queue& queue, absl::Time now, Decision& decision) {
   for (int64_t width = 0; !queue.waiting.empty(); queue.waiting.pop_front()) {
     Waiting& next = queue.waiting.front();
@@ -48,9 +62,10 @@ void Batcher::Fill(Queue& queue, absl::Time now, Decision& decision) {
     if (wanted) {
       width += next.ticket.width;
       const bool has_bytes = next.ticket.bytes <= limits_.bytes - running_bytes_;
-      const bool fits = decision.batch.empty() ? has_bytes || running_bytes_ == 0
-                                               : has_bytes && width <= limits_.width &&
-                                                     std::ssize(decision.batch) < limits_.jobs;
+      const bool fits = decision.batch.empty()
+                            ? has_bytes || running_bytes_ == 0
+                            : has_bytes && !next.ticket.serial && width <= limits_.width &&
+                                  std::ssize(decision.batch) < limits_.jobs;
       if (!fits) return;
       running_bytes_ += next.ticket.bytes;
     }
@@ -63,7 +78,10 @@ void Batcher::Fill(Queue& queue, absl::Time now, Decision& decision) {
 void Batcher::Settle(const BatchKey& key, Queue& queue) {
   if (queue.waiting.empty()) {
     if (queue.running == 0) queues_.erase(key);
-  } else if (!queue.has_turn && queue.running < kMostRunningPerKey) {
+    return;
+  }
+  const int most_running = queue.waiting.front().ticket.serial ? 1 : kMostRunningPerKey;
+  if (!queue.has_turn && queue.running < most_running) {
     queue.has_turn = true;
     turns_.push_back(key);
   }

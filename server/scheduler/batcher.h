@@ -49,6 +49,9 @@ class Batcher {
   Decision Take(absl::Time now);
   void Done(const std::vector<Waiting>& batch);
 
+  // In place of Done. The jobs return to the head of their key's queue, with new tickets.
+  void Again(std::vector<Waiting> batch, absl::Time now);
+
   int64_t queued_jobs() const { return queued_jobs_; }
   int64_t queued_bytes() const { return queued_bytes_; }
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "kernels/lane.h"
 
@@ -25,9 +25,13 @@ struct Ticket {
   int64_t width = 0;  // The columns that it adds to a batch.
   int64_t bytes = 0;  // The workspace that it needs.
   absl::Time deadline = absl::InfiniteFuture();
+  // The jobs of its key take one lane between them, and each ends before the next begins.
+  bool serial = false;
 };
 
-// How a job was run.
+enum class Progress : uint8_t { kDone, kAgain };
+
+// How a job, or its last step, was run.
 struct Ride {
   int64_t batch_size = 0;
   absl::Duration queue_time;
@@ -46,9 +50,9 @@ class Job {
   // Whether nobody waits for the result any more. It must be quick.
   virtual bool abandoned() const { return false; }
 
-  // Does the work of every job in `batch`, of which this is the first. If it succeeds, it
-  // leaves the lane idle.
-  virtual absl::Status Step(Lane& lane, std::span<Job* const> batch) = 0;
+  // Does the work of every job in `batch`, of which this is the first, or a short part of it: then
+  // other keys have their turns before the next step. If it succeeds, it leaves the lane idle.
+  virtual absl::StatusOr<Progress> Step(Lane& lane, std::span<Job* const> batch) = 0;
 
   // Called exactly once, with no lock held, whether or not the job ran.
   virtual void Finish(absl::Status status, const Ride& ride) = 0;

@@ -49,7 +49,7 @@ Batcher::Decision Scheduler::Next() {
 
 void Scheduler::Serve(Lane& lane) {
   while (true) {
-    const Batcher::Decision decision = Next();
+    Batcher::Decision decision = Next();
     if (decision.batch.empty() && decision.dropped.empty()) return;
     for (const Batcher::Waiting& each : decision.dropped) {
       each.job->Finish(
@@ -58,17 +58,19 @@ void Scheduler::Serve(Lane& lane) {
               : Error(reason::kAbandoned, "the caller left while the call was queued"),
           {});
     }
-    if (!decision.batch.empty()) Run(lane, decision.batch);
+    if (!decision.batch.empty()) Run(lane, std::move(decision.batch));
   }
 }
 
-void Scheduler::Run(Lane& lane, const std::vector<Batcher::Waiting>& batch) {
+void Scheduler::Run(Lane& lane, std::vector<Batcher::Waiting> batch) {
   std::vector<Job*> jobs;
   jobs.reserve(batch.size());
   for (const Batcher::Waiting& each : batch) jobs.push_back(each.job.get());
 
   const absl::Time start = absl::Now();
-  absl::Status status = CatchBadAlloc([&] { return jobs.front()->Step(lane, jobs); });
+  const absl::StatusOr<Progress> progress =
+      CatchBadAlloc([&] { return jobs.front()->Step(lane, jobs); });
+  absl::Status status = progress.status();
   if (!status.ok()) {
     status.Update(lane.Wait());  // A step that was cut short may have left work on the lane.
     spdlog::error("a batch of {} failed: {}", jobs.size(), std::string(status.message()));
@@ -77,6 +79,9 @@ void Scheduler::Run(Lane& lane, const std::vector<Batcher::Waiting>& batch) {
   {
     // Another lane may start the key's next batch while this one sends its replies.
     const std::lock_guard lock(mutex_);
+    if (progress.ok() && *progress == Progress::kAgain) {
+      return batcher_.Again(std::move(batch), start + compute_time);
+    }
     batcher_.Done(batch);
     if (batcher_.ready()) work_.notify_one();
   }

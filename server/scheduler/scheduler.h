@@ -29,7 +29,7 @@ class Scheduler {
 
  private:
   void Serve(Lane& lane);
-  void Run(Lane& lane, const std::vector<Batcher::Waiting>& batch);
+  void Run(Lane& lane, std::vector<Batcher::Waiting> batch);
 
   // Blocks. Empty once the scheduler is stopping and has nothing left for this lane.
   Batcher::Decision Next();

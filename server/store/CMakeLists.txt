@@ -2,6 +2,6 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 
 sparsewire_library(store
-  SOURCES collector.cc directory_store.cc format.cc record.cc version_file.cc
+  SOURCES collector.cc directory_store.cc format.cc notes.cc record.cc version_file.cc
   DEPS sparsewire::core sparsewire::io absl::cleanup absl::flat_hash_map absl::flat_hash_set
        nlohmann_json::nlohmann_json OpenSSL::Crypto)

@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "core/error.h"
+#include "server/store/notes.h"
 
 namespace sparsewire {
 namespace {
@@ -24,11 +25,17 @@ absl::Status Collector::Run(absl::FunctionRef<void(const Record&)> observe) {
   const absl::Time began = clock_();
   ASSIGN_OR_RETURN(const std::vector<std::string> keys, store_.ListData());
   absl::flat_hash_set<std::string> unlisted(keys.begin(), keys.end());
+  absl::flat_hash_set<std::string> versions;
   RETURN_IF_ERROR(ForEachRecord(store_, "", "", [&](const Record& record) {
-    for (const StoredVersion& stored : record.versions) unlisted.erase(stored.key);
+    for (const StoredVersion& stored : record.versions) {
+      unlisted.erase(stored.key);
+      versions.insert(stored.version);
+    }
     observe(record);
     return true;
   }));
+  absl::erase_if(unlisted,
+                 [&](const std::string& key) { return versions.contains(SubjectOfNote(key)); });
   const absl::Time ended = clock_();
 
   // Only the time from the end of one scan to the start of another counts: a slow scan may have

@@ -12,7 +12,7 @@
 namespace sparsewire {
 
 // Durable bytes of two kinds: a small record for each name, which changes only by compare-and-swap,
-// and data, which is written once under a key. It asks no more than an object store can give.
+// and data, which is written whole under a key. It asks no more than an object store can give.
 //
 // Thread-safe, and several processes may share one. A write that returns OK survives a crash; one
 // that fails has happened either wholly or not at all. A failure to reach the bytes is
@@ -40,7 +40,7 @@ class Store {
                                                              absl::string_view after,
                                                              int limit) = 0;
 
-  // The key has never been used.
+  // Replaces whatever the key held. Only a note's key is used more than once.
   virtual absl::Status WriteData(absl::string_view key, const absl::Cord& bytes) = 0;
 
   // Aligned for any dtype. A missing key is kStoreDamaged.

@@ -80,6 +80,20 @@ std::string Metrics::Scrape(const Levels& levels) {
     set("sparsewire_memory_bytes", "Memory that the back end holds, by use.", bytes,
         {{"use", use}});
   }
+  set("sparsewire_tunings", "Matrices and ops that are being tuned, or wait for it.",
+      levels.tunings);
+
+  const std::lock_guard lock(scraping_);
+  const auto raise = [this](const char* name, const char* help, int64_t total) {
+    auto& counter = prometheus::BuildCounter().Name(name).Help(help).Register(*registry_).Add({});
+    counter.Increment(static_cast<double>(total) - counter.Value());
+  };
+  raise("sparsewire_tuned_classes_total", "Classes of width on which kernels were timed.",
+        levels.tuned_classes);
+  raise("sparsewire_tuning_failures_total", "Plans that could not be built or timed.",
+        levels.tuning_failures);
+  raise("sparsewire_evictions_total",
+        "Times that the plans of a matrix and op made room for others.", levels.evictions);
   return prometheus::TextSerializer().Serialize(registry_->Collect());
 }
 

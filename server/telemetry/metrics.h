@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "absl/status/status.h"
@@ -27,6 +28,11 @@ class Metrics {
     int64_t resident_bytes;
     int64_t workspace_bytes;
     int64_t staging_bytes;
+    int64_t tunings;
+    // These never fall.
+    int64_t tuned_classes;
+    int64_t tuning_failures;
+    int64_t evictions;
   };
 
   // Counts the calls of one RPC. It must not outlive the Metrics.
@@ -48,6 +54,7 @@ class Metrics {
   prometheus::Histogram& batch_size_;
   prometheus::Histogram& queue_seconds_;
   prometheus::Histogram& compute_seconds_;
+  std::mutex scraping_;
 };
 
 }  // namespace sparsewire

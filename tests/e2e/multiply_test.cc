@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "absl/strings/match.h"
 #include "tests/e2e/products.h"
 #include "tests/e2e/server.h"
 #include "tests/support/status_matchers.h"
@@ -163,16 +162,18 @@ TEST_P(Multiply, ReachesEveryColumnOfAnXWiderThanALaunchGrid) {
   }
 }
 
-TEST_P(Multiply, IsRightBeforeAndAfterOurOwnKernelTakesOver) {
+TEST_P(Multiply, IsRightBeforeWhileAndAfterItIsTuned) {
   const CanonicalCsr a = Ragged(5000, 4000, dtype());
   const Matrix stored = Put(a.array());
   for (Op op : {Op::kNone, Op::kTranspose}) {
     for (int64_t width : {1, 4, 16}) {
       const Dense x =
           RandomDense(Layout::RowMajor(op == Op::kNone ? 4000 : 5000, width), dtype(), 1);
+      bool used = false;
       EXPECT_TRUE(Eventually([&] {
-        const CallInfo info = Must(MultiplyAndCheck(stored, a, x.view(), {.op = op}));
-        return !absl::StartsWith(info.kernel, "cusparse");
+        const bool tuned = server().Metric("sparsewire_tunings") == 0 && std::exchange(used, true);
+        EXPECT_OK(MultiplyAndCheck(stored, a, x.view(), {.op = op}));
+        return tuned;
       }));
     }
   }

@@ -12,18 +12,16 @@ namespace sparsewire::bench {
 namespace {
 
 // The seconds that it takes, once the matrix is on the back end.
-absl::StatusOr<double> Tune(Planner& planner, Lane& lane, Use use) {
-  RETURN_IF_ERROR(planner.Choose(lane, use).status());
-  return SecondsOnce(lane, [&] {
-    if (planner.ClaimWanted(use)) lane.Fail(planner.BuildWanted(lane, use));
-  });
+absl::StatusOr<double> Tune(Planner& planner, Lane& lane, int64_t width) {
+  RETURN_IF_ERROR(planner.Choose(lane, {width}).status());
+  return SecondsOnce(lane, [&] { planner.Tune(lane, width); });
 }
 
 Contender Served(Planner& planner, Lane& lane, Use use, const absl::StatusOr<double>& tuning) {
   if (!tuning.ok()) return {"planner", tuning.status()};
-  const absl::StatusOr<Planner::Choice> choice = planner.Choose(lane, use);
+  const absl::StatusOr<Choice> choice = planner.Choose(lane, use);
   if (!choice.ok()) return {"planner", choice.status()};
-  return {choice->kernel->name, choice->plan, *tuning};
+  return {choice->kernel->name, choice->plan, *tuning, choice->variant};
 }
 
 Contender Build(const Kernel& kernel, Lane& lane, const ResidentCsr& a) {
@@ -46,15 +44,20 @@ void AddWithVariants(const Contender& built, int64_t width, std::vector<Contende
 }  // namespace
 
 Contenders PlannersChoices(Backend& backend, Lane& lane, const Exercise& exercise) {
-  Planner planner(exercise.a, backend.kernels());
+  const Planner::Options options = {backend.kernels()};
+  Planner plain(exercise.a, Op::kNone, options);
+  Planner transposed(exercise.a, Op::kTranspose, options, &plain);
+  const auto planner_of = [&](const Case& each) -> Planner& {
+    return each.op == Op::kNone ? plain : transposed;
+  };
   std::vector<absl::StatusOr<double>> tunings;
   for (const Case& each : exercise.cases) {
-    tunings.push_back(Tune(planner, lane, {each.op, each.width()}));
+    tunings.push_back(Tune(planner_of(each), lane, each.width()));
   }
   Contenders contenders;
   for (const Case& each : exercise.cases) {
     const absl::StatusOr<double>& tuning = tunings[contenders.size()];
-    contenders.push_back({Served(planner, lane, {each.op, each.width()}, tuning)});
+    contenders.push_back({Served(planner_of(each), lane, {each.width()}, tuning)});
   }
   return contenders;
 }

@@ -237,11 +237,6 @@ TEST_P(Multiplying, FinishesAQueuedCallOnItsVersionAfterTheNameIsDeleted) {
   EXPECT_THAT(Start(ByA(DenseOf({{1}, {1}}))).get(), Fails(reason::kNameNotFound, "\"a\""));
 }
 
-TEST_P(Multiplying, ServesWithTheBestKernelOnceItsPlanIsBuilt) {
-  Store(Sparse({{1, 2}, {0, 3}}));
-  EXPECT_EQ(Must(Together({ByA(DenseOf({{1}, {1}}))})[0]).kernel, rig_->backend->kernels()[0].name);
-}
-
 TEST_P(Multiplying, CountsAResultAsAdmittedUntilItIsReleased) {
   Store(Sparse({{1}}));
   std::optional<Result> result = Must(Start(ByA(DenseOf({{1}}))).get());

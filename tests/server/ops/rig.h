@@ -7,6 +7,7 @@
 
 #include "kernels/backends.h"
 #include "server/ops/context.h"
+#include "server/ops/panels.h"
 #include "server/store/directory_store.h"
 #include "tests/server/scheduler/held_lane.h"
 #include "tests/support/scratch_directory.h"
@@ -26,12 +27,14 @@ struct Rig {
   const ScratchDirectory directory;
   const std::unique_ptr<Backend> backend;
   Admission admission{64 * kMiB};
+  const Planner::Options planning = {backend->kernels(), PanelBytes(*backend)};
   // The clock stands still, so the catalog never needs a worker to look at the store again.
   Catalog catalog{Must(OpenDirectoryStore(directory.path())),
-                  {.clock = absl::UnixEpoch, .kernels = backend->kernels()}};
+                  {.clock = absl::UnixEpoch, .planning = planning}};
   Scheduler scheduler{NewLanes(*backend, 1), {}};
   WorkerPool workers;
-  const Context context{*backend, backend->kernels(), catalog, admission, scheduler, workers};
+  Tuner tuner{scheduler, workers, {catalog.store(), backend->device(), planning.kernels}};
+  const Context context{*backend, planning, catalog, admission, scheduler, workers, tuner};
 };
 
 class OnEachBackend : public ::testing::TestWithParam<std::string> {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <utility>
 
+#include "core/error.h"
 #include "server/scheduler/job.h"
 
 namespace sparsewire {
@@ -12,11 +13,15 @@ struct FakeJob : Job {
 
   Ticket ticket() const override { return stated; }
   bool abandoned() const override { return left; }
-  absl::Status Step(Lane& /*lane*/, std::span<Job* const> /*batch*/) override { return step(); }
+  absl::StatusOr<Progress> Step(Lane& /*lane*/, std::span<Job* const> /*batch*/) override {
+    RETURN_IF_ERROR(step());
+    return --steps > 0 ? Progress::kAgain : Progress::kDone;
+  }
   void Finish(absl::Status status, const Ride& ride) override { finish(std::move(status), ride); }
 
   Ticket stated;
   int id;
+  int steps = 1;
   bool left = false;
   std::function<absl::Status()> step = absl::OkStatus;
   std::function<void(absl::Status, const Ride&)> finish = [](const absl::Status&, const Ride&) {};

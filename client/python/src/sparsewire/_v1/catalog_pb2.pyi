@@ -16,6 +16,20 @@ SYMMETRY_SKEW_SYMMETRIC: Symmetry
 SYMMETRY_SYMMETRIC: Symmetry
 SYMMETRY_UNSPECIFIED: Symmetry
 
+class Candidate(_message.Message):
+    __slots__ = ["bytes", "failure", "kernel", "seconds", "variant"]
+    BYTES_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    KERNEL_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    VARIANT_FIELD_NUMBER: _ClassVar[int]
+    bytes: int
+    failure: str
+    kernel: str
+    seconds: float
+    variant: int
+    def __init__(self, kernel: _Optional[str] = ..., variant: _Optional[int] = ..., seconds: _Optional[float] = ..., bytes: _Optional[int] = ..., failure: _Optional[str] = ...) -> None: ...
+
 class DeleteRequest(_message.Message):
     __slots__ = ["if_generation", "name"]
     IF_GENERATION_FIELD_NUMBER: _ClassVar[int]
@@ -113,14 +127,28 @@ class Picture(_message.Message):
     def __init__(self, rows: _Optional[int] = ..., columns: _Optional[int] = ..., counts: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class PlanInfo(_message.Message):
-    __slots__ = ["bytes", "kernel", "op"]
+    __slots__ = ["bytes", "candidates", "deterministic", "kernel", "max_width", "min_width", "op", "pending", "timed_width", "variant"]
     BYTES_FIELD_NUMBER: _ClassVar[int]
+    CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    DETERMINISTIC_FIELD_NUMBER: _ClassVar[int]
     KERNEL_FIELD_NUMBER: _ClassVar[int]
+    MAX_WIDTH_FIELD_NUMBER: _ClassVar[int]
+    MIN_WIDTH_FIELD_NUMBER: _ClassVar[int]
     OP_FIELD_NUMBER: _ClassVar[int]
+    PENDING_FIELD_NUMBER: _ClassVar[int]
+    TIMED_WIDTH_FIELD_NUMBER: _ClassVar[int]
+    VARIANT_FIELD_NUMBER: _ClassVar[int]
     bytes: int
+    candidates: _containers.RepeatedCompositeFieldContainer[Candidate]
+    deterministic: bool
     kernel: str
+    max_width: int
+    min_width: int
     op: _array_pb2.Op
-    def __init__(self, op: _Optional[_Union[_array_pb2.Op, str]] = ..., kernel: _Optional[str] = ..., bytes: _Optional[int] = ...) -> None: ...
+    pending: bool
+    timed_width: int
+    variant: int
+    def __init__(self, op: _Optional[_Union[_array_pb2.Op, str]] = ..., kernel: _Optional[str] = ..., bytes: _Optional[int] = ..., variant: _Optional[int] = ..., min_width: _Optional[int] = ..., max_width: _Optional[int] = ..., deterministic: bool = ..., pending: bool = ..., timed_width: _Optional[int] = ..., candidates: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ...) -> None: ...
 
 class PromoteRequest(_message.Message):
     __slots__ = ["if_generation", "name"]
@@ -137,20 +165,22 @@ class PromoteResponse(_message.Message):
     def __init__(self, name: _Optional[_Union[NameInfo, _Mapping]] = ...) -> None: ...
 
 class PutRequest(_message.Message):
-    __slots__ = ["array", "if_generation", "name", "payload_sizes", "payloads", "stage"]
+    __slots__ = ["array", "if_generation", "name", "payload_sizes", "payloads", "stage", "wait"]
     ARRAY_FIELD_NUMBER: _ClassVar[int]
     IF_GENERATION_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     PAYLOADS_FIELD_NUMBER: _ClassVar[int]
     PAYLOAD_SIZES_FIELD_NUMBER: _ClassVar[int]
     STAGE_FIELD_NUMBER: _ClassVar[int]
+    WAIT_FIELD_NUMBER: _ClassVar[int]
     array: _array_pb2.Array
     if_generation: int
     name: str
     payload_sizes: _containers.RepeatedScalarFieldContainer[int]
     payloads: _containers.RepeatedScalarFieldContainer[bytes]
     stage: bool
-    def __init__(self, name: _Optional[str] = ..., array: _Optional[_Union[_array_pb2.Array, _Mapping]] = ..., stage: bool = ..., if_generation: _Optional[int] = ..., payload_sizes: _Optional[_Iterable[int]] = ..., payloads: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    wait: bool
+    def __init__(self, name: _Optional[str] = ..., array: _Optional[_Union[_array_pb2.Array, _Mapping]] = ..., stage: bool = ..., if_generation: _Optional[int] = ..., payload_sizes: _Optional[_Iterable[int]] = ..., wait: bool = ..., payloads: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class PutResponse(_message.Message):
     __slots__ = ["generation", "version"]

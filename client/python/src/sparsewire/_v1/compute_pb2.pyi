@@ -76,8 +76,9 @@ class Epilogue(_message.Message):
     def __init__(self, alpha: _Optional[float] = ..., beta: _Optional[float] = ..., c: _Optional[_Union[Operand, _Mapping]] = ..., alpha_imag: _Optional[float] = ..., beta_imag: _Optional[float] = ..., dtype: _Optional[_Union[_array_pb2.Dtype, str]] = ...) -> None: ...
 
 class MultiplyRequest(_message.Message):
-    __slots__ = ["a", "epilogue", "op", "payloads", "reply_as_lists", "store_as", "x"]
+    __slots__ = ["a", "deterministic", "epilogue", "op", "payloads", "reply_as_lists", "store_as", "x"]
     A_FIELD_NUMBER: _ClassVar[int]
+    DETERMINISTIC_FIELD_NUMBER: _ClassVar[int]
     EPILOGUE_FIELD_NUMBER: _ClassVar[int]
     OP_FIELD_NUMBER: _ClassVar[int]
     PAYLOADS_FIELD_NUMBER: _ClassVar[int]
@@ -85,13 +86,14 @@ class MultiplyRequest(_message.Message):
     STORE_AS_FIELD_NUMBER: _ClassVar[int]
     X_FIELD_NUMBER: _ClassVar[int]
     a: Operand
+    deterministic: bool
     epilogue: Epilogue
     op: _array_pb2.Op
     payloads: _containers.RepeatedScalarFieldContainer[bytes]
     reply_as_lists: bool
     store_as: Destination
     x: Operand
-    def __init__(self, a: _Optional[_Union[Operand, _Mapping]] = ..., op: _Optional[_Union[_array_pb2.Op, str]] = ..., x: _Optional[_Union[Operand, _Mapping]] = ..., epilogue: _Optional[_Union[Epilogue, _Mapping]] = ..., reply_as_lists: bool = ..., store_as: _Optional[_Union[Destination, _Mapping]] = ..., payloads: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    def __init__(self, a: _Optional[_Union[Operand, _Mapping]] = ..., op: _Optional[_Union[_array_pb2.Op, str]] = ..., x: _Optional[_Union[Operand, _Mapping]] = ..., epilogue: _Optional[_Union[Epilogue, _Mapping]] = ..., reply_as_lists: bool = ..., store_as: _Optional[_Union[Destination, _Mapping]] = ..., deterministic: bool = ..., payloads: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class MultiplyResponse(_message.Message):
     __slots__ = ["info", "payloads", "stored", "y"]

@@ -1,0 +1,161 @@
+#include "kernels/planner/standings.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace sparsewire {
+
+Choice Standings::Serving(int64_t width) const {
+  if (const std::optional<Ranking>& ranking = classes_[ClassOf(width)].ranking) {
+    for (const Timing& timing : ranking->timings) {
+      if (!timing.kernel->Fits(width)) continue;
+      if (PlanHandle plan = shelf_.Find(*timing.kernel, timing.variant, ranking->width)) {
+        return {timing.kernel, timing.variant, std::move(plan)};
+      }
+    }
+  }
+  // Any plan is better than waiting for the CSR to be moved again.
+  if ((shelf_.held() & kCsrPiece) == 0) {
+    for (const Kernel& kernel : shelf_.kernels()) {
+      PlanHandle plan = shelf_.Find(kernel);
+      if (plan != nullptr && kernel.Fits(width)) return {&kernel, 0, std::move(plan)};
+    }
+  }
+  const Kernel& kernel = DefaultKernel(width);
+  return {&kernel, 0, shelf_.Find(kernel)};
+}
+
+void Standings::NoteUse(size_t index) {
+  Class& each = classes_[index];
+  if (each.ranking && !IsSettled(index)) ++each.uses_since_failure;
+  if (!std::exchange(each.used, true)) Reselect();
+}
+
+void Standings::Enter(Ranking ranking) {
+  for (const Timing& timing : ranking.timings) NoteBytes(*timing.kernel, timing.bytes);
+  Class& each = classes_[ClassOf(ranking.width)];
+  if (each.ranking) each.uses_before_retry *= 2;
+  each.uses_since_failure = 0;
+  each.ranking = std::move(ranking);
+  Reselect();
+}
+
+void Standings::Require(const Kernel& kernel, int64_t bytes) {
+  if (deterministic_) return;
+  deterministic_ = {.kernel = &kernel, .bytes = bytes};
+  NoteBytes(kernel, bytes);
+  Reselect();
+}
+
+void Standings::Disqualify(const Failure& failure) {
+  const auto is_its = [&](const Timing& timing) { return timing.kernel == failure.kernel; };
+  for (Class& each : classes_) {
+    if (each.ranking && std::erase_if(each.ranking->timings, is_its) > 0) {
+      each.ranking->failures.push_back(failure);
+    }
+  }
+  // The next deterministic product requires it again.
+  if (deterministic_ && deterministic_->kernel == failure.kernel) deterministic_.reset();
+  Reselect();
+}
+
+std::optional<size_t> Standings::due() const {
+  const auto* first = std::ranges::find_if(classes_, &Class::due);
+  if (first == classes_.end()) return std::nullopt;
+  return first - classes_.begin();
+}
+
+const Kernel* Standings::missing() const {
+  const Pieces absent = selected_ & ~shelf_.held();
+  for (const Kernel& kernel : shelf_.kernels()) {
+    if ((absent & shelf_.PieceOf(kernel)) != 0) return &kernel;
+  }
+  return nullptr;
+}
+
+void Standings::Trim() {
+  Pieces kept = selected_;
+  if (due() || missing() != nullptr || BytesOf(kept | kCsrPiece, bytes_) <= limit()) {
+    kept |= kCsrPiece;
+  }
+  for (size_t i = 0; i < classes_.size(); ++i) {
+    if (classes_[i].due()) kept |= shelf_.PieceOf(DefaultKernel(kWidthClasses[i].timed));
+  }
+  shelf_.KeepOnly(kept);
+}
+
+bool Standings::IsSettled(size_t index) const {
+  return classes_[index].ranking && classes_[index].ranking->failures.empty();
+}
+
+std::vector<Ranking> Standings::settled() const {
+  std::vector<Ranking> rankings;
+  for (size_t i = 0; i < classes_.size(); ++i) {
+    if (IsSettled(i)) rankings.push_back(*classes_[i].ranking);
+  }
+  return rankings;
+}
+
+Standing Standings::Of(size_t index) const {
+  const Class& each = classes_[index];
+  const Choice choice = Serving(each.ranking ? each.ranking->width : kWidthClasses[index].timed);
+  return {.widths = kWidthClasses[index],
+          .kernel = choice.kernel,
+          .variant = choice.variant,
+          .bytes = choice.plan != nullptr ? choice.plan->bytes() : shelf_.csr_bytes(),
+          .pending = each.due() || missing() != nullptr,
+          .ranking = each.ranking};
+}
+
+std::vector<Standing> Standings::used() const {
+  std::vector<Standing> all;
+  for (size_t i = 0; i < classes_.size(); ++i) {
+    if (classes_[i].used) all.push_back(Of(i));
+  }
+  if (deterministic_) all.push_back(*deterministic_);
+  return all;
+}
+
+const Kernel& Standings::DefaultKernel(int64_t width) const {
+  return *std::ranges::find_if(shelf_.kernels(), [width](const Kernel& kernel) {
+    return kernel.instant && kernel.Fits(width);
+  });
+}
+
+std::vector<Offer> Standings::OffersOf(size_t index) const {
+  const WidthClass& widths = kWidthClasses[index];
+  std::vector<Offer> offers;
+  for (const Timing& timing : classes_[index].ranking->timings) {
+    const Kernel& kernel = *timing.kernel;
+    // The default serves the widths of the class that a kernel does not fit.
+    const bool alone = !kernel.instant && kernel.Fits(widths.least) && kernel.Fits(widths.most);
+    const Pieces needs = shelf_.PieceOf(kernel) | (alone ? 0 : kCsrPiece);
+    if (std::ranges::count(offers, needs, &Offer::needs) == 0) {
+      offers.push_back({needs, timing.seconds});
+    }
+  }
+  if (offers.empty()) offers.push_back({kCsrPiece, 1});
+  return offers;
+}
+
+void Standings::NoteBytes(const Kernel& kernel, int64_t bytes) {
+  if (!kernel.instant) bytes_[std::countr_zero(shelf_.PieceOf(kernel))] = bytes;
+}
+
+void Standings::Reselect() {
+  std::vector<std::vector<Offer>> offers;
+  for (size_t i = 0; i < classes_.size(); ++i) {
+    if (classes_[i].used && classes_[i].ranking) offers.push_back(OffersOf(i));
+  }
+  Pieces required = 0;
+  if (deterministic_) {
+    const Kernel& kernel = *deterministic_->kernel;
+    required = shelf_.PieceOf(kernel) | (kernel.instant ? kCsrPiece : 0);
+  }
+  selected_ = Select(offers, required, bytes_, limit());
+}
+
+int64_t Standings::limit() const { return std::max(2 * shelf_.csr_bytes(), kLeastLimit); }
+
+}  // namespace sparsewire
