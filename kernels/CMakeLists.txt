@@ -1,9 +1,9 @@
 sparsewire_library(kernels
   SOURCES lane.cc staging_pool.cc
-          cpu/cpu_backend.cc cpu/cpu_lane.cc cpu/threaded_kernel.cc
           planner/contest.cc planner/planner.cc planner/residency.cc planner/selection.cc
           planner/shelf.cc planner/standings.cc planner/trial.cc
           reference/reference_kernel.cc
   DEPS sparsewire::core)
 
+add_subdirectory(cpu)
 add_subdirectory(cuda)

@@ -5,7 +5,9 @@
 #include "core/parallel.h"
 #include "kernels/backends.h"
 #include "kernels/cpu/cpu_lane.h"
+#include "kernels/cpu/diagonals/diagonals_kernel.h"
 #include "kernels/cpu/threaded_kernel.h"
+#include "kernels/cpu/tiles/tiles_kernel.h"
 #include "kernels/reference/reference_kernel.h"
 
 namespace sparsewire {
@@ -29,7 +31,8 @@ class CpuBackend : public Backend {
   std::span<const Kernel> kernels() const override { return kernels_; }
 
  private:
-  const std::array<Kernel, 2> kernels_ = {kThreadedKernel, kReferenceKernel};
+  const std::array<Kernel, 4> kernels_ = {kThreadedKernel, kDiagonalsKernel, kTilesKernel,
+                                          kReferenceKernel};
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 namespace sparsewire {
 
-// CSR on all cores, with the rows dealt out by their entries.
+// CSR on all cores. A row's entries go to four sums by turns, whatever the width.
 extern const Kernel kThreadedKernel;
 
 }  // namespace sparsewire

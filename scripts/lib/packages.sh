@@ -5,7 +5,7 @@ declare -A PACKAGES=(
   [build]="
     g++ cmake ninja-build ccache pkg-config
     libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libabsl-dev
-    prometheus-cpp-dev libcivetweb-dev libcurl4-openssl-dev libssl-dev libpng-dev libzip-dev
+    prometheus-cpp-dev libcivetweb-dev libcurl4-openssl-dev libssl-dev libpng-dev libzip-dev libhwy-dev
     libtbb-dev libcli11-dev libspdlog-dev libfast-float-dev zlib1g-dev nlohmann-json3-dev"
   [demo]="curl"
   [test]="libgtest-dev libgmock-dev libeigen3-dev python3 python3-venv"
