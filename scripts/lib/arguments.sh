@@ -13,7 +13,8 @@ Usage: ./dev JOB [ARGUMENT...]
   test            build, and run the C++ tests and then the Python ones
   build           build the programs into build/bin/
   lint [FILE...]  run every static check; with FILEs, clang-tidy looks only at those
-  bench [ARG...]  build and run: sparsewire-bench kernels ARG...
+  bench [ARG...]  time the kernels beside cuSPARSE, or on the CPU beside MKL and Eigen, and
+                  write build/kernels.json and build/kernels.svg; --help lists the ARGs
   messages        bring the Python client's message modules up to date with proto/
 
 Each job first installs the Debian packages that it needs. test, build and lint take

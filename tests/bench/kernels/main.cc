@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "core/io/array_file.h"
+#include "tests/bench/kernels/report.h"
 #include "tests/bench/kernels/run.h"
 #include "tests/bench/kernels/suite.h"
 
@@ -49,7 +50,19 @@ void AddRunOptions(CLI::App& app, RunOptions& options) {
   app.add_option("--scale", options.scale,
                  "Multiplies the entries of generated and repeated matrices: 1, or 0.1 on the CPU")
       ->check(CLI::Range(1e-5, 10.0));
-  app.add_option("--json", options.json, "Write every timing to this file");
+  // ./dev bench gives these two first, and the user's own then win.
+  app.add_option("--json", options.json, "Write every timing to this file")->take_last();
+  app.add_option("--chart", options.chart, "Draw the speed-ups in this SVG file")->take_last();
+}
+
+void AddReportOptions(CLI::App& app, ReportOptions& options) {
+  app.add_option("JSON", options.files, "What runs wrote; a later one overrides an earlier")
+      ->required();
+  AddList(app, "--set", options.sets, "Only these sets");
+  AddList(app, "--work", options.works, "Only these works");
+  AddList(app, "--detail", options.detailed_works,
+          "Add the kernels, times, bytes and bandwidth of these works");
+  app.add_option("--chart", options.chart, "Also draw the speed-ups in this SVG file");
 }
 
 int Main(int argc, char** argv) {
@@ -62,6 +75,11 @@ int Main(int argc, char** argv) {
       "kernels", "Time the kernels that the server would use, beside other libraries'");
   AddRunOptions(kernels, run);
   kernels.callback([&] { status = TimeKernels(run); });
+
+  ReportOptions merged;
+  CLI::App& report = *app.add_subcommand("report", "Put runs of kernels together as Markdown");
+  AddReportOptions(report, merged);
+  report.callback([&] { status = Report(merged); });
 
   std::string matrix;
   std::string path;

@@ -25,12 +25,22 @@ std::optional<double> Measurement::speedup() const {
   return baseline->seconds / own->seconds;
 }
 
+int64_t Measurement::failures() const {
+  return std::ranges::count_if(ours, [](const Timing& each) { return !each.failure.empty(); });
+}
+
 double Measurement::BytesPerEntry(const Timing& timing) const {
   return static_cast<double>(timing.plan_bytes) / static_cast<double>(entries);
 }
 
 double Measurement::BandwidthShare(const Timing& timing) const {
   return static_cast<double>(timing.plan_bytes + operand_bytes) / timing.seconds / bandwidth;
+}
+
+std::string Results::title() const {
+  if (against.empty()) return "Times on " + device;
+  return absl::StrCat(every_kernel ? "The best kernel's speed-up" : "Speed-up", " over ", against,
+                      " on ", device);
 }
 
 double Summary::geometric_mean() const {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -35,6 +37,9 @@ struct Measurement {
   // The fastest of ours against the fastest baseline.
   std::optional<double> speedup() const;
 
+  // Among ours.
+  int64_t failures() const;
+
   double BytesPerEntry(const Timing& timing) const;
 
   // Counts the plan, x and y once each.
@@ -43,8 +48,12 @@ struct Measurement {
 
 struct Results {
   std::string device;
+  std::string against;  // The libraries of the baselines.
   bool every_kernel = false;
   std::vector<Measurement> measurements;
+
+  // Names those three.
+  std::string title() const;
 };
 
 // The speed-ups of some cases.
@@ -66,5 +75,15 @@ std::vector<Summary> Summarize(std::span<const Measurement> measurements);
 
 // One for each width.
 std::vector<Summary> SplitByWidth(const Summary& summary);
+
+// Each name that `name_of` gives for the items, once, in the order in which they first appear.
+std::vector<std::string> Distinct(const auto& items, auto name_of) {
+  std::vector<std::string> names;
+  for (const auto& item : items) {
+    const std::string name = std::invoke(name_of, item);
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return names;
+}
 
 }  // namespace sparsewire::bench

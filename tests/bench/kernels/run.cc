@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <future>
 #include <iostream>
 
@@ -13,6 +14,7 @@
 #include "core/io/file.h"
 #include "core/parallel.h"
 #include "kernels/backends.h"
+#include "tests/bench/kernels/chart.h"
 #include "tests/bench/kernels/json.h"
 #include "tests/bench/kernels/measure.h"
 #include "tests/bench/kernels/suite.h"
@@ -39,6 +41,16 @@ struct Defaults {
 };
 
 bool IsCpu(const Backend& backend) { return backend.name() == std::string("cpu"); }
+
+// With the processor's name, if that is the device.
+std::string DeviceOf(const Backend& backend) {
+  std::ifstream facts("/proc/cpuinfo");
+  for (std::string line; IsCpu(backend) && std::getline(facts, line);) {
+    if (!absl::StartsWith(line, "model name")) continue;
+    return absl::StrCat(line.substr(line.find(": ") + 2), ", ", backend.device());
+  }
+  return backend.device();
+}
 
 Defaults DefaultsOf(const Backend& backend) {
   // A processor is shared with other programs, so its times scatter more.
@@ -106,8 +118,9 @@ absl::StatusOr<std::vector<Kernel>> ChosenKernels(const Backend& backend,
 }
 
 absl::Status Save(const Results& results, const RunOptions& options) {
-  if (options.json.empty()) return absl::OkStatus();
-  return WriteFile(options.json, absl::Cord(ToJson(results)));
+  if (!options.json.empty()) RETURN_IF_ERROR(WriteFile(options.json, absl::Cord(ToJson(results))));
+  if (!options.chart.empty()) RETURN_IF_ERROR(WriteFile(options.chart, absl::Cord(Chart(results))));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<Exercise>> Prepare(const Subject& subject, std::span<const Work> works) {
@@ -145,7 +158,7 @@ absl::StatusOr<int64_t> TimeSubjects(const Rig& rig, std::span<const Subject> su
         each.set = subject.set;
         each.matrix = subject.name;
         std::cout << Lines(each, results.every_kernel) << std::flush;
-        for (const Timing& timing : each.ours) failures += timing.failure.empty() ? 0 : 1;
+        failures += each.failures();
         results.measurements.push_back(std::move(each));
       }));
     }
@@ -166,8 +179,14 @@ absl::Status TimeKernels(const RunOptions& options) {
   ASSIGN_OR_RETURN(const std::vector<Subject> subjects, ChosenSubjects(options, scale));
   ASSIGN_OR_RETURN(const std::unique_ptr<Lane> lane, backend.NewLane());
 
-  Results results = {backend.device(), options.every_kernel || !options.kernels.empty()};
-  Rig rig = {backend, *lane, BaselinesOf(backend), defaults.effort};
+  Results results = {.device = DeviceOf(backend),
+                     .every_kernel = options.every_kernel || !options.kernels.empty()};
+  Rig rig = {.backend = backend, .lane = *lane, .effort = defaults.effort};
+  for (const Library& library : LinkedLibraries()) {
+    if (library.backend != backend.name()) continue;
+    absl::StrAppend(&results.against, results.against.empty() ? "" : " and ", library.name);
+    std::ranges::copy(library.baselines, std::back_inserter(rig.baselines));
+  }
   if (results.every_kernel) {
     ASSIGN_OR_RETURN(rig.kernels, ChosenKernels(backend, options.kernels));
     rig.effort = defaults.effort_for_every_kernel;
@@ -180,7 +199,7 @@ absl::Status TimeKernels(const RunOptions& options) {
   const absl::StatusOr<int64_t> failures = TimeSubjects(rig, subjects, works, options, results);
   std::cout << '\n' << SummaryLines(results) << std::flush;
   if (!failures.ok() || *failures == 0) return failures.status();
-  return absl::DataLossError(absl::StrCat("the lines marked FAILED number ", *failures));
+  return absl::DataLossError(absl::StrCat(*failures, " failed: see the lines marked FAILED"));
 }
 
 }  // namespace sparsewire::bench

@@ -21,6 +21,7 @@ struct RunOptions {
   std::string backend = "auto";
   std::optional<double> scale;
   std::string json;
+  std::string chart;
 };
 
 // Prints each case as it is timed, and rewrites the files after each matrix, so that a run which is

@@ -1,5 +1,8 @@
 #include "tests/bench/kernels/text.h"
 
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "core/error.h"
 
@@ -47,7 +50,7 @@ std::string Failures(absl::string_view verdict, std::span<const Timing> timings)
 
 std::string Heading(const Results& results, double bandwidth) {
   return absl::StrFormat(
-      "%s, copies at %.0f GB/s\n\n%-9s %-20.20s %-11s %3s %8s  %-18s %9s%s\n", results.device,
+      "%s, copies at %.0f GB/s\n\n%-9s %-20.20s %-11s %3s %8s  %-18s %9s%s\n", results.title(),
       bandwidth / 1e9, "set", "matrix", "work", "N", "speed-up", "baseline", "us",
       results.every_kernel ? " | kernel, bytes an entry, time to build: us of each variant"
                            : absl::StrFormat("  %-18s %9s %8s %7s %9s", "kernel", "us", "plan ms",
@@ -84,8 +87,7 @@ std::string SummaryLines(const Results& results) {
 }
 
 std::string Printable(const std::string& name) {
-  const std::string quoted = Quoted(name);
-  return quoted.size() == name.size() + 2 && quoted.substr(1, name.size()) == name ? name : quoted;
+  return std::ranges::all_of(name, absl::ascii_isprint) ? name : Quoted(name);
 }
 
 }  // namespace sparsewire::bench

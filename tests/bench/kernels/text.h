@@ -15,7 +15,7 @@ std::string Lines(const Measurement& measurement, bool every_kernel);
 // For each set and work, the geometric mean of the speed-ups, their worst, and each width's mean.
 std::string SummaryLines(const Results& results);
 
-// A matrix's name, which may be that of a user's file: quoted and escaped, unless it is plain.
+// Text that may hold the name of a user's file: quoted and escaped, unless it is plain ASCII.
 std::string Printable(const std::string& name);
 
 }  // namespace sparsewire::bench

@@ -1,12 +1,20 @@
+// Each program compiles this with the macros of the libraries that it links.
 #include "tests/bench/kernels/baselines/baseline.h"
 
 namespace sparsewire::bench {
 
-std::vector<Baseline> BaselinesOf([[maybe_unused]] const Backend& backend) {
+std::vector<Library> LinkedLibraries() {
+  return {
 #ifdef SPARSEWIRE_WITH_CUSPARSE
-  if (backend.name() == std::string("cuda")) return CusparseBaselines();
+      Cusparse(),
 #endif
-  return {};
+#ifdef SPARSEWIRE_WITH_MKL
+      Mkl(),
+#endif
+#ifdef SPARSEWIRE_WITH_EIGEN
+      EigenLibrary(),
+#endif
+  };
 }
 
 }  // namespace sparsewire::bench

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/backend.h"
+#include "kernels/lane.h"
 
 namespace sparsewire::bench {
 
@@ -30,9 +30,17 @@ struct Baseline {
   std::function<Product(const Problem&)> prepare;
 };
 
-// Those that this program was built with, the usual best first.
-std::vector<Baseline> BaselinesOf(const Backend& backend);
+struct Library {
+  std::string name;
+  std::string backend;              // The name of the one whose memory it works in.
+  std::vector<Baseline> baselines;  // The usual best first.
+};
 
-std::vector<Baseline> CusparseBaselines();
+// Those of the three below that this program was built with.
+std::vector<Library> LinkedLibraries();
+
+Library Cusparse();
+Library Mkl();
+Library EigenLibrary();
 
 }  // namespace sparsewire::bench

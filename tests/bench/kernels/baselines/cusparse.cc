@@ -2,6 +2,7 @@
 #include <memory>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "kernels/cuda/primitives/primitives.h"
 #include "kernels/cuda/vendor/prepared_product.h"
 #include "tests/bench/kernels/baselines/baseline.h"
@@ -55,9 +56,9 @@ Product PrepareSlicedEll(int slice_rows, const Problem& problem) {
 
 }  // namespace
 
-std::vector<Baseline> CusparseBaselines() {
+Library Cusparse() {
   const auto csr = [](const Method& method) { return std::bind_front(PrepareCsr, method); };
-  return {
+  const std::vector<Baseline> baselines = {
       {"cusparse_spmv_alg1", csr({CUSPARSE_SPMV_CSR_ALG1})},
       {"cusparse_spmv_alg2", csr({CUSPARSE_SPMV_CSR_ALG2})},
       // Nothing promises that preprocessing helps, or works, for a transposed product.
@@ -68,6 +69,9 @@ std::vector<Baseline> CusparseBaselines() {
       {"cusparse_spmm_alg3", csr({CUSPARSE_SPMM_CSR_ALG3})},
       {"cusparse_spmm_alg1", csr({CUSPARSE_SPMM_CSR_ALG1})},
   };
+  return {absl::StrCat("cuSPARSE ", CUSPARSE_VER_MAJOR, ".", CUSPARSE_VER_MINOR, ".",
+                       CUSPARSE_VER_PATCH),
+          "cuda", baselines};
 }
 
 }  // namespace sparsewire::bench
