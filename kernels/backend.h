@@ -6,7 +6,6 @@
 #include <span>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "kernels/kernel.h"
@@ -41,9 +40,6 @@ class Backend {
   // Some instant kernel fits every width, and the first that does is the safe default. Some kernel
   // is deterministic.
   virtual std::span<const Kernel> kernels() const = 0;
-
-  // What benchmarks compare the kernels with. Not all of these keep our promises about numbers.
-  virtual std::vector<Kernel> baselines() const { return {}; }
 
   // Host memory that lanes copy from and to at full speed.
   StagingPool& staging() { return staging_; }

@@ -37,12 +37,6 @@ class CudaBackend : public Backend {
 
   std::span<const Kernel> kernels() const override { return kernels_; }
 
-  std::vector<Kernel> baselines() const override {
-    std::vector<Kernel> all(kCusparseKernels.begin(), kCusparseKernels.end());
-    all.insert(all.end(), kCusparseBaselines.begin(), kCusparseBaselines.end());
-    return all;
-  }
-
  private:
   const std::string device_;
   const DeviceAllocator allocator_;

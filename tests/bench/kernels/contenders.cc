@@ -1,27 +1,34 @@
 #include "tests/bench/kernels/contenders.h"
 
 #include <map>
-#include <optional>
 #include <utility>
 
-#include "core/error.h"
 #include "kernels/planner/planner.h"
 #include "tests/bench/kernels/stopwatch.h"
 
 namespace sparsewire::bench {
 namespace {
 
-// The seconds that it takes, once the matrix is on the back end.
-absl::StatusOr<double> Tune(Planner& planner, Lane& lane, int64_t width) {
-  RETURN_IF_ERROR(planner.Choose(lane, {width}).status());
-  return SecondsOnce(lane, [&] { planner.Tune(lane, width); });
+struct Tuning {
+  double seconds = 0;  // From when the matrix is on the back end.
+  std::vector<Contender> failed;
+};
+
+Tuning Tune(Planner& planner, Lane& lane, int64_t width) {
+  planner.Choose(lane, {width}).IgnoreError();  // Served asks again, and reports it.
+  Standing standing;
+  Tuning tuning = {SecondsOnce(lane, [&] { standing = planner.Tune(lane, width); }).value_or(0)};
+  // A server would go on without these kernels, but the figure would not be the one intended.
+  for (const Failure& failure : standing.ranking.value_or(Ranking()).failures) {
+    tuning.failed.push_back({failure.kernel->name, absl::InternalError(failure.message)});
+  }
+  return tuning;
 }
 
-Contender Served(Planner& planner, Lane& lane, Use use, const absl::StatusOr<double>& tuning) {
-  if (!tuning.ok()) return {"planner", tuning.status()};
-  const absl::StatusOr<Choice> choice = planner.Choose(lane, use);
+Contender Served(Planner& planner, Lane& lane, int64_t width, double tuning_seconds) {
+  const absl::StatusOr<Choice> choice = planner.Choose(lane, {width});
   if (!choice.ok()) return {"planner", choice.status()};
-  return {choice->kernel->name, choice->plan, *tuning, choice->variant};
+  return {choice->kernel->name, choice->plan, tuning_seconds, choice->variant};
 }
 
 Contender Build(const Kernel& kernel, Lane& lane, const ResidentCsr& a) {
@@ -50,14 +57,15 @@ Contenders PlannersChoices(Backend& backend, Lane& lane, const Exercise& exercis
   const auto planner_of = [&](const Case& each) -> Planner& {
     return each.op == Op::kNone ? plain : transposed;
   };
-  std::vector<absl::StatusOr<double>> tunings;
+  std::vector<Tuning> tunings;
   for (const Case& each : exercise.cases) {
     tunings.push_back(Tune(planner_of(each), lane, each.width()));
   }
   Contenders contenders;
   for (const Case& each : exercise.cases) {
-    const absl::StatusOr<double>& tuning = tunings[contenders.size()];
-    contenders.push_back({Served(planner_of(each), lane, {each.width()}, tuning)});
+    const Tuning& tuning = tunings[contenders.size()];
+    contenders.push_back(tuning.failed);
+    contenders.back().push_back(Served(planner_of(each), lane, each.width(), tuning.seconds));
   }
   return contenders;
 }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "kernels/backend.h"
 #include "tests/bench/kernels/exercise.h"
 
@@ -22,7 +22,7 @@ struct Contender {
 // A list for each case of an exercise.
 using Contenders = std::vector<std::vector<Contender>>;
 
-// What one planner serves once it has tuned for all the cases.
+// What the planner serves once it has tuned for all the cases, after the kernels that failed it.
 Contenders PlannersChoices(Backend& backend, Lane& lane, const Exercise& exercise);
 
 // Each of `kernels` that fits the case and takes the matrix, followed by its variants.

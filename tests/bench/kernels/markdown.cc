@@ -90,7 +90,7 @@ std::string DetailTable(const Summary& summary) {
   for (const Measurement* each : summary.cases) {
     const Timing& ours = *Fastest(each->ours);
     const Timing& baseline = *Fastest(each->baselines);
-    table += Row({each->matrix, absl::StrCat(each->width), ours.kernel,
+    table += Row({each->matrix, absl::StrCat(each->width), ours.label(),
                   absl::StrFormat("%.1f", ours.seconds * 1e6), baseline.kernel,
                   absl::StrFormat("%.1f", baseline.seconds * 1e6), Times(*each->speedup()),
                   absl::StrFormat("%.0f", ours.planning_seconds * 1e3),

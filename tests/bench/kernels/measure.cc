@@ -10,7 +10,7 @@
 namespace sparsewire::bench {
 namespace {
 
-// A first sample this many times the best so far is not worth repeating.
+// A kernel that takes this many times as long as the best so far is not worth timing well.
 constexpr double kHopelessFactor = 3;
 
 // The operands of one case on the back end, on which products are timed and checked.

@@ -9,6 +9,10 @@
 
 namespace sparsewire::bench {
 
+std::string Timing::label() const {
+  return variant == 0 ? kernel : absl::StrCat(kernel, "/", variant);
+}
+
 const Timing* Fastest(std::span<const Timing> timings) {
   const Timing* fastest = nullptr;
   for (const Timing& each : timings) {

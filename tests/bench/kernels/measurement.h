@@ -17,6 +17,9 @@ struct Timing {
   double planning_seconds = 0;  // To tune for this width, or to build this one kernel's plan.
   int64_t plan_bytes = 0;       // Of our kernels only.
   std::string failure;          // Empty if it ran and its answer was right.
+
+  // Such as "sliced", or "sliced/2" for a variant.
+  std::string label() const;
 };
 
 // Null if all of them failed.

@@ -19,7 +19,7 @@ absl::StatusOr<double> SecondsOnce(Lane& lane, absl::FunctionRef<void()> enqueue
 
 absl::StatusOr<double> MedianSeconds(Lane& lane, Effort effort, absl::FunctionRef<void()> enqueue,
                                      double hopeless) {
-  RETURN_IF_ERROR(SecondsOnce(lane, enqueue).status());
+  ASSIGN_OR_RETURN(const double cold, SecondsOnce(lane, enqueue));
   ASSIGN_OR_RETURN(const double single, SecondsOnce(lane, enqueue));
   const int64_t repeats = std::llround(std::ceil(effort.seconds_per_sample / single));
   const auto train = [&] {
@@ -27,7 +27,8 @@ absl::StatusOr<double> MedianSeconds(Lane& lane, Effort effort, absl::FunctionRe
   };
   std::vector<double> samples;
   if (repeats == 1) samples.push_back(single);
-  while (samples.empty() || (std::ssize(samples) < effort.samples && samples[0] <= hopeless)) {
+  const int wanted = std::min(cold, single) > hopeless ? 1 : effort.samples;
+  while (std::ssize(samples) < wanted) {
     ASSIGN_OR_RETURN(const double seconds, SecondsOnce(lane, train));
     samples.push_back(seconds / static_cast<double>(repeats));
   }

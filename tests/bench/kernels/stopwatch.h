@@ -18,7 +18,8 @@ struct Effort {
 // How long `enqueue` and the wait for its work take.
 absl::StatusOr<double> SecondsOnce(Lane& lane, absl::FunctionRef<void()> enqueue);
 
-// The median for one call, after one to warm up. A first sample above `hopeless` is the only one.
+// The median for one call, after one to warm up. If the first two calls each take longer than
+// `hopeless`, one sample is enough.
 absl::StatusOr<double> MedianSeconds(Lane& lane, Effort effort, absl::FunctionRef<void()> enqueue,
                                      double hopeless = std::numeric_limits<double>::infinity());
 

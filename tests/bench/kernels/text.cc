@@ -12,7 +12,7 @@ namespace {
 std::string Served(const Measurement& m) {
   const Timing* ours = Fastest(m.ours);
   if (ours == nullptr) return "";
-  return absl::StrFormat("  %-18s %9.1f %8.1f %7.2f %8.0f%%", ours->kernel, ours->seconds * 1e6,
+  return absl::StrFormat("  %-18s %9.1f %8.1f %7.2f %8.0f%%", ours->label(), ours->seconds * 1e6,
                          ours->planning_seconds * 1e3, m.BytesPerEntry(*ours),
                          100 * m.BandwidthShare(*ours));
 }
@@ -39,9 +39,7 @@ std::string Failures(absl::string_view verdict, std::span<const Timing> timings)
   std::string text;
   for (const Timing& each : timings) {
     if (each.failure.empty()) continue;
-    absl::StrAppend(&text, "  ", verdict, " ", each.kernel,
-                    each.variant == 0 ? "" : absl::StrCat(" variant ", each.variant), ": ",
-                    each.failure, "\n");
+    absl::StrAppend(&text, "  ", verdict, " ", each.label(), ": ", each.failure, "\n");
   }
   return text;
 }
