@@ -15,7 +15,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "core/dtype.h"
+#include "core/product_types.h"
 
 // An array stays in registers only if every loop over it is unrolled.
 #define SPARSEWIRE_UNROLL _Pragma("GCC unroll 16")
@@ -170,7 +170,23 @@ class Strip {
     }
   }
 
-  // Adds a[i] x[indices[i]] to sum i, with the processor's gather instruction.
+  // Adds a[i] x[indices[i]] to sum i.
+  template <typename A, typename X>
+  HWY_INLINE void AddPicked(const A* a, const X* x, const uint16_t* indices) {
+    // The compiler builds this array in registers, provided that it sees numbers being copied.
+    X picked[kWidth];
+    SPARSEWIRE_UNROLL
+    for (int i = 0; i < kWidth; ++i) {
+      if constexpr (IsShortFloat(kDTypeOf<X>)) {
+        picked[i].bits = x[indices[i]].bits;
+      } else {
+        picked[i] = x[indices[i]];
+      }
+    }
+    AddProducts(a, picked);
+  }
+
+  // The same, with the processor's gather instruction.
   HWY_INLINE void AddGathered(const S* a, const S* x, const uint16_t* indices) {
     SPARSEWIRE_UNROLL
     for (int i = 0; i < kRegisters; ++i) {

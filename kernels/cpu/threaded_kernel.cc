@@ -68,15 +68,17 @@ namespace {
 
 HWY_EXPORT(MultiplyCsr);
 
-// Small enough to share out a small matrix. The bits of a long row's sum depend on where it is cut,
-// so these must not depend on the threads or the width.
-constexpr int64_t kMostRows = 1 << 10;
-constexpr int64_t kMostEntries = 1 << 12;
+// Enough portions for any number of cores, but so few that partial sums take little workspace. The
+// bits of a long row's sum depend on where it is cut, so only the matrix may decide that.
+std::vector<Portion> DivideCsr(const ResidentCsr& a) {
+  constexpr int64_t kPortions = 1 << 10;
+  return DivideByEntries(a, std::max<int64_t>(a.rows / kPortions, 1 << 10),
+                         std::max<int64_t>(a.entries / kPortions, 1 << 12));
+}
 
 class ThreadedPlan : public PortionedPlan {
  public:
-  ThreadedPlan(Lane& /*lane*/, const ResidentCsr& a)
-      : PortionedPlan(DivideByEntries(a, kMostRows, kMostEntries)), csr_(a) {}
+  ThreadedPlan(Lane& /*lane*/, const ResidentCsr& a) : PortionedPlan(DivideCsr(a)), csr_(a) {}
 
   int64_t bytes() const override { return csr_.bytes(); }
 

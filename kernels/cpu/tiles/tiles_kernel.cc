@@ -63,10 +63,7 @@ HWY_INLINE void AddSliceTimesVector(Cursor<typename Operands::A> at, int length,
     if constexpr (kGather) {
       sums.AddGathered(at.values, tile.x, at.columns);
     } else {
-      typename Operands::X picked[kPiecesPerSlice];
-      SPARSEWIRE_UNROLL
-      for (int k = 0; k < kPiecesPerSlice; ++k) picked[k] = tile.x[at.columns[k]];
-      sums.AddProducts(at.values, picked);
+      sums.AddPicked(at.values, tile.x, at.columns);
     }
   }
   S each[kPiecesPerSlice];
