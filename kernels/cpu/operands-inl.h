@@ -23,6 +23,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace sparsewire::cpu::HWY_NAMESPACE {
 
+// NOLINTNEXTLINE(misc-redundant-expression): the two are the same for only one target.
+inline constexpr bool kPortable = HWY_TARGET == HWY_STATIC_TARGET;
+
 // Some columns of x and of the sums, which strips of one width cover. The last strip may reach into
 // the padding, which may hold anything. Vectors have none.
 template <typename Value, typename Operand, int kStripWidth, bool kIsVector = false>
@@ -85,7 +88,7 @@ void VisitWidths(View x, MutableView sums, const Visitor& visit) {
 template <typename Visitor>
 void VisitOperands(DType a, View x, MutableView sums, const Visitor& visit) {
   VisitProductTypes(a, x.dtype, [&]<typename A, typename X>(A, X) {
-    if constexpr (std::is_floating_point_v<Sum<A>> || HWY_TARGET == HWY_STATIC_TARGET) {
+    if constexpr (std::is_floating_point_v<Sum<A>> || kPortable) {
       if (sums.columns() == 1 && x.layout.row_stride == 1 && sums.layout.row_stride == 1) {
         return visit(Operands<A, X, 1, true>::Of(x, sums));
       }
