@@ -3,18 +3,18 @@
 # shellcheck source=scripts/lib/job.sh
 source "$(dirname "$0")/lib/job.sh"
 
-runs_on_cpu() {
+runs_on_gpu() {
   if [[ " $* " =~ \ --backend[\ =](cpu|cuda)\  ]]; then
-    [[ ${BASH_REMATCH[1]} == cpu ]]
+    [[ ${BASH_REMATCH[1]} == cuda ]]
   else
-    ! nvidia-smi --list-gpus &>/dev/null
+    nvidia-smi --list-gpus &>/dev/null
   fi
 }
 
 parse_arguments
 install_packages build test
 program=sparsewire-bench
-if runs_on_cpu "$@"; then
+if ! runs_on_gpu "$@"; then
   program=sparsewire-bench-cpu
   use_mkl
 fi

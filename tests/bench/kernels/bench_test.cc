@@ -212,6 +212,7 @@ TEST_F(CommandLine, NamesWhatItCannotRun) {
   EXPECT_THAT(refusal("--kernels", "none"), HasSubstr(R"(no kernel starts with "none")"));
   EXPECT_THAT(refusal("--json", directory_.path() / "none/run.json"), HasSubstr("run.json"));
   EXPECT_THAT(refusal(matrix_, "none.mtx"), HasSubstr("none.mtx"));
+  EXPECT_THAT(refusal(matrix_, Write("tiny.npz.gz", "")), HasSubstr(R"(listed as "tiny")"));
 }
 
 TEST_F(CommandLine, MergesRunsOfOneDeviceWithTheLaterWinning) {

@@ -72,7 +72,7 @@ absl::StatusOr<std::vector<Work>> ChosenWorks(const RunOptions& options, const D
 }
 
 absl::StatusOr<std::vector<Subject>> ChosenSubjects(const RunOptions& options, double scale) {
-  for (const std::string& file : options.files) RETURN_IF_ERROR(SizeOfFile(file).status());
+  RETURN_IF_ERROR(CheckFiles(options.files));
   std::vector<std::string> sets = options.sets;
   if (sets.empty()) sets = {options.files.empty() ? "generated" : "files"};
   std::vector<Subject> subjects;

@@ -5,9 +5,11 @@
 #include <filesystem>
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "core/error.h"
 #include "core/io/array_file.h"
+#include "core/io/file.h"
 #include "core/parallel.h"
 #include "core/sizes.h"
 
@@ -136,6 +138,16 @@ std::vector<Subject> GeneratedSet(double scale) {
       {set, "itemitem50k", std::bind_front(Uniform, side(50'000, 2), 98e6 * scale)},
       {set, "pruned12k", std::bind_front(Uniform, side(12'288, 2), 29e6 * scale)},
   };
+}
+
+absl::Status CheckFiles(std::span<const std::string> paths) {
+  std::set<std::string> names;
+  for (const std::string& path : paths) {
+    RETURN_IF_ERROR(SizeOfFile(path).status());
+    if (names.insert(NameOfFile(path)).second) continue;
+    return absl::InvalidArgumentError("two FILEs would be listed as " + Quoted(NameOfFile(path)));
+  }
+  return absl::OkStatus();
 }
 
 std::vector<Subject> FileSet(std::span<const std::string> paths) {

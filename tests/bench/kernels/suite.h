@@ -20,6 +20,9 @@ struct Subject {
 // Stencils, a power-law graph, and uniform matrices of three densities.
 std::vector<Subject> GeneratedSet(double scale);
 
+// Refuses a missing file, and two that would have one name, before any time is spent.
+absl::Status CheckFiles(std::span<const std::string> paths);
+
 // Each matrix at its own size, named by its file without the extensions.
 std::vector<Subject> FileSet(std::span<const std::string> paths);
 
