@@ -8,8 +8,8 @@ sparsewire_library(closed_loop
 
 sparsewire_library(cli
   SOURCES catalog_commands.cc command_line.cc complex_parts.cc drawing.cc file_commands.cc input.cc
-          load_command.cc multiply_command.cc progress_bar.cc repeated_check.cc report_json.cc
-          report_text.cc spy_command.cc structure_text.cc transfers.cc typography.cc
+          load_command.cc multiply_command.cc plans_text.cc progress_bar.cc repeated_check.cc
+          report_json.cc report_text.cc spy_command.cc structure_text.cc transfers.cc typography.cc
   DEPS sparsewire::client sparsewire::closed_loop sparsewire::io CLI11::CLI11
        nlohmann_json::nlohmann_json PNG::PNG)
 

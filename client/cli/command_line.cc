@@ -71,6 +71,7 @@ void Declare(CLI::App& app, PutArguments& put) {
   AddOperand(app, "FILE", put.file, kInputHelp);
   AddReading(app, put.reading);
   app.add_flag("--stage", put.options.stage, "Keep the version without moving the name to it");
+  app.add_flag("--wait", put.options.wait, "Return only when the kernels are tuned for it");
   AddIfGeneration(app, put.options.if_generation);
 }
 
@@ -135,6 +136,8 @@ void Declare(CLI::App& app, MultiplyArguments& multiply) {
       app.add_option("--c", multiply.c, "Add this dense file, or stored:NAME")->type_name("C");
   AddScalar(app, "--beta", multiply.beta, "Scale c (default: 1)")->needs(c);
   AddChoice(app, "--dtype", multiply.dtype, kDTypes, "Of y (default: that of x, or i32 for i8)");
+  app.add_flag("--deterministic", multiply.deterministic,
+               "Give the same bits every time, however the call is batched");
 }
 
 void Declare(CLI::App& /*app*/, InfoArguments& /*info*/) {}

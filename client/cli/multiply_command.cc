@@ -17,8 +17,11 @@ absl::StatusOr<Product> ProductOf(const PinnedMatrix& a, const Input& x,
                                   const std::optional<Input>& c,
                                   const MultiplyArguments& arguments) {
   const DType x_dtype = Multiplies(a.version.dtype, x.dtype()) ? x.dtype() : a.version.dtype;
-  Product product = {
-      .a = a.matrix, .op = arguments.op, .alpha = arguments.alpha, .dtype = arguments.dtype};
+  Product product = {.a = a.matrix,
+                     .op = arguments.op,
+                     .alpha = arguments.alpha,
+                     .dtype = arguments.dtype,
+                     .deterministic = arguments.deterministic};
   ASSIGN_OR_RETURN(product.x, x.ToOperand(x_dtype));
   if (c) {
     product.beta = arguments.beta;
@@ -43,8 +46,10 @@ absl::StatusOr<Result> MultiplyByParts(const Client& client, const PinnedMatrix&
   if (c) {
     ASSIGN_OR_RETURN(addend, c->ToDense(dtype));
   }
-  ASSIGN_OR_RETURN(Result result,
-                   client.Multiply({.a = a.matrix, .x = SplitParts(whole), .op = arguments.op}));
+  ASSIGN_OR_RETURN(Result result, client.Multiply({.a = a.matrix,
+                                                   .x = SplitParts(whole),
+                                                   .op = arguments.op,
+                                                   .deterministic = arguments.deterministic}));
   ASSIGN_OR_RETURN(const Dense product, JoinParts(result.array, whole.is_vector()));
   ASSIGN_OR_RETURN(result.array, ScaleAndAdd(ScalarOf(arguments.alpha), product,
                                              ScalarOf(arguments.beta), addend));

@@ -19,6 +19,7 @@ struct MultiplyArguments {
   std::complex<double> alpha = 1;
   std::complex<double> beta = 1;  // Counts only with c.
   std::optional<DType> dtype;     // Of the result.
+  bool deterministic = false;
   // At most one of these.
   std::optional<std::string> output;
   std::optional<std::string> store_as;

@@ -93,16 +93,41 @@ Object Json(const Structure& structure) {
            {{"rows", picture.rows}, {"columns", picture.columns}, {"counts", picture.counts}}}};
 }
 
-Object Json(const Description& description) {
+Object Json(const Candidate& candidate) {
+  if (!candidate.failure.empty())
+    return {{"kernel", candidate.kernel}, {"failure", candidate.failure}};
+  return {{"kernel", candidate.kernel},
+          {"variant", candidate.variant},
+          {"seconds", absl::ToDoubleSeconds(candidate.time)},
+          {"bytes", candidate.bytes}};
+}
+
+Object Json(const PlanInfo& plan, int64_t entries) {
   constexpr std::array kOps = {"none", "transpose", "adjoint"};
+  Object candidates = Object::array();
+  for (const Candidate& candidate : plan.candidates) candidates.push_back(Json(candidate));
+  return {{"op", kOps[static_cast<size_t>(plan.op)]},
+          {"kernel", plan.kernel},
+          {"bytes", plan.bytes},
+          {"bytes_per_entry",
+           entries == 0 ? Object()
+                        : Object(static_cast<double>(plan.bytes) / static_cast<double>(entries))},
+          {"variant", plan.variant},
+          {"min_width", plan.min_width},
+          {"max_width", plan.max_width},
+          {"deterministic", plan.deterministic},
+          {"pending", plan.pending},
+          {"timed_width", plan.timed_width},
+          {"candidates", std::move(candidates)}};
+}
+
+Object Json(const Description& description) {
   Object object = Json(description.name.name, description.version);
   object.update(Json(description.name));
   object["resident_bytes"] = description.resident_bytes;
   object["plans"] = Object::array();
   for (const PlanInfo& plan : description.plans) {
-    object["plans"].push_back({{"op", kOps[static_cast<size_t>(plan.op)]},
-                               {"kernel", plan.kernel},
-                               {"bytes", plan.bytes}});
+    object["plans"].push_back(Json(plan, description.version.entries));
   }
   if (description.structure) object["structure"] = Json(*description.structure);
   return object;

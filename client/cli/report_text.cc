@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <iterator>
@@ -7,6 +6,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "client/cli/plans_text.h"
 #include "client/cli/report.h"
 #include "client/cli/structure_text.h"
 #include "client/cli/typography.h"
@@ -110,7 +110,6 @@ std::string Text(const Listing& names) {
 }
 
 std::string Text(const Description& description) {
-  constexpr std::array kPlans = {"plan for A", "plan for A^T", "plan for A^H"};
   const auto& [name, version, resident_bytes, plans, structure] = description;
   Table facts = {{"shape", ExtentsText(OutlineOf(version))}, {"dtype", NameOf(version.dtype)}};
   std::ranges::move(EntryFacts(version, structure), std::back_inserter(facts));
@@ -118,16 +117,13 @@ std::string Text(const Description& description) {
       {"stored", absl::StrCat(BytesText(version.stored_bytes), ", ", NameOf(version.format))});
   facts.push_back({"resident", resident_bytes == 0 ? "no" : BytesText(resident_bytes)});
   facts.push_back({"generation", absl::StrCat(name.generation)});
-  for (const PlanInfo& plan : plans) {
-    facts.push_back({kPlans[static_cast<size_t>(plan.op)],
-                     absl::StrCat(plan.kernel, ", ", BytesText(plan.bytes))});
-  }
   Table versions = VersionTable("");
   for (const VersionInfo& kept : name.versions) {
     versions.push_back(VersionRow(kept.version == name.current ? "current" : "", kept));
   }
   return absl::StrCat(name.name, "@", version.version, "\n", TableText(facts, "ll", kIndent), "\n",
                       structure ? PictureText(version, structure->picture, kIndent) + "\n" : "",
+                      plans.empty() ? "" : PlansText(plans, version.entries, kIndent) + "\n",
                       TableText(versions, kVersionAlignment, kIndent));
 }
 

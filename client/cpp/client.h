@@ -79,6 +79,7 @@ struct Product {
   std::complex<double> beta = 0;
   std::optional<Operand> c;    // Dense. If it is not a batch, every item shares it.
   std::optional<DType> dtype;  // Of the result. If unset, that of x, or i32 for i8.
+  bool deterministic = false;
 };
 
 class Client {

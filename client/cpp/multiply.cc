@@ -47,6 +47,7 @@ absl::StatusOr<Terms> TermsOf(const ViewProduct& call) {
   Product product = {call.a, DenseView(call.x), options.op, options.alpha, options.beta};
   if (options.c.layout != Layout()) product.c = DenseView(options.c);
   product.dtype = call.y.dtype;
+  product.deterministic = options.deterministic;
   ASSIGN_OR_RETURN(Terms terms, Terms::Of(product));
   RETURN_IF_ERROR(CheckCutsAlike(terms, OutlineOf(call.y)));
   return terms;

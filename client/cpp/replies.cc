@@ -33,6 +33,23 @@ absl::StatusOr<VersionInfo> DecodeVersion(const v1::VersionInfo& message) {
                                 absl::Nanoseconds(message.create_time().nanos())};
 }
 
+absl::StatusOr<PlanInfo> DecodePlan(const v1::PlanInfo& message) {
+  PlanInfo plan = {.kernel = message.kernel(),
+                   .bytes = message.bytes(),
+                   .variant = message.variant(),
+                   .min_width = message.min_width(),
+                   .max_width = message.max_width(),
+                   .deterministic = message.deterministic(),
+                   .pending = message.pending(),
+                   .timed_width = message.timed_width()};
+  ASSIGN_OR_RETURN(plan.op, BlameServer(DecodeOp(message.op())));
+  for (const v1::Candidate& each : message.candidates()) {
+    plan.candidates.push_back({each.kernel(), each.variant(), absl::Seconds(each.seconds()),
+                               each.bytes(), each.failure()});
+  }
+  return plan;
+}
+
 }  // namespace
 
 absl::Status BlameServer(const absl::Status& fault) {
@@ -86,8 +103,7 @@ absl::StatusOr<Description> Decode(const v1::DescribeResponse& message) {
   ASSIGN_OR_RETURN(description.name, Decode(message.name()));
   ASSIGN_OR_RETURN(description.version, DecodeVersion(message.version()));
   for (const v1::PlanInfo& plan : message.plans()) {
-    ASSIGN_OR_RETURN(const Op op, BlameServer(DecodeOp(plan.op())));
-    description.plans.push_back({.op = op, .kernel = plan.kernel(), .bytes = plan.bytes()});
+    ASSIGN_OR_RETURN(description.plans.emplace_back(), DecodePlan(plan));
   }
   if (message.has_structure()) {
     ASSIGN_OR_RETURN(description.structure, BlameServer(DecodeStructure(message.structure())));

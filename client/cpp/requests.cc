@@ -78,8 +78,11 @@ absl::StatusOr<Source> SourceOf(const char* field, const Operand& operand) {
 }
 
 absl::StatusOr<Terms> Terms::Of(const Product& product) {
-  Terms terms = {
-      .op = product.op, .alpha = product.alpha, .beta = product.beta, .dtype = product.dtype};
+  Terms terms = {.op = product.op,
+                 .alpha = product.alpha,
+                 .beta = product.beta,
+                 .dtype = product.dtype,
+                 .deterministic = product.deterministic};
   ASSIGN_OR_RETURN(terms.a, SourceOf("a", product.a));
   ASSIGN_OR_RETURN(terms.x, DenseSourceOf("x", product.x));
   if (product.c && product.beta != 0.0) {
@@ -109,6 +112,7 @@ absl::StatusOr<absl::Cord> MultiplyRequest(const Terms& terms, int64_t limit,
   RETURN_IF_ERROR(operands.Write("a", terms.a, request.mutable_a()));
   RETURN_IF_ERROR(operands.Write("x", terms.x, request.mutable_x()));
   request.set_op(EncodeOp(terms.op));
+  request.set_deterministic(terms.deterministic);
   v1::Epilogue& epilogue = *request.mutable_epilogue();
   epilogue.set_alpha(terms.alpha.real());
   epilogue.set_alpha_imag(terms.alpha.imag());

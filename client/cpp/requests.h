@@ -36,6 +36,7 @@ struct Terms {
   std::complex<double> alpha;
   std::complex<double> beta;
   std::optional<DType> dtype;
+  bool deterministic = false;
 };
 
 absl::StatusOr<v1::Destination> DestinationOf(absl::string_view name, const StoreOptions& options);

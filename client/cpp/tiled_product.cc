@@ -29,6 +29,12 @@ int64_t InlineBytes(const Source& source) {
   return array != nullptr ? BytesToSend(*array) : 0;
 }
 
+// Some items of A are another matrix, whose rows a kernel may add up in another order.
+bool NeedsAllItems(const Terms& terms) {
+  const auto* a = std::get_if<Array>(&terms.a);
+  return terms.deterministic && a != nullptr && a->batch;
+}
+
 // Decoding an array and checking its outline need only the sizes of its payloads.
 absl::StatusOr<Outline> OutlineOf(const v1::Array& y, const std::vector<absl::Cord>& payloads) {
   std::vector<Buffer> sizes;
@@ -64,7 +70,7 @@ absl::Status CheckHolds(const Outline& y, const Outline& result) {
 TiledProduct::TiledProduct(Terms terms, Outline y, bool a_is_named_batch, const ServerInfo& server)
     : terms_(std::move(terms)),
       y_(std::move(y)),
-      cuts_items_(!a_is_named_batch),
+      cuts_items_(!a_is_named_batch && !NeedsAllItems(terms_)),
       limit_(server.max_message_bytes),
       budget_(TileBudget(server)),
       most_items_(y_.items()),

@@ -82,6 +82,7 @@ absl::StatusOr<std::string> PutMatrix(Session& session, absl::string_view name, 
   first.set_name(std::string(name));
   *first.mutable_array() = EncodeArray(WithoutGaps(array), payloads);
   first.set_stage(options.stage);
+  first.set_wait(options.wait);
   if (options.if_generation) first.set_if_generation(*options.if_generation);
 
   // The other half of a small limit is left for the header.

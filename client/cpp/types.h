@@ -44,6 +44,9 @@ struct PutOptions {
   // Keep the version without moving the name to it.
   bool stage = false;
   std::optional<int64_t> if_generation;  // As in WriteOptions.
+  // Return only when A x is tuned for every width that a batch of vectors can have. The version
+  // stays if the timeout passes first.
+  bool wait = false;
   std::optional<absl::Duration> timeout;
   Progress progress;
 };
@@ -74,6 +77,8 @@ struct MultiplyOptions {
   std::complex<double> alpha = 1;
   std::complex<double> beta = 0;
   View c;  // Not read when beta is 0. It may be y itself.
+  // The same bits however the call is batched or split, on one release and kind of device.
+  bool deterministic = false;
   std::optional<absl::Duration> timeout;
 };
 
@@ -113,10 +118,27 @@ struct NameInfo {
   std::vector<VersionInfo> versions;  // Oldest first.
 };
 
+// How one kernel did on a matrix, in its best variant.
+struct Candidate {
+  std::string kernel;
+  int variant = 0;
+  absl::Duration time;  // Of one product.
+  int64_t bytes = 0;
+  std::string failure;  // Why it could not be built or run. It then has no time.
+};
+
+// What serves the products of one op whose x has from min_width to max_width columns.
 struct PlanInfo {
   Op op = Op::kNone;
   std::string kernel;
   int64_t bytes = 0;
+  int variant = 0;
+  int64_t min_width = 0;
+  int64_t max_width = 0;
+  bool deterministic = false;         // It serves those products, and is not tuned.
+  bool pending = false;               // Tuning is under way, and may choose another.
+  int64_t timed_width = 0;            // 0 until the candidates have been timed.
+  std::vector<Candidate> candidates;  // The fastest first.
 };
 
 struct Description {

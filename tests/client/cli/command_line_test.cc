@@ -234,12 +234,38 @@ TEST(Reports, ListTheCurrentVersionOrElseTheNewestStaged) {
 }
 
 TEST(Reports, DescribeTheDensityThePlansAndTheCurrentVersion) {
-  const Description description = {Web(), Version('b'), kMiB, {{Op::kTranspose, "merge", 100}}};
+  const std::vector<PlanInfo> plans = {
+      {.op = Op::kTranspose,
+       .kernel = "merge",
+       .bytes = 30'000,
+       .variant = 2,
+       .min_width = 5,
+       .max_width = 8,
+       .timed_width = 8,
+       .candidates = {{"huge", 0, absl::Microseconds(50), 90'000},
+                      {"merge", 2, absl::Microseconds(100), 30'000},
+                      {"plain", 0, absl::Microseconds(250), 44'000},
+                      {.kernel = "tiles", .failure = "no\nroom"}}},
+      {.kernel = "plain",
+       .bytes = 44'000,
+       .min_width = 65,
+       .max_width = kMaxExtent,
+       .pending = true},
+      {.kernel = "steady", .bytes = 40'000, .deterministic = true}};
+  const Description description = {Web(), Version('b'), kMiB, plans};
   EXPECT_THAT(ToText(description),
-              AllOf(ContainsRegex("density +0.25%"), ContainsRegex("plan for A.T +merge, 100 B"),
-                    ContainsRegex("current +a{12}")));
-  EXPECT_THAT(ToJson(description),
-              HasSubstr(R"("plans":[{"op":"transpose","kernel":"merge","bytes":100}])"));
+              AllOf(ContainsRegex("density +0.25%"), ContainsRegex("current +a{12}"),
+                    ContainsRegex("A.T x +5-8 +merge/2 +6.00 +100 us +serves; timed at width 8\n"
+                                  " +huge +18.00 +50.* us +faster, but not in memory\n"
+                                  " +plain +8.80 +250 us +2.50x as long\n"
+                                  " +tiles +failed: no.nroom\n"),
+                    ContainsRegex("A x +65[+] +plain +8.80 +serves; tuning"),
+                    ContainsRegex("A x +any +steady +8.00 +serves deterministic calls")));
+  EXPECT_THAT(
+      ToJson(description),
+      AllOf(HasSubstr(R"({"op":"transpose","kernel":"merge","bytes":30000,"bytes_per_entry":6.0,)"),
+            HasSubstr(R"({"kernel":"plain","variant":0,"seconds":0.00025,"bytes":44000})"),
+            HasSubstr(R"("pending":true)")));
 }
 
 TEST(Reports, DescribeTheStructureInWordsAndAPicture) {

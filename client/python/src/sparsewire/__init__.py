@@ -9,6 +9,7 @@ from sparsewire._blocking import Client, Matrix, connect
 from sparsewire._error import Error
 from sparsewire._records import (
     CallInfo,
+    Candidate,
     Description,
     Limits,
     NameInfo,
@@ -22,6 +23,7 @@ __all__ = [
     "Array",
     "Batch",
     "CallInfo",
+    "Candidate",
     "Client",
     "Description",
     "Error",

@@ -86,10 +86,12 @@ def resolve(reference: str) -> Steps[Named]:
     return Named(description.name, description.version)
 
 
-def put(destination: Destination, array: Array, room: int) -> Steps[Named]:
+def put(destination: Destination, array: Array, room: int, wait: bool = False) -> Steps[Named]:
     """`room` is the most bulk bytes that the server takes in a message."""
     payloads: list[memoryview] = []
-    header = catalog_pb2.PutRequest(**vars(destination), array=_wire.encode_array(array, payloads))
+    header = catalog_pb2.PutRequest(
+        **vars(destination), array=_wire.encode_array(array, payloads), wait=wait
+    )
     header.payload_sizes.extend(map(len, payloads))
     requests = _wire.serialize_stream(header, payloads, min(room, _STREAMED_MESSAGE_BYTES))
     reply, _ = _wire.parse(catalog_pb2.PutResponse, (yield Upload("Put", requests)))

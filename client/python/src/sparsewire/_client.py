@@ -41,17 +41,19 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
         dtype: DTypeLike | None = None,
         stage: bool = False,
         if_generation: int | None = None,
+        wait: bool = False,
         timeout: float | None = None,
     ) -> Steps[MatrixT]:
         """Stores a SciPy or NumPy array, a Batch or an Array, and returns it pinned.
 
         Integers and booleans become f64 unless `dtype` is given. `stage` keeps the version without
-        moving the name to it. `if_generation` fails with ABORTED unless the name has it.
+        moving the name to it. `if_generation` fails with ABORTED unless the name has it. `wait`
+        returns only when A @ x is tuned for every width that a batch of vectors can have.
         """
         destination = Destination(name, stage, if_generation)
         array = pack("matrix", matrix, None if dtype is None else _dtypes.parse(dtype))
         room = yield from self._room()
-        return self._handle((yield from _catalog.put(destination, array, room)))
+        return self._handle((yield from _catalog.put(destination, array, room, wait)))
 
     @call
     def matrix(self, name: str, *, timeout: float | None = None) -> Steps[MatrixT]:
@@ -174,6 +176,7 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
         beta: complex = 0,
         c: Any = None,
         dtype: DTypeLike | None = None,
+        deterministic: bool = False,
         store_as: str | None = None,
         stage: bool = False,
         if_generation: int | None = None,
@@ -190,6 +193,7 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
             complex(beta),
             None if beta == 0 else dense_operand_of("c", c),
             None if dtype is None else _dtypes.parse(dtype),
+            deterministic,
         )
         room = yield from self._room()
         y, info = yield from _multiplication.multiply(product, conjugate, destination, room)

@@ -107,6 +107,7 @@ class BaseMatrix(Generic[Channel, MatrixT]):
         x and c are dense: arrays, Batches or Matrices. If A or x is a batch, the first axis of the
         result counts items. With `store_as`, the result becomes a version of that name, as in put,
         and comes back as a Matrix. `with_info` returns it in a pair with a CallInfo.
+        `deterministic` gives the same bits however the call is batched or split.
         """
         return self._multiply(x, options)
 

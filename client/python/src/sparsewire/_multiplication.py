@@ -24,6 +24,7 @@ class ProductOptions(TypedDict, total=False):
     beta: complex
     c: Any
     dtype: DTypeLike | None
+    deterministic: bool
     store_as: str | None
     stage: bool
     if_generation: int | None
@@ -75,7 +76,7 @@ def _finished_here(
 
 def _conjugated(product: Product, x: Dense, room: int) -> Steps[tuple[Numbers, CallInfo]]:
     """conj(A) x = conj(A conj(x))."""
-    plain = Product(product.a, product.op, Dense(x.numbers.conj(), x.batched))
+    plain = product.plain(Dense(x.numbers.conj(), x.batched))
     y, info = yield from _splitting.fetch(plain, room)
     return np.conjugate(y, out=y), info
 
@@ -85,7 +86,7 @@ def _as_real_columns(product: Product, x: Dense, room: int) -> Steps[tuple[Numbe
     is_vector = len(x.shape) == 1
     numbers = np.ascontiguousarray(x.numbers[..., np.newaxis] if is_vector else x.numbers)
     pairs = Dense(numbers.view(numbers.real.dtype), x.batched)
-    y, info = yield from _splitting.fetch(Product(product.a, product.op, pairs), room)
+    y, info = yield from _splitting.fetch(product.plain(pairs), room)
     y = y.view(x.dtype)
     return y[..., 0] if is_vector else y, info
 

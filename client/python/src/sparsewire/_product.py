@@ -35,6 +35,11 @@ class Product:
     beta: complex = 0
     c: Named | Dense | None = None
     dtype: Dtype | None = None
+    deterministic: bool = False
+
+    def plain(self, x: Dense) -> "Product":
+        """op(a) times another x, and nothing more."""
+        return Product(self.a, self.op, x, deterministic=self.deterministic)
 
     @property
     def result_dtype(self) -> Dtype:
@@ -99,6 +104,7 @@ def _ask(
             c=None if product.c is None else _operand.encode(product.c, payloads),
             dtype=_dtypes.CODES[product.result_dtype] if product.dtype else None,
         ),
+        deterministic=product.deterministic,
         store_as=_operand.encode_destination(destination),
     )
     return ask("Multiply", request, compute_pb2.MultiplyResponse, payloads)

@@ -33,10 +33,27 @@ class NameInfo:
 
 
 @dataclass(frozen=True)
+class Candidate:
+    kernel: str
+    variant: int
+    seconds: float
+    bytes: int
+    failure: str
+
+
+@dataclass(frozen=True)
 class PlanInfo:
     op: str
     kernel: str
+    variant: int
     bytes: int
+    bytes_per_entry: float | None
+    min_width: int
+    max_width: int
+    deterministic: bool
+    pending: bool
+    timed_width: int
+    candidates: tuple[Candidate, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +127,7 @@ def decode_description(message: catalog_pb2.DescribeResponse) -> Description:
         **vars(decode_name(message.name)),
         version=decode_version(message.version),
         resident_bytes=message.resident_bytes,
-        plans=tuple(PlanInfo(_word(plan, "op"), plan.kernel, plan.bytes) for plan in message.plans),
+        plans=tuple(_decode_plan(plan, message.version.entries) for plan in message.plans),
         structure=_decode_structure(message.structure) if message.HasField("structure") else None,
     )
 
@@ -124,6 +141,17 @@ def decode_server(message: service_pb2.InfoResponse) -> ServerInfo:
     return ServerInfo(message.release, message.backend, message.device, limits)
 
 
+def _decode_plan(message: catalog_pb2.PlanInfo, entries: int) -> PlanInfo:
+    fields = _same_fields(
+        PlanInfo,
+        message,
+        op=_word(message, "op"),
+        bytes_per_entry=message.bytes / entries if entries else None,
+        candidates=tuple(Candidate(**_same_fields(Candidate, each)) for each in message.candidates),
+    )
+    return PlanInfo(**fields)
+
+
 def _decode_structure(message: catalog_pb2.Structure) -> Structure:
     fields = _same_fields(Structure, message)
     picture = message.picture
@@ -132,8 +160,9 @@ def _decode_structure(message: catalog_pb2.Structure) -> Structure:
     return Structure(**fields)
 
 
-def _same_fields(record: type, message: object) -> dict[str, Any]:
-    return {field: getattr(message, field) for field in record.__annotations__}
+def _same_fields(record: type, message: object, **others: Any) -> dict[str, Any]:
+    same = (field for field in record.__annotations__ if field not in others)
+    return {field: getattr(message, field) for field in same} | others
 
 
 def _word(message: Any, field: str) -> str:
