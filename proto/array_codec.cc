@@ -53,14 +53,15 @@ struct Part {
   v1::Elements* (v1::Array::*set)();
 };
 
+// Values come last, as in a version's hash, which a server can then work out as a Put arrives.
 constexpr std::array<Part, 5> kParts = {{
-    {"values.", &Array::values, &v1::Array::values, &v1::Array::mutable_values},
     {"offsets.", &Array::offsets, &v1::Array::offsets, &v1::Array::mutable_offsets},
     {"row_indices.", &Array::row_indices, &v1::Array::row_indices, &v1::Array::mutable_row_indices},
     {"column_indices.", &Array::column_indices, &v1::Array::column_indices,
      &v1::Array::mutable_column_indices},
     {"batch_offsets.", &Array::batch_offsets, &v1::Array::batch_offsets,
      &v1::Array::mutable_batch_offsets},
+    {"values.", &Array::values, &v1::Array::values, &v1::Array::mutable_values},
 }};
 
 DType ListDType(DType dtype) { return IsComplex(dtype) ? DType::kC128 : DType::kF64; }

@@ -68,6 +68,11 @@ absl::Status PayloadJoiner::Append(std::span<const absl::Cord> shares) {
   return absl::OkStatus();
 }
 
+int64_t PayloadJoiner::ArrivedOf(const Elements& part) const {
+  const auto payload = std::ranges::find(payloads_, part.data(), &Buffer::data);
+  return payload == payloads_.end() ? part.bytes() : filled_[payload - payloads_.begin()];
+}
+
 absl::Status PayloadJoiner::CheckWhole() const {
   for (size_t i = 0; i < payloads_.size(); ++i) {
     if (filled_[i] == payloads_[i].size()) continue;

@@ -49,6 +49,9 @@ class PayloadJoiner {
   // At their final sizes from the start. Only what Append has filled may be read.
   const std::vector<Buffer>& payloads() const { return payloads_; }
 
+  // How many bytes of `part` may be read: all, unless it is one of the payloads.
+  int64_t ArrivedOf(const Elements& part) const;
+
  private:
   std::vector<Buffer> payloads_;
   std::vector<int64_t> filled_;

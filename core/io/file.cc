@@ -9,6 +9,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/error.h"
+#include "core/sizes.h"
 
 namespace sparsewire {
 namespace {
@@ -45,6 +46,16 @@ absl::Status WriteAll(int file, absl::string_view bytes, const fs::path& path) {
     bytes.remove_prefix(count);
   }
   return absl::OkStatus();
+}
+
+// Has the disk take each stretch while the next is copied, which leaves fsync little to wait for.
+absl::Status WriteAndStartFlushing(int file, absl::string_view bytes, const fs::path& path) {
+  constexpr size_t kStretch = 16 * kMiB;
+  for (; bytes.size() > kStretch; bytes.remove_prefix(kStretch)) {
+    RETURN_IF_ERROR(WriteAll(file, bytes.substr(0, kStretch), path));
+    sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);  // Only a hint: fsync reports any failure.
+  }
+  return WriteAll(file, bytes, path);
 }
 
 }  // namespace
@@ -100,8 +111,9 @@ absl::Status WriteFile(const fs::path& path, absl::FunctionRef<absl::Status(Byte
   absl::Cleanup close_file = [file] { close(file); };
 
   RETURN_IF_ERROR(InheritPermissions(file, path));
-  RETURN_IF_ERROR(produce([&](absl::string_view bytes) { return WriteAll(file, bytes, path); }));
   const bool synced = durability == Durability::kSynced;
+  const auto put = synced ? WriteAndStartFlushing : WriteAll;
+  RETURN_IF_ERROR(produce([&](absl::string_view bytes) { return put(file, bytes, path); }));
   if (synced && fsync(file) != 0) return Cannot("write", path);
   // A network file system may report a full disk no sooner than at close.
   std::move(close_file).Cancel();

@@ -34,9 +34,9 @@ Catalog::Catalog(std::unique_ptr<Store> store, Options options)
       collector_(*store_, options_.grace, options_.clock) {}
 
 absl::StatusOr<Catalog::PutResult> Catalog::Put(absl::string_view name, Canonical array,
-                                                const PutOptions& options) {
+                                                const PutOptions& options, EarlyHash* early) {
   RETURN_IF_ERROR(CheckName(name));
-  std::string version = VersionOf(array);
+  std::string version = early != nullptr ? early->Finish(array) : VersionOf(array);
   const MatrixHandle matrix = MakeHandle(std::move(version), std::move(array));
   ASSIGN_OR_RETURN(std::optional<PutResult> result, Commit(name, matrix, std::nullopt, options));
   if (!result) {

@@ -19,6 +19,7 @@
 #include "server/store/collector.h"
 #include "server/store/record.h"
 #include "server/store/store.h"
+#include "server/store/version_hash.h"
 
 namespace sparsewire {
 
@@ -63,7 +64,8 @@ class Catalog {
 
   // Content that the name keeps already is not written again, unless a load has found it damaged.
   // If nothing changes, neither does the generation, so a Put is safe to repeat.
-  absl::StatusOr<PutResult> Put(absl::string_view name, Canonical array, const PutOptions& options);
+  absl::StatusOr<PutResult> Put(absl::string_view name, Canonical array, const PutOptions& options,
+                                EarlyHash* early = nullptr);
 
   // Never waits for the store. Null if only Open can tell.
   MatrixHandle Find(const Reference& reference);

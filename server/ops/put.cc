@@ -1,5 +1,6 @@
 #include "server/ops/put.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/error.h"
@@ -12,16 +13,23 @@ bool IsTunedWhenPut(const MatrixHandle& matrix) {
   return matrix->array().csr() != nullptr && !matrix->array().outline().batch;
 }
 
+// A few entries in a billion columns must not have the back end fill gigabytes unasked.
+bool IsCheapToTime(const MatrixHandle& matrix) {
+  const CanonicalCsr& a = *matrix->array().csr();
+  return a.columns() <= std::max(a.entries(), kMiB) && Operator{matrix}.planner().CanTime(1);
+}
+
 }  // namespace
 
 absl::StatusOr<Catalog::PutResult> Put(const Context& context, const Destination& destination,
-                                       const Array& array) {
+                                       const Array& array, EarlyHash* early) {
   absl::StatusOr<Canonical> canonical = Canonical::From(array);
   RETURN_IF_ERROR(Prefixed("array.", canonical.status()));
   ASSIGN_OR_RETURN(
       Catalog::PutResult result,
-      context.catalog.Put(destination.name, *std::move(canonical), destination.options));
-  if (IsTunedWhenPut(result.matrix)) context.tuner.Note({result.matrix}, {});
+      context.catalog.Put(destination.name, *std::move(canonical), destination.options, early));
+  if (IsTunedWhenPut(result.matrix) && IsCheapToTime(result.matrix))
+    context.tuner.Note({result.matrix}, {});
   return result;
 }
 

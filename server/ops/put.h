@@ -11,7 +11,7 @@ namespace sparsewire {
 
 // Checks `array`, stores its canonical form, and starts to tune A x for a sparse matrix. Blocks.
 absl::StatusOr<Catalog::PutResult> Put(const Context& context, const Destination& destination,
-                                       const Array& array);
+                                       const Array& array, EarlyHash* early = nullptr);
 
 // Tunes a matrix that Put has stored for every width that a batch of vectors can have. Never
 // blocks.

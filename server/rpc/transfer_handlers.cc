@@ -41,6 +41,7 @@ class Upload : public std::enable_shared_from_this<Upload> {
     RETURN_IF_ERROR(Prefixed("array.", Canonical::CheckOutline(*array)));
     array_ = *std::move(array);
     RETURN_IF_ERROR(context_.admission.AdmitMore(admitted_, Canonical::BytesToBuild(array_)));
+    hash_.emplace(array_);
 
     RETURN_IF_ERROR(joiner_->Append(shares));
     ReadNext();
@@ -62,6 +63,9 @@ class Upload : public std::enable_shared_from_this<Upload> {
                    "only the first message of a Put may set fields other than payloads");
     }
     RETURN_IF_ERROR(joiner_->Append(shares));
+    if (hash_->Notice([this](const Elements& part) { return joiner_->ArrivedOf(part); })) {
+      context_.workers.Run([self = shared_from_this()] { self->hash_->CatchUp(); });
+    }
     ReadNext();
     return absl::OkStatus();
   }
@@ -76,7 +80,7 @@ class Upload : public std::enable_shared_from_this<Upload> {
 
   absl::Status Commit() {
     if (call_->has_left()) return Error(reason::kAbandoned, "the caller left during the upload");
-    ASSIGN_OR_RETURN(const Catalog::PutResult stored, Put(context_, destination_, array_));
+    ASSIGN_OR_RETURN(const Catalog::PutResult stored, Put(context_, destination_, array_, &*hash_));
     auto answer = [call = call_,
                    reply = SerializeMessage(EncodeStored(stored))](const absl::Status& tuned) {
       tuned.ok() ? call->Reply(reply)
@@ -93,6 +97,7 @@ class Upload : public std::enable_shared_from_this<Upload> {
   ByteBudget::Reservation admitted_;
   std::optional<PayloadJoiner> joiner_;
   Array array_;  // Over the joiner's memory.
+  std::optional<EarlyHash> hash_;
 };
 
 void SendRest(const std::shared_ptr<Call>& call, const v1::GetResponse& header,

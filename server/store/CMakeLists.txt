@@ -3,5 +3,6 @@ find_package(OpenSSL REQUIRED)
 
 sparsewire_library(store
   SOURCES collector.cc directory_store.cc format.cc notes.cc record.cc version_file.cc
+          version_hash.cc
   DEPS sparsewire::core sparsewire::io absl::cleanup absl::flat_hash_map absl::flat_hash_set
        nlohmann_json::nlohmann_json OpenSSL::Crypto)

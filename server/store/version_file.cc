@@ -1,20 +1,13 @@
 #include "server/store/version_file.h"
 
-#include <openssl/evp.h>
-#include <openssl/sha.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <memory>
 #include <random>
-#include <stdexcept>
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "core/error.h"
 #include "core/io/safetensors.h"
@@ -99,14 +92,6 @@ absl::StatusOr<Canonical> Decode(const Buffer& bytes) {
   return Canonical(Outline::Of(array), std::move(stacked));
 }
 
-std::string FirstLine(const Canonical& array) {
-  const Outline& outline = array.outline();
-  return absl::StrCat(NameOf(outline.format), " ", NameOf(outline.dtype), " ",
-                      absl::StrJoin(outline.shape, " "),
-                      array.csr() != nullptr ? absl::StrCat(" ", array.entries()) : "",
-                      outline.batch ? absl::StrCat(" batch ", *outline.batch) : "", "\n");
-}
-
 absl::StatusOr<Canonical> ReadAndCheck(Store& store, const StoredVersion& stored) {
   ASSIGN_OR_RETURN(const Buffer bytes, store.ReadData(stored.key));
   ASSIGN_OR_RETURN(Canonical array, Decode(bytes));
@@ -115,23 +100,6 @@ absl::StatusOr<Canonical> ReadAndCheck(Store& store, const StoredVersion& stored
 }
 
 }  // namespace
-
-std::string VersionOf(const Canonical& array) {
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-  const std::string line = FirstLine(array);
-  bool hashed = EVP_DigestInit_ex(hash.get(), EVP_sha256(), nullptr) == 1 &&
-                EVP_DigestUpdate(hash.get(), line.data(), line.size()) == 1;
-  for (const Elements& part :
-       {array.parts().offsets, array.parts().column_indices, array.parts().values}) {
-    hashed = hashed && EVP_DigestUpdate(hash.get(), part.data(), part.bytes()) == 1;
-  }
-  std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  hashed = hashed &&
-           EVP_DigestFinal(hash.get(), reinterpret_cast<uint8_t*>(digest.data()), nullptr) == 1;
-  // Going on would give every matrix the same version.
-  if (!hashed) throw std::runtime_error("OpenSSL cannot compute SHA-256");
-  return absl::BytesToHexString(digest);
-}
 
 absl::StatusOr<StoredVersion> WriteVersion(Store& store, const Canonical& array,
                                            absl::string_view version, absl::Time now) {

@@ -1,4 +1,4 @@
-// A version of a matrix: its identity, and the safetensors file that holds it.
+// The safetensors file that holds a version of a matrix.
 #pragma once
 
 #include <string>
@@ -9,17 +9,9 @@
 #include "core/canonical.h"
 #include "server/store/record.h"
 #include "server/store/store.h"
+#include "server/store/version_hash.h"
 
 namespace sparsewire {
-
-// The SHA-256, in lower-case hex, of these bytes with nothing between them:
-//   1. an ASCII line in decimal: "csr DTYPE ROWS COLUMNS ENTRIES\n", such as "csr f32 2 3 4\n", or
-//      "dense DTYPE ROWS COLUMNS\n", or "dense DTYPE ROWS\n"; a batch adds " batch ITEMS" to it;
-//   2. for CSR, the offsets and then the column indices of the stacked items, as little-endian
-//   int32;
-//   3. the values, little-endian and bit for bit, so that 0 and -0 differ.
-// Users keep versions as pins, so this never changes, whatever becomes of the file's layout.
-std::string VersionOf(const Canonical& array);
 
 // Writes `array`, whose VersionOf is `version`, under a new key. No key is used twice, so a
 // collector that is removing an earlier copy of the same content cannot take this one.

@@ -125,6 +125,24 @@ def test_describe_gives_versions_plans_and_structure(client):
     assert structure.picture.tolist() == [[1, 1], [1, 0]]
 
 
+def test_a_put_that_waits_returns_a_tuned_matrix(client, rng):
+    a = client.put("a", sparse_matrix(rng, (50, 50)), wait=True)
+    plans = client.describe("a").plans
+    assert [plan.timed_width for plan in plans] == [1, 4, 8, 16, 32, 64]
+    for plan in plans:
+        assert not plan.pending and plan.bytes_per_entry == plan.bytes / a.nnz
+        assert plan.kernel == plan.candidates[0].kernel and plan.candidates[0].seconds > 0
+
+
+def test_a_streamed_matrix_has_the_documented_version_whether_or_not_it_is_sorted(small_client):
+    a = sparse.random_array((300, 300), density=0.5, format="csr", dtype=np.float32)
+    parts = (a.indptr.astype("<i4"), a.indices.astype("<i4"), a.data)
+    version = hashlib.sha256(f"csr f32 300 300 {a.nnz}\n".encode() + b"".join(parts)).hexdigest()
+    assert small_client.put("a", a).version == version
+    a.indices[-2:], a.data[-2:] = a.indices[:-3:-1].copy(), a.data[:-3:-1].copy()
+    assert small_client.put("a", a).version == version
+
+
 @pytest.mark.parametrize("name", ["", ".a", "a/b", "a\n", "é", "a" * 20_000, "a@xyz", None])
 def test_a_bad_name_is_refused_before_anything_is_sent(client, name):
     rpcs = watch(client)

@@ -11,6 +11,7 @@
 #include "core/io/safetensors.h"
 #include "server/store/collector.h"
 #include "server/store/directory_store.h"
+#include "server/store/notes.h"
 #include "server/store/record.h"
 #include "server/store/version_file.h"
 #include "tests/server/store/intercepted_store.h"
@@ -249,6 +250,57 @@ TEST_P(AnyStore, LosesDataToTheCollectorAGracePeriodAfterItIsFirstSeenUnlisted) 
   EXPECT_THAT(Must(store_.ListData()), UnorderedElementsAre(listed.key, orphan.key));
   ASSERT_OK(CollectAfter(absl::Seconds(1)));
   EXPECT_THAT(Must(store_.ListData()), ElementsAre(listed.key));
+}
+
+TEST_P(AnyStore, KeepsTheLatestNoteForAsLongAsItsVersion) {
+  const StoredVersion stored = Write(Example());
+  SetRecord("web", EncodeRecord(Listing(stored)));
+  const std::string key = NoteKey(stored.version, "any/../text");
+  EXPECT_NE(key, NoteKey(stored.version, "another"));
+  for (const char* text : {"old", "new"}) ASSERT_OK(store_.WriteData(key, absl::Cord(text)));
+  for (int pass = 0; pass < 2; ++pass) ASSERT_OK(CollectAfter(kGrace));
+  EXPECT_EQ(Data(key), "new");
+  SetRecord("web", EncodeRecord({"web", 2}));
+  for (int pass = 0; pass < 2; ++pass) ASSERT_OK(CollectAfter(kGrace));
+  EXPECT_THAT(Must(store_.ListData()), IsEmpty());
+}
+
+TEST_P(AnyStore, KeepsDataOfManyMegabytesWhole) {
+  std::string bytes(33 * kMiB + 1, 0);
+  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<char>(i % 251);
+  ASSERT_OK(store_.WriteData("key", absl::MakeCordFromExternal(bytes, [] {})));
+  EXPECT_TRUE(Data("key") == bytes);
+}
+
+TEST(EarlyHash, ReadsOnlyWhatHasArrivedAndGivesTheVersion) {
+  const CanonicalCsr a = Example();
+  const std::string version = VersionOf(a);
+  EarlyHash hash(a.array());
+  // The last value has not come yet.
+  float& last = a.values().buffer().As<float>().back();
+  const float value = std::exchange(last, -1);
+  const auto but_the_last = [&](const Elements& part) {
+    return part.bytes() - (part.dtype() == DType::kF32 ? 4 : 0);
+  };
+  ASSERT_TRUE(hash.Notice(but_the_last));
+  hash.CatchUp();
+  EXPECT_FALSE(hash.Notice(but_the_last));
+  last = value;
+  a.values().buffer().As<float>().front() = -1;  // It must not be read again.
+  EXPECT_EQ(hash.Finish(a), version);
+}
+
+TEST(EarlyHash, StartsOverForAnArrayThatWasNotCanonical) {
+  const auto indices = [](const std::vector<double>& numbers) {
+    return Numbers(DType::kI32, numbers);
+  };
+  for (const Array& array :
+       {CsrArray(2, 3, indices({0, 2, 3}), indices({2, 0, 2}), Numbers(DType::kF32, {2, 1, 3})),
+        Coo(2, 3, {{0, 0, 1}, {0, 2, 2}, {1, 2, 3}}, DType::kF32)}) {
+    EarlyHash hash(array);
+    if (hash.Notice([](const Elements& part) { return part.bytes(); })) hash.CatchUp();
+    EXPECT_EQ(hash.Finish(Must(Canonical::From(array))), VersionOf(Example()));
+  }
 }
 
 TEST_P(AnyStore, GetsANewGracePeriodForDataThatWasListedMeanwhile) {

@@ -42,8 +42,8 @@ class Array:
 
     @property
     def parts(self) -> dict[str, Numbers]:
-        """The values and the indices that it has, by field."""
-        fields = ("values", *INDEX_PARTS)
+        """The indices that it has and the values, by field, in the order that a server hashes."""
+        fields = (*INDEX_PARTS, "values")
         return {field: part for field in fields if (part := getattr(self, field)) is not None}
 
     @property
