@@ -66,6 +66,26 @@ TEST_F(AnySize, SplitsAWideXAndItsCInEveryLayout) {
   EXPECT_EQ(TemporaryPuts(), 0);
 }
 
+TEST_F(AnySize, GivesADeterministicProductTheSameBitsHoweverItIsSplit) {
+  const Server roomy;
+  const Client whole = roomy.Connect();
+  const Array a = Ragged(300, 310, DType::kF32).array();
+  const Array items = BatchOf(RandomItems(40, 40, 300, DType::kF32));
+  for (Product product : {Product{a, RandomArray({310, 203}, {}, DType::kF32)},
+                          Product{a, RandomArray({300, 3}, 70, DType::kF32), Op::kTranspose},
+                          Product{items, RandomArray({300, 4}, 40, DType::kF32)},
+                          Product{Shared(a, 5), RandomArray({310, 20}, {}, DType::kF32)}}) {
+    product.alpha = 0.3;
+    product.deterministic = true;
+    const std::string expected = Dump(Must(whole.Multiply(product)).array);
+    EXPECT_TRUE(Dump(Must(client_.Multiply(product)).array) == expected) << "inline";
+    product.a = Put(std::get<Array>(product.a));
+    EXPECT_TRUE(Dump(Must(client_.Multiply(product)).array) == expected) << "by name";
+    EXPECT_THAT(Must(std::get<Matrix>(product.a).Describe()).plans,
+                testing::Contains(testing::Field(&PlanInfo::deterministic, true)));
+  }
+}
+
 TEST_F(AnySize, FinishesASplitAsynchronousCallInPlaceBeforeItsLastHandleIsGone) {
   Put(Diagonal(Vector(100, 2)));
   Vector x(100 * 500);

@@ -85,6 +85,19 @@ class Cli : public ServerTest {
   const std::string x_ = Save("x.npy", Column({1, 10}, DType::kF64).array());
 };
 
+TEST_F(Cli, WaitsForTuningAndShowsWhatServes) {
+  Report({"put", "web", Save("a.npz", Diagonal({2, 3})), "--wait"});
+  EXPECT_EQ(Report({"multiply", "web", x_, "--deterministic"})["values"], Json({2, 30}));
+  const Json plans = Report({"describe", "web"})["plans"];
+  ASSERT_EQ(plans.size(), 7);
+  EXPECT_EQ(plans[5]["max_width"], 64);
+  EXPECT_EQ(plans[5]["pending"], false);
+  EXPECT_EQ(plans[5]["kernel"], plans[5]["candidates"][0]["kernel"]);
+  EXPECT_EQ(plans[6]["deterministic"], true);
+  EXPECT_THAT(Run({"describe", "web"}).out,
+              ContainsRegex("A x +33-64 .* serves; timed at width 64"));
+}
+
 TEST_F(Cli, TakesAMatrixMarketFileThroughItsWholeLife) {
   const std::string file = SaveText(
       "a b.mtx", "%%MatrixMarket matrix coordinate integer symmetric\n2 2 2\n1 1 4\n2 1 3\n");

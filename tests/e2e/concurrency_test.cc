@@ -106,6 +106,9 @@ TEST_F(Callers, StayWithinASmallBatchOnCusparse) {
   EXPECT_LE(CheckMixedCallers(vendor, DType::kF32), 3);
   EXPECT_THAT(Must(Must(vendor.Connect().Open("a")).Describe()).plans,
               Each(testing::Field(&PlanInfo::kernel, testing::StartsWith("cusparse"))));
+  const Matrix small = Must(vendor.Connect().Put("small", Diagonal({1})));
+  EXPECT_THAT(Times(small, {1}, {.deterministic = true}),
+              Fails(reason::kInvalidField, "--kernels"));
 }
 
 TEST_F(Callers, AreNotTouchedByABadOrNanBatchMate) {

@@ -65,6 +65,30 @@ TEST(ServerProcess, ServesAUnixSocketAndTakesItBackAfterAKill) {
   EXPECT_THAT(Must(Times(a, {3})), ElementsAre(6));
 }
 
+TEST(ServerProcess, TunesForAPutThatWaitsAndNotAgainAfterARestart) {
+  Server server(Flags{{"--max-batch", "8"}});
+  const CanonicalCsr a = Ragged(2000, 2000, DType::kF32);
+  const Description tuned =
+      Must(Must(server.Connect().Put("a", a.array(), {.wait = true})).Describe());
+  using testing::Field;
+  ASSERT_THAT(tuned.plans,
+              ElementsAre(Field(&PlanInfo::timed_width, 1), Field(&PlanInfo::timed_width, 4),
+                          Field(&PlanInfo::timed_width, 8)));
+  EXPECT_THAT(tuned.plans, testing::Each(Field(&PlanInfo::pending, false)));
+  EXPECT_EQ(server.Metric("sparsewire_tuned_classes_total"), 3);
+
+  server.Stop(SIGKILL);
+  server.Start();
+  const Matrix stored = Must(server.Connect().Open("a"));
+  const Dense x = RandomDense(Layout::RowMajor(2000, 1), DType::kF32, 1);
+  EXPECT_OK(MultiplyAndCheck(stored, a, x.view()));
+  ASSERT_TRUE(Eventually([&] { return server.Metric("sparsewire_tunings") == 0; }));
+  const Candidate& winner = tuned.plans[0].candidates.at(0);
+  EXPECT_EQ(Must(MultiplyAndCheck(stored, a, x.view())).kernel, winner.kernel);
+  EXPECT_EQ(Must(stored.Describe()).plans.at(0).candidates.at(0).time, winner.time);
+  EXPECT_EQ(server.Metric("sparsewire_tuned_classes_total"), 0);
+}
+
 TEST(ServerProcess, LeavesALiveUnixSocketToItsServer) {
   const ScratchDirectory directory;
   const std::string address = "unix:" + (directory.path() / "socket").string();

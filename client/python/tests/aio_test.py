@@ -22,7 +22,9 @@ def test_the_calls_are_those_of_the_blocking_client(run, rng):
     local, x = sparse_matrix(rng, (30, 30), complex), whole_numbers(rng, (30, 400))
 
     async def scenario(client):
-        a = await client.put("a", local)
+        a = await client.put("a", local, wait=True)
+        assert all(plan.timed_width for plan in (await client.describe("a")).plans)
+        assert_same(await a.multiply(x, deterministic=True), local @ x)
         assert_same(await (a.H @ x), local.conj().T @ x)
         assert_same(await (x.T @ a), x.T @ local)
         assert_same(await a.get("csc"), local)

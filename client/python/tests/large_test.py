@@ -22,6 +22,15 @@ def diagonal(rng):
     return sparse.csr_array(sparse.diags(whole_numbers(rng, LONG)))
 
 
+@pytest.mark.parametrize("imaginary", [0, 1j])
+def test_a_deterministic_product_has_the_same_bits_alone_and_split(client, rng, imaginary):
+    a = client.put("a", sparse.csr_array(rng.normal(size=(40, 500))), dtype="f32")
+    x = rng.normal(size=(500, 70)) * (1 + imaginary)
+    wide = a.multiply(x, alpha=0.3, deterministic=True)
+    assert_same(a.multiply(x[:, 69], alpha=0.3, deterministic=True), wide[:, 69])
+    assert [plan.deterministic for plan in client.describe("a").plans] == [False, True]
+
+
 @pytest.mark.parametrize("shape", [(300, 5), (5, 300)])
 @pytest.mark.parametrize("dtype", [float, complex])
 def test_a_wide_x_is_split(client, rng, shape, dtype):

@@ -258,7 +258,7 @@ TEST(Reports, DescribeTheDensityThePlansAndTheCurrentVersion) {
                     ContainsRegex("A.T x +5-8 +merge/2 +6.00 +100 us +serves; timed at width 8\n"
                                   " +huge +18.00 +50.* us +faster, but not in memory\n"
                                   " +plain +8.80 +250 us +2.50x as long\n"
-                                  " +tiles +failed: no.nroom\n"),
+                                  " +tiles +failed: no.x0aroom\n"),
                     ContainsRegex("A x +65[+] +plain +8.80 +serves; tuning"),
                     ContainsRegex("A x +any +steady +8.00 +serves deterministic calls")));
   EXPECT_THAT(

@@ -1,1 +1,2 @@
-sparsewire_test(ops_test SOURCES convert_test.cc multiply_test.cc DEPS sparsewire::ops)
+sparsewire_test(ops_test SOURCES convert_test.cc multiply_test.cc tuner_test.cc
+                DEPS sparsewire::ops)

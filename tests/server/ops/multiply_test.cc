@@ -62,6 +62,22 @@ class Multiplying : public OnEachBackend {
     }
   }
 
+  static Multiplication Deterministic(Multiplication request) {
+    request.deterministic = true;
+    return request;
+  }
+
+  // The bytes of one column of a result.
+  static std::string Bits(const absl::StatusOr<Result>& result, int64_t column = 0,
+                          int64_t item = 0) {
+    const Dense y = DenseIn(Must(result).value);
+    const View from = y.view(item).Columns(column, 1);
+    std::string bits(from.rows() * SizeOf(from.dtype), 0);
+    CopyElements(from, {reinterpret_cast<std::byte*>(bits.data()), from.dtype,
+                        Layout::RowMajor(from.rows(), 1)});
+    return bits;
+  }
+
   static Rows Answer(const absl::StatusOr<Result>& result) {
     return ToRows(DenseIn(Must(result).value).view());
   }
@@ -235,6 +251,62 @@ TEST_P(Multiplying, FinishesAQueuedCallOnItsVersionAfterTheNameIsDeleted) {
   }
   EXPECT_EQ(Answer(queued.get()), Rows({{3}, {3}}));
   EXPECT_THAT(Start(ByA(DenseOf({{1}, {1}}))).get(), Fails(reason::kNameNotFound, "\"a\""));
+}
+
+TEST_P(Multiplying, GivesADeterministicCallTheSameBitsHoweverItIsServed) {
+  for (DType dtype :
+       {DType::kF32, DType::kF64, DType::kF16, DType::kBF16, DType::kC64, DType::kC128}) {
+    for (Op op : {Op::kNone, Op::kAdjoint}) {
+      SCOPED_TRACE(absl::StrCat(NameOf(dtype), " op ", static_cast<int>(op)));
+      constexpr int64_t kSide = 700;
+      const CanonicalCsr a = RandomCsr(
+          kSide, kSide, [](int64_t row) { return row % 50 == 0 ? kSide : row % 40; }, dtype, 1);
+      Store(a);
+      // So wide that it goes in panels.
+      const Dense x = RandomDense(Layout::ColumnMajor(kSide, 200), dtype, 2);
+      const Dense c = RandomDense(Layout::ColumnMajor(kSide, 200), dtype, 3);
+      const auto call = [&](int64_t width) {
+        return Deterministic({.a = Reference{"a"},
+                              .op = op,
+                              .x = DenseView(x.view().Columns(0, width)),
+                              .alpha = 0.3,
+                              .beta = 0.7,
+                              .c = DenseView(c.view().Columns(0, width))});
+      };
+      const std::string alone = Bits(Start(call(1)).get());
+      for (const int64_t width : {2, 3, 8, 33, 200})
+        EXPECT_TRUE(Bits(Start(call(width)).get()) == alone) << "at width " << width;
+
+      Multiplication unscaled = call(5);
+      unscaled.alpha = 1;
+      const auto batch = Together(
+          {unscaled, call(1), ByA(Must(Dense::From(DenseView(x.view().Columns(0, 1))))), call(2)});
+      EXPECT_EQ(Must(batch[1]).ride.batch_size, 3);
+      EXPECT_TRUE(Bits(batch[1]) == alone && Bits(batch[3]) == alone) << "in a batch";
+
+      Multiplication inlined = call(1);
+      inlined.a = a.array();
+      EXPECT_TRUE(Bits(Start(inlined).get()) == alone) << "inline";
+
+      Multiplication items = call(1);
+      std::get<Array>(items.x).batch = 3;
+      std::get<Array>(items.x).batch_stride = 0;
+      EXPECT_TRUE(Bits(Start(items).get(), 0, 2) == alone) << "as an item";
+    }
+  }
+}
+
+TEST_P(Multiplying, GivesOneDeterministicSumOfARowThatCancels) {
+  constexpr int64_t kLength = 9'999;
+  std::vector<Entry> entries;
+  for (int64_t i = 0; i < kLength; ++i)
+    entries.push_back({0, i, std::array{1e8, 1.0, -1e8}[i % 3]});
+  Store(Must(CanonicalCsr::From(Coo(1, kLength, entries, DType::kF32))));
+  const Multiplication call = Deterministic(ByA(DenseOf(Rows(kLength, {1}), DType::kF32)));
+  const std::string first = Bits(Start(call).get());
+  for (size_t callers = 1; callers <= 12; ++callers) {
+    for (const auto& result : Together({callers, call})) EXPECT_EQ(Bits(result), first);
+  }
 }
 
 TEST_P(Multiplying, CountsAResultAsAdmittedUntilItIsReleased) {

@@ -22,15 +22,18 @@ struct PatientCaller : Caller {
 
 // All that a server has below its RPCs, with one lane.
 struct Rig {
-  explicit Rig(std::unique_ptr<Backend> opened) : backend(std::move(opened)) {}
+  // Without a store, it has an empty one of its own.
+  explicit Rig(std::unique_ptr<Backend> opened, std::unique_ptr<Store> store = nullptr)
+      : backend(std::move(opened)),
+        catalog(store ? std::move(store) : Must(OpenDirectoryStore(directory.path())),
+                {.clock = absl::UnixEpoch, .planning = planning}) {}
 
   const ScratchDirectory directory;
   const std::unique_ptr<Backend> backend;
   Admission admission{64 * kMiB};
   const Planner::Options planning = {backend->kernels(), PanelBytes(*backend)};
   // The clock stands still, so the catalog never needs a worker to look at the store again.
-  Catalog catalog{Must(OpenDirectoryStore(directory.path())),
-                  {.clock = absl::UnixEpoch, .planning = planning}};
+  Catalog catalog;
   Scheduler scheduler{NewLanes(*backend, 1), {}};
   WorkerPool workers;
   Tuner tuner{scheduler, workers, {catalog.store(), backend->device(), planning.kernels}};
@@ -41,9 +44,12 @@ class OnEachBackend : public ::testing::TestWithParam<std::string> {
  protected:
   static constexpr Backend::Options kOptions = {.workspace_bytes = 4 * kMiB};
 
+  static absl::StatusOr<std::unique_ptr<Backend>> Open() {
+    return GetParam() == "cpu" ? OpenCpuBackend(kOptions) : OpenCudaBackend(kOptions);
+  }
+
   void SetUp() override {
-    absl::StatusOr<std::unique_ptr<Backend>> backend =
-        GetParam() == "cpu" ? OpenCpuBackend(kOptions) : OpenCudaBackend(kOptions);
+    absl::StatusOr<std::unique_ptr<Backend>> backend = Open();
     if (!backend.ok()) GTEST_SKIP() << backend.status().message();
     rig_.emplace(*std::move(backend));
   }

@@ -50,6 +50,21 @@ TEST_F(Batching, RunsALoneJobWithoutWaiting) {
   EXPECT_FALSE(batcher_.ready());
 }
 
+TEST_F(Batching, RunsSerialJobsOneAtATimeAndLetsOthersInBetweenTheirSteps) {
+  FakeJob& first = Add({.key = kKeyA, .serial = true});
+  Add({.key = kKeyA, .serial = true});
+  EXPECT_THAT(Take(), ElementsAre(1));
+  EXPECT_FALSE(batcher_.ready());
+  Add({kKeyB});
+  first.stated.bytes = 7;
+  batcher_.Again(std::move(taken_.back()), now_);
+  EXPECT_EQ(batcher_.queued_bytes(), 7);
+  EXPECT_THAT(Take(), ElementsAre(3));
+  EXPECT_THAT(Take(), ElementsAre(1));
+  batcher_.Done(taken_.back());
+  EXPECT_THAT(Take(), ElementsAre(2));
+}
+
 TEST_F(Batching, JoinsTheWaitingJobsOfOneKeyInOrder) {
   Add({kKeyA});
   Add({kKeyB});

@@ -39,6 +39,28 @@ class Scheduling : public ::testing::Test {
   std::optional<Scheduler> scheduler_{std::in_place, NewLanes(*backend_, 1), Batcher::Limits{}};
 };
 
+TEST_F(Scheduling, StepsAJobUntilItIsDoneOrAbandonedAndFinishesItOnce) {
+  std::string events;
+  {
+    const HeldLane held(*scheduler_);
+    for (const BatchKey& key : {kKeyA, kKeyB}) {
+      auto job = std::make_unique<FakeJob>(Ticket{key});
+      job->steps = key == kKeyA ? 3 : 1000;
+      job->step = [&events, &job = *job, key] {
+        events += key == kKeyA ? "a" : "b";
+        job.left = job.steps == 999;
+        return absl::OkStatus();
+      };
+      job->finish = [&](const absl::Status& status, const Ride&) {
+        events += status.ok() ? "." : "!";
+      };
+      scheduler_->Submit(std::move(job));
+    }
+  }
+  Drain();
+  EXPECT_EQ(events, "ababa.!");
+}
+
 TEST_F(Scheduling, RunsWhatWaitedTogetherAsOneStepAndGivesEachJobItsResult) {
   Outcome first;
   Outcome second;
