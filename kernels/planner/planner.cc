@@ -80,12 +80,12 @@ Standing Planner::Tune(Lane& lane, int64_t width) {
 
 void Planner::Recall(Ranking ranking) {
   const std::lock_guard lock(mutex_);
-  if (!standings_.IsSettled(ClassOf(ranking.width))) standings_.Enter(std::move(ranking));
+  if (standings_.WouldGainBy(ranking)) standings_.Enter(std::move(ranking));
 }
 
 std::vector<Ranking> Planner::rankings() const {
   const std::lock_guard lock(mutex_);
-  return standings_.settled();
+  return standings_.rankings();
 }
 
 std::vector<Standing> Planner::standings() const {

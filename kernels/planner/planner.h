@@ -70,8 +70,6 @@ class Planner {
 
   // Takes an earlier ranking of the same matrix on the same device in place of timing its class.
   void Recall(Ranking ranking);
-
-  // Those that are worth recalling: the ones without failures.
   std::vector<Ranking> rankings() const;
 
   // One for each use that has been claimed.

@@ -28,7 +28,7 @@ Choice Standings::Serving(int64_t width) const {
 
 void Standings::NoteUse(size_t index) {
   Class& each = classes_[index];
-  if (each.ranking && !IsSettled(index)) ++each.uses_since_failure;
+  if (each.ranking && !each.ranking->failures.empty()) ++each.uses_since_failure;
   if (!std::exchange(each.used, true)) Reselect();
 }
 
@@ -85,14 +85,15 @@ void Standings::Trim() {
   shelf_.KeepOnly(kept);
 }
 
-bool Standings::IsSettled(size_t index) const {
-  return classes_[index].ranking && classes_[index].ranking->failures.empty();
+bool Standings::WouldGainBy(const Ranking& ranking) const {
+  const std::optional<Ranking>& known = classes_[ClassOf(ranking.width)].ranking;
+  return !known || known->failures.size() > ranking.failures.size();
 }
 
-std::vector<Ranking> Standings::settled() const {
+std::vector<Ranking> Standings::rankings() const {
   std::vector<Ranking> rankings;
-  for (size_t i = 0; i < classes_.size(); ++i) {
-    if (IsSettled(i)) rankings.push_back(*classes_[i].ranking);
+  for (const Class& each : classes_) {
+    if (each.ranking) rankings.push_back(*each.ranking);
   }
   return rankings;
 }

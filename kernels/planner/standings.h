@@ -63,9 +63,9 @@ class Standings {
   void Trim();
   bool overfull() const { return shelf_.bytes() > limit(); }
 
-  // Whether the class has a ranking without failures.
-  bool IsSettled(size_t index) const;
-  std::vector<Ranking> settled() const;
+  // Whether its class has no ranking, or has one with more failures.
+  bool WouldGainBy(const Ranking& ranking) const;
+  std::vector<Ranking> rankings() const;
 
   Standing Of(size_t index) const;
   std::vector<Standing> used() const;

@@ -23,18 +23,31 @@ Json Encode(const Ranking& ranking) {
                        {"seconds", timing.seconds},
                        {"bytes", timing.bytes}});
   }
-  return {{"width", ranking.width}, {"timings", std::move(timings)}};
+  Json failures = Json::array();
+  for (const Failure& failure : ranking.failures) {
+    failures.push_back({{"kernel", failure.kernel->name}, {"message", failure.message}});
+  }
+  return {
+      {"width", ranking.width}, {"timings", std::move(timings)}, {"failures", std::move(failures)}};
 }
 
 // Throws if a field is missing or of another type.
 std::optional<Ranking> Decode(const Json& json, std::span<const Kernel> kernels) {
   Ranking ranking = {.width = json.at("width")};
-  for (const Json& each : json.at("timings")) {
+  const auto kernel_of = [&](const Json& entry) -> const Kernel* {
     const auto kernel =
-        std::ranges::find(kernels, each.at("kernel").get<std::string>(), &Kernel::name);
-    if (kernel == kernels.end() || !kernel->Fits(ranking.width)) return std::nullopt;
-    const Timing timing = {&*kernel, each.at("variant"), each.at("seconds"), each.at("bytes")};
-    if (timing.variant < 0 || timing.seconds < 0 || timing.bytes < 0 || timing.bytes > kMostBytes) {
+        std::ranges::find(kernels, entry.at("kernel").get<std::string>(), &Kernel::name);
+    return kernel != kernels.end() && kernel->Fits(ranking.width) ? &*kernel : nullptr;
+  };
+  for (const Json& each : json.at("failures")) {
+    if (kernel_of(each) == nullptr) return std::nullopt;
+    ranking.failures.push_back({kernel_of(each), each.at("message")});
+  }
+  for (const Json& each : json.at("timings")) {
+    const Timing timing = {kernel_of(each), each.at("variant"), each.at("seconds"),
+                           each.at("bytes")};
+    if (timing.kernel == nullptr || timing.variant < 0 || timing.seconds < 0 || timing.bytes < 0 ||
+        timing.bytes > kMostBytes) {
       return std::nullopt;
     }
     ranking.timings.push_back(timing);

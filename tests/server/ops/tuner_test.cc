@@ -91,6 +91,17 @@ TEST_P(Tuning, TimesNothingAgainAfterARestart) {
   EXPECT_EQ(after.ranking->timings.back().seconds, before.ranking->timings.back().seconds);
 }
 
+TEST_P(Tuning, CachesWhatFailedWithWhatWasTimed) {
+  const Operator a = {Must(rig_->catalog.Put("a", a_, {})).matrix};
+  const RankingCache cache(rig_->catalog.store(), rig_->backend->device(), rig_->planning.kernels);
+  const Kernel& kernel = *std::ranges::find_if(
+      rig_->planning.kernels, [](const Kernel& each) { return each.instant && each.Fits(1); });
+  const Ranking ranking = {1, {{&kernel, 0, 1e-3, a_.bytes()}}, {{&kernel, "no room"}}};
+  ASSERT_OK(cache.Write(a, {&ranking, 1}));
+  EXPECT_EQ(UseAndWait().ranking->failures.at(0).message, "no room");
+  EXPECT_EQ(rig_->tuner.tuned_classes(), 0);
+}
+
 TEST_P(Tuning, SharesNoRankingsWithAnotherDeviceOrOtherKernels) {
   const Operator a = PutA();
   UseAndWait();
