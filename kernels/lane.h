@@ -61,6 +61,7 @@ class Lane {
 
   // y = epilogue(A x), in the back end's memory. y and the epilogue's c have the dtype of the sums.
   // x and y have an OperandLayout, and y's padding may be written. The plan must live until Wait.
+  // Neither x nor c may overlap y.
   void Product(const Plan& plan, View x, const Epilogue& epilogue, MutableView y);
 
   virtual ResidentCsr Upload(const CanonicalCsr& host) = 0;
@@ -92,6 +93,9 @@ class Lane {
   Budgets& budgets_;
   absl::Status error_;
 };
+
+// The most columns of a product. Kernels count the bytes of a row in 32 bits.
+inline constexpr int64_t kWidestProduct = 1 << 27;
 
 // Row-major, with each row of a matrix padded to 16 bytes, the widest load that a GPU thread can
 // issue. A vector has no padding.

@@ -4,12 +4,17 @@ if(NOT SPARSEWIRE_CUDA)
 endif()
 
 target_sources(sparsewire_kernels PRIVATE
-  cuda_backend.cc
+  cuda_backend.cc families.cc
+  diagonal/build.cu diagonal/product.cu
+  layout/builder.cc layout/cuts.cu layout/pieces.cu layout/values.cu
   map/map.cu
+  panel/build.cu panel/product.cu
   primitives/cub.cu primitives/primitives.cc
   recode/device_recoder.cc recode/passes.cu
   runtime/cuda_lane.cc runtime/cuda_status.cc runtime/device_allocator.cc runtime/handle_pool.cc
-  sliced/build.cu sliced/product.cu sliced/sliced_kernel.cc
+  segmented/build.cu segmented/product.cu segmented/vector_product.cu
+  sliced/build.cu sliced/product.cu
+  tiled/build.cu tiled/panels.cu tiled/product.cu
   vendor/cusparse_kernels.cc vendor/prepared_product.cc)
 # The static runtime loads the driver only when asked, so the server also starts without one.
 target_link_libraries(sparsewire_kernels PUBLIC CUDA::cudart_static CUDA::cusparse)

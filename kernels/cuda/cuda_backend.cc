@@ -3,15 +3,13 @@
 
 #include "core/error.h"
 #include "kernels/backends.h"
+#include "kernels/cuda/families.h"
 #include "kernels/cuda/runtime/cuda_lane.h"
-#include "kernels/cuda/sliced/sliced_kernel.h"
+#include "kernels/cuda/runtime/device.h"
 #include "kernels/cuda/vendor/cusparse_kernels.h"
 
 namespace sparsewire {
 namespace {
-
-// Every thread starts on device 0. CUDA_VISIBLE_DEVICES chooses which card that is.
-constexpr int kDevice = 0;
 
 class CudaBackend : public Backend {
  public:
@@ -41,7 +39,7 @@ class CudaBackend : public Backend {
   const std::string device_;
   const DeviceAllocator allocator_;
   HandlePool handles_;
-  std::vector<Kernel> kernels_ = {kSlicedKernel};
+  std::vector<Kernel> kernels_ = {CudaFamilies().begin(), CudaFamilies().end()};
 };
 
 }  // namespace

@@ -21,7 +21,8 @@ Share PanelOf(const Share& share, int64_t width) {
 
 Panel FirstPanel(const Share& share, int64_t bytes) {
   Panel panel = {share, WorkspaceBytes(share)};
-  for (int64_t width = share.x.columns(); panel.workspace_bytes > bytes;
+  for (int64_t width = share.x.columns();
+       panel.workspace_bytes > bytes || panel.share.x.columns() > kWidestProduct;
        width = DivideUp(width, 2)) {
     const Share narrower = PanelOf(share, width);
     panel = {narrower, WorkspaceBytes(narrower), false};

@@ -20,7 +20,7 @@ struct Panel {
 };
 
 // `share` itself if it needs at most `bytes` of workspace. Otherwise as many of its columns as do,
-// and at least one.
+// and at least one. It is never wider than kWidestProduct.
 Panel FirstPanel(const Share& share, int64_t bytes);
 
 // Every panel has the layouts of the first, for which `plan` was chosen. Leaves the lane idle.

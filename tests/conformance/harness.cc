@@ -31,7 +31,7 @@ std::vector<Subject> EveryBackend() {
   return subjects;
 }
 
-std::vector<Subject> EveryKernel() {
+std::vector<Subject> EveryKernel(bool Kernel::*only_if) {
   std::vector<Subject> subjects;
   for (const Subject& subject : EveryBackend()) {
     const absl::StatusOr<Backend*> backend = Shared(subject.backend);
@@ -40,6 +40,7 @@ std::vector<Subject> EveryKernel() {
       continue;
     }
     for (const Kernel& kernel : (*backend)->kernels()) {
+      if (only_if != nullptr && !(kernel.*only_if)) continue;
       for (DType x : kDTypes) {
         if (Multiplies(subject.dtype, x))
           subjects.push_back({subject.backend, kernel.name, subject.dtype, x});

@@ -28,7 +28,7 @@ struct Subject {
 std::vector<Subject> EveryBackend();
 
 // Without a GPU, CUDA is listed once for each dtype, so that it can report itself as skipped.
-std::vector<Subject> EveryKernel();
+std::vector<Subject> EveryKernel(bool Kernel::*only_if = nullptr);
 
 class Conformance : public ::testing::TestWithParam<Subject> {
  protected:

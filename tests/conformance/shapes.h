@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tests/support/matrices.h"
+#include "tests/support/status_matchers.h"
 
 namespace sparsewire {
 
@@ -38,6 +39,22 @@ inline std::vector<Shape> Shapes() {
       {"one long row", 3, 9001, [](int64_t row) { return row == 1 ? 9001 : 1; }},
       {"gaps past 16 bits", 100, 140'000, [](int64_t row) { return row < 40 ? 60 : 2; }},
   };
+}
+
+// A square grid whose points each have `unknowns` rows, joined to those of the nearest points.
+inline CanonicalCsr Mesh(int64_t side, int64_t unknowns, DType dtype) {
+  const int64_t size = side * side * unknowns;
+  std::vector<Entry> entries;
+  for (int64_t row = 0; row < size; ++row) {
+    for (const int64_t step : {-side, int64_t{-1}, int64_t{0}, int64_t{1}, side}) {
+      const int64_t first = (row / unknowns + step) * unknowns;
+      if (first < 0 || first >= size) continue;
+      for (int64_t k = 0; k < unknowns; ++k) entries.push_back({row, first + k, 0});
+    }
+  }
+  Array array = Coo(size, size, entries, dtype);
+  array.values = RandomDense(Layout::RowMajor(std::ssize(entries), 1), dtype, 1).array().values;
+  return Must(CanonicalCsr::From(array));
 }
 
 }  // namespace sparsewire

@@ -55,11 +55,15 @@ class CudaLane : public Lane {
     return ok() ? value : T{};
   }
 
+  // Waits for the work so far, and goes on holding any error.
+  void Synchronize();
+
   // Holds `object` until the next Wait.
   void Keep(std::shared_ptr<const void> object) { kept_.push_back(std::move(object)); }
 
   // Different for every lane that the process ever makes.
   int64_t id() const { return id_; }
+  cudaStream_t stream() const { return stream_.get(); }
   cusparseHandle_t cusparse() const { return cusparse_.get(); }
 
   using Lane::Upload;
@@ -72,7 +76,6 @@ class CudaLane : public Lane {
   void DoCopy(const void* from, void* to, int64_t bytes) override;
   void DoMap(View p, const Epilogue& epilogue, MutableView y) override;
   void DoWait() override;
-  void Synchronize();
 
   const int64_t id_;
   const DeviceAllocator& allocator_;

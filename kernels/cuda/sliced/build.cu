@@ -1,140 +1,161 @@
-#include "kernels/cuda/runtime/for_each.cuh"
-#include "kernels/cuda/sliced/build.h"
+#include <algorithm>
+
+#include "kernels/cuda/layout/builder.cuh"
+#include "kernels/cuda/layout/pack.cuh"
+#include "kernels/cuda/layout/pieces.h"
+#include "kernels/cuda/sliced/layout.h"
 
 namespace sparsewire::sliced {
 namespace {
 
-// Rows are sorted by length only within windows, which keeps a block's reads of x and writes of y
-// close together. A key is a flag, 19 bits of window and 12 bits of length.
-constexpr int kWindowBits = 12;
+// Each cut costs a partial sum, but there must be enough pieces for the 270,000 threads of a large
+// GPU, and short ones share more of x with their neighbours.
+int32_t LongestPiece(int64_t entries) {
+  constexpr int64_t kPiecesWanted = 1 << 18;
+  return RoundUp(std::clamp<int64_t>(entries / kPiecesWanted, 32, 128), kEntriesPerStep);
+}
+
+// The pieces as the slices take them.
+struct Order {
+  const Piece* pieces;
+  const uint32_t* positions;  // Null to take them as they stand.
+  int64_t count;
+
+  constexpr int64_t slice_count() const { return DivideUp(count, kPiecesPerSlice); }
+
+  // The last slice is made up with empty pieces.
+  __device__ Piece At(int64_t slice, int lane) const {
+    const int64_t index = slice * kPiecesPerSlice + lane;
+    if (index >= count) return {};
+    return pieces[positions != nullptr ? positions[index] : index];
+  }
+};
+
+int64_t CountEmptyRows(Builder& builder, Pattern pattern) {
+  int32_t* count = builder.Filled(builder.Scratch<int32_t>(1), 0).data();
+  builder.ForEach(pattern.rows, [=] __device__(int64_t row) {
+    if (pattern.Length(row) == 0) atomicAdd(count, 1);
+  });
+  return builder.Read(count);
+}
 
 // Full pieces come first, because they take longest. Ordered by their first column, all that run at
-// one time read the same part of x.
-__device__ uint32_t KeyOfFullPiece(int32_t first_column) { return first_column; }
-
-__device__ uint32_t KeyOfLastPiece(int64_t row, int shortfall) {
-  return 1U << 31 | static_cast<uint32_t>(row >> kWindowBits) << kWindowBits | shortfall;
-}
-
-__device__ int32_t FullPiecesOf(int32_t length, int longest_piece) {
-  return max(length - 1, 0) / longest_piece;
-}
-
-// The last slice is made up with empty pieces.
-__device__ Piece PieceAt(const PieceOrder& order, int64_t index) {
-  if (index >= order.count) return {};
-  return order.pieces[order.positions != nullptr ? order.positions[index] : index];
-}
-
-template <typename T>
-__device__ T WarpMax(T value) {
-  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
-    value = max(value, __shfl_xor_sync(kWholeWarp, value, distance));
-  }
-  return value;
-}
-
-template <typename T, typename Gap>
-__device__ void FillPiece(const int32_t* columns, const T* values, int length, int piece,
-                          const Slice& slice, std::byte* entries) {
-  int32_t previous = slice.base;
-  for (int k = 0; k < slice.length; ++k) {
-    const Position at = PositionOf(piece, k, slice.length, sizeof(T), sizeof(Gap));
-    const int32_t column = k < length ? columns[k] : previous;
-    *reinterpret_cast<T*>(entries + at.value) = k < length ? values[k] : T{};
-    *reinterpret_cast<Gap*>(entries + at.gap) = column - previous;
-    previous = column;
-  }
-}
-
-template <typename T>
-cudaError_t FillSlices(const ResidentCsr& a, PieceOrder order, const int64_t* starts, Slice* slices,
-                       std::byte* entries, Target* targets, cudaStream_t stream) {
-  const int32_t* columns = a.column_indices.As<int32_t>().data();
-  const T* values = a.values.As<T>().data();
-  return ForEach(RoundUp(order.count, kPiecesPerSlice), stream, [=] __device__(int64_t index) {
-    const Piece piece = PieceAt(order, index);
-    const int64_t number = index / kPiecesPerSlice;
-    const int place = index % kPiecesPerSlice;
-    const Slice slice = slices[number];
-    __syncwarp();
-    if (place == 0) slices[number].start = starts[number];
-    if (targets != nullptr && index < order.count) targets[index] = piece.target;
-    const auto fill = [&]<typename Gap>(Gap) {
-      FillPiece<T, Gap>(columns + piece.first_entry, values + piece.first_entry, piece.length,
-                        place, slice, entries + starts[number]);
-    };
-    slice.gap_size == sizeof(uint16_t) ? fill(uint16_t{}) : fill(uint32_t{});
+// one time read the same part of x. The others are sorted by length only within windows, which
+// keeps a block's reads of x and writes of y close together. `omitted` is 0, or all the empty ones.
+Order SortPieces(Builder& builder, Pattern pattern, std::span<const Piece> pieces, int32_t longest,
+                 int64_t omitted) {
+  constexpr int kWindowBits = 12;
+  const auto keys = builder.Scratch<uint32_t>(pieces.size());
+  builder.ForEach(pieces.size(), [=] __device__(int64_t index) {
+    const Piece piece = pieces[index];
+    // Where y has just been cleared, its end is still in L2, so that goes first.
+    const int64_t place = omitted > 0 ? pieces.size() - 1 - index : index;
+    const uint32_t window = place >> kWindowBits << kWindowBits;
+    keys[index] = piece.length == longest ? pattern.columns[piece.first_entry]
+                                          : 1U << 31 | window | (longest - piece.length - 1);
+    if (piece.length == 0 && omitted > 0) keys[index] = UINT32_MAX;
   });
+  return {pieces.data(), builder.Sort(keys, UINT32_MAX).positions.data(),
+          std::ssize(pieces) - omitted};
+}
+
+// How many places the longest piece of a slice takes, with its skips.
+__device__ int32_t LengthWith(int gap_size, const int32_t* columns, int32_t length, int32_t base) {
+  uint32_t places = length;
+  for (int k = 0; k < length; ++k) {
+    places += (columns[k] - (k > 0 ? columns[k - 1] : base)) / SkipOf(gap_size);
+  }
+  return WarpMax(places);
+}
+
+// Writes all of each slice but its start, which goes to `starts`. Returns the bytes of all.
+int64_t Measure(Builder& builder, Pattern pattern, Order order, int value_size,
+                std::span<Slice> slices, std::span<int64_t> starts) {
+  builder.ForEachWarp(starts.size(), [=] __device__(int64_t number, int lane) {
+    const Piece piece = order.At(number, lane);
+    const int32_t* columns = pattern.columns + piece.first_entry;
+    const int32_t base = WarpMin(piece.length > 0 ? columns[0] : INT32_MAX);
+    const int32_t plain = WarpMax(piece.length);
+    Slice slice = {0, base, static_cast<int16_t>(plain), 4};
+    for (const int16_t gap_size : {2, 1}) {
+      // A skip takes as long as an entry, so only a few are worth their bytes.
+      const int32_t length = LengthWith(gap_size, columns, piece.length, base);
+      if (length > plain + plain / (gap_size == 2 ? 6 : 16)) break;
+      if (length * (value_size + gap_size) > slice.length * (value_size + slice.gap_size)) break;
+      slice = {0, base, static_cast<int16_t>(length), gap_size};
+    }
+    if (lane != 0) return;
+    starts[number] = BytesOfSlice(slice.length, value_size, slice.gap_size);
+    if (number < slices.size()) slices[number] = slice;
+  });
+  return builder.ExclusiveSum(starts);
+}
+
+template <typename Word>
+void Fill(Builder& builder, Pattern pattern, const Word* values, Order order,
+          std::span<const Slice> slices, std::byte* entries) {
+  builder.ForEachWarp(slices.size(), [=] __device__(int64_t number, int lane) {
+    const Piece piece = order.At(number, lane);
+    const Slice slice = slices[number];
+    const uint32_t skip = SkipOf(slice.gap_size);
+    uint32_t column = slice.base;
+    for (int place = 0, k = 0; place < slice.length; ++place) {
+      const uint32_t gap =
+          k < piece.length ? min(pattern.columns[piece.Entry(k)] - column, skip) : skip;
+      column += gap;
+      const Position at = PositionOf(lane, place, slice.length, sizeof(Word), slice.gap_size);
+      *reinterpret_cast<Word*>(entries + slice.start + at.value) =
+          gap != skip ? values[piece.Entry(k++)] : Word{};
+      VisitGap(slice.gap_size, [&]<typename Gap>(Gap) {
+        *reinterpret_cast<Gap*>(entries + slice.start + at.gap) = gap;
+      });
+    }
+  });
+}
+
+const Target* KeepTargets(Builder& builder, Order order) {
+  const auto targets = builder.Keep<Target>(order.count);
+  builder.ForEach(targets.size(), [=] __device__(int64_t index) {
+    targets[index] = order.pieces[order.positions[index]].target;
+  });
+  return targets.data();
 }
 
 }  // namespace
 
-cudaError_t LaunchCountCuts(const ResidentCsr& a, int longest_piece, int64_t* counts,
-                            cudaStream_t stream) {
-  const int64_t rows = a.rows;
-  const int32_t* offsets = a.offsets.As<int32_t>().data();
-  return ForEach(rows + 1, stream, [=] __device__(int64_t row) {
-    const int32_t full =
-        row < rows ? FullPiecesOf(offsets[row + 1] - offsets[row], longest_piece) : 0;
-    counts[row] = CutCounts{full, full > 0}.Pack();
-  });
-}
+std::optional<Matrix> LayOut(Builder& builder, const ResidentCsr& a) {
+  const Pattern pattern(a);
+  const CodedValues values = CodeValues(builder, a);
+  const int32_t longest = LongestPiece(a.entries);
+  const Pieces pieces = CutIntoPieces(builder, a, longest, Cutting::kRuns);
+  // Clearing y takes less than a thread for each row, when most have nothing to do.
+  const int64_t empty_rows = CountEmptyRows(builder, pattern);
+  const bool omit_empty = empty_rows > a.rows * 3 / 4 && empty_rows < a.rows;
+  const Order sorted =
+      SortPieces(builder, pattern, pieces.list, longest, omit_empty ? empty_rows : 0);
+  const Order natural = {pieces.list.data(), nullptr, sorted.count};
 
-cudaError_t LaunchCutRows(const ResidentCsr& a, int longest_piece, const int64_t* counts,
-                          Piece* pieces, uint32_t* keys, CutRow* cut_rows, cudaStream_t stream) {
-  const int64_t rows = a.rows;
-  const int32_t* offsets = a.offsets.As<int32_t>().data();
-  const int32_t* columns = a.column_indices.As<int32_t>().data();
-  return ForEach(rows + 1, stream, [=] __device__(int64_t index) {
-    const auto row = static_cast<int32_t>(index);
-    const CutCounts before = CutCounts::Unpack(counts[row]);
-    if (row == rows) {
-      cut_rows[before.cut_rows] = {row, before.partials()};
-      return;
-    }
-    const int32_t full = FullPiecesOf(offsets[row + 1] - offsets[row], longest_piece);
-    if (full > 0) cut_rows[before.cut_rows] = {row, before.partials()};
-    int32_t entry = offsets[row];
-    for (int32_t k = 0; k < full; ++k, entry += longest_piece) {
-      pieces[before.full_pieces + k] = {entry, longest_piece, ~(before.partials() + k)};
-      keys[before.full_pieces + k] = KeyOfFullPiece(columns[entry]);
-    }
-    const int64_t last = CutCounts::Unpack(counts[rows]).full_pieces + index;
-    const int32_t length = offsets[row + 1] - entry;
-    pieces[last] = {entry, length, full > 0 ? ~(before.partials() + full) : row};
-    keys[last] = KeyOfLastPiece(row, longest_piece - length);
-  });
-}
+  const auto slices = builder.Keep<Slice>(natural.slice_count());
+  const auto starts = builder.Scratch<int64_t>(natural.slice_count() + 1);
+  const auto measure = [&](const Order& order) {
+    return Measure(builder, pattern, order, values.coding.size(), slices, starts);
+  };
+  // Sorting saves padding, but costs a target for each piece and scatters the writes of y.
+  const int64_t target_bytes = sorted.count * sizeof(Target);
+  const bool sort = omit_empty || pieces.cuts.row_count > 0 ||
+                    measure(sorted) + 2 * target_bytes < measure(natural);
+  const Order order = sort ? sorted : natural;
 
-cudaError_t LaunchMeasureSlices(const ResidentCsr& a, PieceOrder order, Slice* slices,
-                                int64_t* bytes, cudaStream_t stream) {
-  const int32_t* all_columns = a.column_indices.As<int32_t>().data();
-  const int value_size = SizeOf(a.dtype);
-  const int64_t slice_count = DivideUp(order.count, kPiecesPerSlice);
-  return ForEach((slice_count + 1) * kPiecesPerSlice, stream, [=] __device__(int64_t index) {
-    const Piece piece = PieceAt(order, index);
-    const int32_t* columns = all_columns + piece.first_entry;
-    const int32_t base = -WarpMax(piece.length > 0 ? -columns[0] : -INT32_MAX) - 1;
-    int32_t widest_gap = 0;
-    for (int k = 0; k < piece.length; ++k) {
-      widest_gap = max(widest_gap, columns[k] - (k > 0 ? columns[k - 1] : base));
-    }
-    const auto length = static_cast<int16_t>(WarpMax(piece.length));
-    const int16_t gap_size = WarpMax(widest_gap) <= UINT16_MAX ? 2 : 4;
-    if (index % kPiecesPerSlice != 0) return;
-    const int64_t number = index / kPiecesPerSlice;
-    bytes[number] = BytesOfSlice(length, value_size, gap_size);
-    if (number < slice_count) slices[number] = {0, base, length, gap_size};
+  std::byte* entries = builder.Keep<std::byte>(measure(order)).data();
+  builder.ForEach(slices.size(), [=] __device__(int64_t i) { slices[i].start = starts[i]; });
+  VisitWord(values.coding.size(), [&]<typename Word>(Word) {
+    Fill(builder, pattern, static_cast<const Word*>(values.entries), order, slices, entries);
   });
-}
-
-cudaError_t LaunchFillSlices(const ResidentCsr& a, PieceOrder order, const int64_t* starts,
-                             Slice* slices, std::byte* entries, Target* targets,
-                             cudaStream_t stream) {
-  return VisitValueType(a.dtype, [&]<typename T>(T) {
-    return FillSlices<T>(a, order, starts, slices, entries, targets, stream);
-  });
+  return Matrix{{values.coding, pieces.cuts, omit_empty},
+                order.count,
+                slices.data(),
+                entries,
+                sort ? KeepTargets(builder, order) : nullptr};
 }
 
 }  // namespace sparsewire::sliced

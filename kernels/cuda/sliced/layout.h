@@ -1,17 +1,22 @@
-// Sliced ELL with gaps: the layout that our kernel reads at every width of x.
+// Sliced ELL with gaps, for rows of regular length at any width of x. It is the deterministic
+// kernel: one thread adds a piece's entries in order, for each column of x.
 //
 // Rows are cut into pieces of bounded length, and 32 pieces of like length make a slice. A slice is
 // stored step by step: the next four values of each piece, then their four columns, so that a
 // warp's loads are wide and contiguous. The last one to three entries of a slice are stored singly.
 //
-// A column is stored as its gap from the one before, in 16 bits if the whole slice allows it.
-// Columns rise strictly, so a gap of 0 is free to mark padding, which then never touches x.
+// A column is stored as its gap from the one before, in 8, 16 or 32 bits as the whole slice allows.
+// The largest gap is a skip: it moves on, but is no entry and never touches x. A few skips spare a
+// slice wider gaps for all its entries, and skips also pad the shorter pieces.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <vector>
 
-#include "core/dtype.h"
+#include "kernels/cuda/layout/interleaving.h"
+#include "kernels/cuda/layout/laid_out.h"
 
 namespace sparsewire::sliced {
 
@@ -26,49 +31,62 @@ struct alignas(16) Slice {
   int64_t start;     // In bytes.
   int32_t base;      // The column that each piece's first gap counts from.
   int16_t length;    // Of its longest piece.
-  int16_t gap_size;  // 2 or 4 bytes.
+  int16_t gap_size;  // 1, 2 or 4 bytes.
 };
 
-// Where a piece's sum goes: to row `target` of y, or if that is negative, to partial sum `~target`.
-using Target = int32_t;
+struct Matrix : LaidOut {
+  struct Tuning {
+    // A block holds its registers until its slowest warp ends, so small blocks keep an SM fuller.
+    // Large ones, and several rounds of pieces for each, find more of x in L1.
+    int block_threads = 128;
+    int rounds = 1;
+    bool deep = false;  // A thread reads one pack for eight entries at a time, not two for four.
+    // A wider pass reads the matrix less often, but fits fewer rows of x in the caches.
+    int pass_bytes = 128;
+  };
 
-// A row of several pieces. Its partial sums run up to those of the next such row.
-struct CutRow {
-  int32_t row;
-  int32_t first_partial;
-};
-
-// All pointers are to device memory.
-struct Matrix {
-  DType dtype = DType::kF32;
   int64_t piece_count = 0;
-  int64_t cut_row_count = 0;
   const Slice* slices = nullptr;
   const std::byte* entries = nullptr;
-  const Target* targets = nullptr;   // Null if piece i is the whole of row i.
-  const CutRow* cut_rows = nullptr;  // With one more, to end the last.
+  const Target* targets = nullptr;  // Null if piece i is the whole of row i.
 };
+
+// Calls `visit` with a gap of `gap_size` bytes.
+template <typename Visitor>
+constexpr void VisitGap(int gap_size, Visitor visit) {
+  if (gap_size == 1) return visit(uint8_t{});
+  return gap_size == 2 ? visit(uint16_t{}) : visit(uint32_t{});
+}
+
+constexpr uint32_t SkipOf(int gap_size) { return UINT32_MAX >> (32 - 8 * gap_size); }
 
 // Byte offsets within a slice.
 struct Position {
-  int64_t value;
-  int64_t gap;
+  int32_t value;
+  int32_t gap;
 };
+
+constexpr int32_t BytesOfSlice(int length, int value_size, int gap_size) {
+  return length * kPiecesPerSlice * (value_size + gap_size);
+}
 
 // Where entry `k` of piece `piece` lies in a slice whose longest piece has `length` entries.
 constexpr Position PositionOf(int piece, int k, int length, int value_size, int gap_size) {
   const int first = k - k % kEntriesPerStep;
-  const int64_t step = int64_t{first} * kPiecesPerSlice * (value_size + gap_size);
-  const bool whole = length - first >= kEntriesPerStep;
-  const int count = whole ? kEntriesPerStep : length - first;
-  const int64_t index =
-      whole ? piece * kEntriesPerStep + (k - first) : (k - first) * kPiecesPerSlice + piece;
-  return {step + index * value_size,
-          step + int64_t{count} * kPiecesPerSlice * value_size + index * gap_size};
+  const int count = length - first < kEntriesPerStep ? length - first : kEntriesPerStep;
+  const auto offset = [&](int size) {
+    return size * (count == kEntriesPerStep ? InterleavedIndex(piece, k - first, count, size)
+                                            : (k - first) * kPiecesPerSlice + piece);
+  };
+  const int32_t step = BytesOfSlice(first, value_size, gap_size);
+  return {step + offset(value_size), step + BytesOfSlice(count, value_size, 0) + offset(gap_size)};
 }
 
-constexpr int64_t BytesOfSlice(int length, int value_size, int gap_size) {
-  return int64_t{length} * kPiecesPerSlice * (value_size + gap_size);
-}
+std::optional<Matrix> LayOut(Builder& builder, const ResidentCsr& a);
+
+std::vector<Matrix::Tuning> Alternatives(const Matrix& a, int64_t row_bytes);
+
+cudaError_t LaunchProduct(const Matrix& a, const Matrix::Tuning& tuning, const Pass& pass,
+                          cudaStream_t stream);
 
 }  // namespace sparsewire::sliced

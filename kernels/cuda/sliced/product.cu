@@ -1,201 +1,182 @@
-// A team of 1, 2, 4... threads takes a piece. They all read its entries, and each multiplies them
-// by its own part of x's rows, for 16 bytes of sums; for a vector, the team is one thread with one
-// element. No sum is shared between threads until the pieces of a cut row are added, in a fixed
-// order.
-#include <algorithm>
-#include <bit>
-#include <cstring>
-#include <tuple>
-
-#include "core/product_types.h"
-#include "kernels/cuda/runtime/for_each.cuh"
-#include "kernels/cuda/sliced/product.h"
+// A team of 1, 2, 4... threads takes a piece, and each multiplies all its entries by its own part
+// of x's rows. For a vector, the team is one thread with one element.
+#include "kernels/cuda/layout/pass.cuh"
+#include "kernels/cuda/layout/values.cuh"
+#include "kernels/cuda/sliced/layout.h"
 
 namespace sparsewire::sliced {
 namespace {
 
-// A block holds its registers until its slowest warp ends, so small blocks keep an SM fuller.
-constexpr int kBlockThreads = 128;
-
-template <typename T, int kCount>
-struct alignas(sizeof(T) * kCount < 16 ? sizeof(T) * kCount : 16) Pack {
-  T at[kCount];
-};
-
-// The widest word that one load moves, for an object of this size.
-template <size_t kBytes>
-struct WordOf {
-  using Type = std::tuple_element_t<std::bit_width(std::min<size_t>(kBytes, 16)) - 1,
-                                    std::tuple<uint8_t, uint16_t, uint32_t, uint2, uint4>>;
-};
-
-// Each entry is read once, so it is marked to leave the caches first, and x stays in them.
-template <typename T>
-__device__ T LoadOnce(const std::byte* address) {
-  using Word = typename WordOf<sizeof(T)>::Type;
-  Word words[sizeof(T) / sizeof(Word)];
-#pragma unroll
-  for (int i = 0; i < sizeof(T) / sizeof(Word); ++i) {
-    words[i] = __ldcs(reinterpret_cast<const Word*>(address) + i);
-  }
-  T value;
-  memcpy(&value, words, sizeof(T));
-  return value;
-}
-
-template <typename T, typename Gap>
+template <typename V, typename Gap>
 struct Step {
-  Pack<T, kEntriesPerStep> values;
+  static constexpr int kBytes = BytesOfSlice(kEntriesPerStep, sizeof(V), sizeof(Gap));
+  static constexpr Gap kSkip = SkipOf(sizeof(Gap));
+
+  Pack<V, kEntriesPerStep> values;
   Pack<Gap, kEntriesPerStep> gaps;
 
   // `left` entries of the slice remain, from `at` on. Those past its end come back as padding.
   __device__ static Step Load(const std::byte* at, int piece, int left) {
-    Step step = {};
     if (left >= kEntriesPerStep) {
-      const Position first = PositionOf(piece, 0, kEntriesPerStep, sizeof(T), sizeof(Gap));
-      step.values = LoadOnce<decltype(values)>(at + first.value);
-      step.gaps = LoadOnce<decltype(gaps)>(at + first.gap);
-      return step;
+      const std::byte* gaps = at + BytesOfSlice(kEntriesPerStep, sizeof(V), 0);
+      return {LoadInterleaved<V, kEntriesPerStep>(at, piece),
+              LoadInterleaved<Gap, kEntriesPerStep>(gaps, piece)};
     }
+    Step step = {{}, {kSkip, kSkip, kSkip, kSkip}};
 #pragma unroll
     for (int k = 0; k < kEntriesPerStep - 1; ++k) {
       if (k >= left) break;
-      const Position single = PositionOf(piece, k, left, sizeof(T), sizeof(Gap));
-      step.values.at[k] = LoadOnce<T>(at + single.value);
-      step.gaps.at[k] = LoadOnce<Gap>(at + single.gap);
+      const int single = k * kPiecesPerSlice + piece;
+      step.values.at[k] = LoadOnce<V>(at + single * sizeof(V));
+      step.gaps.at[k] = LoadOnce<Gap>(at + BytesOfSlice(left, sizeof(V), 0) + single * sizeof(Gap));
     }
     return step;
   }
 };
 
-// `x` points at this thread's part of row 0, and rows are `x_stride` packs apart.
-template <typename A, typename Gap, typename X, int kCount>
-__device__ Pack<Sum<A>, kCount> SumPiece(const Slice& slice, const std::byte* entries, int piece,
-                                         const Pack<X, kCount>* __restrict__ x, int32_t x_stride) {
-  Pack<Sum<A>, kCount> sum = {};
-  int32_t column = slice.base;
-  const std::byte* at = entries + slice.start;
-  auto next = Step<A, Gap>::Load(at, piece, slice.length);
-  for (int left = slice.length; left > 0; left -= kEntriesPerStep) {
-    // The next step is on its way from memory while this one waits for x.
-    const auto step = next;
-    at += BytesOfSlice(kEntriesPerStep, sizeof(A), sizeof(Gap));
-    next = Step<A, Gap>::Load(at, piece, left - kEntriesPerStep);
-    Pack<X, kCount> gathered[kEntriesPerStep] = {};
+// What one thread does at a time: `kSteps` steps, on `kPacks` packs of `kCount` columns.
+template <int kCountOf, int kPacksOf, int kStepsOf>
+struct Shape {
+  static constexpr int kCount = kCountOf;
+  static constexpr int kPacks = kPacksOf;
+  static constexpr int kSteps = kStepsOf;
+  static constexpr bool kInTeams = kPacks * kSteps > 1;
+};
+
+// One thread's walk along a piece.
+template <typename V, typename X, typename S>
+struct Walk {
+  Coding coding;
+  DeviceRows<const std::byte> x[S::kPacks];  // From the slice's base on.
+  uint32_t column;
+  Pack<Sum<X>, S::kCount> sums[S::kPacks];
+
+  // All the reads of x go out before the first is used.
+  template <typename Step>
+  __device__ void Take(const Step (&steps)[S::kSteps]) {
+    Pack<X, S::kCount> gathered[S::kSteps][kEntriesPerStep][S::kPacks];
 #pragma unroll
-    for (int k = 0; k < kEntriesPerStep; ++k) {
-      column += step.gaps.at[k];
-      if (step.gaps.at[k] != 0) gathered[k] = x[int64_t{column} * x_stride];
+    for (int i = 0; i < S::kSteps; ++i) {
+#pragma unroll
+      for (int k = 0; k < kEntriesPerStep; ++k) {
+        column += steps[i].gaps.at[k];
+        // A skip reads the base's row and drops it, which is cheaper than reading nothing.
+        const uint32_t row = steps[i].gaps.at[k] != Step::kSkip ? column : 0;
+#pragma unroll
+        for (int p = 0; p < S::kPacks; ++p) {
+          gathered[i][k][p] = LoadCached<Pack<X, S::kCount>>(x[p].Row(row));
+        }
+      }
     }
 #pragma unroll
-    for (int k = 0; k < kEntriesPerStep; ++k) {
+    for (int i = 0; i < S::kSteps; ++i) {
 #pragma unroll
-      for (int i = 0; i < kCount; ++i) {
-        sum.at[i] = AddProduct(sum.at[i], step.values.at[k], gathered[k].at[i]);
+      for (int k = 0; k < kEntriesPerStep; ++k) {
+        const auto value = Decode<Sum<X>>(steps[i].values.at[k], coding);
+        if (steps[i].gaps.at[k] == Step::kSkip) continue;
+#pragma unroll
+        for (int p = 0; p < S::kPacks; ++p) Accumulate(sums[p], value, gathered[i][k][p]);
       }
     }
   }
-  return sum;
-}
 
-template <typename T, int kCount>
-__device__ Pack<T, kCount>& PackAt(const MutableView& view, int64_t row, int column) {
-  return reinterpret_cast<Pack<T, kCount>*>(
-      view.data)[(row * view.layout.row_stride + column) / kCount];
-}
-
-template <typename T, int kCount>
-__device__ void StoreResult(Pack<T, kCount> sum, int32_t row, int column, const Epilogue& epilogue,
-                            const MutableView& y) {
-  if (!epilogue.is_identity()) {
+  // The members of a team each fetch one of its next steps, and pass them round. The steps after
+  // those are on their way from memory meanwhile.
+  template <typename Gap>
+  __device__ void Run(const std::byte* entries, int length, int piece, int team, int member) {
+    using Step = sliced::Step<V, Gap>;
+    const std::byte* at = entries + member * Step::kBytes;
+    const int ahead = member * kEntriesPerStep;
+    Step next = Step::Load(at, piece, length - ahead);
+    for (int left = length; left > 0; left -= team * kEntriesPerStep) {
+      const Step held = next;
+      at += team * Step::kBytes;
+      next = Step::Load(at, piece, left - team * kEntriesPerStep - ahead);
+      if constexpr (S::kInTeams) {
+#pragma unroll 1
+        for (int turn = 0; turn < team && turn * kEntriesPerStep < left; turn += S::kSteps) {
+          Step steps[S::kSteps];
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      if (column + i < y.columns()) sum.at[i] = epilogue.Apply<T>(sum.at[i], row, column + i);
+          for (int i = 0; i < S::kSteps; ++i) {
+            steps[i] = {Shuffle(held.values, turn + i, team), Shuffle(held.gaps, turn + i, team)};
+          }
+          Take<Step>(steps);
+        }
+      } else {
+        Take<Step>({held});
+      }
     }
   }
-  PackAt<T, kCount>(y, row, column) = sum;
-}
+};
 
-template <typename A, typename X, int kCount>
-__global__ void SumPieces(Matrix a, int team_bits, const Pack<X, kCount>* __restrict__ x,
-                          int32_t x_stride, Epilogue epilogue, MutableView partials,
-                          MutableView y) {
-  const int64_t index = ThreadIndex() >> team_bits;
-  const int member = threadIdx.x & ((1 << team_bits) - 1);
-  const int column = member * kCount;
-  if (index >= a.piece_count || column >= y.columns()) return;
+// 64 registers allow the largest block.
+template <typename V, typename X, typename S>
+__global__ void __maxnreg__(64)
+    SumPieces(Matrix a, int any_team_bits, int rounds, const __grid_constant__ Pass pass) {
+  const int team_bits = S::kInTeams ? any_team_bits : 0;
+  const int team = 1 << team_bits;
+  const int member = threadIdx.x & (team - 1);
+  const uint32_t teams = blockDim.x >> team_bits;
+  uint32_t index = blockIdx.x * rounds * teams + (threadIdx.x >> team_bits);
+  // Neighbouring teams start on different packs, so that they read different banks of the cache.
+  const auto column_of = [&](int p) {
+    return ((p + index) % S::kPacks * team + member) * S::kCount;
+  };
+#pragma unroll 1
+  for (int round = 0; round < rounds; ++round, index += teams) {
+    if (index / kPiecesPerSlice * kPiecesPerSlice >= a.piece_count) return;
+    const auto slice = LoadCached<Slice>(a.slices + index / kPiecesPerSlice);
+    const bool real = index < a.piece_count;
+    const Target target = real && a.targets != nullptr ? __ldcs(a.targets + index) : index;
 
-  const Slice slice = a.slices[static_cast<uint64_t>(index) / kPiecesPerSlice];
-  const Target target = a.targets != nullptr ? __ldcs(a.targets + index) : index;
-  const int piece = static_cast<uint64_t>(index) % kPiecesPerSlice;
-  const Pack<Sum<A>, kCount> sum =
-      slice.gap_size == sizeof(uint16_t)
-          ? SumPiece<A, uint16_t>(slice, a.entries, piece, x + member, x_stride)
-          : SumPiece<A, uint32_t>(slice, a.entries, piece, x + member, x_stride);
-  if (target < 0) {
-    PackAt<Sum<A>, kCount>(partials, ~target, column) = sum;
-  } else {
-    StoreResult(sum, target, column, epilogue, y);
-  }
-}
-
-template <typename T>
-__device__ T ShuffleXor(T number, int distance) {
-  if constexpr (kIsComplex<T>) {
-    return {ShuffleXor(number.real, distance), ShuffleXor(number.imag, distance)};
-  } else {
-    return __shfl_xor_sync(kWholeWarp, number, distance);
-  }
-}
-
-// A warp takes a cut row, and its teams take turns at the partial sums.
-template <typename T, int kCount>
-__global__ void SumCutRows(Matrix a, int team_bits, Epilogue epilogue, MutableView partials,
-                           MutableView y) {
-  const int64_t index = ThreadIndex() / kWarpSize;
-  if (index >= a.cut_row_count) return;
-  const int team = threadIdx.x % kWarpSize >> team_bits;
-  const int column = (threadIdx.x & ((1 << team_bits) - 1)) * kCount;
-  const CutRow cut = a.cut_rows[index];
-  const int32_t end = column < y.columns() ? a.cut_rows[index + 1].first_partial : 0;
-
-  Pack<T, kCount> sum = {};
-  for (int32_t at = cut.first_partial + team; at < end; at += kWarpSize >> team_bits) {
-    const Pack<T, kCount> partial = PackAt<T, kCount>(partials, at, column);
+    Walk<V, X, S> walk = {a.values};
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) sum.at[i] = Add(sum.at[i], partial.at[i]);
-  }
-  for (int distance = kWarpSize / 2; distance >= 1 << team_bits; distance /= 2) {
+    for (int p = 0; p < S::kPacks; ++p) {
+      const int column = S::kInTeams && column_of(p) < pass.width ? column_of(p) : 0;
+      walk.x[p] = PartOfX<X>(pass, slice.base, column);
+    }
+    const auto run = [&]<typename Gap>(Gap) {
+      walk.template Run<Gap>(a.entries + slice.start, slice.length, index % kPiecesPerSlice, team,
+                             member);
+    };
+    VisitGap(slice.gap_size, run);
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) sum.at[i] = Add(sum.at[i], ShuffleXor(sum.at[i], distance));
+    for (int p = 0; p < S::kPacks; ++p) {
+      if (real && column_of(p) < pass.width) Store(pass, target, column_of(p), walk.sums[p]);
+    }
   }
-  if (team == 0 && column < y.columns()) StoreResult(sum, cut.row, column, epilogue, y);
 }
 
-template <typename A, typename X, int kCount>
-cudaError_t Launch(const Matrix& a, View x, const Epilogue& epilogue, MutableView partials,
-                   MutableView y, cudaStream_t stream) {
-  const int team_bits = std::bit_width<uint64_t>(DivideUp(y.columns(), kCount) - 1);
-  SumPieces<A, X, kCount>
-      <<<DivideUp(a.piece_count << team_bits, kBlockThreads), kBlockThreads, 0, stream>>>(
-          a, team_bits, reinterpret_cast<const Pack<X, kCount>*>(x.data),
-          x.layout.row_stride / kCount, epilogue, partials, y);
-  if (a.cut_row_count > 0) {
-    SumCutRows<Sum<A>, kCount>
-        <<<DivideUp(a.cut_row_count * kWarpSize, kBlockThreads), kBlockThreads, 0, stream>>>(
-            a, team_bits, epilogue, partials, y);
-  }
+template <typename V, typename X, typename S>
+cudaError_t Launch(const Matrix& a, const Matrix::Tuning& tuning, const Pass& pass,
+                   cudaStream_t stream) {
+  const int team_bits = TeamBits(pass, S::kCount * S::kPacks);
+  const int64_t blocks = DivideUp(a.piece_count << team_bits, tuning.block_threads * tuning.rounds);
+  SumPieces<V, X, S>
+      <<<blocks, tuning.block_threads, 0, stream>>>(a, team_bits, tuning.rounds, pass);
   return cudaGetLastError();
 }
 
 }  // namespace
 
-cudaError_t LaunchProduct(const Matrix& a, View x, const Epilogue& epilogue, MutableView partials,
-                          MutableView y, cudaStream_t stream) {
-  return VisitProductTypes(a.dtype, x.dtype, [&]<typename A, typename X>(A, X) {
-    return y.columns() == 1
-               ? Launch<A, X, 1>(a, x, epilogue, partials, y, stream)
-               : Launch<A, X, 16 / sizeof(Sum<A>)>(a, x, epilogue, partials, y, stream);
+std::vector<Matrix::Tuning> Alternatives(const Matrix& /*a*/, int64_t row_bytes) {
+  if (row_bytes <= kWidestLoad) return {{512}, {1024}};
+  std::vector<Matrix::Tuning> tunings = {{128, 4}, {256, 4}, {1024, 4}, {.deep = true}};
+  if (row_bytes > Matrix::Tuning().pass_bytes) {
+    tunings.insert(tunings.end(),
+                   {{128, 1, false, 512}, {256, 4, false, 512}, {1024, 4, false, 256}});
+  }
+  return tunings;
+}
+
+cudaError_t LaunchProduct(const Matrix& a, const Matrix::Tuning& tuning, const Pass& pass,
+                          cudaStream_t stream) {
+  return VisitStoredTypes(a.values, pass.x_dtype, [&]<typename V, typename X>(V, X) {
+    constexpr int kCount = kColumnsPerPack<X>;
+    const auto launch = [&]<typename S>(S) { return Launch<V, X, S>(a, tuning, pass, stream); };
+    if (pass.is_vector) return launch(Shape<1, 1, 1>{});
+    if (pass.width <= kCount) return launch(Shape<kCount, 1, 1>{});
+    return tuning.deep ? launch(Shape<kCount, 1, 2>{}) : launch(Shape<kCount, 2, 1>{});
   });
 }
 

@@ -1,5 +1,6 @@
 #include "tests/bench/kernels/measure.h"
 
+#include <algorithm>
 #include <limits>
 #include <utility>
 
@@ -26,9 +27,9 @@ class Trial {
     rig.lane.Map({noise.data(), a.dtype, what.x.layout}, {}, x_.view);
   }
 
-  // The bytes of the elements, without padding.
+  // The bytes of the elements, without padding. No more rows of x are read than there are entries.
   int64_t operand_bytes() const {
-    return x_.view.layout.size() * SizeOf(x_.view.dtype) +
+    return std::min(x_.view.rows(), a_.entries) * case_.width() * SizeOf(x_.view.dtype) +
            y_.view.layout.size() * SizeOf(y_.view.dtype);
   }
 

@@ -9,7 +9,7 @@ namespace {
 
 void ForEachKindOfSlice(const auto& check) {
   for (int value_size : {1, 2, 4, 8, 16}) {
-    for (int gap_size : {2, 4}) {
+    for (int gap_size : {1, 2, 4}) {
       for (int length = 0; length <= 3 * kEntriesPerStep; ++length) {
         check(length, value_size, gap_size);
       }
@@ -40,7 +40,9 @@ TEST(SlicedLayout, AlignsEachStepOfAPieceForOneWideLoad) {
         const Position last = PositionOf(piece, k + 3, length, value_size, gap_size);
         EXPECT_EQ(first.value % std::min(16, kEntriesPerStep * value_size), 0);
         EXPECT_EQ(first.gap % (kEntriesPerStep * gap_size), 0);
-        EXPECT_EQ(last.value - first.value, 3 * value_size);
+        const int turn = std::min(kEntriesPerStep, 16 / value_size);
+        EXPECT_EQ(PositionOf(piece, k + turn - 1, length, value_size, gap_size).value - first.value,
+                  (turn - 1) * value_size);
         EXPECT_EQ(last.gap - first.gap, 3 * gap_size);
       }
     }

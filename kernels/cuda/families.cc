@@ -1,0 +1,39 @@
+#include "kernels/cuda/families.h"
+
+#include <array>
+
+#include "kernels/cuda/diagonal/layout.h"
+#include "kernels/cuda/layout/layout_plan.h"
+#include "kernels/cuda/panel/layout.h"
+#include "kernels/cuda/segmented/layout.h"
+#include "kernels/cuda/sliced/layout.h"
+#include "kernels/cuda/tiled/layout.h"
+
+namespace sparsewire {
+
+std::span<const Kernel> CudaFamilies() {
+  static constexpr std::array kFamilies = {
+      Kernel{.name = "sliced",
+             .instant = false,
+             .deterministic = true,
+             .build = NewLayoutPlan<sliced::LayOut>},
+      Kernel{.name = "segmented", .instant = false, .build = NewLayoutPlan<segmented::LayOut>},
+      Kernel{.name = "diagonal",
+             .instant = false,
+             .max_width = 1,
+             .build = NewLayoutPlan<diagonal::LayOut>},
+      Kernel{
+          .name = "panel", .instant = false, .max_width = 1, .build = NewLayoutPlan<panel::LayOut>},
+      Kernel{.name = "tiled",
+             .instant = false,
+             .min_width = 2,
+             .build = NewLayoutPlan<tiled::LayOut, 1>},
+      Kernel{.name = "small_tiled",
+             .instant = false,
+             .min_width = 2,
+             .build = NewLayoutPlan<tiled::LayOut, 4>},
+  };
+  return kFamilies;
+}
+
+}  // namespace sparsewire

@@ -1,0 +1,59 @@
+// How kernels read x and write their sums.
+#pragma once
+
+#include <bit>
+
+#include "kernels/cuda/layout/pack.cuh"
+#include "kernels/cuda/layout/pass.h"
+
+namespace sparsewire {
+
+// The rows of x from `row` on, and from `column` on in each. The address is hidden from the
+// compiler, which would otherwise work it out afresh for every load.
+template <typename X>
+__device__ DeviceRows<const std::byte> PartOfX(const Pass& pass, int64_t row, int column) {
+  const std::byte* data = pass.x.data + row * pass.x.stride + column * sizeof(X);
+  uint32_t stride = pass.x.stride;
+  asm("" : "+l"(data), "+r"(stride));
+  return {data, stride};
+}
+
+// Out of line, so that it adds little to the many places where a kernel may store.
+template <typename T, int kCount>
+__device__ __noinline__ void StoreWithEpilogue(const Pass& pass, int32_t row, int column,
+                                               Pack<T, kCount> sum) {
+#pragma unroll
+  for (int i = 0; i < kCount; ++i) {
+    if (column + i >= pass.width) break;
+    reinterpret_cast<T*>(pass.y.Row(row))[column + i] =
+        pass.epilogue.Apply<T>(sum.at[i], row, column + i);
+  }
+}
+
+// `pass` must be a kernel's __grid_constant__ parameter, or each thread would copy it.
+template <typename T, int kCount>
+__device__ void StoreRow(const Pass& pass, int32_t row, int column, Pack<T, kCount> sum) {
+  if (!pass.is_plain) return StoreWithEpilogue(pass, row, column, sum);
+  using Word = typename WordOf<sizeof(sum)>::Type;
+  Word word;
+  memcpy(&word, &sum, sizeof(word));
+  __stcs(reinterpret_cast<Word*>(pass.y.Row(row) + column * sizeof(T)), word);
+}
+
+template <typename T, int kCount>
+__device__ Pack<T, kCount>& PartialSum(const Pass& pass, int32_t partial, int column) {
+  return *reinterpret_cast<Pack<T, kCount>*>(pass.partials.Row(partial) + column * sizeof(T));
+}
+
+template <typename T, int kCount>
+__device__ void Store(const Pass& pass, Target target, int column, Pack<T, kCount> sum) {
+  if (target >= 0) return StoreRow(pass, target, column, sum);
+  PartialSum<T, kCount>(pass, ~target, column) = sum;
+}
+
+// A team of 2^bits threads spans the pass when each takes `columns_each` columns.
+inline int TeamBits(const Pass& pass, int columns_each) {
+  return std::bit_width<uint64_t>(DivideUp(pass.width, columns_each) - 1);
+}
+
+}  // namespace sparsewire
