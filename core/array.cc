@@ -8,13 +8,28 @@
 namespace sparsewire {
 
 const char* NameOf(Format format) {
-  constexpr std::array kNames = {"dense", "coo", "csr", "csc", "bsr"};
+  constexpr std::array kNames = {"dense", "coo", "csr", "csc", "bsr", "2:4", "1:2"};
   return kNames[static_cast<size_t>(format)];
 }
 
 std::optional<Format> FormatNamed(std::string_view name) {
   for (Format format : kFormats) {
     if (name == NameOf(format)) return format;
+  }
+  for (Format format : kGroupedFormats) {
+    if (name == NameOf(format)) return format;
+  }
+  return std::nullopt;
+}
+
+const char* NameOf(GroupLayout layout) {
+  constexpr std::array kNames = {"plain", "cutlass", "bitmask", "dense"};
+  return kNames[static_cast<size_t>(layout)];
+}
+
+std::optional<GroupLayout> GroupLayoutNamed(std::string_view name) {
+  for (GroupLayout layout : kGroupLayouts) {
+    if (name == NameOf(layout)) return layout;
   }
   return std::nullopt;
 }
@@ -44,6 +59,19 @@ Array CooArray(int64_t rows, int64_t columns, Elements row_indices, Elements col
           .values = std::move(values),
           .row_indices = std::move(row_indices),
           .column_indices = std::move(column_indices)};
+}
+
+Array GroupedArray(const Grouping& grouping, Elements values, Elements meta) {
+  return {.format = grouping.width == 2 ? Format::kOneTwo : Format::kTwoFour,
+          .shape = {grouping.rows, grouping.columns},
+          .values = std::move(values),
+          .layout = grouping.layout,
+          .meta = std::move(meta)};
+}
+
+Grouping GroupingOf(const Array& grouped) {
+  return {grouped.rows(), grouped.columns(), grouped.format == Format::kOneTwo ? 2 : 4,
+          grouped.dtype(), grouped.layout};
 }
 
 std::array<int64_t, 2> IndexExtents(const Array& sparse) {

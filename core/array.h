@@ -9,17 +9,33 @@
 
 #include "absl/status/status.h"
 #include "core/elements.h"
+#include "core/two_four_codes.h"
 
 namespace sparsewire {
 
-enum class Format : uint8_t { kDense, kCoo, kCsr, kCsc, kBsr };
+enum class Format : uint8_t { kDense, kCoo, kCsr, kCsc, kBsr, kTwoFour, kOneTwo };
 
+// The formats that hold any matrix.
 inline constexpr std::array kFormats = {Format::kDense, Format::kCoo, Format::kCsr, Format::kCsc,
                                         Format::kBsr};
 
-// "dense", "coo", "csr", "csc" or "bsr".
+// Those that keep half of each group of columns.
+inline constexpr std::array kGroupedFormats = {Format::kTwoFour, Format::kOneTwo};
+
+constexpr bool IsGrouped(Format format) {
+  return format == Format::kTwoFour || format == Format::kOneTwo;
+}
+
+// "dense", "coo", "csr", "csc", "bsr", "2:4" or "1:2".
 const char* NameOf(Format format);
 std::optional<Format> FormatNamed(std::string_view name);
+
+inline constexpr std::array kGroupLayouts = {GroupLayout::kPlain, GroupLayout::kCutlass,
+                                             GroupLayout::kBitmask, GroupLayout::kDense};
+
+// "plain", "cutlass", "bitmask" or "dense".
+const char* NameOf(GroupLayout layout);
+std::optional<GroupLayout> GroupLayoutNamed(std::string_view name);
 
 // The most items in a batch.
 inline constexpr int64_t kMaxBatch = 1 << 22;
@@ -51,6 +67,10 @@ struct Array {
   // Sparse: where the entries of each item start, and the last ends. If empty, all have as many.
   Elements batch_offsets;
 
+  // 2:4 and 1:2, which are one matrix and have no other field but the shape and the values.
+  GroupLayout layout = GroupLayout::kPlain;
+  Elements meta;  // The bytes that hold the codes or the mask, as i8. Words are little-endian.
+
   DType dtype() const { return values.dtype(); }
   int64_t rows() const { return shape[0]; }
   int64_t columns() const { return shape.size() == 1 ? 1 : shape[1]; }
@@ -64,7 +84,7 @@ struct Array {
 
   int64_t bytes() const {
     return values.bytes() + offsets.bytes() + row_indices.bytes() + column_indices.bytes() +
-           batch_offsets.bytes();
+           batch_offsets.bytes() + meta.bytes();
   }
 };
 
@@ -74,6 +94,12 @@ Array CscArray(int64_t rows, int64_t columns, Elements offsets, Elements row_ind
                Elements values);
 Array CooArray(int64_t rows, int64_t columns, Elements row_indices, Elements column_indices,
                Elements values);
+
+// A 2:4 or 1:2 array.
+Array GroupedArray(const Grouping& grouping, Elements values, Elements meta);
+
+// Of a 2:4 or 1:2 array that has two extents.
+Grouping GroupingOf(const Array& grouped);
 
 // Views of the caller's vectors or spans, which must outlive them. Indices are int32_t or int64_t.
 Array CsrView(int64_t rows, int64_t columns, const auto& offsets, const auto& column_indices,
@@ -100,6 +126,10 @@ absl::Status CheckOutline(const Array& array);
 // BSR's rule, for a shape that is valid.
 absl::Status CheckBlockShape(const std::vector<int64_t>& block_shape,
                              const std::vector<int64_t>& shape);
+
+// Whether the format and the layout can hold that dtype and shape, whose extents are valid. The
+// error names the rule that they break, and starts with "format" or "layout".
+absl::Status CheckGrouping(const Grouping& grouping);
 
 // The rows and columns that a sparse array's indices count: in BSR, those of blocks.
 std::array<int64_t, 2> IndexExtents(const Array& sparse);

@@ -32,6 +32,10 @@ int64_t Canonical::BytesToBuild(const Array& outlined) {
   return SaturatingProduct(Outline::Of(outlined).size(), SizeOf(outlined.dtype()));
 }
 
+const Array& Canonical::parts() const {
+  return std::visit([](const auto& form) -> const Array& { return form.array(); }, form_);
+}
+
 absl::StatusOr<CanonicalCsr> Canonical::ToCsr(const Recoder& recoder) const {
   return csr() != nullptr ? *csr() : CanonicalCsr::From(dense()->array(), recoder);
 }

@@ -11,6 +11,7 @@
 #include "core/canonical_csr.h"
 #include "core/dense.h"
 #include "core/recoder.h"
+#include "core/two_four.h"
 
 namespace sparsewire {
 
@@ -33,9 +34,9 @@ struct Outline {
   bool operator==(const Outline&) const = default;
 };
 
-// Any array in the one form that is stored and hashed: packed if it is dense, and otherwise
-// canonical CSR, with the items of a batch each below the last. It owns its memory. Immutable and
-// cheap to copy.
+// Any array in the one form that is stored and hashed: packed if it is dense, the plain layout if
+// it is 2:4 or 1:2, and otherwise canonical CSR, with the items of a batch each below the last. It
+// owns its memory. Immutable and cheap to copy.
 class Canonical {
  public:
   // InvalidArgument starts with the name of the field at fault, and names the first bad position.
@@ -54,18 +55,21 @@ class Canonical {
   Canonical(const CanonicalCsr& csr)  // NOLINT(google-explicit-constructor)
       : Canonical(Outline::Of(csr.array()), csr) {}
   explicit Canonical(const Dense& dense);
+  explicit Canonical(const CanonicalTwoFour& two_four)
+      : outline_(Outline::Of(two_four.array())), form_(two_four) {}
 
-  // Its format is dense or CSR.
+  // Its format is dense, CSR, 2:4 or 1:2.
   const Outline& outline() const { return outline_; }
 
   // Exactly one of these is not null.
   const Dense* dense() const { return std::get_if<Dense>(&form_); }
   const CanonicalCsr* csr() const { return std::get_if<CanonicalCsr>(&form_); }
+  const CanonicalTwoFour* two_four() const { return std::get_if<CanonicalTwoFour>(&form_); }
 
-  // The parts as they are held: those of dense(), or of csr().
-  const Array& parts() const { return dense() != nullptr ? dense()->array() : csr()->array(); }
+  // The parts as that one holds them.
+  const Array& parts() const;
 
-  // All the elements of a dense array count as entries.
+  // All the elements of a dense array count as entries, and all the values of a 2:4 one.
   int64_t entries() const { return parts().values.size(); }
 
   // The stacked items as a sparse matrix: a dense array gives its non-zeros.
@@ -73,7 +77,7 @@ class Canonical {
 
  private:
   Outline outline_;
-  std::variant<Dense, CanonicalCsr> form_;
+  std::variant<Dense, CanonicalCsr, CanonicalTwoFour> form_;
 };
 
 }  // namespace sparsewire

@@ -25,6 +25,9 @@ struct Conversion {
   // padding is zeros with indices of 0. An item with more entries is refused, unless `truncate`.
   std::optional<int64_t> capacity;
   bool truncate = false;  // Keeps the first entries, in the order of the format.
+
+  // For 2:4 and 1:2, which refuse a group with too many non-zeros: Compress can prune it.
+  GroupLayout layout = GroupLayout::kPlain;
 };
 
 // Checks `conversion` against what it is to convert, and returns the fewest bytes that the result

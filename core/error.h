@@ -32,6 +32,8 @@ inline constexpr Reason kIndexOutOfRange{kInvalidArgument, "INDEX_OUT_OF_RANGE"}
 inline constexpr Reason kWrongLength{kInvalidArgument, "WRONG_LENGTH"};
 inline constexpr Reason kShapeMismatch{kInvalidArgument, "SHAPE_MISMATCH"};
 inline constexpr Reason kDTypeMismatch{kInvalidArgument, "DTYPE_MISMATCH"};
+inline constexpr Reason kInvalidCode{kInvalidArgument, "INVALID_CODE"};
+inline constexpr Reason kOverfullGroup{kInvalidArgument, "OVERFULL_GROUP"};
 inline constexpr Reason kTooLarge{kInvalidArgument, "TOO_LARGE"};
 inline constexpr Reason kNameNotFound{kNotFound, "NAME_NOT_FOUND"};
 inline constexpr Reason kVersionNotFound{kNotFound, "VERSION_NOT_FOUND"};

@@ -23,6 +23,34 @@ class CallInfo(_message.Message):
     version: str
     def __init__(self, version: _Optional[str] = ..., kernel: _Optional[str] = ..., batch_size: _Optional[int] = ..., queue_seconds: _Optional[float] = ..., compute_seconds: _Optional[float] = ...) -> None: ...
 
+class CompressRequest(_message.Message):
+    __slots__ = ["compression", "payloads", "reply_as_lists", "source", "store_as"]
+    COMPRESSION_FIELD_NUMBER: _ClassVar[int]
+    PAYLOADS_FIELD_NUMBER: _ClassVar[int]
+    REPLY_AS_LISTS_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    STORE_AS_FIELD_NUMBER: _ClassVar[int]
+    compression: _array_pb2.Compression
+    payloads: _containers.RepeatedScalarFieldContainer[bytes]
+    reply_as_lists: bool
+    source: Operand
+    store_as: Destination
+    def __init__(self, source: _Optional[_Union[Operand, _Mapping]] = ..., compression: _Optional[_Union[_array_pb2.Compression, _Mapping]] = ..., reply_as_lists: bool = ..., store_as: _Optional[_Union[Destination, _Mapping]] = ..., payloads: _Optional[_Iterable[bytes]] = ...) -> None: ...
+
+class CompressResponse(_message.Message):
+    __slots__ = ["array", "info", "payloads", "report", "stored"]
+    ARRAY_FIELD_NUMBER: _ClassVar[int]
+    INFO_FIELD_NUMBER: _ClassVar[int]
+    PAYLOADS_FIELD_NUMBER: _ClassVar[int]
+    REPORT_FIELD_NUMBER: _ClassVar[int]
+    STORED_FIELD_NUMBER: _ClassVar[int]
+    array: _array_pb2.Array
+    info: CallInfo
+    payloads: _containers.RepeatedScalarFieldContainer[bytes]
+    report: _array_pb2.CompressionReport
+    stored: _catalog_pb2.PutResponse
+    def __init__(self, array: _Optional[_Union[_array_pb2.Array, _Mapping]] = ..., info: _Optional[_Union[CallInfo, _Mapping]] = ..., stored: _Optional[_Union[_catalog_pb2.PutResponse, _Mapping]] = ..., report: _Optional[_Union[_array_pb2.CompressionReport, _Mapping]] = ..., payloads: _Optional[_Iterable[bytes]] = ...) -> None: ...
+
 class ConvertRequest(_message.Message):
     __slots__ = ["conversion", "payloads", "reply_as_lists", "source", "store_as"]
     CONVERSION_FIELD_NUMBER: _ClassVar[int]
