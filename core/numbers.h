@@ -129,6 +129,16 @@ constexpr T Add(T a, T b) {
   }
 }
 
+// a b. Integers wrap around.
+template <typename T>
+constexpr T Times(T a, T b) {
+  if constexpr (std::is_integral_v<T>) {
+    return static_cast<T>(static_cast<std::make_unsigned_t<T>>(a) * b);
+  } else {
+    return a * b;
+  }
+}
+
 // sum + a x, in the type of the sum.
 template <typename Sum, typename A, typename X>
 SPARSEWIRE_HOST_DEVICE constexpr Sum AddProduct(Sum sum, A a, X x) {

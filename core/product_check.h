@@ -14,7 +14,8 @@ namespace sparsewire {
 // Holds answers to the promise about products: each element lies within 2 (n + 2) u sum |a||x| of
 // the exact result, plus one rounding to its dtype, where n counts the row's entries and u is the
 // unit roundoff of the sums. Where a real result is NaN or infinite, the answer must be the same; a
-// complex one must not be finite. Thread-safe.
+// complex one must not be finite. An epilogue widens the bound by what its steps can do to that
+// error, and by their own roundings. Thread-safe.
 class ProductCheck {
  public:
   // Works out epilogue(a x) in a wider type, on all cores. Shapes and dtypes must go together. The

@@ -27,9 +27,14 @@ constexpr bool IsResultDType(DType x, DType y) {
   return y == x || y == SumDType(x);
 }
 
-// Whether a lane's Map takes `from` to `to`: a copy, a widening to sums, or sums to a result.
+// The dtype in which an epilogue takes `from` to `to`, and which its vectors have.
+constexpr DType WorkingDType(DType from, DType to) {
+  return IsInteger(from) && !IsInteger(to) ? DType::kF64 : SumDType(from);
+}
+
+// Whether a lane's Map takes `from` to `to`: a copy, a widening to sums, or on to a result.
 constexpr bool Maps(DType from, DType to) {
-  if (from == DType::kI32) return IsResultDType(DType::kI8, to);
+  if (SumDType(from) == DType::kI32) return from == to || IsResultDType(DType::kI8, to);
   return from == to || (IsShortFloat(from) && to == DType::kF32) ||
          (from == DType::kF32 && IsShortFloat(to));
 }

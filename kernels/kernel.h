@@ -30,10 +30,16 @@ class Plan {
   // width give the same list.
   virtual std::vector<std::shared_ptr<const Plan>> Variants(int64_t /*width*/) const { return {}; }
 
+  // Whether its kernel can apply this epilogue and store this y. By default, only if there is no
+  // gate, and y has the dtype of the sums, which x tells, and an OperandLayout. Every plan must
+  // take such a y with the identity.
+  virtual bool Fuses(View x, const Epilogue& epilogue, View y) const;
+
  private:
   friend class Lane;
 
-  // See Lane::Product. The lane is ok and belongs to the kernel's back end, and y is not empty.
+  // See Lane::Product. The lane is ok and belongs to the kernel's back end, y is not empty, and the
+  // plan fuses the epilogue.
   virtual void Enqueue(Lane& lane, View x, const Epilogue& epilogue, MutableView y) const = 0;
 };
 
@@ -68,6 +74,9 @@ struct Kernel {
   // The order in which it adds depends on the matrix alone, so a column of y has the same bits at
   // every width and in every variant. It fits every width, and declines no matrix.
   bool deterministic = false;
+
+  // It declines every matrix but those with two entries in each group of four columns.
+  bool two_four_only = false;
 
   // The widths of x that it can multiply.
   int64_t min_width = 0;

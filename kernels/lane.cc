@@ -1,8 +1,14 @@
 #include "kernels/lane.h"
 
 #include "core/error.h"
+#include "core/product_types.h"
 
 namespace sparsewire {
+
+bool Plan::Fuses(View x, const Epilogue& epilogue, View y) const {
+  return !epilogue.has_gate() && y.dtype == SumDType(x.dtype) &&
+         y.layout == OperandLayout(y.dtype, y.rows(), y.columns());
+}
 
 ByteBudget::Reservation Lane::Reserve(int64_t bytes, Lifetime lifetime) {
   const bool workspace = lifetime == Lifetime::kWorkspace;
@@ -41,7 +47,13 @@ void Lane::Map(View p, const Epilogue& epilogue, MutableView y) {
 }
 
 void Lane::Product(const Plan& plan, View x, const Epilogue& epilogue, MutableView y) {
-  if (ok() && y.layout.size() > 0) plan.Enqueue(*this, x, epilogue, y);
+  if (!ok() || y.layout.size() == 0) return;
+  if (plan.Fuses(x, epilogue, y)) return plan.Enqueue(*this, x, epilogue, y);
+  const DType dtype = SumDType(x.dtype);
+  const WorkspaceMatrix sums =
+      Allocate(dtype, OperandLayout(dtype, y.rows() * epilogue.rows_per_result(), y.columns()));
+  if (ok()) plan.Enqueue(*this, x, {}, sums.view);
+  Map(sums.view, epilogue, y);
 }
 
 absl::Status Lane::Wait() {

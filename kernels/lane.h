@@ -56,12 +56,13 @@ class Lane {
   WorkspaceMatrix Upload(View host);
 
   // y = epilogue(p), in the back end's memory, with any strides, and between dtypes that pass Maps.
-  // y may be p, or the epilogue's c.
+  // Unless there is a gate, y may be p, or the epilogue's c.
   void Map(View p, const Epilogue& epilogue, MutableView y);
 
-  // y = epilogue(A x), in the back end's memory. y and the epilogue's c have the dtype of the sums.
-  // x and y have an OperandLayout, and y's padding may be written. The plan must live until Wait.
-  // Neither x nor c may overlap y.
+  // y = epilogue(A x), in the back end's memory. x has an OperandLayout. y has any result dtype and
+  // any strides, and if they are an OperandLayout, its padding may be written. What the plan does
+  // not fuse goes through sums in workspace. The plan must live until Wait. Neither x nor c may
+  // overlap y.
   void Product(const Plan& plan, View x, const Epilogue& epilogue, MutableView y);
 
   virtual ResidentCsr Upload(const CanonicalCsr& host) = 0;

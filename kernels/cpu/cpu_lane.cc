@@ -50,7 +50,7 @@ void CpuLane::DoMap(View p, const Epilogue& epilogue, MutableView y) {
     ParallelFor(y.rows(), DivideUp(kElementsPerTask, y.columns()), [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; ++row) {
         for (int64_t column = 0; column < y.columns(); ++column) {
-          y.At<Y>(row, column) = epilogue.Apply<Y>(p.At<P>(row, column), row, column);
+          y.At<Y>(row, column) = epilogue.ResultAt<Y, P>(p, row, column);
         }
       }
     });

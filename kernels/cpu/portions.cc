@@ -68,7 +68,7 @@ void PortionedPlan::Enqueue(Lane& lane, View x, const Epilogue& epilogue, Mutabl
       y.dtype, OperandLayout(y.dtype, std::ssize(sequels_), std::min(kPassWidth, y.columns())));
   for (int64_t first = 0; lane.ok() && first < y.columns(); first += kPassWidth) {
     const int64_t width = std::min(kPassWidth, y.columns() - first);
-    RunPass(x.Columns(first, width), epilogue.Columns(first, width),
+    RunPass(x.Columns(first, width), epilogue.Columns(first, width, y.dtype),
             partials.view.Columns(0, width), y.Columns(first, width));
   }
 }

@@ -47,7 +47,7 @@ absl::Status MultiplyInPanels(Lane& lane, const Plan& plan, const Share& share, 
     // The last panel overlaps the one before it.
     const int64_t first = std::min(done, share.x.columns() - width);
     CopyElements(share.x.Columns(first, width), {x.data(), panel.x.dtype, panel.x.layout});
-    CopyElements(share.epilogue.Columns(first, width).c,
+    CopyElements(share.epilogue.Columns(first, width, share.y.dtype).c,
                  {c.data(), panel.epilogue.c.dtype, panel.epilogue.c.layout});
     EnqueueBatchedProduct(lane, plan, {&panel, 1});
     RETURN_IF_ERROR(lane.Wait());

@@ -40,7 +40,7 @@ std::vector<Subject> EveryKernel(bool Kernel::*only_if) {
       continue;
     }
     for (const Kernel& kernel : (*backend)->kernels()) {
-      if (only_if != nullptr && !(kernel.*only_if)) continue;
+      if (only_if != nullptr ? !(kernel.*only_if) : kernel.two_four_only) continue;
       for (DType x : kDTypes) {
         if (Multiplies(subject.dtype, x))
           subjects.push_back({subject.backend, kernel.name, subject.dtype, x});

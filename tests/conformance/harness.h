@@ -27,6 +27,7 @@ struct Subject {
 
 std::vector<Subject> EveryBackend();
 
+// The kernels that have the property `only_if`, or else all but those that are two_four_only.
 // Without a GPU, CUDA is listed once for each dtype, so that it can report itself as skipped.
 std::vector<Subject> EveryKernel(bool Kernel::*only_if = nullptr);
 

@@ -137,7 +137,7 @@ TEST(Epilogue, ScalesAndAddsTheMatchingElementOfC) {
   const Dense c = DenseOf({{1, 2}, {3, 4}});
   const Epilogue epilogue = {.alpha = 2, .beta = 10, .c = c.view()};
   EXPECT_EQ(epilogue.Apply<double>(3.0, 1, 0), 36);
-  EXPECT_EQ(epilogue.Columns(1, 1).Apply<double>(3.0, 1, 0), 46);
+  EXPECT_EQ(epilogue.Columns(1, 1, DType::kF64).Apply<double>(3.0, 1, 0), 46);
   EXPECT_EQ(Epilogue{.alpha = 2}.Apply<double>(3.0, 1, 0), 6);
 }
 

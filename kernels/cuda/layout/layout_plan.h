@@ -45,6 +45,11 @@ class LayoutPlan : public Plan {
     return variants;
   }
 
+  // See StoreWithEpilogue.
+  bool Fuses(View x, const Epilogue& epilogue, View y) const override {
+    return Plan::Fuses(x, epilogue, y) && (epilogue.is_linear() || y.dtype == DType::kF32);
+  }
+
  private:
   template <typename Byte>
   static DeviceRows<Byte> RowsOf(BasicView<Byte> view) {
@@ -72,7 +77,7 @@ class LayoutPlan : public Plan {
                          .x_dtype = x.dtype,
                          .is_vector = y.columns() == 1,
                          .is_plain = epilogue.is_identity(),
-                         .epilogue = epilogue.Columns(first, width)};
+                         .epilogue = epilogue.Columns(first, width, y.dtype)};
       lane.Launch([&](cudaStream_t on) { return LaunchProduct(matrix_, tuning_, pass, on); });
       if (cuts.row_count > 0) lane.Launch(LaunchSumCuts, cuts, pass);
     }

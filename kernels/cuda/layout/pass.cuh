@@ -18,15 +18,17 @@ __device__ DeviceRows<const std::byte> PartOfX(const Pass& pass, int64_t row, in
   return {data, stride};
 }
 
-// Out of line, so that it adds little to the many places where a kernel may store.
+// Out of line, so that it adds little to the many places where a kernel may store. Its registers
+// count as the kernel's, so activations in any type but float are left to Map.
 template <typename T, int kCount>
 __device__ __noinline__ void StoreWithEpilogue(const Pass& pass, int32_t row, int column,
                                                Pack<T, kCount> sum) {
 #pragma unroll
   for (int i = 0; i < kCount; ++i) {
     if (column + i >= pass.width) break;
-    reinterpret_cast<T*>(pass.y.Row(row))[column + i] =
-        pass.epilogue.Apply<T>(sum.at[i], row, column + i);
+    T z = pass.epilogue.Affine<T>(sum.at[i], row, column + i);
+    if constexpr (std::is_same_v<T, float>) z = Activate(pass.epilogue.activation, z);
+    reinterpret_cast<T*>(pass.y.Row(row))[column + i] = z;
   }
 }
 

@@ -12,7 +12,7 @@ cudaError_t Map(View p, Epilogue epilogue, MutableView y, cudaStream_t stream) {
   return ForEach(y.layout.size(), stream, [=] __device__(int64_t index) {
     const int64_t row = index / y.columns();
     const int64_t column = index - row * y.columns();
-    y.At<Y>(row, column) = epilogue.Apply<Y>(p.At<P>(row, column), row, column);
+    y.At<Y>(row, column) = epilogue.ResultAt<Y, P>(p, row, column);
   });
 }
 
