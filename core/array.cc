@@ -70,8 +70,8 @@ Array GroupedArray(const Grouping& grouping, Elements values, Elements meta) {
 }
 
 Grouping GroupingOf(const Array& grouped) {
-  return {grouped.rows(), grouped.columns(), grouped.format == Format::kOneTwo ? 2 : 4,
-          grouped.dtype(), grouped.layout};
+  return {grouped.rows(), grouped.columns(), GroupWidthOf(grouped.format), grouped.dtype(),
+          grouped.layout};
 }
 
 std::array<int64_t, 2> IndexExtents(const Array& sparse) {

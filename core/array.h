@@ -26,6 +26,14 @@ constexpr bool IsGrouped(Format format) {
   return format == Format::kTwoFour || format == Format::kOneTwo;
 }
 
+// The columns in a group of one of those.
+constexpr int GroupWidthOf(Format format) { return format == Format::kOneTwo ? 2 : 4; }
+
+// The format of an array's canonical form.
+constexpr Format KeptFormat(Format format) {
+  return format == Format::kDense || IsGrouped(format) ? format : Format::kCsr;
+}
+
 // "dense", "coo", "csr", "csc", "bsr", "2:4" or "1:2".
 const char* NameOf(Format format);
 std::optional<Format> FormatNamed(std::string_view name);

@@ -23,6 +23,10 @@ absl::StatusOr<Canonical> Canonical::From(const Array& unchecked, const Recoder&
     ASSIGN_OR_RETURN(const Dense dense, Dense::From(unchecked));
     return Canonical(dense);
   }
+  if (IsGrouped(unchecked.format)) {
+    ASSIGN_OR_RETURN(const CanonicalTwoFour packed, CanonicalTwoFour::From(unchecked, recoder));
+    return Canonical(packed);
+  }
   ASSIGN_OR_RETURN(CanonicalCsr csr, CanonicalCsr::From(unchecked, recoder));
   return Canonical(Outline::Of(unchecked), std::move(csr));
 }
@@ -37,6 +41,7 @@ const Array& Canonical::parts() const {
 }
 
 absl::StatusOr<CanonicalCsr> Canonical::ToCsr(const Recoder& recoder) const {
+  if (two_four() != nullptr) return two_four()->ToCsr();
   return csr() != nullptr ? *csr() : CanonicalCsr::From(dense()->array(), recoder);
 }
 

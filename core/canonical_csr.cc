@@ -6,6 +6,7 @@
 #include "core/flatten.h"
 #include "core/row_grouping.h"
 #include "core/sizes.h"
+#include "core/two_four.h"
 
 namespace sparsewire {
 namespace {
@@ -48,6 +49,10 @@ absl::Status CanonicalCsr::CheckOutline(const Array& array) {
 
 absl::StatusOr<CanonicalCsr> CanonicalCsr::From(const Array& unchecked, const Recoder& recoder) {
   RETURN_IF_ERROR(CheckOutline(unchecked));
+  if (IsGrouped(unchecked.format)) {
+    ASSIGN_OR_RETURN(const CanonicalTwoFour packed, CanonicalTwoFour::From(unchecked, recoder));
+    return packed.ToCsr();
+  }
   ASSIGN_OR_RETURN(Array csr,
                    unchecked.format == Format::kDense
                        ? recoder.FromDense(Dense::From(unchecked)->Packed().Stacked().view())
@@ -64,7 +69,8 @@ int64_t CanonicalCsr::BytesToBuild(const Array& outlined) {
       dense ? SaturatingProduct(rows, outlined.columns())
             : outlined.values.size() * (outlined.batch_stride == 0 ? outlined.items() : 1);
   // Beside its column and value in the result, an entry may pass through COO, or a packed copy.
-  const bool plain = !dense && !outlined.batch && !outlined.padded && outlined.block_shape.empty();
+  const bool plain = !dense && !IsGrouped(outlined.format) && !outlined.batch && !outlined.padded &&
+                     outlined.block_shape.empty();
   const int64_t per_entry = 3 * kIndex + (plain ? value : 2 * value);
   return SaturatingSum((rows + 1 + outlined.offsets.size()) * kIndex,
                        SaturatingProduct(entries, per_entry));

@@ -25,7 +25,7 @@ struct Compression {
   std::optional<double> threshold;  // Drops each value whose magnitude is at most this.
   std::optional<int64_t> top_n;     // Keeps the largest of each row. Ties go to the lower column.
 
-  // Any but BSR. Unset keeps a dense array dense, with zeros in place, and gives any other as CSR.
+  // Any but BSR. Unset is as in a Conversion, so a dense array gets zeros in place.
   std::optional<Format> format;
   GroupLayout layout = GroupLayout::kPlain;  // 2:4 and 1:2.
   Pruning prune = Pruning::kNone;            // 2:4 and 1:2.

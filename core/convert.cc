@@ -14,20 +14,24 @@ namespace {
 
 // The result with nothing in its parts.
 Array Blank(const Outline& source, const Conversion& conversion) {
-  const bool dense = source.format == Format::kDense;
-  const Format format = conversion.format.value_or(dense ? Format::kDense : Format::kCsr);
+  const Format format = conversion.format.value_or(KeptFormat(source.format));
   return {.format = format,
           .shape = format == Format::kDense ? source.shape
                                             : std::vector{source.rows(), source.columns()},
           .values = {conversion.dtype.value_or(source.dtype), {}},
           .block_shape = conversion.block_shape,
-          .batch = source.batch};
+          .batch = source.batch,
+          .layout = conversion.layout};
 }
 
 // `entries` counts those of all items, before any capacity is applied.
 int64_t BytesOf(const Array& blank, const Conversion& conversion, int64_t entries) {
   if (blank.format == Format::kDense) {
     return SaturatingProduct(Outline::Of(blank).size(), SizeOf(blank.dtype()));
+  }
+  if (IsGrouped(blank.format)) {
+    const Grouping grouping = GroupingOf(blank);
+    return grouping.value_count() * SizeOf(blank.dtype()) + grouping.meta_bytes();
   }
   const int64_t index = SizeOf(conversion.index_dtype);
   const int64_t entry = SaturatingSum(SaturatingProduct(blank.block_size(), SizeOf(blank.dtype())),
@@ -45,7 +49,8 @@ int64_t BytesOf(const Array& blank, const Conversion& conversion, int64_t entrie
 absl::Status CheckOptionsApply(const Conversion& conversion, Format format) {
   const char* stray = nullptr;
   if (!conversion.block_shape.empty() && format != Format::kBsr) stray = "block_shape";
-  if (conversion.capacity && format == Format::kDense) stray = "capacity";
+  if (conversion.capacity && (format == Format::kDense || IsGrouped(format))) stray = "capacity";
+  if (conversion.layout != GroupLayout::kPlain && !IsGrouped(format)) stray = "layout";
   if (stray != nullptr) {
     return Error(reason::kInvalidField, stray, " is set, but a ", NameOf(format),
                  " array has none");
@@ -70,14 +75,41 @@ absl::StatusOr<CanonicalCsr> SparseForm(const Canonical& source, const Conversio
   }
   // A dense array's entries are its non-zeros before the cast, which only drop_zeros changes.
   Array array = source.parts();
-  if (source.dense() != nullptr && IsValue(array.dtype())) {
-    ASSIGN_OR_RETURN(const CanonicalCsr non_zeros, source.ToCsr(recoder));
-    if (dtype == array.dtype()) return non_zeros;
-    array = non_zeros.array();
+  if (source.csr() == nullptr && IsValue(array.dtype())) {
+    ASSIGN_OR_RETURN(const CanonicalCsr entries, source.ToCsr(recoder));
+    if (dtype == array.dtype() && source.dense() != nullptr) return entries;
+    array = entries.array();
   }
   ASSIGN_OR_RETURN(array, WithDType(std::move(array), dtype));
   if (conversion.drop_zeros && array.format == Format::kCsr) array = DropZeros(array);
   return CanonicalCsr::From(array, recoder);
+}
+
+// `result` is blank and dense.
+absl::StatusOr<Array> DenseForm(const Canonical& source, Array result, const Recoder& recoder) {
+  const DType dtype = result.dtype();
+  if (source.dense() != nullptr) return WithDType(source.parts(), dtype);
+  if (source.two_four() != nullptr) {
+    ASSIGN_OR_RETURN(result.values, recoder.Unpack(source.parts()));
+  } else {
+    // The cast comes first where it can, since there are fewer entries than elements.
+    ASSIGN_OR_RETURN(const Array csr,
+                     WithDType(source.parts(), IsValue(dtype) ? dtype : source.outline().dtype));
+    ASSIGN_OR_RETURN(result.values, recoder.ToDense(csr));
+  }
+  return WithDType(std::move(result), dtype);
+}
+
+absl::StatusOr<Array> GroupedForm(const Canonical& source, const Array& blank,
+                                  const Recoder& recoder) {
+  if (Outline::Of(blank) == source.outline() && blank.layout == GroupLayout::kPlain) {
+    return source.parts();
+  }
+  ASSIGN_OR_RETURN(const Array dense,
+                   DenseForm(source, {.shape = blank.shape, .values = blank.values}, recoder));
+  ASSIGN_OR_RETURN(Grouped grouped, ToGrouped(Dense::From(dense)->view(), GroupingOf(blank),
+                                              Pruning::kNone, recoder));
+  return std::move(grouped.array);
 }
 
 // The items' lines, stacked as CSR: their rows, their columns for CSC, or their rows of blocks.
@@ -103,6 +135,13 @@ absl::StatusOr<int64_t> CheckConversion(const Outline& source, const Conversion&
   RETURN_IF_ERROR(CheckOptionsApply(conversion, blank.format));
   if (blank.format == Format::kBsr)
     RETURN_IF_ERROR(CheckBlockShape(blank.block_shape, blank.shape));
+  if (IsGrouped(blank.format)) {
+    if (blank.batch) {
+      return Error(reason::kInvalidShape, "format is ", NameOf(blank.format),
+                   ", which holds one matrix, but the source is a batch");
+    }
+    RETURN_IF_ERROR(CheckGrouping(GroupingOf(blank)));
+  }
   if (blank.format != Format::kDense && !IsValue(blank.dtype())) {
     return Error(reason::kDTypeMismatch, "dtype is ", NameOf(blank.dtype()),
                  ", which a sparse array cannot hold");
@@ -127,15 +166,10 @@ absl::StatusOr<Array> Convert(const Canonical& source, const Conversion& convers
   const auto admit = [&](int64_t entries) {
     return guard ? guard(BytesOf(result, conversion, entries)) : absl::OkStatus();
   };
-  if (result.format == Format::kDense) {
+  if (result.format == Format::kDense || IsGrouped(result.format)) {
     RETURN_IF_ERROR(admit(0));
-    if (source.dense() != nullptr) return WithDType(source.parts(), result.dtype());
-    // The cast comes first where it can, since there are fewer entries than elements.
-    const DType dtype = result.dtype();
-    ASSIGN_OR_RETURN(const Array csr,
-                     WithDType(source.parts(), IsValue(dtype) ? dtype : source.outline().dtype));
-    ASSIGN_OR_RETURN(result.values, recoder.ToDense(csr));
-    return WithDType(std::move(result), dtype);
+    return IsGrouped(result.format) ? GroupedForm(source, result, recoder)
+                                    : DenseForm(source, result, recoder);
   }
   ASSIGN_OR_RETURN(const CanonicalCsr csr, SparseForm(source, conversion, result.dtype(), recoder));
   ASSIGN_OR_RETURN(const Array lines, LinesOf(csr, result, recoder, admit));

@@ -14,7 +14,7 @@ namespace sparsewire {
 // What to make of an array. Values are kept bit for bit unless this asks otherwise, explicit zeros
 // among them; a dense array gives its non-zeros. A sparse result is sorted and has no duplicates.
 struct Conversion {
-  std::optional<Format> format;  // Unset keeps a dense array dense, and gives any other as CSR.
+  std::optional<Format> format;  // Unset keeps dense, 2:4 and 1:2, and gives any other as CSR.
   std::optional<DType> dtype;    // Rounds, but refuses a value that the dtype cannot hold.
 
   // The rest are for sparse results.

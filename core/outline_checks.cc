@@ -1,4 +1,4 @@
-// CheckOutline and CheckBlockShape, of array.h.
+// CheckOutline, CheckBlockShape and CheckGrouping, of array.h.
 #include "absl/strings/str_join.h"
 #include "core/array.h"
 #include "core/dense.h"
@@ -29,14 +29,15 @@ absl::Status CheckShape(const Array& array) {
 absl::Status CheckNoStrayField(const Array& array) {
   using enum Format;
   const Format format = array.format;
-  const bool sparse = format != kDense;
+  const bool grouped = IsGrouped(format);
+  const bool sparse = format != kDense && !grouped;
   const struct {
     const char* name;
     bool set;
     bool belongs;
   } fields[] = {
       // NOLINT(modernize-avoid-c-arrays)
-      {"strides", !array.strides.empty(), !sparse},
+      {"strides", !array.strides.empty(), format == kDense},
       {"offsets", !array.offsets.empty(), sparse && format != kCoo},
       {"row_indices", !array.row_indices.empty(), format == kCoo || format == kCsc},
       {"column_indices", !array.column_indices.empty(), sparse && format != kCsc},
@@ -44,6 +45,9 @@ absl::Status CheckNoStrayField(const Array& array) {
       {"entries", !array.entries.empty(), sparse},
       {"padded", array.padded, sparse},
       {"batch_offsets", !array.batch_offsets.empty(), sparse},
+      {"batch", array.batch.has_value(), !grouped},
+      {"layout", array.layout != GroupLayout::kPlain, grouped},
+      {"meta", !array.meta.empty(), grouped},
   };
   for (const auto& field : fields) {
     if (!field.set || field.belongs) continue;
@@ -161,7 +165,68 @@ absl::Status CheckSparseOutline(const Array& array) {
   return CheckItemCounts(array, entries);
 }
 
+absl::Status CheckGroupedOutline(const Array& array) {
+  const Grouping grouping = GroupingOf(array);
+  RETURN_IF_ERROR(CheckGrouping(grouping));
+  if (!array.meta.empty() && array.meta.dtype() != DType::kI8) {
+    return Error(reason::kDTypeMismatch, "meta is ", NameOf(array.meta.dtype()),
+                 ", but must be its bytes, as i8");
+  }
+  const auto check_length = [&](const char* field, const Elements& part, int64_t per_row) {
+    if (part.size() == grouping.rows * per_row) return absl::OkStatus();
+    return Error(reason::kWrongLength, field, " has ", part.size(), " elements, but needs ",
+                 grouping.rows * per_row, ": ", per_row, " for each row of ",
+                 ShapeText(array.shape), " in the ", NameOf(array.layout), " layout");
+  };
+  RETURN_IF_ERROR(check_length("values", array.values, grouping.values_per_row()));
+  return check_length("meta", array.meta, grouping.meta_bytes_per_row());
+}
+
+absl::Status CheckCutlassGrouping(const Grouping& grouping) {
+  if (grouping.dtype == DType::kF32 && grouping.width == 4) {
+    return Error(reason::kDTypeMismatch, "layout is cutlass, which holds f32 as 1:2, not as 2:4");
+  }
+  // Words come in pairs, and each byte of one has the codes of two groups.
+  const int columns = 2 * grouping.word_bytes() * 2 * grouping.width;
+  if (grouping.rows % grouping.interleaved_rows() == 0 && grouping.columns % columns == 0) {
+    return absl::OkStatus();
+  }
+  return Error(reason::kInvalidShape, "layout is cutlass, which for ", NameOf(grouping.dtype),
+               " needs a multiple of ", grouping.interleaved_rows(), " rows and of ", columns,
+               " columns, but the shape is ", ShapeText({grouping.rows, grouping.columns}));
+}
+
+absl::Status CheckBitmaskGrouping(const Grouping& grouping) {
+  if (grouping.width == 2) {
+    return Error(reason::kInvalidField, "layout is bitmask, which holds 2:4, not 1:2");
+  }
+  if (grouping.columns % 4 == 0) return absl::OkStatus();
+  return Error(reason::kInvalidShape,
+               "layout is bitmask, which needs a multiple of 4 columns, but the shape is ",
+               ShapeText({grouping.rows, grouping.columns}));
+}
+
 }  // namespace
+
+absl::Status CheckGrouping(const Grouping& grouping) {
+  using enum DType;
+  const DType dtype = grouping.dtype;
+  const bool pairs = grouping.width == 2;
+  const char* format = pairs ? "format is 1:2" : "format is 2:4";
+  if (dtype != kF32 && (pairs || (dtype != kF16 && dtype != kBF16 && dtype != kI8))) {
+    return Error(reason::kDTypeMismatch, format, ", which holds ",
+                 pairs ? "f32" : "f16, bf16, i8 or f32", ", not ", NameOf(dtype));
+  }
+  const int64_t kept = grouping.rows * grouping.groups_per_row() * (grouping.width / 2);
+  if (kept > kMaxExtent) {
+    return Error(reason::kTooLarge, format, ", which keeps ", kept, " values of ",
+                 ShapeText({grouping.rows, grouping.columns}), ", but a matrix has at most ",
+                 kMaxExtent, " entries");
+  }
+  if (grouping.layout == GroupLayout::kCutlass) return CheckCutlassGrouping(grouping);
+  if (grouping.layout == GroupLayout::kBitmask) return CheckBitmaskGrouping(grouping);
+  return absl::OkStatus();
+}
 
 absl::Status CheckBlockShape(const std::vector<int64_t>& block_shape,
                              const std::vector<int64_t>& shape) {
@@ -182,6 +247,7 @@ absl::Status CheckOutline(const Array& array) {
   RETURN_IF_ERROR(CheckShape(array));
   RETURN_IF_ERROR(CheckNoStrayField(array));
   RETURN_IF_ERROR(CheckBatch(array));
+  if (IsGrouped(array.format)) return CheckGroupedOutline(array);
   return array.format == Format::kDense ? CheckDenseOutline(array) : CheckSparseOutline(array);
 }
 

@@ -34,6 +34,10 @@ class CanonicalTwoFour {
   Array array_;
 };
 
+// Checks that the codes of a 2:4 or 1:2 array that has passed CheckOutline are legal, and that a
+// position past the last column holds zero.
+absl::Status CheckCodes(const Array& outlined);
+
 // A 2:4 or 1:2 array, and what pruning dropped to make it.
 struct Grouped {
   Array array;
