@@ -1,5 +1,8 @@
 #include <array>
+#include <fstream>
+#include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/host_memory.h"
 #include "core/parallel.h"
@@ -13,6 +16,15 @@
 namespace sparsewire {
 namespace {
 
+// Linux names no model on some architectures.
+std::string ProcessorModel() {
+  std::ifstream facts("/proc/cpuinfo");
+  for (std::string line; std::getline(facts, line);) {
+    if (absl::StartsWith(line, "model name")) return line.substr(line.find(": ") + 2);
+  }
+  return "unnamed processor";
+}
+
 class CpuBackend : public Backend {
  public:
   explicit CpuBackend(const Options& options)
@@ -23,7 +35,9 @@ class CpuBackend : public Backend {
   }
 
   const char* name() const override { return "cpu"; }
-  std::string device() const override { return absl::StrCat(ThreadCount(), " CPU threads"); }
+  std::string device() const override {
+    return absl::StrCat(ProcessorModel(), ", ", ThreadCount(), " CPU threads");
+  }
 
   // One product already takes every core. A second lane runs one while the first sends its replies.
   int useful_lanes() const override { return 2; }

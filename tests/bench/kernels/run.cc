@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 #include <future>
 #include <iostream>
 
@@ -41,16 +40,6 @@ struct Defaults {
 };
 
 bool IsCpu(const Backend& backend) { return backend.name() == std::string("cpu"); }
-
-// With the processor's name, if that is the device.
-std::string DeviceOf(const Backend& backend) {
-  std::ifstream facts("/proc/cpuinfo");
-  for (std::string line; IsCpu(backend) && std::getline(facts, line);) {
-    if (!absl::StartsWith(line, "model name")) continue;
-    return absl::StrCat(line.substr(line.find(": ") + 2), ", ", backend.device());
-  }
-  return backend.device();
-}
 
 Defaults DefaultsOf(const Backend& backend) {
   // A processor is shared with other programs, so its times scatter more.
@@ -179,7 +168,7 @@ absl::Status TimeKernels(const RunOptions& options) {
   ASSIGN_OR_RETURN(const std::vector<Subject> subjects, ChosenSubjects(options, scale));
   ASSIGN_OR_RETURN(const std::unique_ptr<Lane> lane, backend.NewLane());
 
-  Results results = {.device = DeviceOf(backend),
+  Results results = {.device = backend.device(),
                      .every_kernel = options.every_kernel || !options.kernels.empty()};
   Rig rig = {.backend = backend, .lane = *lane, .effort = defaults.effort};
   for (const Library& library : LinkedLibraries()) {
