@@ -81,7 +81,7 @@ fi
 
 start_server
 run export "SPARSEWIRE_SERVER=$grpc"
-run sparsewire put demo "$matrix"
+run sparsewire put demo "$matrix" --wait
 run sparsewire describe demo
 run sparsewire load demo --concurrency 1 --duration 2s
 run sparsewire load demo --concurrency 64 --duration 2s

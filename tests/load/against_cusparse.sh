@@ -28,17 +28,22 @@ serve() {
     --backend cuda --log-level warning "$@"
 }
 
+# Tuning would take the GPU from the callers, so it ends first.
+measure() {
+  sparsewire --server "$address" put items "$scratch/matrix.mtx" --dtype f32 --wait
+  sparsewire --server "$address" load items "${LOAD[@]}"
+}
+
 sparsewire-bench generate itemitem50k "$scratch/matrix.mtx"
 
 echo "== --max-batch 1 --kernels cusparse"
 serve --max-batch 1 --kernels cusparse
-sparsewire --server "$address" put items "$scratch/matrix.mtx" --dtype f32
-sparsewire --server "$address" load items "${LOAD[@]}"
+measure
 stop
 
 echo "== The defaults"
 serve
-sparsewire --server "$address" load items "${LOAD[@]}"
+measure
 stop
 
 echo "== A raw echo"
