@@ -28,8 +28,9 @@ absl::StatusOr<Catalog::PutResult> Put(const Context& context, const Destination
   ASSIGN_OR_RETURN(
       Catalog::PutResult result,
       context.catalog.Put(destination.name, *std::move(canonical), destination.options, early));
-  if (IsTunedWhenPut(result.matrix) && IsCheapToTime(result.matrix))
+  if (IsTunedWhenPut(result.matrix) && IsCheapToTime(result.matrix)) {
     context.tuner.Note({result.matrix}, {});
+  }
   return result;
 }
 

@@ -19,7 +19,7 @@ namespace sparsewire {
 //   1. an ASCII line in decimal: "csr DTYPE ROWS COLUMNS ENTRIES\n", such as "csr f32 2 3 4\n", or
 //      "dense DTYPE ROWS COLUMNS\n", or "dense DTYPE ROWS\n"; a batch adds " batch ITEMS" to it;
 //   2. for CSR, the offsets and then the column indices of the stacked items, as little-endian
-//   int32;
+//      int32;
 //   3. the values, little-endian and bit for bit, so that 0 and -0 differ.
 // Users keep versions as pins, so this never changes, whatever becomes of the file's layout.
 std::string VersionOf(const Canonical& array);

@@ -209,6 +209,19 @@ TEST_P(Multiplying, TakesAnXLargerThanTheWorkspaceInPanels) {
   ExpectOneRightBatch(a, {request});
 }
 
+TEST(FirstPanel, IsNeverWiderThanALaneTakesHoweverLargeTheWorkspace) {
+  for (const int64_t rows : {0, 1}) {
+    for (const int64_t width : {kWidestProduct, kWidestProduct + 1, kMaxExtent}) {
+      const MutableView operand(nullptr, DType::kF32, Layout::RowMajor(rows, width));
+      const Panel panel = FirstPanel({operand, {}, operand}, kSaturated);
+      EXPECT_EQ(panel.whole, width == kWidestProduct);
+      EXPECT_LE(panel.share.x.columns(), kWidestProduct);
+      EXPECT_GT(panel.share.x.columns(), kWidestProduct / 2);
+      EXPECT_EQ(panel.share.y.columns(), panel.share.x.columns());
+    }
+  }
+}
+
 TEST_P(Multiplying, LeavesNothingOfOneBatchInTheNext) {
   const CanonicalCsr a = Sparse({{2, 0, 0}, {0, 2, 0}, {0, 0, 2}}, DType::kF32);
   Store(a);
