@@ -32,17 +32,25 @@ T PopFront(std::deque<T>& queue) {
 }  // namespace
 
 Contest::Contest(Shelf& shelf, std::deque<const Kernel*> kernels, int64_t width, const Clock& clock)
-    : shelf_(shelf), width_(width), clock_(clock), kernels_(std::move(kernels)) {}
+    : shelf_(shelf), width_(width), clock_(clock), kernels_(std::move(kernels)) {
+  shelf_.residency().Add(*this);
+}
 
 absl::Status Contest::Step(Lane& lane) {
   if (!finals_.empty()) return RunFinal(lane);
   const Kernel& kernel = heats_.empty() ? *PopFront(kernels_) : *heats_.front().timing.kernel;
-  const absl::Status status = heats_.empty() ? Enter(lane, kernel) : RunHeat(lane);
-  if (!status.ok() && (failures_.empty() || failures_.back().kernel != &kernel)) {
-    failures_.push_back({&kernel, std::string(status.message())});
-  }
+  const absl::Status status =
+      CatchBadAlloc([&] { return heats_.empty() ? Enter(lane, kernel) : RunHeat(lane); });
+  if (!status.ok()) NoteFailure(kernel, status.message());
   if (done()) DrawFinals();
   return Prefixed(absl::StrCat(kernel.name, ": "), status);
+}
+
+void Contest::GiveWay() {
+  if (!heats_.empty()) NoteFailure(*heats_.front().timing.kernel, "a call needed its memory");
+  heats_.clear();
+  finals_.clear();
+  for (Entrant& entrant : timed_) entrant.built = entrant.variant = nullptr;
 }
 
 Ranking Contest::Conclude() {
@@ -101,6 +109,12 @@ absl::StatusOr<double> Contest::Time(Lane& lane, const Entrant& entrant) {
       [&] { return TimeProduct(lane, shelf_, *entrant.variant, width_, to_beat, clock_); });
   if (!seconds.ok()) lane.Wait().IgnoreError();  // It may have been cut short.
   return seconds;
+}
+
+void Contest::NoteFailure(const Kernel& kernel, absl::string_view message) {
+  if (failures_.empty() || failures_.back().kernel != &kernel) {
+    failures_.push_back({&kernel, std::string(message)});
+  }
 }
 
 void Contest::Thin() {

@@ -19,9 +19,14 @@ class Contest {
  public:
   // `shelf` and `clock` outlive it.
   Contest(Shelf& shelf, std::deque<const Kernel*> kernels, int64_t width, const Clock& clock);
+  ~Contest() { shelf_.residency().Remove(*this); }
 
   // One build or one timing. A failure puts only that kernel or variant out.
   absl::Status Step(Lane& lane);
+
+  // Lets go of every plan. A kernel with heats still to run fails, so that callers who keep asking
+  // for room cannot make the contest last for ever.
+  void GiveWay();
 
   int64_t width() const { return width_; }
   bool done() const { return kernels_.empty() && heats_.empty() && finals_.empty(); }
@@ -40,6 +45,8 @@ class Contest {
   absl::Status RunHeat(Lane& lane);
   absl::Status RunFinal(Lane& lane);
   absl::StatusOr<double> Time(Lane& lane, const Entrant& entrant);
+
+  void NoteFailure(const Kernel& kernel, absl::string_view message);
 
   // Sorts the entrants, and lets go of the plans of all but a few.
   void Thin();

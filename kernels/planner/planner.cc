@@ -21,7 +21,7 @@ absl::StatusOr<Choice> Planner::Choose(Lane& lane, Use use) {
   Choice choice = standings_.Serving(use.width);
   lock.unlock();
   if (choice.plan == nullptr) {
-    ASSIGN_OR_RETURN(choice.plan, shelf_.Fetch(lane, *choice.kernel));
+    ASSIGN_OR_RETURN(choice.plan, FetchForCaller(lane, *choice.kernel));
   }
   return choice;
 }
@@ -37,6 +37,7 @@ bool Planner::Claim(Use use) {
 }
 
 Planner::Outcome Planner::Step(Lane& lane) {
+  const std::unique_lock turn = options_.residency->TakeTurn();
   std::unique_lock lock(mutex_);
   // A winner is put to work before the next class is timed.
   const Kernel* missing = contest_ ? nullptr : standings_.missing();
@@ -48,7 +49,7 @@ Planner::Outcome Planner::Step(Lane& lane) {
 
   Outcome outcome;
   if (missing != nullptr) outcome.failure = Rebuild(lane, *missing);
-  if (contest_) outcome.failure = contest_->Step(lane);
+  if (contest_ && !contest_->done()) outcome.failure = contest_->Step(lane);
 
   lock.lock();
   if (contest_ && contest_->done()) {
@@ -103,10 +104,18 @@ absl::StatusOr<Choice> Planner::ChooseDeterministic(Lane& lane) {
                  "deterministic is set, but no kernel that this server may use is deterministic; "
                  "start it without --kernels");
   }
-  ASSIGN_OR_RETURN(PlanHandle plan, shelf_.Fetch(lane, *kernel));
+  ASSIGN_OR_RETURN(PlanHandle plan, FetchForCaller(lane, *kernel));
   const std::lock_guard lock(mutex_);
   standings_.Require(*kernel, plan->bytes());
   return Choice{&*kernel, 0, std::move(plan)};
+}
+
+absl::StatusOr<PlanHandle> Planner::FetchForCaller(Lane& lane, const Kernel& kernel) {
+  absl::StatusOr<PlanHandle> plan = shelf_.Fetch(lane, kernel);
+  if (!absl::IsResourceExhausted(plan.status())) return plan;
+  const std::unique_lock turn = options_.residency->InterruptTuning();
+  shelf_.Touch();
+  return shelf_.Fetch(lane, kernel);
 }
 
 absl::Status Planner::Rebuild(Lane& lane, const Kernel& kernel) {

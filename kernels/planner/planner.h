@@ -48,7 +48,8 @@ class Planner {
   Planner(CanonicalCsr a, Op op, Options options, const Planner* plain = nullptr);
 
   // The plan to serve with now. It builds only a default or the deterministic plan, and moves the
-  // matrix to the back end if they need it.
+  // matrix to the back end if they need it. Rather than run out of memory, it waits for the step
+  // of tuning in progress and takes the room of the candidates.
   absl::StatusOr<Choice> Choose(Lane& lane, Use use);
 
   // Notes that `use` is made. True if that leaves tuning to do that nobody has set out on: the
@@ -80,6 +81,7 @@ class Planner {
 
  private:
   absl::StatusOr<Choice> ChooseDeterministic(Lane& lane);
+  absl::StatusOr<PlanHandle> FetchForCaller(Lane& lane, const Kernel& kernel);
   absl::Status Rebuild(Lane& lane, const Kernel& kernel);
   int64_t TimedWidth(size_t index) const;
   std::deque<const Kernel*> Entrants(int64_t width) const;
@@ -89,7 +91,7 @@ class Planner {
 
   mutable std::mutex mutex_;
   Standings standings_;
-  std::optional<Contest> contest_;  // The holder of the claim steps it without the lock.
+  std::optional<Contest> contest_;  // Stepped in the residency's turn, without the lock.
   bool claimed_ = false;
 };
 

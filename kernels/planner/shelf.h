@@ -38,6 +38,7 @@ class Shelf {
   DType dtype() const { return a_.dtype(); }
   int64_t csr_bytes() const { return a_.bytes() + (rows() - a_.rows()) * SizeOf(DType::kI32); }
 
+  Residency& residency() const { return residency_; }
   std::span<const Kernel> kernels() const { return kernels_; }
   Pieces PieceOf(const Kernel& kernel) const { return PlanPiece(&kernel - kernels_.data()); }
 

@@ -35,7 +35,7 @@ void Standings::NoteUse(size_t index) {
 void Standings::Enter(Ranking ranking) {
   for (const Timing& timing : ranking.timings) NoteBytes(*timing.kernel, timing.bytes);
   Class& each = classes_[ClassOf(ranking.width)];
-  if (each.ranking) each.uses_before_retry *= 2;
+  if (each.ranking && each.due()) each.uses_before_retry *= 2;
   each.uses_since_failure = 0;
   each.ranking = std::move(ranking);
   Reselect();

@@ -29,6 +29,7 @@ struct Script {
   std::vector<double> variant_factors = {};  // On those times.
   bool declines = false;
   bool fails = false;
+  bool variants_throw = false;
   int slow_launches = 0;  // The first so many take a fifth longer, as if the device were busy.
 
   int builds = 0;
@@ -47,6 +48,7 @@ class ScriptedPlan : public Plan {
   int64_t bytes() const override { return memory_.size(); }
 
   std::vector<PlanHandle> Variants(int64_t /*width*/) const override {
+    if (script_.variants_throw) throw std::bad_alloc();
     std::vector<PlanHandle> variants;
     for (const double factor : script_.variant_factors) {
       variants.push_back(std::make_shared<ScriptedPlan>(script_, memory_, factor));
@@ -219,6 +221,12 @@ TEST_F(Planning, LeavesTheDefaultServingIfNoPlanCanBeBuiltAndTriesAgainLater) {
   EXPECT_EQ(Tuned(planner_), "narrow");
 }
 
+TEST_F(Planning, GoesOnWithoutAKernelWhoseVariantsRunOutOfHostMemory) {
+  narrow_.variants_throw = true;
+  EXPECT_EQ(Tuned(planner_), "steady");
+  EXPECT_THAT(planner_.rankings().at(0).failures, SizeIs(1));
+}
+
 TEST_F(Planning, GivesUpTheLeadersPlanToTimeAnotherAndBuildsItAgain) {
   Limit(2);
   EXPECT_EQ(Tuned(planner_), "narrow");
@@ -321,6 +329,50 @@ TEST_F(Planning, TunesAtNoCostToAMatrixThatWasUsedSince) {
   EXPECT_EQ(hot.resident_bytes(), a_.bytes());
 }
 
+TEST_F(Planning, GivesACallerTheRoomOfAnotherMatrixsCandidatesAfterAnyStep) {
+  narrow_.share_of_csr = 0.875;
+  narrow_.variant_factors = {1.1};
+  plain_.microseconds = {{1, 105}};
+  Limit(1.875);
+  bool unfinished = true;
+  for (int steps = 1; unfinished; ++steps) {
+    Planner tuned = NewPlanner();
+    Planner called = NewPlanner();
+    ASSERT_TRUE(tuned.Claim({}));
+    for (int i = 0; i < steps; ++i) unfinished = tuned.Step(*lane_).again;
+    ASSERT_OK(called.Choose(*lane_, {})) << steps;
+    while (tuned.Step(*lane_).again) continue;
+    EXPECT_THAT(tuned.rankings(), SizeIs(1));
+    EXPECT_EQ(budgets_->resident.used(), called.resident_bytes());
+  }
+}
+
+TEST_F(Planning, EndsTuningThoughACallThatCanNeverFitFollowsEveryStep) {
+  Limit(2);
+  const auto row_length = [](int64_t) { return 200; };
+  Planner huge(RandomCsr(1000, 255, row_length, DType::kF64, 1), Op::kNone, options_);
+  ASSERT_TRUE(planner_.Claim({}));
+  while (planner_.Step(*lane_).again) {
+    ASSERT_THAT(huge.Choose(*lane_, {}), Fails(reason::kOutOfMemory, "more bytes of memory"));
+  }
+  EXPECT_THAT(planner_.rankings().at(0).failures,
+              Each(Field(&Failure::message, HasSubstr("a call needed its memory"))));
+}
+
+TEST_F(Planning, TimesNothingHoweverOftenARecalledWinnerFails) {
+  Tuned(planner_);
+  narrow_.fails = true;
+  Planner again = NewPlanner();
+  for (int i = 0; i < 100; ++i) {
+    again.Recall(planner_.rankings()[0]);
+    ASSERT_TRUE(again.Claim({}));
+    for (Planner::Outcome outcome = {.again = true}; outcome.again;) {
+      outcome = again.Step(*lane_);
+      ASSERT_FALSE(outcome.ranked) << i;
+    }
+  }
+}
+
 TEST_F(Planning, ServesDeterministicProductsWithOneKernelThatCountsInTheLimit) {
   Tuned(planner_);
   for (const int64_t width : {1, 8, 1000}) {
@@ -345,6 +397,10 @@ TEST(Planner, GivesTheTransposeAPlanOfItsOwnAndKeepsNothingElse) {
   std::vector<double> y(3);
   lane->Product(*Must(planner.Choose(*lane, {})).plan, std::vector<double>{1, 10}, {}, y);
   EXPECT_THAT(y, ElementsAre(1, 32, 40));
+}
+
+TEST(CpuDevice, NamesTheProcessorSinceRankingsAreCachedByDevice) {
+  EXPECT_THAT(OpenCpuBackend()->device(), ::testing::MatchesRegex(".+, [0-9]+ CPU threads"));
 }
 
 constexpr Pieces kA = PlanPiece(0);
