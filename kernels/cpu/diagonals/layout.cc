@@ -27,7 +27,9 @@ struct Outline {
 };
 
 // Merges the rows of the slice that starts at `offsets`, each moved left by its place in the slice.
-void OutlineSlice(const ResidentCsr& a, const int32_t* offsets, Outline& outline) {
+// Stops once the outline has more than `most_strays`: a slice may be the whole matrix.
+void OutlineSlice(const ResidentCsr& a, const int32_t* offsets, int64_t most_strays,
+                  Outline& outline) {
   constexpr int32_t kEnd = std::numeric_limits<int32_t>::max();
   const auto columns = a.column_indices.As<const int32_t>();
   std::array<int32_t, kSliceRows> next;
@@ -38,7 +40,8 @@ void OutlineSlice(const ResidentCsr& a, const int32_t* offsets, Outline& outline
   };
   for (int row = 0; row < kSliceRows; ++row) move(row, offsets[row]);
   outline.counts.push_back(0);
-  for (int32_t column; (column = std::ranges::min(heads)) != kEnd;) {
+  for (int32_t column;
+       outline.strays <= most_strays && (column = std::ranges::min(heads)) != kEnd;) {
     Mask mask = 0;
     for (int row = 0; row < kSliceRows; ++row) {
       if (heads[row] != column) continue;
@@ -47,20 +50,21 @@ void OutlineSlice(const ResidentCsr& a, const int32_t* offsets, Outline& outline
     }
     // A diagonal reads all its rows of x, so it must not leave the matrix.
     if (std::popcount(mask) < kLeastEntries || column < 0 || column > a.columns - kSliceRows) {
+      outline.strays += std::popcount(mask);
       continue;
     }
     ++outline.counts.back();
     outline.columns.push_back(column);
     outline.masks.push_back(mask);
-    outline.strays -= std::popcount(mask);
   }
 }
 
-Outline OutlineBand(const ResidentCsr& a, const Portion& portion) {
+Outline OutlineBand(const ResidentCsr& a, const Portion& portion, int64_t most_strays) {
   const int32_t* offsets = &a.offsets.As<const int32_t>()[portion.first_row];
-  Outline outline = {.strays = portion.end_entry - portion.first_entry};
-  for (int32_t row = 0; row + kSliceRows <= portion.rows; row += kSliceRows) {
-    OutlineSlice(a, offsets + row, outline);
+  const int32_t sliced_rows = portion.rows - portion.rows % kSliceRows;
+  Outline outline = {.strays = portion.end_entry - offsets[sliced_rows]};
+  for (int32_t row = 0; row < sliced_rows; row += kSliceRows) {
+    OutlineSlice(a, offsets + row, most_strays, outline);
   }
   return outline;
 }
@@ -139,7 +143,7 @@ std::optional<std::vector<Band>> LayOut(Lane& lane, const ResidentCsr& a,
   std::atomic<int64_t> strays = 0;
   ParallelFor(std::ssize(portions), 1, [&](int64_t i, int64_t /*end*/) {
     if (strays > most_strays) return;
-    outlines[i] = OutlineBand(a, portions[i]);
+    outlines[i] = OutlineBand(a, portions[i], most_strays - strays);
     strays += outlines[i].strays;
   });
   if (strays > most_strays) return std::nullopt;

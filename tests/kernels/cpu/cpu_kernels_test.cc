@@ -10,6 +10,7 @@
 #include "core/product_types.h"
 #include "kernels/cpu/cpu_lane.h"
 #include "kernels/cpu/diagonals/diagonals_kernel.h"
+#include "kernels/cpu/diagonals/layout.h"
 #include "kernels/cpu/portions.h"
 #include "kernels/cpu/threaded_kernel.h"
 #include "kernels/cpu/tiles/tiles_kernel.h"
@@ -164,6 +165,20 @@ TEST_F(CpuKernels, TileAScatteredMatrixInFewerBytesButFindNoDiagonalsInIt) {
   EXPECT_EQ(plan->bytes(), budgets_.resident.used());
   for (int64_t width : {1, 4}) {
     ExpectRight(*plan, a, RandomDense(Layout::RowMajor(a.columns(), width), a.dtype(), 4).view());
+  }
+}
+
+TEST_F(CpuKernels, GiveUpOnDiagonalsAtTheFirstStrayTooMany) {
+  // A slice with one full diagonal and a stray in each row, and a last row by itself.
+  std::vector<Entry> entries = {{16, 0, 1}};
+  for (int64_t row = 0; row < 16; ++row) {
+    entries.push_back({row, row, 1});
+    entries.push_back({row, 20 + 3 * row, 1});
+  }
+  const ResidentCsr a = lane_.Upload(Must(CanonicalCsr::From(Coo(17, 99, entries, DType::kF32))));
+  const std::vector<cpu::Portion> bands = cpu::diagonals::DivideIntoBands(a);
+  for (int64_t most_strays : {0, 5, 16, 17}) {
+    EXPECT_EQ(cpu::diagonals::LayOut(lane_, a, bands, most_strays).has_value(), most_strays == 17);
   }
 }
 
