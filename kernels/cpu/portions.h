@@ -26,7 +26,7 @@ struct Portion {
 std::vector<Portion> DivideByEntries(const ResidentCsr& a, int64_t most_rows, int64_t most_entries);
 
 // Runs portions on all cores, adds up the parts of each cut row in order, and applies the epilogue.
-// The number of threads has no effect on the result.
+// The result depends on the portions, but not on how many threads run them.
 class PortionedPlan : public Plan {
  protected:
   explicit PortionedPlan(std::vector<Portion> portions);

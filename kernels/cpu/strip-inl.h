@@ -13,6 +13,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include "core/product_types.h"
@@ -90,6 +91,9 @@ struct VectorRegister {
 
   static HWY_INLINE Type Plus(Type a, Type b) { return hn::Add(a, b); }
   static HWY_INLINE Type MulAdd(Type a, Type x, Type sum) { return hn::MulAdd(a, x, sum); }
+  static HWY_INLINE Type UnifyNans(Type sums) {
+    return hn::IfThenElse(hn::Eq(sums, sums), sums, Repeat(std::numeric_limits<S>::quiet_NaN()));
+  }
   static HWY_INLINE void Store(Type sums, S* to) { hn::StoreU(sums, Tag(), to); }
 };
 
@@ -122,6 +126,14 @@ struct ScalarRegister {
   static HWY_INLINE S MulAdd(S a, S x, S sum) {
     if constexpr (kHasVectors<S>) return std::fma(a, x, sum);
     return AddProduct(sum, a, x);
+  }
+  static HWY_INLINE S UnifyNans(S sum) {
+    if constexpr (kIsComplex<S>) {
+      using Part = ScalarRegister<decltype(sum.real)>;
+      return {Part::UnifyNans(sum.real), Part::UnifyNans(sum.imag)};
+    } else {
+      return std::isnan(sum) ? std::numeric_limits<S>::quiet_NaN() : sum;
+    }
   }
   static HWY_INLINE void Store(S sum, S* to) { *to = sum; }
 };
@@ -198,6 +210,13 @@ class Strip {
   HWY_INLINE void operator+=(const Strip& other) {
     SPARSEWIRE_UNROLL
     for (int i = 0; i < kRegisters; ++i) parts_[i] = Register::Plus(parts_[i], other.parts_[i]);
+  }
+
+  // Gives every NaN the same bits. Which of two survives an instruction depends on the order of its
+  // operands, which the compiler chooses anew for each width.
+  HWY_INLINE void UnifyNans() {
+    SPARSEWIRE_UNROLL
+    for (int i = 0; i < kRegisters; ++i) parts_[i] = Register::UnifyNans(parts_[i]);
   }
 
   HWY_INLINE void Store(S* to) const {

@@ -32,6 +32,7 @@ HWY_INLINE typename Operands::Sums SumOfRow(const int32_t* columns,
   for (; entry < end; ++entry) sums[0].AddMultiple(values[entry], strip.XRow(columns[entry]));
   SPARSEWIRE_UNROLL
   for (int k = kSums - 1; k > 0; --k) sums[k - 1] += sums[k];
+  sums[0].UnifyNans();
   return sums[0];
 }
 

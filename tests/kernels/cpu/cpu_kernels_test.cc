@@ -81,6 +81,26 @@ class CpuKernelsIn : public CpuKernels, public ::testing::WithParamInterface<DTy
   static Dense RandomX(const CanonicalCsr& a, int64_t width) {
     return RandomDense(Layout::RowMajor(a.columns(), width), GetParam(), width);
   }
+
+  // Alone on one thread, and repeated to several widths on all.
+  void ExpectOneBitPattern(const CanonicalCsr& a, const Dense& column) {
+    const WorkspaceMatrix alone = tbb::task_arena(1).execute(
+        [&] { return Multiply(*Build(kThreadedKernel, a), a.rows(), column.view()); });
+    const auto plan = Build(kThreadedKernel, a);
+    const int64_t size = SizeOf(alone.view.dtype);
+    for (int64_t width : {1, 2, 61, 257}) {
+      const View repeated(column.view().data, GetParam(), {a.columns(), width, 1, 0});
+      const WorkspaceMatrix y = Multiply(*plan, a.rows(), repeated);
+      for (int64_t i = 0; i < a.rows(); ++i) {
+        for (int64_t j = 0; j < width; ++j) {
+          ASSERT_EQ(std::memcmp(y.view.data + y.view.layout.Offset(i, j) * size,
+                                alone.view.data + i * size, size),
+                    0)
+              << "at (" << i << ", " << j << ") of " << width << " columns";
+        }
+      }
+    }
+  }
 };
 
 TEST_P(CpuKernelsIn, MultiplyABandedMatrixAtEveryWidthOfStrip) {
@@ -120,23 +140,21 @@ TEST_P(CpuKernelsIn, ApplyTheEpilogueOnceToARowThatThreadsShare) {
 
 TEST_P(CpuKernelsIn, GiveTheSameBitsInCsrAtAnyWidthAndThreadCount) {
   const CanonicalCsr a = WithLongRows(GetParam());
-  const Dense column = RandomX(a, 1);
-  const WorkspaceMatrix alone = tbb::task_arena(1).execute(
-      [&] { return Multiply(*Build(kThreadedKernel, a), a.rows(), column.view()); });
-  const auto plan = Build(kThreadedKernel, a);
-  const int64_t size = SizeOf(alone.view.dtype);
-  for (int64_t width : {1, 61, 257}) {
-    const View repeated(column.view().data, GetParam(), {a.columns(), width, 1, 0});
-    const WorkspaceMatrix y = Multiply(*plan, a.rows(), repeated);
-    for (int64_t i = 0; i < a.rows(); ++i) {
-      for (int64_t j = 0; j < width; ++j) {
-        ASSERT_EQ(std::memcmp(y.view.data + y.view.layout.Offset(i, j) * size,
-                              alone.view.data + i * size, size),
-                  0)
-            << "at (" << i << ", " << j << ") of " << width << " columns";
-      }
-    }
+  ExpectOneBitPattern(a, RandomX(a, 1));
+}
+
+// Where two NaNs meet, the order of an instruction's operands decides which of them survives.
+TEST_P(CpuKernelsIn, GiveTheSameNanInCsrAtAnyWidth) {
+  if (IsInteger(GetParam())) GTEST_SKIP() << "integers have no NaN";
+  const CanonicalCsr a = RandomCsr(
+      200, 60, [](int64_t row) { return row % 20; }, GetParam(), 1);
+  Rows x = ToRows(RandomX(a, 1).view());
+  for (size_t row = 0; row < x.size(); row += 6) {
+    x[row][0] = std::numeric_limits<double>::quiet_NaN();
+    x[row + 1][0] = -std::numeric_limits<double>::quiet_NaN();
+    x[row + 2][0] = std::numeric_limits<double>::infinity();
   }
+  ExpectOneBitPattern(a, DenseOf(x, GetParam()));
 }
 
 INSTANTIATE_TEST_SUITE_P(EachDType, CpuKernelsIn,
