@@ -1,8 +1,10 @@
 #include "kernels/planner/planner.h"
 
+#include <deque>
 #include <map>
 #include <random>
 #include <string>
+#include <thread>
 
 #include "kernels/backends.h"
 #include "kernels/cpu/cpu_lane.h"
@@ -397,6 +399,35 @@ TEST(Planner, GivesTheTransposeAPlanOfItsOwnAndKeepsNothingElse) {
   std::vector<double> y(3);
   lane->Product(*Must(planner.Choose(*lane, {})).plan, std::vector<double>{1, 10}, {}, y);
   EXPECT_THAT(y, ElementsAre(1, 32, 40));
+}
+
+TEST(Planner, GivesRightProductsWhileLanesTuneAndEvictEachOther) {
+  const CanonicalCsr a = Sparse({{1, 2, 0}, {0, 3, 4}, {5, 0, 6}});
+  const std::unique_ptr<Backend> backend = OpenCpuBackend();
+  Budgets budgets{ByteBudget(), ByteBudget(3 * a.bytes())};
+  const Planner::Options options = {backend->kernels()};
+  std::deque<Planner> planners;
+  for (int i = 0; i < 5; ++i) planners.emplace_back(a, Op::kNone, options);
+  const auto call_each = [&](size_t first) {
+    CpuLane lane(budgets);
+    for (size_t i = first; i < 200; ++i) {
+      Planner& planner = planners[i % planners.size()];
+      const absl::StatusOr<Choice> choice = planner.Choose(lane, {1, i % 3 == 0});
+      // The other lanes may be using all the memory.
+      if (absl::IsResourceExhausted(choice.status())) continue;
+      std::vector<double> y(3);
+      lane.Product(*Must(choice).plan, std::vector<double>{1, 10, 100}, {}, y);
+      EXPECT_THAT(y, ElementsAre(21, 430, 605));
+      planner.Tune(lane, 1);
+    }
+  };
+  {
+    const std::jthread one(call_each, 1);
+    const std::jthread another(call_each, 2);
+    call_each(0);
+  }
+  EXPECT_GT(options.residency->evictions(), 0);
+  EXPECT_TRUE(std::ranges::none_of(planners, &Planner::tuning));
 }
 
 TEST(CpuDevice, NamesTheProcessorSinceRankingsAreCachedByDevice) {
