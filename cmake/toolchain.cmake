@@ -29,12 +29,14 @@ if(SPARSEWIRE_CUDA)
   check_language(CUDA)
 endif()
 if(SPARSEWIRE_CUDA AND CMAKE_CUDA_COMPILER)
-  # One architecture keeps builds short: that of this machine's card, or else Hopper's.
+  # One architecture keeps builds short: that of this machine's card if it is new enough for the
+  # kernels, or else Hopper's.
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
     execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
                     OUTPUT_VARIABLE capability ERROR_QUIET)
     set(architecture 90a)
-    if(capability MATCHES "^([0-9]+)\\.([0-9])" AND NOT CMAKE_MATCH_0 STREQUAL "9.0")
+    if(capability MATCHES "^([0-9]+)\\.([0-9])" AND CMAKE_MATCH_1 GREATER_EQUAL 8
+       AND NOT CMAKE_MATCH_0 STREQUAL "9.0")
       set(architecture ${CMAKE_MATCH_1}${CMAKE_MATCH_2})
     endif()
     set(CMAKE_CUDA_ARCHITECTURES ${architecture}-real CACHE STRING "GPU architectures")

@@ -50,6 +50,11 @@ absl::StatusOr<std::unique_ptr<Backend>> OpenCudaBackend(const Backend::Options&
     return absl::FailedPreconditionError(
         absl::StrCat("CUDA finds no GPU to use: ", cudaGetErrorString(error)));
   }
+  if (properties.major < 8) {
+    return absl::FailedPreconditionError(absl::StrCat(properties.name, " has compute capability ",
+                                                      properties.major, ".", properties.minor,
+                                                      ", but 8.0 or later is needed"));
+  }
   RETURN_IF_ERROR(CheckCusparseVersion());
   ASSIGN_OR_RETURN(DeviceAllocator allocator, DeviceAllocator::Create(kDevice));
   return std::make_unique<CudaBackend>(options, properties, std::move(allocator));

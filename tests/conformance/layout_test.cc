@@ -41,6 +41,12 @@ class Layouts : public Product {
 
 class DeterministicLayouts : public Layouts {};
 
+std::vector<std::byte> BitsOf(View column) {
+  std::vector<std::byte> bits(column.rows() * SizeOf(column.dtype));
+  CopyElements(column, {bits.data(), column.dtype, Layout::RowMajor(column.rows(), 1)});
+  return bits;
+}
+
 TEST_P(Layouts, AreRightInEveryVariant) {
   for (const Shape& shape : Shapes()) {
     if (shape.columns > 10'000) continue;
@@ -59,6 +65,15 @@ TEST_P(Layouts, AreRightOnMeshesWithSeveralUnknownsAtEachPoint) {
 TEST_P(Layouts, AreRightOnAMatrixThatFillsAGpu) {
   const auto length = [](int64_t row) { return row % 1000 == 7 ? 700 : 10 + row % 7; };
   ExpectEveryVariantRight(RandomCsr(24'000, 700, length, dtype(), 1), {1, 6});
+}
+
+TEST_P(Layouts, ApplyTheEpilogueToRowsThatAreNearlyAllEmpty) {
+  const auto length = [](int64_t row) { return row % 500 == 3 ? 200 : row % 31 == 0 ? 2 : 0; };
+  const CanonicalCsr a = RandomCsr(9000, 300, length, dtype(), 2);
+  for (int64_t width : Fitting({1, 5})) {
+    const Dense c = RandomDense(Layout::RowMajor(a.rows(), width), sums(), 3);
+    ExpectAsTheReference(*Build(a), a, RandomX(a, width).view(), {2, 3, c.view()});
+  }
 }
 
 TEST_P(Layouts, AreRightWithColumnsAtEveryDistance) {
@@ -94,11 +109,8 @@ TEST_P(DeterministicLayouts, GiveAColumnTheSameBitsAtEveryWidthAndInEveryVariant
   const CanonicalCsr a = RandomCsr(150, 3000, length, dtype(), 4);
   const Dense x = RandomX(a, 70);
   const auto bits_of_column = [&](const Plan& plan, int64_t first, int64_t width, int64_t column) {
-    std::vector<std::byte> bits(a.rows() * SizeOf(sums()));
     const Dense y = Multiply(plan, a.rows(), x.view().Columns(first, width));
-    CopyElements(y.view().Columns(column - first, 1),
-                 {bits.data(), sums(), Layout::RowMajor(a.rows(), 1)});
-    return bits;
+    return BitsOf(y.view().Columns(column - first, 1));
   };
   const std::vector<std::byte> alone = bits_of_column(*Build(a), 34, 1, 34);
   for (int64_t width : {1, 2, 4, 7, 16, 33, 69}) {
@@ -106,6 +118,18 @@ TEST_P(DeterministicLayouts, GiveAColumnTheSameBitsAtEveryWidthAndInEveryVariant
       EXPECT_EQ(bits_of_column(*variant, 34 - width / 2, width, 34), alone) << "width " << width;
     }
   }
+}
+
+TEST_P(DeterministicLayouts, GiveTheSameNanAtEveryWidth) {
+  if (IsInteger(dtype())) return;
+  const CanonicalCsr a =
+      Sparse({{1, 1, 0, 0}, {0, -kNan, 1, 0}, {1, 0, 1, 1}, {0, 0, 1, 1}}, dtype());
+  const Elements column = Numbers(x_dtype(), {-kNan, kNan, kInf, -kInf});
+  const auto bits_at = [&](int64_t width) {
+    const Dense y = Multiply(*Build(a), a.rows(), {column.data(), x_dtype(), {4, width, 1, 0}});
+    return BitsOf(y.view().Columns(0, 1));
+  };
+  for (int64_t width : {2, 5, 40}) EXPECT_EQ(bits_at(width), bits_at(1)) << "width " << width;
 }
 
 INSTANTIATE_TEST_SUITE_P(Conformance, Layouts, ::testing::ValuesIn(EveryKernel()),

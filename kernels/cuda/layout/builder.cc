@@ -14,6 +14,8 @@ DeviceArray<T> Borrow(std::span<T> array) {
 
 }  // namespace
 
+Builder::~Builder() { lane_.Synchronize(); }
+
 int64_t Builder::ExclusiveSum(std::span<int64_t> numbers) {
   return sparsewire::ExclusiveSum(lane_, Borrow(numbers));
 }
@@ -24,6 +26,8 @@ Builder::Sorted Builder::Sort(std::span<uint32_t> keys, uint32_t largest_key) {
   scratch_.push_back(sorted.positions.memory);
   return {sorted.keys.memory.As<uint32_t>(), sorted.positions.memory.As<uint32_t>()};
 }
+
+bool Builder::HasRoomFor(int64_t bytes) const { return bytes <= lane_.ResidentRoom(); }
 
 bool Builder::ok() const { return lane_.ok(); }
 

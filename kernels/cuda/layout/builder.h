@@ -28,13 +28,23 @@ struct Pattern {
 };
 
 // No layout declines a matrix this small, so that tests can give every kernel every shape.
-inline bool IsTiny(const ResidentCsr& a) { return a.entries <= 1 << 15 && a.rows <= 1 << 15; }
+inline bool IsTiny(const ResidentCsr& a) {
+  return a.entries <= 1 << 15 && a.rows <= 1 << 15 && a.columns <= 1 << 22;
+}
+
+// Layouts that spend bytes on each row decline such a matrix before they take any scratch.
+inline bool IsMostlyEmptyRows(const ResidentCsr& a) { return !IsTiny(a) && a.rows > 4 * a.entries; }
 
 // A lane as CUDA files see it while they lay out a matrix, with no Abseil in sight. Once the lane
-// has failed, calls do nothing, arrays are empty and numbers are zero.
+// has failed, calls do nothing, arrays are empty and what is read back is zero.
 class Builder {
  public:
   explicit Builder(CudaLane& lane) : lane_(lane) {}
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+
+  // Waits for the lane, since kept memory that no plan took is freed at once.
+  ~Builder();
 
   // Device memory that lasts as long as this builder, and that lasts as long as the plan.
   template <typename T>
@@ -82,6 +92,9 @@ class Builder {
   int shared_bytes_per_multiprocessor() {
     return Attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
   }
+
+  // Whether the resident budget could hold this much more without evicting anything.
+  bool HasRoomFor(int64_t bytes) const;
 
   bool ok() const;
   const std::vector<Buffer>& kept() const { return kept_; }

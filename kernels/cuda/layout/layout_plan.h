@@ -15,6 +15,7 @@
 
 #include "core/product_types.h"
 #include "kernels/cuda/layout/builder.h"
+#include "kernels/cuda/layout/interleaving.h"
 #include "kernels/cuda/layout/laid_out.h"
 #include "kernels/cuda/runtime/cuda_lane.h"
 
@@ -51,13 +52,22 @@ class LayoutPlan : public Plan {
     return {view.data, static_cast<uint32_t>(view.layout.row_stride * SizeOf(view.dtype))};
   }
 
+  // No call is admitted for its partial sums, so passes narrow to keep those small.
+  int64_t PassBytes() const {
+    constexpr int64_t kMostPartialBytes = 256 * kMiB;
+    int64_t bytes = tuning_.pass_bytes;
+    while (bytes > kWidestLoad && bytes * matrix_.cuts.partial_count > kMostPartialBytes)
+      bytes /= 2;
+    return bytes;
+  }
+
   void Enqueue(Lane& any_lane, View x, const Epilogue& epilogue, MutableView y) const override {
     CudaLane& lane = CudaLane::Of(any_lane);
     if (matrix_.omits_empty_rows) {
       lane.Launch(cudaMemsetAsync, y.data, 0, y.layout.reach() * SizeOf(y.dtype));
       if (!epilogue.is_identity()) lane.Map(y, epilogue, y);
     }
-    const int64_t most = std::min(tuning_.pass_bytes / SizeOf(y.dtype), y.columns());
+    const int64_t most = std::min(PassBytes() / SizeOf(y.dtype), y.columns());
     const Cuts& cuts = matrix_.cuts;
     const WorkspaceMatrix partials =
         cuts.row_count > 0
@@ -86,15 +96,11 @@ class LayoutPlan : public Plan {
 // A Kernel::build from a family's `std::optional<Matrix> LayOut(Builder&, const ResidentCsr&,
 // ...)`.
 template <auto kLayOut, auto... kArguments>
-std::shared_ptr<const Plan> NewLayoutPlan(Lane& any_lane, const ResidentCsr& a) {
-  CudaLane& lane = CudaLane::Of(any_lane);
-  Builder builder(lane);
+std::shared_ptr<const Plan> NewLayoutPlan(Lane& lane, const ResidentCsr& a) {
+  Builder builder(CudaLane::Of(lane));
   const auto matrix = kLayOut(builder, a, kArguments...);
-  if (matrix.has_value()) {
-    return std::make_shared<LayoutPlan<std::decay_t<decltype(*matrix)>>>(*matrix, builder.kept());
-  }
-  lane.Synchronize();  // What was kept is freed at once, so nothing may still be writing it.
-  return nullptr;
+  if (!matrix.has_value()) return nullptr;
+  return std::make_shared<LayoutPlan<std::decay_t<decltype(*matrix)>>>(*matrix, builder.kept());
 }
 
 }  // namespace sparsewire

@@ -80,7 +80,8 @@ __device__ Pack<T, kCount> LoadInterleaved(const void* elements, int lane) {
 
 // Starts to bring up to 4 KiB as far as L2, a cache line for each thread.
 __device__ inline void PrefetchForWarp(const void* start, int64_t bytes) {
-  const int offset = LaneIndex() * kBankRowBytes;
+  constexpr int kLineBytes = 128;
+  const int offset = LaneIndex() * kLineBytes;
   if (offset >= bytes) return;
   asm volatile("prefetch.global.L2 [%0];" ::"l"(static_cast<const char*>(start) + offset));
 }

@@ -50,4 +50,13 @@ Pieces CutIntoPieces(Builder& builder, const ResidentCsr& a, int32_t longest, Cu
   return {pieces, ListCuts(builder, cut_rows, total.partials())};
 }
 
+const Target* KeepTargets(Builder& builder, std::span<const Piece> pieces,
+                          const uint32_t* positions) {
+  const auto targets = builder.Keep<Target>(pieces.size());
+  builder.ForEach(targets.size(), [list = pieces.data(), positions, targets] __device__(int64_t i) {
+    targets[i] = list[positions != nullptr ? positions[i] : i].target;
+  });
+  return targets.data();
+}
+
 }  // namespace sparsewire

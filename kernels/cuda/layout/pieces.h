@@ -30,4 +30,9 @@ struct Pieces {
 
 Pieces CutIntoPieces(Builder& builder, const ResidentCsr& a, int32_t longest, Cutting cutting);
 
+// The targets of `pieces.size()` pieces in kept memory: of those at `positions`, unless that is
+// null.
+const Target* KeepTargets(Builder& builder, std::span<const Piece> pieces,
+                          const uint32_t* positions);
+
 }  // namespace sparsewire

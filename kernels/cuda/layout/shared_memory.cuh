@@ -2,6 +2,8 @@
 
 #include <cuda_runtime.h>
 
+#include <atomic>
+
 #include "kernels/cuda/runtime/device.h"
 
 namespace sparsewire {
@@ -10,12 +12,14 @@ namespace sparsewire {
 // the usual limit.
 template <auto kKernel>
 cudaError_t AllowAllSharedMemory() {
-  static const cudaError_t kError = [] {
-    int most = 0;
-    cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, kDevice);
-    return cudaFuncSetAttribute(kKernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most);
-  }();
-  return kError;
+  static std::atomic<bool> allowed = false;
+  if (allowed) return cudaSuccess;
+  int most = 0;
+  cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, kDevice);
+  const cudaError_t error =
+      cudaFuncSetAttribute(kKernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most);
+  allowed = error == cudaSuccess;
+  return error;
 }
 
 }  // namespace sparsewire

@@ -124,31 +124,32 @@ void Fill(Builder& builder, const Word* values, SortedEntries sorted, Cells cell
 }  // namespace
 
 std::optional<Matrix> LayOut(Builder& builder, const ResidentCsr& a) {
+  // Sorting the entries takes about this much for each, beside the plan.
+  constexpr int64_t kScratchBytes = 26;
+  if (IsMostlyEmptyRows(a) || !builder.HasRoomFor(kScratchBytes * a.entries)) return std::nullopt;
+  // A quarter of the SM's memory is left to cache x.
+  const int64_t slot_limit =
+      builder.shared_bytes_per_multiprocessor() * 3 / 4 / SizeOf(SumDType(a.dtype));
   const Pieces pieces = CutIntoPieces(builder, a, kLongestPiece, Cutting::kDealt);
   if (!builder.ok()) return std::nullopt;
-  // A quarter of the SM's memory is left to cache x.
-  const int shared_limit = builder.shared_bytes_per_multiprocessor() * 3 / 4;
-  const Division division = Divide(a, pieces.list.size(), shared_limit / SizeOf(SumDType(a.dtype)),
-                                   builder.multiprocessors());
+  const Division division = Divide(a, pieces.list.size(), slot_limit, builder.multiprocessors());
   if (division.cell_count() > 1 << (32 - kWindowBits)) return std::nullopt;
 
   const auto panels = builder.Keep<Panel>(division.panel_count + 1);
   int32_t* most_slots = builder.Filled(builder.Scratch<int32_t>(1), 0).data();
   const SortedEntries sorted = Sort(builder, a, pieces.list, division, panels, most_slots);
   const Cells cells = FindCells(builder, sorted.by_key.keys, division.cell_count());
+  if (!IsTiny(a) && cells.group_count * kEntriesPerGroup > 2 * a.entries) return std::nullopt;
   builder.ForEach(panels.size(), [=] __device__(int64_t panel) {
     panels[panel].first_group = cells.first_groups[panel * division.window_count];
   });
-  const auto targets = builder.Keep<Target>(pieces.list.size());
-  builder.ForEach(targets.size(),
-                  [=] __device__(int64_t i) { targets[i] = pieces.list[i].target; });
 
   const CodedValues values = CodeValues(builder, a);
   Matrix matrix = {{values.coding, pieces.cuts}};
   matrix.panel_count = static_cast<int32_t>(division.panel_count);
   matrix.most_slots = builder.Read(most_slots);
   matrix.panels = panels.data();
-  matrix.targets = targets.data();
+  matrix.targets = KeepTargets(builder, pieces.list, nullptr);
   VisitWord(values.coding.size(), [&]<typename Word>(Word) {
     Fill(builder, static_cast<const Word*>(values.entries), sorted, cells, division.window_count,
          matrix);

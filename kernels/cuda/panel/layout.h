@@ -47,7 +47,8 @@ struct Matrix : LaidOut {
   const void* entries = nullptr;
 };
 
-// Declines a matrix so wide that the entries of a panel would seldom be neighbours.
+// Declines a matrix whose panels and windows are too many to sort by 32-bit keys, or mostly
+// padding. Its entries would seldom be neighbours anyway.
 std::optional<Matrix> LayOut(Builder& builder, const ResidentCsr& a);
 
 cudaError_t LaunchProduct(const Matrix& a, const Matrix::Tuning& tuning, const Pass& pass,

@@ -16,6 +16,7 @@ CudaLane::CudaLane(Budgets& budgets, const DeviceAllocator& allocator, Stream st
                    HandlePool::Lease cusparse)
     : Lane(budgets),
       id_(next_id++),
+      resident_(budgets.resident),
       allocator_(allocator),
       stream_(std::move(stream)),
       cusparse_(std::move(cusparse)) {}

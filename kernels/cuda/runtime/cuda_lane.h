@@ -61,6 +61,8 @@ class CudaLane : public Lane {
   // Holds `object` until the next Wait.
   void Keep(std::shared_ptr<const void> object) { kept_.push_back(std::move(object)); }
 
+  int64_t ResidentRoom() const { return resident_.limit() - resident_.used(); }
+
   // Different for every lane that the process ever makes.
   int64_t id() const { return id_; }
   cudaStream_t stream() const { return stream_.get(); }
@@ -78,6 +80,7 @@ class CudaLane : public Lane {
   void DoWait() override;
 
   const int64_t id_;
+  const ByteBudget& resident_;
   const DeviceAllocator& allocator_;
   const Stream stream_;
   const HandlePool::Lease cusparse_;

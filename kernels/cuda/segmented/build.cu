@@ -6,13 +6,13 @@ namespace sparsewire::segmented {
 namespace {
 
 // The matrix's entries, with a blank for each empty row.
-struct Stream {
+struct Sequence {
   Pattern pattern;
   const int64_t* starts;  // Of each row, and one more.
 };
 
 // What a thread's share of a tile holds.
-struct Share {
+struct Stretch {
   int32_t entries[kEntriesPerShare];  // -1 for a blank.
   uint32_t row_ends = 0;
   int32_t first_row;
@@ -20,17 +20,17 @@ struct Share {
   bool continues;
   bool leaves_open = false;
 
-  __device__ Share(const Stream& stream, int64_t tile, int lane) {
-    const int64_t rows = stream.pattern.rows;
+  __device__ Stretch(const Sequence& sequence, int64_t tile, int lane) {
+    const int64_t rows = sequence.pattern.rows;
     int64_t place = tile * kEntriesPerTile + lane * kEntriesPerShare;
-    int32_t row = PartitionPoint(rows, [&](int64_t i) { return stream.starts[i + 1] <= place; });
+    int32_t row = PartitionPoint(rows, [&](int64_t i) { return sequence.starts[i + 1] <= place; });
     first_row = row;
-    continues = row < rows && stream.starts[row] < place;
+    continues = row < rows && sequence.starts[row] < place;
 #pragma unroll
     for (int k = 0; k < kEntriesPerShare; ++k, ++place) {
-      const bool blank = row == rows || stream.pattern.Length(row) == 0;
-      entries[k] = blank ? -1 : stream.pattern.offsets[row] + (place - stream.starts[row]);
-      const bool ends = row < rows && place + 1 == stream.starts[row + 1];
+      const bool blank = row == rows || sequence.pattern.Length(row) == 0;
+      entries[k] = blank ? -1 : sequence.pattern.offsets[row] + (place - sequence.starts[row]);
+      const bool ends = row < rows && place + 1 == sequence.starts[row + 1];
       last_row = row;
       leaves_open = row < rows && !ends;
       row_ends |= ends << k;
@@ -47,25 +47,26 @@ struct Needs {
 };
 
 // Writes all of each tile but its places in the lists.
-void Measure(Builder& builder, Stream stream, std::span<Tile> tiles, Needs needs) {
+void Measure(Builder& builder, Sequence sequence, std::span<Tile> tiles, Needs needs) {
   builder.ForEachWarp(needs.digits.size(), [=] __device__(int64_t tile, int lane) {
-    const Share share(stream, tile, lane);
+    const Stretch stretch(sequence, tile, lane);
     int32_t least = INT32_MAX;
     int32_t most = 0;
-    for (const int32_t entry : share.entries) {
+    for (const int32_t entry : stretch.entries) {
       if (entry < 0) continue;
-      least = min(least, stream.pattern.columns[entry]);
-      most = max(most, stream.pattern.columns[entry]);
+      least = min(least, sequence.pattern.columns[entry]);
+      most = max(most, sequence.pattern.columns[entry]);
     }
     const int32_t base = WarpMin(least) - 1;
     const uint32_t digits = DivideUp(32 - __clz(max(WarpMax(most) - base, 0)), 4);
-    const bool ends_a_row = __any_sync(kWholeWarp, share.row_ends != 0);
-    const bool leaves_open = Shuffle(share.leaves_open, kWarpSize - 1);
+    const bool ends_a_row = __any_sync(kWholeWarp, stretch.row_ends != 0);
+    const bool leaves_open = Shuffle(stretch.leaves_open, kWarpSize - 1);
     if (lane != 0) return;
     needs.digits[tile] = digits;
-    needs.partials[tile] = (share.continues && ends_a_row) + leaves_open;
-    needs.cut_rows[tile] = leaves_open && (ends_a_row || !share.continues);
-    if (tile < tiles.size()) tiles[tile] = {0, digits, share.continues, base, share.first_row, 0};
+    needs.partials[tile] = (stretch.continues && ends_a_row) + leaves_open;
+    needs.cut_rows[tile] = leaves_open && (ends_a_row || !stretch.continues);
+    if (tile < tiles.size())
+      tiles[tile] = {0, digits, stretch.continues, base, stretch.first_row, 0};
   });
 }
 
@@ -85,21 +86,21 @@ __device__ void WriteOffsets(const uint32_t (&offsets)[kEntriesPerShare], int di
 }
 
 template <typename Word>
-void Fill(Builder& builder, Stream stream, const Word* values, std::span<const Tile> tiles,
+void Fill(Builder& builder, Sequence sequence, const Word* values, std::span<const Tile> tiles,
           uint32_t* digits, Matrix& a) {
   const auto row_ends = builder.Keep<uint8_t>(tiles.size() * kWarpSize);
   const auto words = builder.Keep<Word>(tiles.size() * kEntriesPerTile);
   builder.ForEachWarp(tiles.size(), [=] __device__(int64_t number, int lane) {
-    const Share share(stream, number, lane);
+    const Stretch stretch(sequence, number, lane);
     const Tile tile = tiles[number];
     uint32_t offsets[kEntriesPerShare];
     for (int k = 0; k < kEntriesPerShare; ++k) {
-      const int32_t entry = share.entries[k];
-      offsets[k] = entry >= 0 ? stream.pattern.columns[entry] - tile.base : 0;
+      const int32_t entry = stretch.entries[k];
+      offsets[k] = entry >= 0 ? sequence.pattern.columns[entry] - tile.base : 0;
       words[number * kEntriesPerTile + InterleavedIndex(lane, k, kEntriesPerShare, sizeof(Word))] =
           entry >= 0 ? values[entry] : Word{};
     }
-    row_ends[number * kWarpSize + lane] = share.row_ends;
+    row_ends[number * kWarpSize + lane] = stretch.row_ends;
     WriteOffsets(offsets, tile.digits, lane, digits + int64_t{tile.first_digit} * kWarpSize);
   });
   a.row_ends = row_ends.data();
@@ -107,7 +108,7 @@ void Fill(Builder& builder, Stream stream, const Word* values, std::span<const T
 }
 
 // Gives each tile its places in the lists, and lists the rows that are cut.
-Cuts Place(Builder& builder, Stream stream, std::span<Tile> tiles, Needs needs) {
+Cuts Place(Builder& builder, Sequence sequence, std::span<Tile> tiles, Needs needs) {
   const int32_t partial_count = builder.ExclusiveSum(needs.partials);
   const auto cut_rows = builder.Keep<CutRow>(builder.ExclusiveSum(needs.cut_rows) + 1);
   builder.ForEach(tiles.size() + 1, [=] __device__(int64_t tile) {
@@ -118,7 +119,7 @@ Cuts Place(Builder& builder, Stream stream, std::span<Tile> tiles, Needs needs) 
     tiles[tile].first_digit = needs.digits[tile];
     tiles[tile].first_partial = needs.partials[tile];
     if (needs.cut_rows[tile + 1] > needs.cut_rows[tile]) {
-      cut_rows[needs.cut_rows[tile]] = {Share(stream, tile, kWarpSize - 1).last_row,
+      cut_rows[needs.cut_rows[tile]] = {Stretch(sequence, tile, kWarpSize - 1).last_row,
                                         static_cast<int32_t>(needs.partials[tile + 1] - 1)};
     }
   });
@@ -134,21 +135,21 @@ std::optional<Matrix> LayOut(Builder& builder, const ResidentCsr& a) {
     starts[row] = row < pattern.rows ? max(pattern.Length(row), 1) : 0;
   });
   const int64_t tile_count = DivideUp(builder.ExclusiveSum(starts), kEntriesPerTile);
-  const Stream stream = {pattern, starts.data()};
+  const Sequence sequence = {pattern, starts.data()};
 
   const auto tiles = builder.Keep<Tile>(tile_count);
   const auto counts = [&] { return builder.Scratch<int64_t>(tile_count + 1); };
   const Needs needs = {counts(), counts(), counts()};
-  Measure(builder, stream, tiles, needs);
+  Measure(builder, sequence, tiles, needs);
   const auto digits = builder.Keep<uint32_t>(builder.ExclusiveSum(needs.digits) * kWarpSize);
 
   const CodedValues values = CodeValues(builder, a);
-  Matrix matrix = {{values.coding, Place(builder, stream, tiles, needs)}};
+  Matrix matrix = {{values.coding, Place(builder, sequence, tiles, needs)}};
   matrix.tile_count = static_cast<int32_t>(tile_count);
   matrix.tiles = tiles.data();
   matrix.digits = digits.data();
   VisitWord(values.coding.size(), [&]<typename Word>(Word) {
-    Fill(builder, stream, static_cast<const Word*>(values.entries), tiles, digits.data(), matrix);
+    Fill(builder, sequence, static_cast<const Word*>(values.entries), tiles, digits.data(), matrix);
   });
   return matrix;
 }

@@ -113,14 +113,6 @@ void Fill(Builder& builder, Pattern pattern, const Word* values, Order order,
   });
 }
 
-const Target* KeepTargets(Builder& builder, Order order) {
-  const auto targets = builder.Keep<Target>(order.count);
-  builder.ForEach(targets.size(), [=] __device__(int64_t index) {
-    targets[index] = order.pieces[order.positions[index]].target;
-  });
-  return targets.data();
-}
-
 }  // namespace
 
 std::optional<Matrix> LayOut(Builder& builder, const ResidentCsr& a) {
@@ -155,7 +147,9 @@ std::optional<Matrix> LayOut(Builder& builder, const ResidentCsr& a) {
                 order.count,
                 slices.data(),
                 entries,
-                sort ? KeepTargets(builder, order) : nullptr};
+                sort && builder.ok()
+                    ? KeepTargets(builder, pieces.list.first(order.count), order.positions)
+                    : nullptr};
 }
 
 }  // namespace sparsewire::sliced

@@ -6,7 +6,7 @@
 // warp's loads are wide and contiguous. The last one to three entries of a slice are stored singly.
 //
 // A column is stored as its gap from the one before, in 8, 16 or 32 bits as the whole slice allows.
-// The largest gap is a skip: it moves on, but is no entry and never touches x. A few skips spare a
+// The largest gap is a skip: it moves on, but is no entry and adds nothing. A few skips spare a
 // slice wider gaps for all its entries, and skips also pad the shorter pieces.
 #pragma once
 
@@ -30,7 +30,7 @@ inline constexpr int kEntriesPerStep = 4;
 struct alignas(16) Slice {
   int64_t start;     // In bytes.
   int32_t base;      // The column that each piece's first gap counts from.
-  int16_t length;    // Of its longest piece.
+  int16_t length;    // Of its longest piece, with the skips.
   int16_t gap_size;  // 1, 2 or 4 bytes.
 };
 

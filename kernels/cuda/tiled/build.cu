@@ -130,6 +130,7 @@ void Fill(Builder& builder, const Word* values, Panels panels, UsedColumns used,
 
 std::optional<Matrix> LayOut(Builder& builder, const ResidentCsr& a,
                              int blocks_per_multiprocessor) {
+  if (IsMostlyEmptyRows(a)) return std::nullopt;
   const Room room = RoomFor(builder, blocks_per_multiprocessor);
   const int32_t longest = LongestPiece(a, room);
   const Pieces pieces = CutIntoPieces(builder, a, longest, Cutting::kDealt);
@@ -140,13 +141,11 @@ std::optional<Matrix> LayOut(Builder& builder, const ResidentCsr& a,
   const Steps steps = CountSteps(builder, panels, *used);
   if (!IsTiny(a) && steps.total * kEntriesPerWarpStep > 2 * a.entries) return std::nullopt;
 
-  const auto targets = builder.Keep<Target>(pieces.list.size());
-  builder.ForEach(targets.size(), [=] __device__(int64_t i) { targets[i] = panels.Of(i).target; });
   Matrix matrix = {{{a.dtype}, pieces.cuts}};
   matrix.piece_count = std::ssize(pieces.list);
   matrix.panel_count = static_cast<int32_t>(panels.count());
   matrix.warps = panels.warps;
-  matrix.targets = targets.data();
+  matrix.targets = KeepTargets(builder, pieces.list, panels.positions);
   matrix.first_tiles = used->first_tiles.data();
   matrix.columns = used->columns.data();
   matrix.step_counts = steps.counts.data();

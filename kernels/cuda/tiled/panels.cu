@@ -96,7 +96,7 @@ std::optional<UsedColumns> ListUsedColumns(Builder& builder, const ResidentCsr& 
   Bitmaps bitmaps = {builder.Scratch<int32_t>(panels.count() + 1),
                      builder.Scratch<int64_t>(panels.count() + 1)};
   const int64_t word_count = Measure(builder, pattern, panels, bitmaps);
-  if (word_count > most) return std::nullopt;  // Such bitmaps would outweigh the matrix.
+  if (word_count > std::max(a.entries / 2, kMiB)) return std::nullopt;  // They would outweigh it.
   bitmaps.words = builder.Filled(builder.Scratch<uint32_t>(word_count), 0);
   bitmaps.marks_before = builder.Scratch<int64_t>(word_count + 1);
   if (Mark(builder, pattern, panels, bitmaps) > most) return std::nullopt;
