@@ -10,7 +10,7 @@ target_sources(sparsewire_kernels PRIVATE
   map/map.cu
   panel/build.cu panel/product.cu
   primitives/cub.cu primitives/primitives.cc
-  recode/device_recoder.cc recode/passes.cu
+  recode/device_recoder.cc recode/packing.cu recode/passes.cu
   runtime/cuda_lane.cc runtime/cuda_status.cc runtime/device_allocator.cc runtime/handle_pool.cc
   segmented/build.cu segmented/product.cu segmented/vector_product.cu
   sliced/build.cu sliced/product.cu

@@ -1,7 +1,11 @@
 #include "kernels/cuda/recode/device_recoder.h"
 
+#include <numeric>
+#include <vector>
+
 #include "core/error.h"
 #include "kernels/cuda/primitives/primitives.h"
+#include "kernels/cuda/recode/packing.h"
 #include "kernels/cuda/recode/passes.h"
 #include "kernels/cuda/runtime/cuda_lane.h"
 
@@ -19,7 +23,43 @@ ResidentCsr AllocateCsr(CudaLane& lane, DType dtype, int64_t rows, int64_t colum
           .values = lane.Allocate(entries * SizeOf(dtype), Lifetime::kResident)};
 }
 
+Buffer Upload(CudaLane& lane, const std::byte* host, int64_t bytes) {
+  Buffer device = lane.Allocate(bytes, Lifetime::kScratch);
+  lane.Copy(host, device.data(), bytes);
+  return device;
+}
+
+Elements Download(CudaLane& lane, DType dtype, const Buffer& device) {
+  const Buffer host = Buffer::Allocate(device.size());
+  lane.Copy(device.data(), host.data(), host.size());
+  return {dtype, host};
+}
+
 }  // namespace
+
+DevicePacker::DevicePacker(CudaLane& lane, const Grouping& grouping)
+    : lane_(lane),
+      grouping_(grouping),
+      values_(lane.Allocate(grouping.value_count() * SizeOf(grouping.dtype), Lifetime::kScratch)),
+      meta_(lane.Allocate(grouping.meta_bytes(), Lifetime::kScratch)),
+      tallies_(lane.AllocateArray<PackingTally>(TallyCount(grouping)).memory) {}
+
+void DevicePacker::Enqueue(View dense, Pruning pruning) const {
+  lane_.Launch(LaunchPack, dense, grouping_, pruning, values_.data(), meta_.data(),
+               tallies_.As<PackingTally>().data());
+}
+
+absl::StatusOr<PackedParts> DevicePacker::DownloadAndWait() const {
+  std::vector<PackingTally> tallies(TallyCount(grouping_));
+  PackedParts parts = {Download(lane_, grouping_.dtype, values_),
+                       Download(lane_, DType::kI8, meta_)};
+  lane_.Copy(tallies_.data(), tallies.data(), tallies_.size());
+  RETURN_IF_ERROR(lane_.Wait());
+  const PackingTally total = std::accumulate(tallies.begin(), tallies.end(), PackingTally());
+  parts.loss = total.loss;
+  if (total.first_overfull != kSaturated) parts.first_overfull = total.first_overfull;
+  return parts;
+}
 
 ResidentCsr UploadCsr(CudaLane& lane, const Array& csr) {
   ResidentCsr copy = AllocateCsr(lane, csr.dtype(), csr.rows(), csr.columns(), csr.values.size());
@@ -40,8 +80,7 @@ ResidentCsr TransposeOnDevice(CudaLane& lane, const ResidentCsr& a, bool conjuga
 absl::StatusOr<Array> DeviceRecoder::FromDense(View dense) const {
   const int64_t size = dense.layout.size();
   if (size == 0) return Recoder::FromDense(dense);
-  const Buffer memory = lane_.Allocate(size * SizeOf(dense.dtype), Lifetime::kScratch);
-  lane_.Copy(dense.data, memory.data(), memory.size());
+  const Buffer memory = Upload(lane_, dense.data, size * SizeOf(dense.dtype));
   const View resident(memory.data(), dense.dtype, dense.layout);
 
   const auto starts = lane_.AllocateArray<int64_t>(DivideUp(size, kElementsPerRun) + 1);
@@ -60,7 +99,7 @@ absl::StatusOr<Elements> DeviceRecoder::ToDense(const Array& csr) const {
   const Buffer dense = lane_.Allocate(layout.size() * SizeOf(csr.dtype()), Lifetime::kScratch);
   lane_.Launch(cudaMemsetAsync, dense.data(), 0, dense.size());
   lane_.Launch(LaunchSpreadEntries, resident, MutableView(dense.data(), csr.dtype(), layout));
-  Elements elements = Download(csr.dtype(), dense);
+  Elements elements = Download(lane_, csr.dtype(), dense);
   RETURN_IF_ERROR(lane_.Wait());
   return elements;
 }
@@ -70,15 +109,32 @@ absl::StatusOr<Array> DeviceRecoder::Transpose(const Array& csr) const {
   return DownloadAndWait(TransposeOnDevice(lane_, resident, /*conjugate=*/false));
 }
 
-Elements DeviceRecoder::Download(DType dtype, const Buffer& device) const {
-  const Buffer host = Buffer::Allocate(device.size());
-  lane_.Copy(device.data(), host.data(), host.size());
-  return {dtype, host};
+absl::StatusOr<PackedParts> DeviceRecoder::Pack(View dense, const Grouping& grouping,
+                                                Pruning pruning) const {
+  if (dense.layout.size() == 0) return Recoder::Pack(dense, grouping, pruning);
+  const Buffer memory = Upload(lane_, dense.data, dense.layout.reach() * SizeOf(dense.dtype));
+  const DevicePacker packer(lane_, grouping);
+  packer.Enqueue({memory.data(), dense.dtype, dense.layout}, pruning);
+  return packer.DownloadAndWait();
+}
+
+absl::StatusOr<Elements> DeviceRecoder::Unpack(const Array& packed) const {
+  const Layout layout = Layout::RowMajor(packed.rows(), packed.columns());
+  if (layout.size() == 0) return Recoder::Unpack(packed);
+  const Buffer values = Upload(lane_, packed.values.data(), packed.values.bytes());
+  const Buffer meta = Upload(lane_, packed.meta.data(), packed.meta.bytes());
+  const Buffer dense = lane_.Allocate(layout.size() * SizeOf(packed.dtype()), Lifetime::kScratch);
+  lane_.Launch(LaunchUnpack, GroupingOf(packed), values.data(), meta.data(),
+               MutableView(dense.data(), packed.dtype(), layout));
+  Elements elements = Download(lane_, packed.dtype(), dense);
+  RETURN_IF_ERROR(lane_.Wait());
+  return elements;
 }
 
 absl::StatusOr<Array> DeviceRecoder::DownloadAndWait(const ResidentCsr& csr) const {
-  Array host = CsrArray(csr.rows, csr.columns, Download(DType::kI32, csr.offsets),
-                        Download(DType::kI32, csr.column_indices), Download(csr.dtype, csr.values));
+  Array host = CsrArray(csr.rows, csr.columns, Download(lane_, DType::kI32, csr.offsets),
+                        Download(lane_, DType::kI32, csr.column_indices),
+                        Download(lane_, csr.dtype, csr.values));
   RETURN_IF_ERROR(lane_.Wait());
   return host;
 }
