@@ -25,7 +25,8 @@ absl::StatusOr<Exercise> MakeExercise(const Pattern& pattern, std::span<const Wo
     const CanonicalCsr applied = work.op == Op::kNone ? a : a.Transposed();
     for (const int64_t width : work.widths) {
       const View x(exercise.noise.data(), dtype, {applied.columns(), width, 1, kColumnShift});
-      exercise.cases.push_back({work.name, work.op, x, SpotCheck(applied, x)});
+      exercise.cases.push_back(
+          {work.name, work.op, x, SpotCheck(applied, x, work.gate, work.result)});
     }
   }
   return exercise;

@@ -6,6 +6,7 @@
 #include "tests/bench/kernels/report.h"
 #include "tests/bench/kernels/run.h"
 #include "tests/bench/kernels/suite.h"
+#include "tests/bench/two_four/run.h"
 
 namespace sparsewire::bench {
 namespace {
@@ -27,6 +28,12 @@ CLI::Option* AddList(CLI::App& app, const char* name, std::vector<T>& list, cons
   return app.add_option(name, list, help)->delimiter(',')->allow_extra_args(false);
 }
 
+void AddBackend(CLI::App& app, std::string& backend) {
+  app.add_option("--backend", backend)
+      ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
+      ->capture_default_str();
+}
+
 void AddRunOptions(CLI::App& app, RunOptions& options) {
   app.add_option("FILE", options.files, "Matrices, whose values are replaced by random ones");
   AddList(app, "--set", options.sets,
@@ -44,15 +51,30 @@ void AddRunOptions(CLI::App& app, RunOptions& options) {
                "Time each kernel and variant without the planner, and count the best");
   AddList(app, "--kernels", options.kernels,
           "The same, for the kernels whose names start with one of these");
-  app.add_option("--backend", options.backend)
-      ->check(CLI::IsMember({"auto", "cuda", "cpu"}))
-      ->capture_default_str();
+  AddBackend(app, options.backend);
   app.add_option("--scale", options.scale,
                  "Multiplies the entries of generated and repeated matrices: 1, or 0.1 on the CPU")
       ->check(CLI::Range(1e-5, 10.0));
   // ./dev bench gives these two first, and the user's own then win.
   app.add_option("--json", options.json, "Write every timing to this file")->take_last();
   app.add_option("--chart", options.chart, "Draw the speed-ups in this SVG file")->take_last();
+}
+
+void AddTwoFourOptions(CLI::App& app, TwoFourOptions& options) {
+  AddList(app, "--dtypes", options.dtypes, "Of the weights and x")
+      ->check(CLI::IsMember({"f16", "bf16", "i8"}))
+      ->capture_default_str();
+  AddList(app, "--shapes", options.shapes, "Of the weights")->capture_default_str();
+  AddList(app, "--widths", options.widths, "The numbers of columns of x")
+      ->check(CLI::Range(1, 1 << 16))
+      ->capture_default_str();
+  AddList(app, "--work", options.works, "swiglu and compress are timed in f16 only")
+      ->check(CLI::IsMember({"product", "swiglu", "compress"}))
+      ->capture_default_str();
+  app.add_flag("--every-kernel", options.every_kernel,
+               "Time each variant of each 2:4 kernel, without the planner");
+  AddBackend(app, options.backend);
+  app.add_option("--json", options.json, "Write every timing to this file");
 }
 
 void AddReportOptions(CLI::App& app, ReportOptions& options) {
@@ -75,6 +97,12 @@ int Main(int argc, char** argv) {
       "kernels", "Time the kernels that the server would use, beside other libraries'");
   AddRunOptions(kernels, run);
   kernels.callback([&] { status = TimeKernels(run); });
+
+  TwoFourOptions weights;
+  CLI::App& two_four = *app.add_subcommand(
+      "two-four", "Time products on 2:4 weights and their compression, as peers.py times others'");
+  AddTwoFourOptions(two_four, weights);
+  two_four.callback([&] { status = TimeTwoFour(weights); });
 
   ReportOptions merged;
   CLI::App& report = *app.add_subcommand("report", "Put runs of kernels together as Markdown");

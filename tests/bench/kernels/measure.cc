@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/error.h"
-#include "core/product_types.h"
 #include "tests/bench/kernels/contenders.h"
 
 namespace sparsewire::bench {
@@ -23,7 +22,8 @@ class Trial {
         a_(a),
         case_(what),
         x_(Operand(a.dtype, what.x.rows())),
-        y_(Operand(SumDType(a.dtype), what.op == Op::kNone ? a.rows : a.columns)) {
+        y_(Operand(what.check.result(), (what.op == Op::kNone ? a.rows : a.columns) /
+                                            what.check.epilogue().rows_per_result())) {
     rig.lane.Map({noise.data(), a.dtype, what.x.layout}, {}, x_.view);
   }
 
@@ -42,23 +42,28 @@ class Trial {
       });
       if (preparing.ok() && !product) continue;
       Record({.kernel = baseline.name, .planning_seconds = preparing.value_or(0)},
-             preparing.ok() ? Time(product, timings) : preparing, timings);
+             preparing.ok() ? Time(product, 1, timings) : preparing, timings);
     }
     return timings;
   }
 
   std::vector<Timing> TimeOurs(std::span<const Contender> contenders) const {
     std::vector<Timing> timings;
-    for (const auto& [kernel, built, planning_seconds, variant] : contenders) {
+    for (const auto& [kernel, built, planning_seconds, variant, width, copies] : contenders) {
       Timing timing = {.kernel = kernel, .variant = variant, .planning_seconds = planning_seconds};
       if (!built.ok()) {
         Record(timing, built.status(), timings);
         continue;
       }
-      const Plan& plan = **built;
-      timing.plan_bytes = plan.bytes();
-      Record(timing, Time([&] { rig_.lane.Product(plan, x_.view, {}, y_.view); }, timings),
-             timings);
+      std::vector<std::shared_ptr<const Plan>> plans = copies;
+      plans.push_back(*built);
+      timing.plan_bytes = plans.back()->bytes();
+      const auto round = [&] {
+        for (const auto& plan : plans) {
+          rig_.lane.Product(*plan, x_.view, case_.check.epilogue(), y_.view);
+        }
+      };
+      Record(timing, Time(round, static_cast<double>(plans.size()), timings), timings);
     }
     return timings;
   }
@@ -68,15 +73,17 @@ class Trial {
     return rig_.lane.Allocate(dtype, OperandLayout(dtype, rows, case_.width()));
   }
 
-  absl::StatusOr<double> Time(const Product& product, std::span<const Timing> rivals) const {
+  // For one of the `count` products that `enqueue` makes.
+  absl::StatusOr<double> Time(const Product& enqueue, double count,
+                              std::span<const Timing> rivals) const {
     const Timing* best = Fastest(rivals);
     const double hopeless =
         best == nullptr ? std::numeric_limits<double>::infinity() : kHopelessFactor * best->seconds;
     case_.check.Poison(rig_.lane, y_.view);
     ASSIGN_OR_RETURN(const double seconds,
-                     MedianSeconds(rig_.lane, rig_.effort, product, hopeless));
+                     MedianSeconds(rig_.lane, rig_.effort, enqueue, hopeless * count));
     RETURN_IF_ERROR(case_.check.Verify(rig_.lane, y_.view));
-    return seconds;
+    return seconds / count;
   }
 
   static void Record(Timing timing, const absl::StatusOr<double>& seconds,
@@ -102,8 +109,12 @@ absl::Status Measure(const Rig& rig, const Exercise& exercise,
   rig.lane.Copy(exercise.noise.data(), noise.data(), noise.size());
   RETURN_IF_ERROR(rig.lane.Wait());
 
-  const Contenders contenders = rig.kernels ? EveryKernel(*rig.kernels, rig.lane, exercise, a)
-                                            : PlannersChoices(rig.backend, rig.lane, exercise);
+  const std::span<const Kernel> kernels = rig.kernels ? *rig.kernels : rig.entrants;
+  Contenders contenders = rig.kernels ? EveryKernel(kernels, rig.lane, exercise, a)
+                                      : PlannersChoices(kernels, rig.lane, exercise);
+  if (rig.rotated_bytes > 0) {
+    RETURN_IF_ERROR(AddCopies(kernels, rig.lane, a, rig.rotated_bytes, contenders));
+  }
   for (size_t i = 0; i < exercise.cases.size(); ++i) {
     const Case& each = exercise.cases[i];
     const Trial trial(rig, a, each, noise);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -22,6 +23,8 @@ struct Rig {
   double bandwidth = 0;
   // If set, each of these is timed in place of the planner's choice.
   std::optional<std::vector<Kernel>> kernels;
+  std::span<const Kernel> entrants = backend.kernels();  // What the planner chooses from.
+  int64_t rotated_bytes = 0;                             // See AddCopies.
 };
 
 // Gives `take` each case as soon as it is timed, with `set` and `matrix` left empty. A kernel that

@@ -13,7 +13,8 @@ Elements RandomValues(DType dtype, int64_t count, uint64_t seed, Values values) 
     ParallelFor(count, kValuesPerTask, [&](int64_t begin, int64_t end) {
       for (int64_t at = begin; at < end; ++at) {
         const uint64_t bits = random.At(values == Values::kFew ? random.At(at) % 256 : at);
-        numbers[at] = Cast<T>(static_cast<double>(static_cast<int64_t>(bits)) * 0x1p-63);
+        const double fraction = static_cast<double>(static_cast<int64_t>(bits)) * 0x1p-63;
+        numbers[at] = std::is_integral_v<T> ? Cast<T>(bits) : Cast<T>(fraction);
       }
     });
   });

@@ -35,7 +35,7 @@ class Random {
 // Whether each value is drawn afresh, or from a table of 256.
 enum class Values : bool { kAny, kFew };
 
-// Uniform in [-1, 1).
+// Uniform in [-1, 1), or over all of an integer dtype.
 Elements RandomValues(DType dtype, int64_t count, uint64_t seed, Values values = Values::kAny);
 
 }  // namespace sparsewire::bench

@@ -58,17 +58,22 @@ int64_t BytesOf(View view) { return view.layout.reach() * SizeOf(view.dtype); }
 
 }  // namespace
 
-SpotCheck::SpotCheck(const CanonicalCsr& a, View x) : windows_(ChooseWindows(a, x.columns())) {
-  const DType sums = SumDType(a.dtype());
+SpotCheck::SpotCheck(const CanonicalCsr& a, View x, Gate gate, std::optional<DType> result)
+    : epilogue_({.gate = gate}),
+      result_(result.value_or(SumDType(a.dtype()))),
+      windows_(ChooseWindows(a, x.columns())) {
+  const int64_t step = epilogue_.rows_per_result();
   std::vector<std::optional<ProductCheck>> checks(windows_.size());
   ParallelFor(std::ssize(windows_), 1, [&](int64_t i, int64_t) {
-    checks[i].emplace(RowsOf(a, windows_[i]), x, Epilogue{}, sums);
+    Window& window = windows_[i];
+    window = {window.first / step, DivideUp(window.rows, step)};
+    checks[i].emplace(RowsOf(a, {window.first * step, window.rows * step}), x, epilogue_, result_);
   });
   for (std::optional<ProductCheck>& check : checks) checks_.push_back(*std::move(check));
 
-  // Huge, but finite: a library may clear y by multiplying it by 0.
-  const Layout longest = OperandLayout(sums, windows_.front().rows, x.columns());
-  poison_ = Buffer::Allocate(longest.reach() * SizeOf(sums));
+  // Huge, but finite in the dtype of any sums: a library may clear y by multiplying it by 0.
+  const Layout longest = OperandLayout(result_, windows_.front().rows, x.columns());
+  poison_ = Buffer::Allocate(longest.reach() * SizeOf(result_));
   std::memset(poison_.data(), 0x7f, poison_.size());
 }
 

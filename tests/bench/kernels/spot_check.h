@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -20,9 +21,13 @@ class SpotCheck {
     int64_t rows = 0;
   };
 
-  // Works out those rows of a x. The results have the dtype of the sums, and an OperandLayout.
-  SpotCheck(const CanonicalCsr& a, View x);
+  // Works out those rows of a x, gated in interleaved pairs. The results have an OperandLayout, and
+  // the dtype `result` or else that of the sums.
+  SpotCheck(const CanonicalCsr& a, View x, Gate gate = Gate::kNone,
+            std::optional<DType> result = std::nullopt);
 
+  const Epilogue& epilogue() const { return epilogue_; }
+  DType result() const { return result_; }
   const std::vector<Window>& windows() const { return windows_; }
 
   // Puts wrong numbers in the windows, so that the last kernel's answer cannot pass for the next's.
@@ -32,7 +37,9 @@ class SpotCheck {
   absl::Status Verify(Lane& lane, View y) const;
 
  private:
-  std::vector<Window> windows_;
+  Epilogue epilogue_;
+  DType result_;
+  std::vector<Window> windows_;       // On the result.
   std::vector<ProductCheck> checks_;  // One for each window.
   Buffer poison_;                     // Enough for the longest window.
 };

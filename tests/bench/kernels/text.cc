@@ -48,7 +48,7 @@ std::string Failures(absl::string_view verdict, std::span<const Timing> timings)
 
 std::string Heading(const Results& results, double bandwidth) {
   return absl::StrFormat(
-      "%s, copies at %.0f GB/s\n\n%-9s %-20.20s %-11s %3s %8s  %-18s %9s%s\n", results.title(),
+      "%s, copies at %.0f GB/s\n\n%-9s %-20.20s %-11s %4s %8s  %-18s %9s%s\n", results.title(),
       bandwidth / 1e9, "set", "matrix", "work", "N", "speed-up", "baseline", "us",
       results.every_kernel ? " | kernel, bytes an entry, time to build: us of each variant"
                            : absl::StrFormat("  %-18s %9s %8s %7s %9s", "kernel", "us", "plan ms",
@@ -58,7 +58,7 @@ std::string Heading(const Results& results, double bandwidth) {
 std::string Lines(const Measurement& m, bool every_kernel) {
   const Timing* baseline = Fastest(m.baselines);
   return absl::StrFormat(
-      "%-9s %-20.20s %-11s %3d %8s  %-18s %9s%s\n%s%s", m.set, Printable(m.matrix), m.work, m.width,
+      "%-9s %-20.20s %-11s %4d %8s  %-18s %9s%s\n%s%s", m.set, Printable(m.matrix), m.work, m.width,
       m.speedup() ? absl::StrFormat("%.2fx", *m.speedup()) : "-",
       baseline != nullptr ? baseline->kernel : "-",
       baseline != nullptr ? absl::StrFormat("%.1f", baseline->seconds * 1e6) : "-",

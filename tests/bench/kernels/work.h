@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@ struct Work {
   Op op = Op::kNone;
   Values values = Values::kAny;
   DType dtype = DType::kF32;
+  std::optional<DType> result;  // By default, that of the sums.
+  Gate gate = Gate::kNone;
 };
 
 // spmv, transposed, few-values, skinny or wide, in f32 unless -f64, -f16 or -bf16 follows.

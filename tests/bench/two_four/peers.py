@@ -225,7 +225,7 @@ def time_weights(shape: str, dtype: str, widths: list[int], works: list[str], lo
             gated = functools.partial(case.time_sparse, True)
             log.take(shape, "f16-swiglu", width, "cuSPARSELt", gated)
     if "compress" in works and dtype == "f16":
-        log.take(shape, "f16-compress", 0, "PyTorch", weights.time_compression)
+        log.take(shape, "compress", 0, "PyTorch", weights.time_compression)
 
 
 def parse_arguments() -> argparse.Namespace:
