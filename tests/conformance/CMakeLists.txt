@@ -1,2 +1,3 @@
-sparsewire_test(conformance_test SOURCES harness.cc lane_test.cc layout_test.cc product_test.cc
+sparsewire_test(conformance_test SOURCES harness.cc lane_test.cc layout_test.cc packing_test.cc
+                product_test.cc
                 DEPS sparsewire::kernels)
