@@ -21,9 +21,21 @@ constexpr Pairs<DType, v1::Dtype> kDTypePairs = {
     {DType::kI64, v1::DTYPE_I64}, {DType::kF16, v1::DTYPE_F16},   {DType::kBF16, v1::DTYPE_BF16},
     {DType::kC64, v1::DTYPE_C64}, {DType::kC128, v1::DTYPE_C128}, {DType::kI8, v1::DTYPE_I8}};
 constexpr Pairs<Format, v1::Format> kFormatPairs = {
-    {Format::kDense, v1::FORMAT_DENSE}, {Format::kCoo, v1::FORMAT_COO},
-    {Format::kCsr, v1::FORMAT_CSR},     {Format::kCsc, v1::FORMAT_CSC},
-    {Format::kBsr, v1::FORMAT_BSR},     {Format::kDense, v1::FORMAT_UNSPECIFIED}};
+    {Format::kDense, v1::FORMAT_DENSE},    {Format::kCoo, v1::FORMAT_COO},
+    {Format::kCsr, v1::FORMAT_CSR},        {Format::kCsc, v1::FORMAT_CSC},
+    {Format::kBsr, v1::FORMAT_BSR},        {Format::kTwoFour, v1::FORMAT_TWO_FOUR},
+    {Format::kOneTwo, v1::FORMAT_ONE_TWO}, {Format::kDense, v1::FORMAT_UNSPECIFIED}};
+// Plain goes as unspecified, so that an array of another format says nothing of layouts.
+constexpr Pairs<GroupLayout, v1::Layout> kLayoutPairs = {
+    {GroupLayout::kPlain, v1::LAYOUT_UNSPECIFIED},
+    {GroupLayout::kPlain, v1::LAYOUT_PLAIN},
+    {GroupLayout::kCutlass, v1::LAYOUT_CUTLASS},
+    {GroupLayout::kBitmask, v1::LAYOUT_BITMASK},
+    {GroupLayout::kDense, v1::LAYOUT_DENSE}};
+constexpr Pairs<Pruning, v1::Pruning> kPruningPairs = {
+    {Pruning::kNone, v1::PRUNING_UNSPECIFIED},
+    {Pruning::kPosition, v1::PRUNING_POSITION},
+    {Pruning::kMagnitude, v1::PRUNING_MAGNITUDE}};
 constexpr Pairs<Op, v1::Op> kOpPairs = {{Op::kNone, v1::OP_NONE},
                                         {Op::kTranspose, v1::OP_TRANSPOSE},
                                         {Op::kAdjoint, v1::OP_ADJOINT},
@@ -51,17 +63,20 @@ struct Part {
   Elements Array::*elements;
   const v1::Elements& (v1::Array::*get)() const;
   v1::Elements* (v1::Array::*set)();
+  v1::Dtype of_a_list = v1::DTYPE_I64;  // If the list states none.
 };
 
 // Values come last, as in a version's hash, which a server can then work out as a Put arrives.
-constexpr std::array<Part, 5> kParts = {{
+constexpr std::array<Part, 6> kParts = {{
     {"offsets.", &Array::offsets, &v1::Array::offsets, &v1::Array::mutable_offsets},
     {"row_indices.", &Array::row_indices, &v1::Array::row_indices, &v1::Array::mutable_row_indices},
     {"column_indices.", &Array::column_indices, &v1::Array::column_indices,
      &v1::Array::mutable_column_indices},
     {"batch_offsets.", &Array::batch_offsets, &v1::Array::batch_offsets,
      &v1::Array::mutable_batch_offsets},
-    {"values.", &Array::values, &v1::Array::values, &v1::Array::mutable_values},
+    {"meta.", &Array::meta, &v1::Array::meta, &v1::Array::mutable_meta, v1::DTYPE_I8},
+    {"values.", &Array::values, &v1::Array::values, &v1::Array::mutable_values,
+     v1::DTYPE_UNSPECIFIED},
 }};
 
 DType ListDType(DType dtype) { return IsComplex(dtype) ? DType::kC128 : DType::kF64; }
@@ -78,10 +93,10 @@ absl::StatusOr<Elements> DecodeList(const google::protobuf::RepeatedField<double
   return Error(reason::kInvalidField, "list", cast.status().message());
 }
 
-absl::StatusOr<Elements> DecodeElements(const v1::Elements& message, bool indices,
+absl::StatusOr<Elements> DecodeElements(const v1::Elements& message, v1::Dtype of_a_list,
                                         std::span<const Buffer> payloads) {
-  const bool implied = indices && !message.has_payload() && message.dtype() == 0;
-  ASSIGN_OR_RETURN(const DType dtype, DecodeDType(implied ? v1::DTYPE_I64 : message.dtype()));
+  const bool implied = !message.has_payload() && message.dtype() == 0;
+  ASSIGN_OR_RETURN(const DType dtype, DecodeDType(implied ? of_a_list : message.dtype()));
   if (!message.has_payload()) return DecodeList(message.list(), dtype);
   if (!message.list().empty()) {
     return Error(reason::kInvalidField, "payload and list are both set, but only one may be");
@@ -107,6 +122,7 @@ v1::Array EncodeWith(const Array& array,
   message.mutable_block_shape()->Add(array.block_shape.begin(), array.block_shape.end());
   message.mutable_entries()->Add(array.entries.begin(), array.entries.end());
   message.set_padded(array.padded);
+  message.set_layout(EncodeEnum(kLayoutPairs, array.layout));
   if (array.batch) message.set_batch(*array.batch);
   if (array.batch_stride) message.set_batch_stride(*array.batch_stride);
   for (const Part& part : kParts) {
@@ -147,6 +163,7 @@ absl::StatusOr<Conversion> DecodeConversion(const v1::Conversion& message) {
                      DecodeEnum("index_dtype", kDTypePairs, message.index_dtype()));
   }
   if (message.has_capacity()) conversion.capacity = message.capacity();
+  ASSIGN_OR_RETURN(conversion.layout, DecodeEnum("layout", kLayoutPairs, message.layout()));
   return conversion;
 }
 
@@ -159,6 +176,49 @@ v1::Conversion EncodeConversion(const Conversion& conversion) {
   message.mutable_block_shape()->Add(conversion.block_shape.begin(), conversion.block_shape.end());
   if (conversion.capacity) message.set_capacity(*conversion.capacity);
   message.set_truncate(conversion.truncate);
+  message.set_layout(EncodeEnum(kLayoutPairs, conversion.layout));
+  return message;
+}
+
+absl::StatusOr<Compression> DecodeCompression(const v1::Compression& message) {
+  Compression compression;
+  if (message.has_threshold()) compression.threshold = message.threshold();
+  if (message.has_top_n()) compression.top_n = message.top_n();
+  if (message.format() != v1::FORMAT_UNSPECIFIED) {
+    ASSIGN_OR_RETURN(compression.format, DecodeFormat(message.format()));
+  }
+  ASSIGN_OR_RETURN(compression.layout, DecodeEnum("layout", kLayoutPairs, message.layout()));
+  ASSIGN_OR_RETURN(compression.prune, DecodeEnum("prune", kPruningPairs, message.prune()));
+  return compression;
+}
+
+v1::Compression EncodeCompression(const Compression& compression) {
+  v1::Compression message;
+  if (compression.threshold) message.set_threshold(*compression.threshold);
+  if (compression.top_n) message.set_top_n(*compression.top_n);
+  if (compression.format) message.set_format(EncodeFormat(*compression.format));
+  message.set_layout(EncodeEnum(kLayoutPairs, compression.layout));
+  message.set_prune(EncodeEnum(kPruningPairs, compression.prune));
+  return message;
+}
+
+CompressionReport DecodeReport(const v1::CompressionReport& message) {
+  return {.entries_before = message.entries_before(),
+          .entries_after = message.entries_after(),
+          .bytes_before = message.bytes_before(),
+          .bytes_after = message.bytes_after(),
+          .relative_error = message.relative_error(),
+          .largest_dropped = message.largest_dropped()};
+}
+
+v1::CompressionReport EncodeReport(const CompressionReport& report) {
+  v1::CompressionReport message;
+  message.set_entries_before(report.entries_before);
+  message.set_entries_after(report.entries_after);
+  message.set_bytes_before(report.bytes_before);
+  message.set_bytes_after(report.bytes_after);
+  message.set_relative_error(report.relative_error);
+  message.set_largest_dropped(report.largest_dropped);
   return message;
 }
 
@@ -174,9 +234,10 @@ absl::StatusOr<Array> DecodeArray(const v1::Array& message, std::span<const Buff
   if (message.has_batch()) array.batch = message.batch();
   if (message.has_batch_stride()) array.batch_stride = message.batch_stride();
   ASSIGN_OR_RETURN(array.format, DecodeFormat(message.format()));
+  ASSIGN_OR_RETURN(array.layout, DecodeEnum("layout", kLayoutPairs, message.layout()));
   for (const Part& part : kParts) {
     absl::StatusOr<Elements> elements =
-        DecodeElements((message.*part.get)(), part.elements != &Array::values, payloads);
+        DecodeElements((message.*part.get)(), part.of_a_list, payloads);
     RETURN_IF_ERROR(Prefixed(part.field, elements.status()));
     array.*part.elements = *std::move(elements);
   }

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/array.h"
+#include "core/compress.h"
 #include "core/convert.h"
 #include "core/epilogue.h"
 #include "sparsewire/v1/array.pb.h"
@@ -21,6 +22,12 @@ v1::Format EncodeFormat(Format format);
 
 absl::StatusOr<Conversion> DecodeConversion(const v1::Conversion& message);
 v1::Conversion EncodeConversion(const Conversion& conversion);
+
+absl::StatusOr<Compression> DecodeCompression(const v1::Compression& message);
+v1::Compression EncodeCompression(const Compression& compression);
+
+CompressionReport DecodeReport(const v1::CompressionReport& message);
+v1::CompressionReport EncodeReport(const CompressionReport& report);
 
 absl::StatusOr<Op> DecodeOp(v1::Op op);
 v1::Op EncodeOp(Op op);

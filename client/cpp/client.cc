@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "client/cpp/compress.h"
 #include "client/cpp/convert.h"
 #include "client/cpp/multiply.h"
 #include "client/cpp/replies.h"
@@ -174,6 +175,23 @@ absl::StatusOr<Matrix> Client::ConvertInto(absl::string_view name, const Operand
                                            const Conversion& conversion,
                                            const StoreOptions& options) const {
   return Pinned(*this, name, StoreConverted(*session_, name, source, conversion, options));
+}
+
+absl::StatusOr<CompressResult> Client::Compress(const Operand& source,
+                                                const Compression& compression,
+                                                const CallOptions& options) const {
+  return FetchCompressed(*session_, source, compression, options);
+}
+
+absl::StatusOr<StoredCompression> Client::CompressInto(absl::string_view name,
+                                                       const Operand& source,
+                                                       const Compression& compression,
+                                                       const StoreOptions& options) const {
+  CompressionReport report;
+  ASSIGN_OR_RETURN(
+      Matrix matrix,
+      Pinned(*this, name, StoreCompressed(*session_, name, source, compression, options, report)));
+  return StoredCompression{std::move(matrix), report};
 }
 
 absl::StatusOr<ServerInfo> Client::Info(const CallOptions& options) const {

@@ -43,8 +43,8 @@ class Matrix {
 
   absl::StatusOr<Description> Describe(const DescribeOptions& options = {}) const;
 
-  // In memory of its own. Unless the options convert it, a dense array comes row-major, and any
-  // other as CSR with sorted rows and no duplicates.
+  // In memory of its own. Unless the options convert it, a dense array comes row-major, a 2:4 or
+  // 1:2 one in the plain layout, and any other as CSR with sorted rows and no duplicates.
   absl::StatusOr<Array> Get(const GetOptions& options = {}) const;
 
   // x and y have any strides; a std::vector or a span is one column. The result takes the dtype of
@@ -80,6 +80,11 @@ struct Product {
   std::optional<Operand> c;    // Dense. If it is not a batch, every item shares it.
   std::optional<DType> dtype;  // Of the result. If unset, that of x, or i32 for i8.
   bool deterministic = false;
+};
+
+struct StoredCompression {
+  Matrix matrix;  // Pinned.
+  CompressionReport report;
 };
 
 class Client {
@@ -124,6 +129,13 @@ class Client {
   absl::StatusOr<Matrix> ConvertInto(absl::string_view name, const Operand& source,
                                      const Conversion& conversion,
                                      const StoreOptions& options = {}) const;
+
+  // Prunes an array, or packs it as 2:4 or 1:2. CompressInto keeps the result, as ConvertInto does.
+  absl::StatusOr<CompressResult> Compress(const Operand& source, const Compression& compression,
+                                          const CallOptions& options = {}) const;
+  absl::StatusOr<StoredCompression> CompressInto(absl::string_view name, const Operand& source,
+                                                 const Compression& compression,
+                                                 const StoreOptions& options = {}) const;
 
   absl::StatusOr<ServerInfo> Info(const CallOptions& options = {}) const;
 

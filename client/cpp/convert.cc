@@ -33,17 +33,12 @@ absl::StatusOr<std::string> StoreConverted(Session& session, absl::string_view n
   const absl::Time deadline = session.TransferDeadline(options.timeout);
   ASSIGN_OR_RETURN(const v1::Destination destination, DestinationOf(name, options));
   ASSIGN_OR_RETURN(Source source, SourceOf("source", operand));
-  const auto request = [&] {
-    return ConvertRequest(source, conversion, session.server.max_message_bytes, &destination);
+  const auto request = [&](const Source& each) {
+    return ConvertRequest(each, conversion, session.server.max_message_bytes, &destination);
   };
-  Temporaries temporaries(session, deadline);
-  absl::StatusOr<absl::Cord> message = request();
-  if (!message.ok()) {
-    RETURN_IF_ERROR(temporaries.Put(source));
-    message = request();
-  }
   v1::ConvertResponse response;
-  RETURN_IF_ERROR(session.Send("Convert", std::move(message), response, deadline).status());
+  RETURN_IF_ERROR(
+      SendInlineOrByName(session, "Convert", std::move(source), request, response, deadline));
   return response.stored().version().version();
 }
 

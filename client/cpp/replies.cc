@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/flatten.h"
+#include "core/two_four.h"
 #include "proto/array_codec.h"
 #include "proto/structure_codec.h"
 #include "proto/wire.h"
@@ -60,7 +61,9 @@ absl::Status BlameServer(const absl::Status& fault) {
 absl::StatusOr<Array> Decode(const v1::Array& message, std::span<const Buffer> payloads) {
   ASSIGN_OR_RETURN(Array array, BlameServer(DecodeArray(message, payloads)));
   RETURN_IF_ERROR(BlameServer(CheckOutline(array)));
-  if (array.format != Format::kDense) RETURN_IF_ERROR(BlameServer(Flatten(array).status()));
+  if (array.format == Format::kDense) return array;
+  RETURN_IF_ERROR(
+      BlameServer(IsGrouped(array.format) ? CheckCodes(array) : Flatten(array).status()));
   return array;
 }
 

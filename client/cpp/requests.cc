@@ -132,6 +132,15 @@ absl::StatusOr<absl::Cord> ConvertRequest(const Source& source, const Conversion
   return operands.Finish(request, store_as);
 }
 
+absl::StatusOr<absl::Cord> CompressRequest(const Source& source, const Compression& compression,
+                                           int64_t limit, const v1::Destination* store_as) {
+  v1::CompressRequest request;
+  OperandWriter operands(limit);
+  RETURN_IF_ERROR(operands.Write("source", source, request.mutable_source()));
+  *request.mutable_compression() = EncodeCompression(compression);
+  return operands.Finish(request, store_as);
+}
+
 bool IsTooLarge(const absl::Status& status) {
   return absl::IsInvalidArgument(status) && ReasonOf(status) == reason::kTooLarge.name;
 }

@@ -41,11 +41,14 @@ struct Terms {
 
 absl::StatusOr<v1::Destination> DestinationOf(absl::string_view name, const StoreOptions& options);
 
-// Both are TOO_LARGE if the message would take more than `limit` bytes.
+// These are TOO_LARGE if the message would take more than `limit` bytes.
 absl::StatusOr<absl::Cord> MultiplyRequest(const Terms& terms, int64_t limit,
                                            const v1::Destination* store_as = nullptr);
 absl::StatusOr<absl::Cord> ConvertRequest(const Source& source, const Conversion& conversion,
                                           int64_t limit, const v1::Destination* store_as = nullptr);
+absl::StatusOr<absl::Cord> CompressRequest(const Source& source, const Compression& compression,
+                                           int64_t limit,
+                                           const v1::Destination* store_as = nullptr);
 
 // Whether a smaller call, or one by name, might succeed in place of this one.
 bool IsTooLarge(const absl::Status& status);

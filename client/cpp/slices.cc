@@ -113,7 +113,7 @@ int64_t BytesToSend(const Array& array) {
 Array Owned(const Array& array) {
   Array owned = WithoutGaps(array);
   for (Elements* part : {&owned.values, &owned.offsets, &owned.row_indices, &owned.column_indices,
-                         &owned.batch_offsets}) {
+                         &owned.batch_offsets, &owned.meta}) {
     if (part->borrowed()) *part = CopyOf(*part);
   }
   return owned;

@@ -41,4 +41,17 @@ absl::StatusOr<Result> Temporaries::Get(const std::string& reference,
                    {.conversion = conversion, .timeout = deadline_ - absl::Now()});
 }
 
+absl::Status SendInlineOrByName(
+    Session& session, absl::string_view method, Source source,
+    absl::FunctionRef<absl::StatusOr<absl::Cord>(const Source&)> request,
+    google::protobuf::MessageLite& response, absl::Time deadline) {
+  Temporaries temporaries(session, deadline);
+  absl::StatusOr<absl::Cord> message = request(source);
+  if (!message.ok()) {
+    RETURN_IF_ERROR(temporaries.Put(source));
+    message = request(source);
+  }
+  return session.Send(method, std::move(message), response, deadline).status();
+}
+
 }  // namespace sparsewire

@@ -31,4 +31,11 @@ class Temporaries {
   std::vector<std::string> names_;
 };
 
+// Makes a call whose reply has no payloads. `source` goes under a temporary name if `request`
+// cannot make a message with it inline.
+absl::Status SendInlineOrByName(
+    Session& session, absl::string_view method, Source source,
+    absl::FunctionRef<absl::StatusOr<absl::Cord>(const Source&)> request,
+    google::protobuf::MessageLite& response, absl::Time deadline);
+
 }  // namespace sparsewire

@@ -10,6 +10,7 @@
 
 #include "absl/time/time.h"
 #include "core/array.h"
+#include "core/compress.h"
 #include "core/convert.h"
 #include "core/dtype.h"
 #include "core/epilogue.h"
@@ -98,9 +99,15 @@ struct Result {
   CallInfo info;
 };
 
+struct CompressResult {
+  Array array;
+  CompressionReport report;
+  CallInfo info;
+};
+
 struct VersionInfo {
   std::string version;
-  Format format = Format::kCsr;  // Dense, or CSR for every sparse array.
+  Format format = Format::kCsr;  // Dense, 2:4, 1:2, or CSR for any other.
   DType dtype = DType::kF64;
   std::vector<int64_t> shape;  // Of one item. A dense vector has one extent.
   std::optional<int64_t> batch;

@@ -9,7 +9,7 @@ namespace sparsewire {
 
 LoadedVersion::LoadedVersion(std::string version, Canonical array, Planner::Options planning)
     : version_(std::move(version)), array_(std::move(array)), planning_(std::move(planning)) {
-  if (array_.csr() != nullptr) Fill(Arrangement::kStacked, *array_.csr());
+  if (array_.dense() == nullptr) Fill(Arrangement::kStacked, *array_.ToCsr());
 }
 
 absl::Status LoadedVersion::Arrange(Arrangement arrangement) {

@@ -30,7 +30,7 @@ class LoadedVersion {
   const std::string& version() const { return version_; }
   const Canonical& array() const { return array_; }
 
-  // Never blocks. False if Arrange has work to do; stacked CSR needs none.
+  // Never blocks. False if Arrange has work to do; a stacked sparse array needs none.
   bool IsArranged(Arrangement arrangement) const { return slots_[Index(arrangement)].ready; }
 
   // A dense array gives its non-zeros.

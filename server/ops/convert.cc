@@ -1,5 +1,7 @@
 #include "server/ops/convert.h"
 
+#include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "core/error.h"
@@ -12,64 +14,142 @@ namespace {
 // Whether the result is just the parts that a version holds, and so takes no memory of its own.
 bool ChangesNothing(const Outline& held, const Conversion& conversion) {
   const bool same = conversion.format.value_or(held.format) == held.format &&
-                    conversion.dtype.value_or(held.dtype) == held.dtype;
-  return same && (held.format == Format::kDense ||
+                    conversion.dtype.value_or(held.dtype) == held.dtype &&
+                    conversion.layout == GroupLayout::kPlain;
+  return same && (held.format != Format::kCsr ||
                   (!held.batch && !conversion.drop_zeros && !conversion.capacity &&
                    conversion.index_dtype == DType::kI32));
 }
+
+// What Convert and Compress share: one source, the memory admitted for it, and one result.
+class RecodingCall {
+ public:
+  RecodingCall(const Context& context, const Delivery& delivery, ByteBudget::Reservation admitted,
+               const Caller& caller)
+      : context_(context),
+        delivery_(delivery),
+        admitted_(std::move(admitted)),
+        recoder_(context.scheduler, caller) {}
+
+  absl::Status Open(const Operand& source) {
+    if (const Array* given = std::get_if<Array>(&source)) {
+      RETURN_IF_ERROR(Prefixed("source.array.", Canonical::CheckOutline(*given)));
+      parts_ = *given;
+      outline_ = Outline::Of(*given);
+      return absl::OkStatus();
+    }
+    ASSIGN_OR_RETURN(named_, context_.catalog.Open(std::get<Reference>(source)));
+    parts_ = named_->array().parts();
+    outline_ = named_->array().outline();
+    return absl::OkStatus();
+  }
+
+  bool is_named() const { return named_ != nullptr; }
+  const Array& parts() const { return parts_; }
+  const Outline& outline() const { return outline_; }
+  const Recoder& recoder() const { return recoder_; }
+
+  absl::Status Admit(int64_t bytes) { return context_.admission.AdmitMore(admitted_, bytes); }
+
+  // Admits what lies between the source and a result of this format and dtype.
+  absl::Status AdmitWorkspace(std::optional<Format> asked, DType dtype) {
+    const Format from = KeptFormat(outline_.format);
+    const Format to = KeptFormat(asked.value_or(from));
+    if (from == Format::kCsr || to == Format::kCsr) {
+      RETURN_IF_ERROR(Admit(CanonicalCsr::BytesToBuild(parts_)));
+    } else if (!is_named()) {
+      RETURN_IF_ERROR(Admit(Canonical::BytesToBuild(parts_)));
+    }
+    // The way to 2:4, and from it, is through all the elements.
+    if (!IsGrouped(from) && !IsGrouped(to)) return absl::OkStatus();
+    return Admit(
+        SaturatingProduct(outline_.size(), std::max(SizeOf(dtype), SizeOf(outline_.dtype))));
+  }
+
+  absl::Status CheckSize(int64_t bytes, DType dtype) const {
+    return Prefixed(absl::StrCat("the result is ", ShapeText(outline_.shape, outline_.batch), ": "),
+                    delivery_.CheckSize(bytes, dtype));
+  }
+
+  absl::StatusOr<Canonical> Source() const {
+    if (is_named()) return named_->array();
+    absl::StatusOr<Canonical> canonical = Canonical::From(parts_, recoder_);
+    RETURN_IF_ERROR(Prefixed("source.array.", canonical.status()));
+    return canonical;
+  }
+
+  absl::StatusOr<Result> Deliver(Array array) {
+    Result result = {{}, is_named() ? named_->version() : "", recoder_.steps(), recoder_.ride()};
+    if (delivery_.store_as) {
+      RETURN_IF_ERROR(Admit(Canonical::BytesToBuild(array)));
+      ASSIGN_OR_RETURN(result.value, Put(context_, *delivery_.store_as, array));
+      return result;
+    }
+    const auto shared = std::make_shared<ByteBudget::Reservation>(std::move(admitted_));
+    for (Elements* part :
+         {&array.values, &array.offsets, &array.row_indices, &array.column_indices, &array.meta}) {
+      *part = {part->dtype(), part->buffer().Holding(shared)};
+    }
+    result.value = std::move(array);
+    return result;
+  }
+
+ private:
+  const Context& context_;
+  const Delivery& delivery_;
+  ByteBudget::Reservation admitted_;
+  const ScheduledRecoder recoder_;
+  MatrixHandle named_;
+  Array parts_;
+  Outline outline_;
+};
 
 }  // namespace
 
 absl::StatusOr<Result> Convert(const Context& context, const Operand& source,
                                const Conversion& conversion, const Delivery& delivery,
                                ByteBudget::Reservation admitted, const Caller& caller) {
-  MatrixHandle named;
-  const Array* given = std::get_if<Array>(&source);
-  if (given != nullptr) {
-    RETURN_IF_ERROR(Prefixed("source.array.", Canonical::CheckOutline(*given)));
-  } else {
-    ASSIGN_OR_RETURN(named, context.catalog.Open(std::get<Reference>(source)));
-  }
-  const Outline outline = named ? named->array().outline() : Outline::Of(*given);
-  const auto check_size = [&](int64_t bytes) {
-    return Prefixed(absl::StrCat("the result is ", ShapeText(outline.shape, outline.batch), ": "),
-                    delivery.CheckSize(bytes, conversion.dtype.value_or(outline.dtype)));
-  };
-  const absl::StatusOr<int64_t> fewest_bytes = CheckConversion(outline, conversion);
+  RecodingCall call(context, delivery, std::move(admitted), caller);
+  RETURN_IF_ERROR(call.Open(source));
+  const DType dtype = conversion.dtype.value_or(call.outline().dtype);
+  const absl::StatusOr<int64_t> fewest_bytes = CheckConversion(call.outline(), conversion);
   RETURN_IF_ERROR(Prefixed("conversion.", fewest_bytes.status()));
-  RETURN_IF_ERROR(check_size(*fewest_bytes));
+  RETURN_IF_ERROR(call.CheckSize(*fewest_bytes, dtype));
 
-  const auto admit = [&](int64_t bytes) { return context.admission.AdmitMore(admitted, bytes); };
-  const bool free = named && ChangesNothing(outline, conversion);
-  const Array& parts = named ? named->array().parts() : *given;
-  if (conversion.format.value_or(outline.format) == Format::kDense &&
-      outline.format == Format::kDense) {
-    if (!named) RETURN_IF_ERROR(admit(Canonical::BytesToBuild(parts)));
-  } else if (!free) {
-    RETURN_IF_ERROR(admit(CanonicalCsr::BytesToBuild(parts)));
-  }
-  const ScheduledRecoder recoder(context.scheduler, caller);
-  const absl::StatusOr<Canonical> canonical =
-      named ? named->array() : Canonical::From(*given, recoder);
-  RETURN_IF_ERROR(Prefixed("source.array.", canonical.status()));
-  ASSIGN_OR_RETURN(Array array, Convert(*canonical, conversion, recoder, [&](int64_t bytes) {
-                     RETURN_IF_ERROR(check_size(bytes));
-                     return free ? absl::OkStatus() : admit(bytes);
+  const bool free = call.is_named() && ChangesNothing(call.outline(), conversion);
+  if (!free) RETURN_IF_ERROR(call.AdmitWorkspace(conversion.format, dtype));
+  ASSIGN_OR_RETURN(const Canonical canonical, call.Source());
+  ASSIGN_OR_RETURN(Array array, Convert(canonical, conversion, call.recoder(), [&](int64_t bytes) {
+                     RETURN_IF_ERROR(call.CheckSize(bytes, dtype));
+                     return free ? absl::OkStatus() : call.Admit(bytes);
                    }));
+  return call.Deliver(std::move(array));
+}
 
-  Result result = {{}, named ? named->version() : "", recoder.steps(), recoder.ride()};
-  if (delivery.store_as) {
-    RETURN_IF_ERROR(admit(Canonical::BytesToBuild(array)));
-    ASSIGN_OR_RETURN(result.value, Put(context, *delivery.store_as, array));
-    return result;
+absl::StatusOr<Result> Compress(const Context& context, const Operand& source,
+                                const Compression& compression, const Delivery& delivery,
+                                ByteBudget::Reservation admitted, const Caller& caller,
+                                CompressionReport& report) {
+  RecodingCall call(context, delivery, std::move(admitted), caller);
+  RETURN_IF_ERROR(call.Open(source));
+  const DType dtype = call.outline().dtype;
+  const absl::StatusOr<int64_t> fewest_bytes = CheckCompression(call.outline(), compression);
+  RETURN_IF_ERROR(Prefixed("compression.", fewest_bytes.status()));
+  RETURN_IF_ERROR(call.CheckSize(*fewest_bytes, dtype));
+
+  RETURN_IF_ERROR(call.AdmitWorkspace(compression.format, dtype));
+  if (compression.threshold || compression.top_n) {
+    // They work on a copy.
+    RETURN_IF_ERROR(call.Admit(Canonical::BytesToBuild(call.parts())));
   }
-  const auto shared = std::make_shared<ByteBudget::Reservation>(std::move(admitted));
-  for (Elements* part :
-       {&array.values, &array.offsets, &array.row_indices, &array.column_indices}) {
-    *part = {part->dtype(), part->buffer().Holding(shared)};
-  }
-  result.value = std::move(array);
-  return result;
+  ASSIGN_OR_RETURN(const Canonical canonical, call.Source());
+  ASSIGN_OR_RETURN(Compressed compressed,
+                   Compress(canonical, compression, call.recoder(), [&](int64_t bytes) {
+                     RETURN_IF_ERROR(call.CheckSize(bytes, dtype));
+                     return call.Admit(bytes);
+                   }));
+  report = compressed.report;
+  return call.Deliver(std::move(compressed.array));
 }
 
 }  // namespace sparsewire

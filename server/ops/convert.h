@@ -1,6 +1,7 @@
 #pragma once
 
 #include "absl/status/statusor.h"
+#include "core/compress.h"
 #include "core/convert.h"
 #include "server/ops/context.h"
 #include "server/ops/operands.h"
@@ -11,5 +12,11 @@ namespace sparsewire {
 absl::StatusOr<Result> Convert(const Context& context, const Operand& source,
                                const Conversion& conversion, const Delivery& delivery,
                                ByteBudget::Reservation admitted, const Caller& caller);
+
+// Serves Compress in the same way, and fills in `report`.
+absl::StatusOr<Result> Compress(const Context& context, const Operand& source,
+                                const Compression& compression, const Delivery& delivery,
+                                ByteBudget::Reservation admitted, const Caller& caller,
+                                CompressionReport& report);
 
 }  // namespace sparsewire

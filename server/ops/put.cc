@@ -10,13 +10,14 @@ namespace {
 
 // A dense array may only ever be an x, and how a batch is arranged depends on its use.
 bool IsTunedWhenPut(const MatrixHandle& matrix) {
-  return matrix->array().csr() != nullptr && !matrix->array().outline().batch;
+  return matrix->array().dense() == nullptr && !matrix->array().outline().batch;
 }
 
 // A few entries in a billion columns must not have the back end fill gigabytes unasked.
 bool IsCheapToTime(const MatrixHandle& matrix) {
-  const CanonicalCsr& a = *matrix->array().csr();
-  return a.columns() <= std::max(a.entries(), kMiB) && Operator{matrix}.planner().CanTime(1);
+  const Canonical& a = matrix->array();
+  return a.outline().columns() <= std::max(a.entries(), kMiB) &&
+         Operator{matrix}.planner().CanTime(1);
 }
 
 }  // namespace

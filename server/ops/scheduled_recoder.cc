@@ -37,13 +37,14 @@ class AwaitedJob : public Job {
 
 }  // namespace
 
-template <typename Output, typename Input>
+template <typename Output, typename... Inputs>
 absl::StatusOr<Output> ScheduledRecoder::Run(const char* name,
-                                             absl::StatusOr<Output> (Recoder::*step)(Input) const,
-                                             std::type_identity_t<Input> input) const {
+                                             absl::StatusOr<Output> (Recoder::*step)(Inputs...)
+                                                 const,
+                                             std::type_identity_t<Inputs>... inputs) const {
   absl::StatusOr<Output> output;
   auto job = std::make_unique<AwaitedJob>(caller_, [&](Lane& lane) {
-    output = (lane.recoder().*step)(input);
+    output = (lane.recoder().*step)(inputs...);
     return output.status();
   });
   std::future<AwaitedJob::Outcome> outcome = job->outcome();
@@ -66,6 +67,15 @@ absl::StatusOr<Elements> ScheduledRecoder::ToDense(const Array& csr) const {
 
 absl::StatusOr<Array> ScheduledRecoder::Transpose(const Array& csr) const {
   return Run("transpose", &Recoder::Transpose, csr);
+}
+
+absl::StatusOr<PackedParts> ScheduledRecoder::Pack(View dense, const Grouping& grouping,
+                                                   Pruning pruning) const {
+  return Run("pack", &Recoder::Pack, dense, grouping, pruning);
+}
+
+absl::StatusOr<Elements> ScheduledRecoder::Unpack(const Array& packed) const {
+  return Run("unpack", &Recoder::Unpack, packed);
 }
 
 }  // namespace sparsewire

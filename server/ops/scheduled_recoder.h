@@ -16,15 +16,19 @@ class ScheduledRecoder : public Recoder {
   absl::StatusOr<Array> FromDense(View dense) const override;
   absl::StatusOr<Elements> ToDense(const Array& csr) const override;
   absl::StatusOr<Array> Transpose(const Array& csr) const override;
+  absl::StatusOr<PackedParts> Pack(View dense, const Grouping& grouping,
+                                   Pruning pruning) const override;
+  absl::StatusOr<Elements> Unpack(const Array& packed) const override;
 
   // The names of the steps so far, with commas between, and their times together.
   const std::string& steps() const { return steps_; }
   const Ride& ride() const { return ride_; }
 
  private:
-  template <typename Output, typename Input>
-  absl::StatusOr<Output> Run(const char* name, absl::StatusOr<Output> (Recoder::*step)(Input) const,
-                             std::type_identity_t<Input> input) const;
+  template <typename Output, typename... Inputs>
+  absl::StatusOr<Output> Run(const char* name,
+                             absl::StatusOr<Output> (Recoder::*step)(Inputs...) const,
+                             std::type_identity_t<Inputs>... inputs) const;
 
   Scheduler& scheduler_;
   const Caller& caller_;

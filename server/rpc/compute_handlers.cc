@@ -43,13 +43,13 @@ absl::StatusOr<Multiplication> Decode(const v1::MultiplyRequest& request,
   return product;
 }
 
-// Ends a computing call. `array_field` is where its response keeps an array.
+// Ends a computing call. `array_field` is where its response keeps an array, and `response` has any
+// fields that are particular to the call.
 template <typename Response>
 absl::Status Answer(const Context& context, Metrics& metrics, Call& call,
                     const absl::StatusOr<Result>& result, bool as_lists,
-                    v1::Array* (Response::*array_field)()) {
+                    v1::Array* (Response::*array_field)(), Response response = {}) {
   RETURN_IF_ERROR(result.status());
-  Response response;
   std::vector<Elements> payloads;
   if (const auto* array = std::get_if<Array>(&result->value)) {
     ASSIGN_OR_RETURN(*(response.*array_field)(), EncodeResult(context, *array, as_lists, payloads));
@@ -68,16 +68,49 @@ absl::Status Answer(const Context& context, Metrics& metrics, Call& call,
   return absl::OkStatus();
 }
 
-absl::StatusOr<Result> DecodeAndConvert(const Context& context, const v1::ConvertRequest& request,
-                                        std::span<const absl::Cord> slices,
-                                        ByteBudget::Reservation admitted, const Caller& caller) {
-  // Not staging memory, since a result that is stored may go on sharing it.
-  ASSIGN_OR_RETURN(const Operand source,
-                   DecodeOperand("source", request.source(), GatherPayloads(slices)));
+absl::Status Recode(const Context& context, Metrics& metrics, Call& call,
+                    const v1::ConvertRequest& request, const Operand& source,
+                    ByteBudget::Reservation admitted) {
   const absl::StatusOr<Conversion> conversion = DecodeConversion(request.conversion());
   RETURN_IF_ERROR(Prefixed("conversion.", conversion.status()));
   ASSIGN_OR_RETURN(const Delivery delivery, DecodeDelivery(context, request));
-  return Convert(context, source, *conversion, delivery, std::move(admitted), caller);
+  return Answer(context, metrics, call,
+                Convert(context, source, *conversion, delivery, std::move(admitted), call),
+                request.reply_as_lists(), &v1::ConvertResponse::mutable_array);
+}
+
+absl::Status Recode(const Context& context, Metrics& metrics, Call& call,
+                    const v1::CompressRequest& request, const Operand& source,
+                    ByteBudget::Reservation admitted) {
+  const absl::StatusOr<Compression> compression = DecodeCompression(request.compression());
+  RETURN_IF_ERROR(Prefixed("compression.", compression.status()));
+  ASSIGN_OR_RETURN(const Delivery delivery, DecodeDelivery(context, request));
+  CompressionReport report;
+  const absl::StatusOr<Result> result =
+      Compress(context, source, *compression, delivery, std::move(admitted), call, report);
+  v1::CompressResponse response;
+  *response.mutable_report() = EncodeReport(report);
+  return Answer(context, metrics, call, result, request.reply_as_lists(),
+                &v1::CompressResponse::mutable_array, std::move(response));
+}
+
+template <typename Request>
+absl::Status RecodeOnAWorker(const Context& context, Metrics& metrics,
+                             const std::shared_ptr<Call>& call, const absl::Cord& message) {
+  ASSIGN_OR_RETURN(ByteBudget::Reservation admitted,
+                   context.admission.Admit(static_cast<int64_t>(message.size())));
+  context.workers.Run(
+      [&context, &metrics, call, message, admitted = std::move(admitted)]() mutable {
+        call->FinishIfFails([&]() -> absl::Status {
+          Request request;
+          ASSIGN_OR_RETURN(const std::vector<absl::Cord> slices, ParseMessage(message, request));
+          // Not staging memory, since a result that is stored may go on sharing it.
+          ASSIGN_OR_RETURN(const Operand source,
+                           DecodeOperand("source", request.source(), GatherPayloads(slices)));
+          return Recode(context, metrics, *call, request, source, std::move(admitted));
+        });
+      });
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -104,19 +137,12 @@ absl::Status HandleMultiply(const Context& context, Metrics& metrics,
 
 absl::Status HandleConvert(const Context& context, Metrics& metrics,
                            const std::shared_ptr<Call>& call, const absl::Cord& message) {
-  ASSIGN_OR_RETURN(ByteBudget::Reservation admitted,
-                   context.admission.Admit(static_cast<int64_t>(message.size())));
-  context.workers.Run(
-      [&context, &metrics, call, message, admitted = std::move(admitted)]() mutable {
-        call->FinishIfFails([&]() -> absl::Status {
-          v1::ConvertRequest request;
-          ASSIGN_OR_RETURN(const std::vector<absl::Cord> slices, ParseMessage(message, request));
-          return Answer(context, metrics, *call,
-                        DecodeAndConvert(context, request, slices, std::move(admitted), *call),
-                        request.reply_as_lists(), &v1::ConvertResponse::mutable_array);
-        });
-      });
-  return absl::OkStatus();
+  return RecodeOnAWorker<v1::ConvertRequest>(context, metrics, call, message);
+}
+
+absl::Status HandleCompress(const Context& context, Metrics& metrics,
+                            const std::shared_ptr<Call>& call, const absl::Cord& message) {
+  return RecodeOnAWorker<v1::CompressRequest>(context, metrics, call, message);
 }
 
 }  // namespace sparsewire

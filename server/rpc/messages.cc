@@ -41,7 +41,7 @@ absl::StatusOr<v1::Array> EncodeResult(const Context& context, const Array& arra
   const int64_t numbers = array.values.size() * (IsComplex(array.dtype()) ? 2 : 1) +
                           array.offsets.size() + array.row_indices.size() +
                           array.column_indices.size() + array.batch_offsets.size() +
-                          std::ssize(array.entries);
+                          array.meta.size() + std::ssize(array.entries);
   RETURN_IF_ERROR(
       Prefixed("the result is too large: ",
                CheckReplyHolds(context.max_message_bytes, numbers, DType::kF64, as_lists)));

@@ -44,6 +44,7 @@ std::map<std::string, Handler> Routes(const Context& context, Metrics& metrics) 
       {"Promote", OnAWorker(HandlePromote, context)},
       {"Multiply", OnThisThread(HandleMultiply, context, metrics)},
       {"Convert", OnThisThread(HandleConvert, context, metrics)},
+      {"Compress", OnThisThread(HandleCompress, context, metrics)},
       {"Info", OnAWorker(HandleInfo, context)},
   };
 }

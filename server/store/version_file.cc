@@ -20,6 +20,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr const char* kFormatKey = "sparsewire_format";
+constexpr const char* kPatternKey = "sparsewire_pattern";
 constexpr const char* kKeySuffix = ".safetensors";
 
 std::string NewKey(absl::string_view version) {
@@ -60,6 +61,10 @@ absl::Cord Encode(const Canonical& array) {
     file.tensors["offsets"] = Vector(array.parts().offsets);
     file.tensors["column_indices"] = Vector(array.parts().column_indices);
   }
+  if (array.two_four() != nullptr) {
+    file.metadata[kPatternKey] = NameOf(outline.format);
+    file.tensors["meta"] = Vector(array.parts().meta);
+  }
   return SerializeSafetensors(file);
 }
 
@@ -81,6 +86,12 @@ absl::StatusOr<Canonical> Decode(const Buffer& bytes) {
   Array array = {.shape = {shape.As<int64_t>().begin(), shape.As<int64_t>().end()},
                  .values = DecodeValues(file.tensors["values"])};
   if (!batch.empty()) array.batch = batch.IndexAt(0);
+  if (file.tensors.contains("meta")) {
+    const std::optional<Format> pattern = FormatNamed(file.metadata[kPatternKey]);
+    if (!pattern) return Error(reason::kStoreDamaged, "it has codes, but names no pattern");
+    array.format = *pattern;
+    array.meta = file.tensors["meta"].elements;
+  }
   if (!file.tensors.contains("offsets")) return OrDamaged(Canonical::From(array));
 
   if (array.shape.size() != 2) return Error(reason::kStoreDamaged, "its shape is not two extents");

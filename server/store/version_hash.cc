@@ -21,11 +21,12 @@ std::string FirstLine(const Outline& outline, int64_t entries) {
                       outline.batch ? absl::StrCat(" batch ", *outline.batch) : "", "\n");
 }
 
-std::array<Elements, 3> PartsOf(const Array& array) {
-  return {array.offsets, array.column_indices, array.values};
+std::array<Elements, 4> PartsOf(const Array& array) {
+  return {array.offsets, array.column_indices, array.meta, array.values};
 }
 
 bool MayBeCanonical(const Array& array) {
+  if (IsGrouped(array.format)) return array.layout == GroupLayout::kPlain;
   return array.format == Format::kDense ||
          (array.format == Format::kCsr && !array.batch && array.offsets.dtype() == DType::kI32);
 }

@@ -18,8 +18,9 @@ namespace sparsewire {
 // The SHA-256, in lower-case hex, of these bytes with nothing between them:
 //   1. an ASCII line in decimal: "csr DTYPE ROWS COLUMNS ENTRIES\n", such as "csr f32 2 3 4\n", or
 //      "dense DTYPE ROWS COLUMNS\n", or "dense DTYPE ROWS\n"; a batch adds " batch ITEMS" to it;
+//      "2:4" or "1:2" may stand for "csr";
 //   2. for CSR, the offsets and then the column indices of the stacked items, as little-endian
-//      int32;
+//      int32; for 2:4 and 1:2, the meta;
 //   3. the values, little-endian and bit for bit, so that 0 and -0 differ.
 // Users keep versions as pins, so this never changes, whatever becomes of the file's layout.
 std::string VersionOf(const Canonical& array);
@@ -52,7 +53,7 @@ class EarlyHash {
   std::string Digest();
 
   const std::string line_;
-  const std::array<Elements, 3> parts_;
+  const std::array<Elements, 4> parts_;
   std::atomic<int64_t> arrived_ = 0;
   std::atomic<bool> catching_up_ = false;
 

@@ -6,10 +6,12 @@ Start from `connect`, or from `sparsewire.aio.connect` under asyncio.
 from sparsewire import aio
 from sparsewire._array import Array, Batch
 from sparsewire._blocking import Client, Matrix, connect
+from sparsewire._compression import Compressed
 from sparsewire._error import Error
 from sparsewire._records import (
     CallInfo,
     Candidate,
+    CompressionReport,
     Description,
     Limits,
     NameInfo,
@@ -25,6 +27,8 @@ __all__ = [
     "CallInfo",
     "Candidate",
     "Client",
+    "Compressed",
+    "CompressionReport",
     "Description",
     "Error",
     "Limits",

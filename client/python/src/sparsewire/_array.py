@@ -9,8 +9,10 @@ from numpy.typing import DTypeLike
 
 from sparsewire._dtypes import Numbers
 
-Format: TypeAlias = Literal["dense", "coo", "csr", "csc", "bsr"]
+Format: TypeAlias = Literal["dense", "coo", "csr", "csc", "bsr", "2:4", "1:2"]
+Layout: TypeAlias = Literal["plain", "cutlass", "bitmask", "dense"]
 
+GROUPED_FORMATS = ("2:4", "1:2")
 INDEX_PARTS = ("offsets", "row_indices", "column_indices", "batch_offsets")
 
 
@@ -18,8 +20,11 @@ INDEX_PARTS = ("offsets", "row_indices", "column_indices", "batch_offsets")
 class Array:
     """An array part by part, as it travels. Its fields are those of the message of that name.
 
-    It holds what SciPy cannot: padding, and sparse f16 and bf16. Every call takes one wherever it
-    takes a matrix, and leaves its dtype as it is.
+    It holds what SciPy cannot: padding, 2:4, and sparse f16 and bf16. Every call takes one wherever
+    it takes a matrix, and leaves its dtype as it is.
+
+    The `values` and `meta` of a 2:4 or 1:2 array from the server have a row for each of its rows.
+    `meta` is uint8, or in the cutlass layout PyTorch's int16 or int32.
     """
 
     format: Format
@@ -35,6 +40,8 @@ class Array:
     batch: int | None = None
     batch_stride: int | None = None
     batch_offsets: Numbers | None = None
+    layout: Layout = "plain"
+    meta: Numbers | None = None
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -43,7 +50,7 @@ class Array:
     @property
     def parts(self) -> dict[str, Numbers]:
         """The indices that it has and the values, by field, in the order that a server hashes."""
-        fields = (*INDEX_PARTS, "values")
+        fields = (*INDEX_PARTS, "meta", "values")
         return {field: part for field in fields if (part := getattr(self, field)) is not None}
 
     @property

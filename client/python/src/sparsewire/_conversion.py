@@ -7,11 +7,11 @@ from typing import Any, TypedDict
 from numpy.typing import DTypeLike
 
 from sparsewire import _catalog, _dtypes, _operand, _wire
-from sparsewire._array import Array, Format
+from sparsewire._array import GROUPED_FORMATS, Array, Format, Layout
 from sparsewire._catalog import Destination, Named
 from sparsewire._error import Error, invalid
 from sparsewire._steps import Steps, ask
-from sparsewire._unpacking import unpack
+from sparsewire._unpacking import in_rows, unpack
 from sparsewire._v1 import array_pb2, compute_pb2
 
 
@@ -24,6 +24,7 @@ class ConversionOptions(TypedDict, total=False):
     block_shape: tuple[int, int] | None
     capacity: int | None
     truncate: bool
+    layout: Layout
     raw: bool
 
 
@@ -36,6 +37,7 @@ class Conversion:
     block_shape: tuple[int, int] | None = None
     capacity: int | None = None
     truncate: bool = False
+    layout: Layout = "plain"
     raw: bool = False
 
     def encode(self) -> array_pb2.Conversion:
@@ -47,16 +49,18 @@ class Conversion:
             block_shape=self.block_shape,
             capacity=self.capacity,
             truncate=self.truncate,
+            layout=_wire.encode_layout(self.layout),
         )
 
 
 def convert(source: Named | Array, conversion: Conversion, room: int) -> Steps[Any]:
-    """Returns SciPy's or NumPy's type, or an Array if it is asked for or has padding."""
-    if conversion.raw or conversion.capacity is not None:
-        return (yield from _fetch(source, conversion.encode(), room))
+    """Returns SciPy's or NumPy's type, or an Array if it is asked for, padded or 2:4."""
     held_as = source.info.format if isinstance(source, Named) else source.format
+    format = conversion.format or held_as
+    if conversion.raw or conversion.capacity is not None or format in GROUPED_FORMATS:
+        return in_rows((yield from _fetch(source, conversion.encode(), room)))
     dtype = None if conversion.dtype is None else _dtypes.parse(conversion.dtype)
-    if (conversion.format or held_as) != "dense" and dtype in _dtypes.SHORT_FLOATS:
+    if format != "dense" and dtype in _dtypes.SHORT_FLOATS:
         raise invalid(
             "DTYPE_MISMATCH",
             f"SciPy's sparse arrays do not support {dtype}; pass raw=True for a sparsewire.Array",
@@ -70,13 +74,17 @@ def store(
     message = conversion.encode()
 
     def work(temporary: Callable[[], Destination]) -> Steps[Named]:
-        operand = source
-        if _operand.request_bytes(source) > room:
-            operand = yield from _operand.by_name(source, temporary, room)
+        operand = yield from _operand.fitting(source, temporary, room)
         reply, _ = yield from _ask(operand, message, destination)
         return destination.holding(reply.stored)
 
     return (yield from _catalog.with_temporaries(work))
+
+
+def copy_of(views: Array) -> Array:
+    """In memory that is aligned and writable, which that of a reply is not."""
+    copies: dict[str, Any] = {field: part.copy() for field, part in views.parts.items()}
+    return replace(views, **copies)
 
 
 def _fetch(source: Named | Array, conversion: array_pb2.Conversion, room: int) -> Steps[Array]:
@@ -88,9 +96,7 @@ def _fetch(source: Named | Array, conversion: array_pb2.Conversion, room: int) -
             if error.reason != "TOO_LARGE":
                 raise
         else:
-            views = _wire.decode_array(reply.array, payloads)
-            copies: dict[str, Any] = {field: part.copy() for field, part in views.parts.items()}
-            return replace(views, **copies)
+            return copy_of(_wire.decode_array(reply.array, payloads))
 
     def work(temporary: Callable[[], Destination]) -> Steps[Array]:
         named = yield from _operand.by_name(source, temporary, room)

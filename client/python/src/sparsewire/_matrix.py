@@ -121,8 +121,9 @@ class BaseMatrix(Generic[Channel, MatrixT]):
     ) -> Steps[Any]:
         """The array itself, as a SciPy sparse array, a NumPy array for "dense", or a Batch of them.
 
-        Without a format, a dense array stays dense and any other comes as CSR. SciPy has no sparse
-        f16 or bf16, so those widen to f32. With `raw` or a `capacity`, the result is an Array.
+        Without a format, dense, 2:4 and 1:2 stay as they are, and any other comes as CSR. SciPy has
+        no sparse f16 or bf16, so those widen to f32. With `raw` or a `capacity`, or as 2:4 or 1:2,
+        the result is an Array.
         """
         source, conversion = source_of("the matrix", self), Conversion(format, **options)
         room = yield from self._client._room()

@@ -39,5 +39,14 @@ def by_name(operand: Operand, temporary: Callable[[], Destination], room: int) -
     return (yield from _catalog.put(temporary(), _packed(operand), room))
 
 
+def fitting(
+    source: Named | Array, temporary: Callable[[], Destination], room: int
+) -> Steps[Named | Array]:
+    """Puts an array under a temporary name if it is too large for a message."""
+    if request_bytes(source) <= room:
+        return source
+    return (yield from by_name(source, temporary, room))
+
+
 def _packed(operand: Array | Dense) -> Array:
     return operand.pack() if isinstance(operand, Dense) else operand

@@ -87,7 +87,16 @@ def _for_the_wire(field: str, array: Array, dtype: Dtype | None) -> Array:
         for name, part in array.parts.items()
         if name in INDEX_PARTS
     }
-    return replace(array, values=np.ascontiguousarray(values), **indices)
+    meta = None if array.meta is None else _bytes_of(f"{field}.meta", np.asarray(array.meta))
+    return replace(array, values=np.ascontiguousarray(values), meta=meta, **indices)
+
+
+def _bytes_of(field: str, words: Numbers) -> Numbers:
+    if words.dtype.kind not in "iu" or words.itemsize > 4:
+        raise invalid(
+            "DTYPE_MISMATCH", f"{field} is {words.dtype}, but must be uint8, int16 or int32"
+        )
+    return np.ravel(words.astype(words.dtype.newbyteorder("<"), copy=False)).view(_dtypes.I8)
 
 
 def _indices(field: str, indices: Numbers) -> Numbers:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sparsewire import _dtypes, _wire
 from sparsewire._array import Format
-from sparsewire._v1 import catalog_pb2, compute_pb2, service_pb2
+from sparsewire._v1 import array_pb2, catalog_pb2, compute_pb2, service_pb2
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,16 @@ class CallInfo:
 
 
 @dataclass(frozen=True)
+class CompressionReport:
+    entries_before: int
+    entries_after: int
+    bytes_before: int
+    bytes_after: int
+    relative_error: float
+    largest_dropped: float
+
+
+@dataclass(frozen=True)
 class Limits:
     max_message_bytes: int
     max_admitted_bytes: int
@@ -134,6 +144,10 @@ def decode_description(message: catalog_pb2.DescribeResponse) -> Description:
 
 def decode_call(message: compute_pb2.CallInfo) -> CallInfo:
     return CallInfo(**_same_fields(CallInfo, message))
+
+
+def decode_report(message: array_pb2.CompressionReport) -> CompressionReport:
+    return CompressionReport(**_same_fields(CompressionReport, message))
 
 
 def decode_server(message: service_pb2.InfoResponse) -> ServerInfo:

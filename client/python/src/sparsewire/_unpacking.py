@@ -8,12 +8,14 @@ import numpy as np
 from scipy import sparse
 
 from sparsewire import _dtypes
-from sparsewire._array import Array, Batch
+from sparsewire._array import GROUPED_FORMATS, Array, Batch
 from sparsewire._dtypes import Numbers
 
 
 def unpack(array: Array) -> Any:
     """Shares the memory of `array`, which has no padding. Sparse f16 and bf16 widen to f32."""
+    if array.format in GROUPED_FORMATS:
+        return array
     if array.format == "dense":
         return numbers_of(array) if array.batch is None else Batch(numbers_of(array))
     if array.dtype in _dtypes.SHORT_FLOATS:
@@ -21,6 +23,22 @@ def unpack(array: Array) -> Any:
     if array.batch is None:
         return _to_scipy(array)
     return Batch([_to_scipy(_item(array, array.batch, index)) for index in range(array.batch)])
+
+
+def in_rows(array: Array) -> Array:
+    """Gives the flat parts of a 2:4 or 1:2 array the shapes and dtypes that PyTorch's have."""
+    if array.format not in GROUPED_FORMATS:
+        return array
+    rows = array.shape[0]
+
+    def shaped(part: Numbers) -> Numbers:
+        return part.reshape(rows, part.size // max(rows, 1))
+
+    if array.layout == "dense":
+        return replace(array, values=shaped(array.values))
+    word = "u1" if array.layout != "cutlass" else "<i4" if array.dtype == _dtypes.I8 else "<i2"
+    meta = np.empty(0, word) if array.meta is None else array.meta.view(word)
+    return replace(array, values=shaped(array.values), meta=shaped(meta))
 
 
 def numbers_of(dense: Array) -> Numbers:

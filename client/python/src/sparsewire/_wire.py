@@ -4,24 +4,31 @@ Protobuf handles a message's small header. Its bulk payloads, in field 15, bypas
 once in each direction. The bytes are ordinary protobuf all the same.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar, get_args
 
 import numpy as np
 from google.protobuf.message import DecodeError, Message
 
 from sparsewire import _dtypes
-from sparsewire._array import INDEX_PARTS, Array, Format
+from sparsewire._array import INDEX_PARTS, Array, Format, Layout
 from sparsewire._error import bad_reply, invalid
 from sparsewire._v1 import array_pb2
 
 M = TypeVar("M", bound=Message)
+W = TypeVar("W", bound=str)
+C = TypeVar("C")
 
 _VARINT, _FIXED64, _DELIMITED, _FIXED32 = 0, 1, 2, 5
 _PAYLOAD_TAG = 15 << 3 | _DELIMITED
 
+_SPELT_OUT = {"2:4": "two_four", "1:2": "one_two"}
 _FORMATS: dict[Format, array_pb2.Format] = {
-    name: getattr(array_pb2, f"FORMAT_{name.upper()}") for name in get_args(Format)
+    name: getattr(array_pb2, f"FORMAT_{_SPELT_OUT.get(name, name).upper()}")
+    for name in get_args(Format)
+}
+_LAYOUTS: dict[Layout, array_pb2.Layout] = {
+    name: getattr(array_pb2, f"LAYOUT_{name.upper()}") for name in get_args(Layout)
 }
 
 
@@ -58,17 +65,22 @@ def parse(kind: type[M], wire: bytes) -> tuple[M, list[memoryview]]:
         raise bad_reply(f"the reply is not a valid {kind.__name__}") from None
 
 
+def encode_word(field: str, word: W, codes: Mapping[W, C]) -> C:
+    if word not in codes:
+        raise invalid("INVALID_FIELD", f"{field} {word!r} is not one of {', '.join(codes)}")
+    return codes[word]
+
+
 def encode_format(name: Format) -> array_pb2.Format:
-    if name not in _FORMATS:
-        raise invalid("INVALID_FIELD", f"format {name!r} is not one of {', '.join(_FORMATS)}")
-    return _FORMATS[name]
+    return encode_word("format", name, _FORMATS)
+
+
+def encode_layout(name: Layout) -> array_pb2.Layout:
+    return encode_word("layout", name, _LAYOUTS)
 
 
 def decode_format(code: array_pb2.Format) -> Format:
-    for name, known in _FORMATS.items():
-        if known == code:
-            return name
-    raise bad_reply(f"the reply has format {code}, which this release does not know")
+    return _decode_word("format", code, _FORMATS)
 
 
 def encode_array(array: Array, payloads: list[memoryview]) -> array_pb2.Array:
@@ -86,6 +98,7 @@ def encode_array(array: Array, payloads: list[memoryview]) -> array_pb2.Array:
         padded=array.padded,
         batch=array.batch,
         batch_stride=array.batch_stride,
+        layout=encode_layout(array.layout),
         **parts,
     )
 
@@ -93,7 +106,7 @@ def encode_array(array: Array, payloads: list[memoryview]) -> array_pb2.Array:
 def decode_array(message: array_pb2.Array, payloads: Sequence[memoryview]) -> Array:
     """The parts are views of `payloads`."""
     parts: dict[str, Any] = {}
-    for field in ("values", *INDEX_PARTS):
+    for field in ("values", "meta", *INDEX_PARTS):
         if field == "values" or message.HasField(field):
             elements = getattr(message, field)
             try:
@@ -107,6 +120,7 @@ def decode_array(message: array_pb2.Array, payloads: Sequence[memoryview]) -> Ar
         block_shape=tuple(message.block_shape),
         entries=tuple(message.entries),
         batch=message.batch if message.HasField("batch") else None,
+        layout=_decode_word("layout", message.layout or array_pb2.LAYOUT_PLAIN, _LAYOUTS),
         **parts,
     )
 
@@ -129,6 +143,13 @@ class Joiner:
         if any(self._unfilled):
             raise bad_reply("the reply ended before its payloads were whole")
         return self._payloads
+
+
+def _decode_word(field: str, code: C, codes: Mapping[W, C]) -> W:
+    for word, known in codes.items():
+        if known == code:
+            return word
+    raise bad_reply(f"the reply has {field} {code}, which this release does not know")
 
 
 def _varint(number: int) -> bytes:

@@ -1,0 +1,69 @@
+#include "client/cpp/compress.h"
+
+#include <utility>
+
+#include "client/cpp/requests.h"
+#include "client/cpp/session.h"
+#include "client/cpp/temporaries.h"
+#include "proto/array_codec.h"
+
+namespace sparsewire {
+namespace {
+
+absl::StatusOr<v1::CompressResponse> Store(Session& session, Source source,
+                                           const Compression& compression,
+                                           const v1::Destination& destination,
+                                           absl::Time deadline) {
+  v1::CompressResponse response;
+  RETURN_IF_ERROR(SendInlineOrByName(
+      session, "Compress", std::move(source),
+      [&](const Source& each) {
+        return CompressRequest(each, compression, session.server.max_message_bytes, &destination);
+      },
+      response, deadline));
+  return response;
+}
+
+}  // namespace
+
+absl::StatusOr<CompressResult> FetchCompressed(Session& session, const Operand& operand,
+                                               const Compression& compression,
+                                               const CallOptions& options) {
+  const Deadlines deadlines = session.DeadlinesOf(options.timeout);
+  ASSIGN_OR_RETURN(const Source source, SourceOf("source", operand));
+  v1::CompressResponse response;
+  const auto payloads = session.Send(
+      "Compress", CompressRequest(source, compression, session.server.max_message_bytes), response,
+      deadlines.message);
+  if (payloads.ok()) {
+    ASSIGN_OR_RETURN(Result result, Decode(response.array(), *payloads, response.info()));
+    return CompressResult{std::move(result.array), DecodeReport(response.report()), result.info};
+  }
+  if (!IsTooLarge(payloads.status())) return payloads.status();
+
+  Temporaries temporaries(session, deadlines.transfer);
+  v1::Destination destination;
+  destination.set_name(temporaries.NewName());
+  ASSIGN_OR_RETURN(response, Store(session, source, compression, destination, deadlines.transfer));
+  ASSIGN_OR_RETURN(Result result,
+                   temporaries.Get(destination.name(),
+                                   {.format = compression.format, .layout = compression.layout}));
+  CallInfo info = Decode(response.info());
+  if (std::holds_alternative<Array>(operand)) info.version.clear();
+  return CompressResult{std::move(result.array), DecodeReport(response.report()), info};
+}
+
+absl::StatusOr<std::string> StoreCompressed(Session& session, absl::string_view name,
+                                            const Operand& operand, const Compression& compression,
+                                            const StoreOptions& options,
+                                            CompressionReport& report) {
+  const absl::Time deadline = session.TransferDeadline(options.timeout);
+  ASSIGN_OR_RETURN(const v1::Destination destination, DestinationOf(name, options));
+  ASSIGN_OR_RETURN(const Source source, SourceOf("source", operand));
+  ASSIGN_OR_RETURN(const v1::CompressResponse response,
+                   Store(session, source, compression, destination, deadline));
+  report = DecodeReport(response.report());
+  return response.stored().version().version();
+}
+
+}  // namespace sparsewire
