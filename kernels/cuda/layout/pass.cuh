@@ -1,6 +1,8 @@
 // How kernels read x and write their sums.
 #pragma once
 
+#include <math_constants.h>
+
 #include <bit>
 
 #include "kernels/cuda/layout/pack.cuh"
@@ -30,10 +32,21 @@ __device__ __noinline__ void StoreWithEpilogue(const Pass& pass, int32_t row, in
   }
 }
 
+// Which NaN an f64 sum keeps depends on the order that the compiler gave its operands. f32 has only
+// one on a GPU.
+template <typename T>
+__device__ T WithOneNan(T number) {
+  if constexpr (std::is_same_v<T, double>) return isnan(number) ? CUDART_NAN : number;
+  if constexpr (kIsComplex<T>) return {WithOneNan(number.real), WithOneNan(number.imag)};
+  return number;
+}
+
 // `pass` must be a kernel's __grid_constant__ parameter, or each thread would copy it.
 template <typename T, int kCount>
 __device__ void StoreRow(const Pass& pass, int32_t row, int column, Pack<T, kCount> sum) {
   if (!pass.is_plain) return StoreWithEpilogue(pass, row, column, sum);
+#pragma unroll
+  for (T& number : sum.at) number = WithOneNan(number);
   using Word = typename WordOf<sizeof(sum)>::Type;
   Word word;
   memcpy(&word, &sum, sizeof(word));
