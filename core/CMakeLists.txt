@@ -8,4 +8,7 @@ sparsewire_library(core
   DEPS absl::any_invocable absl::cord absl::function_ref absl::status absl::statusor
        absl::str_format absl::strings absl::time TBB::tbb)
 
+# Choosing a code takes loops of four steps, which -O2 does not unroll.
+set_property(SOURCE packing.cc PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+
 add_subdirectory(io)
