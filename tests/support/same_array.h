@@ -26,14 +26,16 @@ MATCHER_P(IsSameArray, expected, "") {
                                    {"offsets", &Array::offsets},
                                    {"row_indices", &Array::row_indices},
                                    {"column_indices", &Array::column_indices},
-                                   {"batch_offsets", &Array::batch_offsets}}) {
+                                   {"batch_offsets", &Array::batch_offsets},
+                                   {"meta", &Array::meta}}) {
     if (BytesOf(arg.*part) == BytesOf(expected.*part)) continue;
     *result_listener << "whose " << name << " differ";
     return false;
   }
   return arg.format == expected.format && arg.dtype() == expected.dtype() &&
          arg.shape == expected.shape && arg.batch == expected.batch &&
-         arg.block_shape == expected.block_shape && arg.entries == expected.entries;
+         arg.block_shape == expected.block_shape && arg.entries == expected.entries &&
+         arg.layout == expected.layout;
 }
 
 }  // namespace sparsewire
