@@ -15,6 +15,9 @@ target_sources(sparsewire_kernels PRIVATE
   segmented/build.cu segmented/product.cu segmented/vector_product.cu
   sliced/build.cu sliced/product.cu
   tiled/build.cu tiled/panels.cu tiled/product.cu
+  two_four/build.cu two_four/mma.cu two_four/plan.cc two_four/product.cc
+  two_four/tilings.cc two_four/transpose.cu
+  two_four/wgmma.cu two_four/widened.cu
   vendor/cusparse_kernels.cc vendor/prepared_product.cc)
 # The static runtime loads the driver only when asked, so the server also starts without one.
 target_link_libraries(sparsewire_kernels PUBLIC CUDA::cudart_static CUDA::cusparse)

@@ -8,6 +8,7 @@
 #include "kernels/cuda/segmented/layout.h"
 #include "kernels/cuda/sliced/layout.h"
 #include "kernels/cuda/tiled/layout.h"
+#include "kernels/cuda/two_four/plan.h"
 
 namespace sparsewire {
 
@@ -32,6 +33,14 @@ std::span<const Kernel> CudaFamilies() {
              .instant = false,
              .min_width = 2,
              .build = NewLayoutPlan<tiled::LayOut, 4>},
+      Kernel{.name = "mma_sp",
+             .instant = false,
+             .two_four_only = true,
+             .build = two_four::NewPlan<two_four::Family::kMma>},
+      Kernel{.name = "wgmma_sp",
+             .instant = false,
+             .two_four_only = true,
+             .build = two_four::NewPlan<two_four::Family::kWgmma>},
   };
   return kFamilies;
 }

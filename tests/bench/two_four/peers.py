@@ -36,7 +36,7 @@ WORKS = ["product", "swiglu", "compress"]
 # The card slows down as it draws power, so these three are those of `sparsewire-bench two-four`.
 SAMPLES = 5
 SECONDS_PER_SAMPLE = 0.01
-ROTATED_BYTES = 150e6  # Three times the L2 cache of an H100.
+ROTATED_BYTES = 400e6  # Eight times the L2 cache of an H100.
 
 # Narrow products are so short that the gap between two graphs would count, unless each holds many.
 NARROW_WIDTH = 256

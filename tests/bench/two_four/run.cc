@@ -20,7 +20,7 @@ namespace {
 
 // The card slows down as it draws power, so these two are those of peers.py.
 constexpr Effort kEffort = {5, 0.01};
-constexpr int64_t kRotatedBytes = 150'000'000;  // Three times the L2 cache of an H100.
+constexpr int64_t kRotatedBytes = 400'000'000;  // Eight times the L2 cache of an H100.
 
 constexpr Effort kEffortForEveryKernel = {3, 0.002};
 

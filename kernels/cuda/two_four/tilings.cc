@@ -1,0 +1,66 @@
+#include "kernels/cuda/two_four/tilings.h"
+
+#include <algorithm>
+
+namespace sparsewire::two_four {
+namespace {
+
+// The most blocks that every Hopper GPU allows a cluster.
+constexpr int kLargestCluster = 8;
+
+bool Exists(const Job& job, Tiling tiling) {
+  if (job.pairs_bands && tiling.bands == 1) return false;
+  const bool narrow = job.width <= 16 && !job.pairs_bands;
+  if (job.family == Family::kMma) {
+    return tiling.peers == 1 && tiling.bands == (narrow ? 1 : 2) &&
+           tiling.columns == (narrow ? 16 : 64);
+  }
+  if (narrow) return tiling.bands == 1 && tiling.columns == 16 && tiling.peers == 1;
+  // Larger clusters of blocks that each fill an SM leave some SMs out, and then take two waves.
+  const bool small = tiling.bands * tiling.columns <= 64;
+  return tiling.columns == (job.width <= 64 ? 64 : 128) &&
+         tiling.peers * tiling.splits <= (small ? kLargestCluster : 2);
+}
+
+// Splits are for a product whose tiles would leave SMs idle.
+bool IsSensible(const Job& job, Tiling tiling) {
+  const int64_t blocks = tiling.Tiles(job.a, job.width) * tiling.splits;
+  return tiling.splits == 1 || (tiling.splits <= job.a.chunks && blocks <= 2 * job.multiprocessors);
+}
+
+// Roughly, in cycles of an H100. Shared memory is the limit: a block writes each chunk to it once,
+// reads A once, and reads x for each strip, at 128 bytes a cycle. The other terms are fitted.
+double Cost(const Job& job, Tiling tiling) {
+  const int strips = kBandStrips * tiling.bands;
+  const double a_cycles = strips * ChunkBytes(static_cast<int>(SizeOf(job.a.dtype))) / 128.0;
+  const double chunk = 70 + 2 * a_cycles + (strips + 1) * tiling.columns;
+  const double storing = 4.0 * strips * tiling.columns;
+  const double ending = tiling.splits > 1 ? 3000 + 4 * storing : storing;
+  const int64_t blocks = RoundUp(tiling.RowTiles(job.a), tiling.peers) *
+                         DivideUp(job.width, tiling.columns) * tiling.splits;
+  const auto waves = static_cast<double>(DivideUp(blocks, job.multiprocessors));
+  // Only small tiles, wave after wave, ask more of L2 than it gives without peers.
+  const bool wants_peers = tiling.bands == 1 && waves > 1;
+  const double mismatch = wants_peers == (tiling.peers > 1) ? 1 : 1.01;
+  return waves * (chunk * job.a.chunks / tiling.splits + ending) * mismatch;
+}
+
+}  // namespace
+
+std::vector<Tiling> RankTilings(const Job& job) {
+  std::vector<Tiling> tilings;
+  for (const int bands : {1, 2}) {
+    for (const int columns : {16, 64, 128}) {
+      for (const int splits : {1, 2, 4, 8}) {
+        for (const int peers : {1, 2}) {
+          const Tiling tiling = {bands, columns, splits, peers};
+          if (Exists(job, tiling) && IsSensible(job, tiling)) tilings.push_back(tiling);
+        }
+      }
+    }
+  }
+  std::ranges::stable_sort(tilings, {}, [&](Tiling tiling) { return Cost(job, tiling); });
+  return tilings;
+}
+
+}  // namespace sparsewire::two_four

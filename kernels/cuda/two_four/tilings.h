@@ -1,0 +1,24 @@
+// How to share a product out between blocks.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernels/cuda/two_four/product.h"
+
+namespace sparsewire::two_four {
+
+enum class Family : uint8_t { kMma, kWgmma };
+
+struct Job {
+  Family family;
+  Matrix a;
+  int64_t width;
+  bool pairs_bands;  // Then a tile must have two.
+  int multiprocessors;
+};
+
+// Every tiling that the family has for the job, with the likely fastest first. There is always one.
+std::vector<Tiling> RankTilings(const Job& job);
+
+}  // namespace sparsewire::two_four
