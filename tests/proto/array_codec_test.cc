@@ -123,13 +123,39 @@ TEST(DecodeArray, RefusesHalfOfAListedComplexNumber) {
 }
 
 TEST(ConversionCodec, CarriesEveryFieldAndLeavesUnsetOnesUnset) {
-  for (const Conversion& sent :
-       {Conversion(), Conversion{Format::kDense, DType::kF32},
-        Conversion{Format::kBsr, DType::kBF16, true, DType::kI64, {2, 3}, 0, true}}) {
+  for (const Conversion& sent : {Conversion(), Conversion{Format::kDense, DType::kF32},
+                                 Conversion{Format::kBsr,
+                                            DType::kBF16,
+                                            true,
+                                            DType::kI64,
+                                            {2, 3},
+                                            0,
+                                            true,
+                                            GroupLayout::kBitmask}}) {
     EXPECT_THAT(Must(DecodeConversion(EncodeConversion(sent))),
                 testing::FieldsAre(sent.format, sent.dtype, sent.drop_zeros, sent.index_dtype,
-                                   sent.block_shape, sent.capacity, sent.truncate));
+                                   sent.block_shape, sent.capacity, sent.truncate, sent.layout));
   }
+}
+
+TEST(CompressionCodec, CarriesEveryFieldAndTellsZeroFromUnset) {
+  for (const Compression& sent :
+       {Compression(),
+        Compression{0.0, 0, Format::kOneTwo, GroupLayout::kDense, Pruning::kPosition}}) {
+    EXPECT_THAT(
+        Must(DecodeCompression(EncodeCompression(sent))),
+        testing::FieldsAre(sent.threshold, sent.top_n, sent.format, sent.layout, sent.prune));
+  }
+  EXPECT_THAT(DecodeReport(EncodeReport({1, 2, 3, 4, 0.5, 6})),
+              testing::FieldsAre(1, 2, 3, 4, 0.5, 6));
+}
+
+TEST(DecodeArray, TakesAListOfMetaAsBytes) {
+  const Array array = Must(
+      Decode("format: FORMAT_TWO_FOUR shape: [1, 8] values {dtype: DTYPE_F16 list: [1, 2, 3, 4]} "
+             "meta {list: [-28]}"));
+  EXPECT_THAT(ToRows(Must(CanonicalCsr::From(array))),
+              ElementsAre(ElementsAre(1, 2, 0, 0, 0, 0, 3, 4)));
 }
 
 TEST(DecodeArray, NamesAnEnumThatIsUnknownOrUnset) {
