@@ -15,6 +15,7 @@ add_custom_command(OUTPUT ${messages} DEPENDS ${protos}
 sparsewire_library(messages SOURCES ${messages} DEPS protobuf::libprotobuf)
 target_include_directories(sparsewire_messages SYSTEM PUBLIC ${generated})
 
-sparsewire_library(codec SOURCES array_codec.cc payload_stream.cc structure_codec.cc wire.cc
+sparsewire_library(codec SOURCES array_codec.cc epilogue_codec.cc
+                                 payload_stream.cc structure_codec.cc wire.cc
                    DEPS sparsewire::core sparsewire::messages)
 sparsewire_library(transport SOURCES transport.cc DEPS sparsewire::codec PkgConfig::GRPC)

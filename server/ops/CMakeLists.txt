@@ -1,4 +1,5 @@
-sparsewire_library(ops SOURCES batched_product.cc convert.cc multiply.cc panels.cc
-                           product_checks.cc product_job.cc put.cc scheduled_recoder.cc
-                           tuner.cc
-                   DEPS sparsewire::catalog sparsewire::scheduler)
+sparsewire_library(ops
+  SOURCES batched_product.cc chain.cc computation.cc convert.cc elementwise.cc multiply.cc
+          operand_opener.cc panels.cc product_checks.cc product_job.cc put.cc scheduled_recoder.cc
+          tuner.cc
+  DEPS sparsewire::catalog sparsewire::scheduler)

@@ -3,11 +3,78 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-
-#include "core/product_types.h"
+#include <cstring>
+#include <tuple>
+#include <utility>
 
 namespace sparsewire {
 namespace {
+
+// Calls `visit(vector, bytes)` for each vector that `epilogue` has, at this width.
+void VisitVectors(auto& epilogue, const Stage& stage, int64_t width, auto visit) {
+  for (const auto& [vector, length] : {std::pair(&epilogue.scale_per_row, stage.rows),
+                                       {&epilogue.bias_per_row, stage.rows},
+                                       {&epilogue.scale_per_column, width},
+                                       {&epilogue.bias_per_column, width}}) {
+    if (*vector != nullptr) visit(*vector, SaturatingProduct(length, SizeOf(stage.working())));
+  }
+}
+
+// A stage's epilogue, with its operands in the lane's workspace.
+struct UploadedEpilogue {
+  UploadedEpilogue(Lane& lane, const Stage& stage, int64_t width) : epilogue(stage.epilogue) {
+    if (epilogue.reads_c()) {
+      const WorkspaceMatrix c = lane.Upload(epilogue.c);
+      memory.push_back(c.memory);
+      epilogue.c = c.view;
+    }
+    VisitVectors(epilogue, stage, width, [&](const void*& vector, int64_t bytes) {
+      memory.push_back(lane.Allocate(bytes));
+      lane.Copy(vector, memory.back().data(), bytes);
+      vector = memory.back().data();
+    });
+  }
+
+  Epilogue epilogue;
+  std::vector<Buffer> memory;
+};
+
+// The halves of the whole of P are not those of its items.
+bool GatesItemByItem(const Stage& stage) {
+  return stage.items > 1 && stage.epilogue.has_gate() &&
+         stage.epilogue.pairing == Pairing::kConcatenated;
+}
+
+void MapStage(Lane& lane, View p, const Stage& stage, MutableView y) {
+  const UploadedEpilogue uploaded(lane, stage, p.columns());
+  const int64_t parts = GatesItemByItem(stage) ? stage.items : 1;
+  const int64_t p_rows = p.rows() / parts;
+  const int64_t y_rows = y.rows() / parts;
+  for (int64_t part = 0; part < parts && lane.ok(); ++part) {
+    // The items share their vectors, so the start of each serves them all.
+    Epilogue epilogue = uploaded.epilogue;
+    if (epilogue.reads_c()) epilogue.c = epilogue.c.Rows(part * p_rows, p_rows);
+    lane.Map(p.Rows(part * p_rows, p_rows), epilogue, y.Rows(part * y_rows, y_rows));
+  }
+}
+
+// Whether one epilogue can do for the columns of both. Numbers are compared by their bits, since
+// even the sign of a zero is the caller's own.
+bool AreAlike(const Stage& a, const Stage& b) {
+  const auto is_alike_in_each_column = [](const Epilogue& each) {
+    return !each.reads_c() && each.scale_per_column == nullptr && each.bias_per_column == nullptr;
+  };
+  const auto settings = [](const Stage& each) {
+    return std::tuple(std::bit_cast<std::array<uint64_t, 2>>(each.epilogue.alpha), each.dtype,
+                      each.epilogue.activation, each.epilogue.gate, each.epilogue.pairing);
+  };
+  const auto same = [bytes = a.rows * SizeOf(a.working())](const void* p, const void* q) {
+    return p == q || (p != nullptr && q != nullptr && std::memcmp(p, q, bytes) == 0);
+  };
+  return is_alike_in_each_column(a.epilogue) && is_alike_in_each_column(b.epilogue) &&
+         settings(a) == settings(b) && same(a.epilogue.scale_per_row, b.epilogue.scale_per_row) &&
+         same(a.epilogue.bias_per_row, b.epilogue.bias_per_row);
+}
 
 void CopyIn(Lane& lane, View host, MutableView to) {
   if (AreAlikeAndContiguous(host.layout, to.layout)) {
@@ -17,66 +84,113 @@ void CopyIn(Lane& lane, View host, MutableView to) {
   }
 }
 
-// An epilogue whose C is in the lane's workspace.
-struct UploadedEpilogue {
-  UploadedEpilogue(Lane& lane, const Epilogue& host)
-      : c(host.reads_c() ? lane.Upload(host.c) : WorkspaceMatrix()),
-        epilogue{host.alpha, host.beta, c.view} {}
-
-  WorkspaceMatrix c;
-  Epilogue epilogue;
-};
-
-void CopyOut(Lane& lane, View from, const Epilogue& epilogue, MutableView host) {
+// Applies `stage` to p on its way to the host.
+void CopyOut(Lane& lane, View p, const Stage& stage, MutableView host) {
   WorkspaceMatrix finished;
-  if (!epilogue.is_identity() || from.dtype != host.dtype ||
-      !AreAlikeAndContiguous(from.layout, host.layout)) {
+  if (!stage.epilogue.is_identity() || p.dtype != host.dtype ||
+      !AreAlikeAndContiguous(p.layout, host.layout)) {
     finished = lane.Allocate(host.dtype, host.layout);
-    lane.Map(from, UploadedEpilogue(lane, epilogue).epilogue, finished.view);
-    from = finished.view;
+    MapStage(lane, p, stage, finished.view);
+    p = finished.view;
   }
-  lane.Copy(from.data, host.data, host.layout.size() * SizeOf(host.dtype));
+  lane.Copy(p.data, host.data, host.layout.size() * SizeOf(host.dtype));
 }
 
 // Callers mostly bring vectors. In a column-major matrix each of those is one plain copy, so a
 // whole batch needs a single kernel to go to or from the row-major form of a product.
+class Batch {
+ public:
+  Batch(Lane& lane, std::span<const Share> shares)
+      : lane_(lane), shares_(shares), width_(WidthOf(shares)) {}
 
-void Pack(Lane& lane, std::span<const Share> shares, MutableView x) {
-  if (shares.size() == 1) return CopyIn(lane, shares[0].x, x);
-  const WorkspaceMatrix columns =
-      lane.Allocate(x.dtype, Layout::ColumnMajor(x.rows(), x.columns()));
-  for (int64_t first = 0; const Share& share : shares) {
-    if (!lane.ok()) return;
-    CopyIn(lane, share.x, columns.view.Columns(first, share.x.columns()));
-    first += share.x.columns();
+  WorkspaceMatrix Pack() const {
+    const View any = shares_[0].x;
+    WorkspaceMatrix x = NewOperand(any.dtype, any.rows());
+    if (shares_.size() == 1) {
+      CopyIn(lane_, any, x.view);
+    } else {
+      const WorkspaceMatrix columns = NewColumns(any.dtype, any.rows());
+      ForEachShare([&](const Share& share, auto its) { CopyIn(lane_, share.x, its(columns)); });
+      lane_.Map(columns.view, {}, x.view);
+    }
+    return x;
   }
-  lane.Map(columns.view, {}, x);
-}
 
-void Scatter(Lane& lane, View y, bool fused, std::span<const Share> shares) {
-  const auto rest = [fused](const Share& share) { return fused ? Epilogue() : share.epilogue; };
-  if (shares.size() == 1) return CopyOut(lane, y, rest(shares[0]), shares[0].y);
-  const WorkspaceMatrix columns =
-      lane.Allocate(y.dtype, Layout::ColumnMajor(y.rows(), y.columns()));
-  lane.Map(y, {}, columns.view);
-  for (int64_t first = 0; const Share& share : shares) {
-    if (!lane.ok()) return;
-    CopyOut(lane, columns.view.Columns(first, share.y.columns()), rest(share), share.y);
-    first += share.y.columns();
+  // The result of a stage that is not the last, as the next one's x.
+  WorkspaceMatrix Advance(const Plan* plan, View x, size_t index) const {
+    const Stage& any = shares_[0].stages[index];
+    WorkspaceMatrix y = NewOperand(any.dtype, any.result_rows());
+    if (any.rows == 0) return y;
+    if (IsShared(index)) {
+      lane_.Product(*plan, x, UploadedEpilogue(lane_, any, width_).epilogue, y.view);
+    } else {
+      const WorkspaceMatrix sums = Sums(*plan, x, any);
+      ForEachShare([&](const Share& share, auto its) {
+        MapStage(lane_, its(sums), share.stages[index], its(y));
+      });
+    }
+    return y;
   }
-}
 
-// A kernel can apply one epilogue, and stores unrounded sums. Alphas are compared by their bits,
-// since even the sign of a zero is the caller's own.
-bool CanFuse(std::span<const Share> shares) {
-  const auto bits = [](const Share& share) {
-    return std::bit_cast<std::array<uint64_t, 2>>(share.epilogue.alpha);
-  };
-  return std::ranges::all_of(shares, [&](const Share& share) {
-    return !share.deterministic && share.y.dtype == SumDType(share.x.dtype) &&
-           bits(share) == bits(shares[0]) && (shares.size() == 1 || !share.epilogue.reads_c());
-  });
-}
+  // Takes the last stage to the callers' memory.
+  void Finish(const Plan& plan, View x) const {
+    const Stage& any = shares_[0].stages.back();
+    const bool alone = shares_.size() == 1;
+    const bool shared = IsShared(shares_[0].stages.size() - 1);
+    WorkspaceMatrix y;
+    if (shared) {
+      y = alone ? lane_.Allocate(any.dtype, shares_[0].y.layout)
+                : NewColumns(any.dtype, any.result_rows());
+      lane_.Product(plan, x, UploadedEpilogue(lane_, any, width_).epilogue, y.view);
+    } else if (alone) {
+      y = Sums(plan, x, any);
+    } else {
+      y = NewColumns(any.sums, any.rows);
+      lane_.Map(Sums(plan, x, any).view, {}, y.view);
+    }
+    ForEachShare([&](const Share& share, auto its) {
+      CopyOut(lane_, its(y), shared ? Stage() : share.stages.back(), share.y);
+    });
+  }
+
+ private:
+  // Whether the product can be given one epilogue for the whole batch.
+  bool IsShared(size_t index) const {
+    const Stage& first = shares_[0].stages[index];
+    return !shares_[0].deterministic && !GatesItemByItem(first) &&
+           std::ranges::all_of(shares_.subspan(1), [&](const Share& share) {
+             return AreAlike(first, share.stages[index]) && !GatesItemByItem(share.stages[index]);
+           });
+  }
+
+  WorkspaceMatrix Sums(const Plan& plan, View x, const Stage& stage) const {
+    WorkspaceMatrix sums = NewOperand(stage.sums, stage.rows);
+    lane_.Product(plan, x, {}, sums.view);
+    return sums;
+  }
+
+  WorkspaceMatrix NewOperand(DType dtype, int64_t rows) const {
+    return lane_.Allocate(dtype, OperandLayout(dtype, rows, width_));
+  }
+  WorkspaceMatrix NewColumns(DType dtype, int64_t rows) const {
+    return lane_.Allocate(dtype, Layout::ColumnMajor(rows, width_));
+  }
+
+  // Calls `visit(share, its)`, where `its(matrix)` gives the share's columns of a matrix.
+  template <typename Visitor>
+  void ForEachShare(Visitor visit) const {
+    for (int64_t first = 0; const Share& share : shares_) {
+      if (!lane_.ok()) return;
+      const int64_t count = share.x.columns();
+      visit(share, [=](const WorkspaceMatrix& all) { return all.view.Columns(first, count); });
+      first += count;
+    }
+  }
+
+  Lane& lane_;
+  const std::span<const Share> shares_;
+  const int64_t width_;
+};
 
 }  // namespace
 
@@ -87,30 +201,45 @@ int64_t WidthOf(std::span<const Share> shares) {
 }
 
 int64_t WorkspaceBytes(const Share& share) {
-  // An array is on the lane as it came or will go, in columns, and as an operand.
-  const auto thrice = [](const Layout& layout, DType outside, DType inside) {
-    const int64_t operand = OperandLayout(inside, layout.rows, layout.columns).reach();
-    return SaturatingSum(SaturatingProduct(layout.reach(), SizeOf(outside)),
-                         SaturatingProduct(SaturatingSum(layout.size(), operand), SizeOf(inside)));
+  const int64_t width = share.x.columns();
+  const auto bytes = [](DType dtype, const Layout& layout) {
+    return SaturatingProduct(layout.reach(), SizeOf(dtype));
   };
-  const View c = share.epilogue.c;
-  return SaturatingSum(thrice(share.x.layout, share.x.dtype, share.x.dtype),
-                       thrice(share.y.layout, share.y.dtype, SumDType(share.x.dtype)),
-                       SaturatingProduct(c.layout.reach(), SizeOf(c.dtype)));
+  const auto packed = [&](DType dtype, int64_t rows) {
+    return bytes(dtype, Layout::RowMajor(rows, width));
+  };
+  const auto operand = [&](DType dtype, int64_t rows) {
+    return bytes(dtype, OperandLayout(dtype, rows, width));
+  };
+  // x is on the lane as it came, in columns, and as an operand.
+  const View x = share.x;
+  int64_t input = SaturatingSum(bytes(x.dtype, x.layout), packed(x.dtype, x.rows()),
+                                operand(x.dtype, x.rows()));
+  int64_t most = 0;
+  for (const Stage& stage : share.stages) {
+    // A stage that is not fused has its sums, those or the results in columns, and its result.
+    const int64_t result = operand(stage.dtype, stage.result_rows());
+    int64_t all = SaturatingSum(input, operand(stage.sums, stage.rows),
+                                std::max(packed(stage.sums, stage.rows), result), result,
+                                bytes(stage.epilogue.c.dtype, stage.epilogue.c.layout));
+    VisitVectors(stage.epilogue, stage, width,
+                 [&](const void*, int64_t size) { all = SaturatingSum(all, size); });
+    most = std::max(most, all);
+    input = result;
+  }
+  return most;
 }
 
-void EnqueueBatchedProduct(Lane& lane, const Plan& plan, std::span<const Share> shares) {
-  const Share& any = shares.front();
-  const DType dtype = any.x.dtype;
-  const DType sums = SumDType(dtype);
-  const int64_t width = WidthOf(shares);
-  const WorkspaceMatrix x = lane.Allocate(dtype, OperandLayout(dtype, any.x.rows(), width));
-  const WorkspaceMatrix y = lane.Allocate(sums, OperandLayout(sums, any.y.rows(), width));
-  const bool fused = CanFuse(shares);
-  Pack(lane, shares, x.view);
-  lane.Product(plan, x.view, UploadedEpilogue(lane, fused ? any.epilogue : Epilogue()).epilogue,
-               y.view);
-  Scatter(lane, y.view, fused, shares);
+void EnqueueBatchedProduct(Lane& lane, std::span<const Plan* const> plans,
+                           std::span<const Share> shares) {
+  const Batch batch(lane, shares);
+  WorkspaceMatrix x = batch.Pack();
+  for (size_t i = 0; i + 1 < plans.size(); ++i) x = batch.Advance(plans[i], x.view, i);
+  batch.Finish(*plans.back(), x.view);
+}
+
+void EnqueueElementwise(Lane& lane, const Share& share) {
+  CopyOut(lane, lane.Upload(share.x).view, share.stages.front(), share.y);
 }
 
 }  // namespace sparsewire

@@ -2,27 +2,47 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "core/epilogue.h"
+#include "core/product_types.h"
 #include "core/view.h"
 #include "kernels/lane.h"
 
 namespace sparsewire {
 
-// One caller's columns of a product, all in host memory. y is row-major.
+// What one caller makes of one product P. Its epilogue is in host memory.
+struct Stage {
+  Epilogue epilogue;
+  int64_t rows = 0;           // Of P.
+  DType sums = DType::kF32;   // Of P.
+  DType dtype = DType::kF32;  // Of the result.
+  int64_t items = 1;          // P holds so many, each below the last. A gate stays within each.
+
+  int64_t result_rows() const { return rows / epilogue.rows_per_result(); }
+  DType working() const { return WorkingDType(sums, dtype); }
+};
+
+// One caller's columns of some products, each of the result of the last. All is in host memory, and
+// y is row-major or column-major.
 struct Share {
   View x;
-  Epilogue epilogue;
+  std::vector<Stage> stages;
   MutableView y;
-  // Its epilogue is never fused, since a kernel may round it otherwise than Map does.
+  // Its epilogues are never fused, since a kernel may round them otherwise than Map does.
   bool deterministic = false;
 };
 
-// The most workspace that a share adds to a batch, beside what the kernel itself takes.
+// The most workspace that a share adds to a batch, beside what the kernels themselves take.
 int64_t WorkspaceBytes(const Share& share);
 
-// Enqueues one pass over the matrix for shares whose x have one dtype: pack, multiply, scatter.
-void EnqueueBatchedProduct(Lane& lane, const Plan& plan, std::span<const Share> shares);
+// Enqueues one pass over each matrix: pack, multiply by each plan in turn, scatter. The shares
+// agree in the dtype of x and of each result but the last. A product with no rows needs no plan.
+void EnqueueBatchedProduct(Lane& lane, std::span<const Plan* const> plans,
+                           std::span<const Share> shares);
+
+// Enqueues the one stage of a share, with x itself for P.
+void EnqueueElementwise(Lane& lane, const Share& share);
 
 int64_t WidthOf(std::span<const Share> shares);
 

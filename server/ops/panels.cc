@@ -1,6 +1,8 @@
 #include "server/ops/panels.h"
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "core/error.h"
 
@@ -11,10 +13,9 @@ Share PanelOf(const Share& share, int64_t width) {
   const auto packed = [width](View view) {
     return MutableView(nullptr, view.dtype, Layout::RowMajor(view.rows(), width));
   };
-  return {packed(share.x),
-          {share.epilogue.alpha, share.epilogue.beta, packed(share.epilogue.c)},
-          packed(share.y),
-          share.deterministic};
+  Share panel = {packed(share.x), share.stages, packed(share.y), share.deterministic};
+  for (Stage& stage : panel.stages) stage.epilogue.c = packed(stage.epilogue.c);
+  return panel;
 }
 
 }  // namespace
@@ -31,26 +32,31 @@ Panel FirstPanel(const Share& share, int64_t bytes) {
   return panel;
 }
 
-absl::Status MultiplyInPanels(Lane& lane, const Plan& plan, const Share& share, Share panel) {
-  const auto room_for = [](View view) {
-    return Buffer::Allocate(view.layout.size() * SizeOf(view.dtype));
+absl::Status RunInPanels(const Share& share, Share panel,
+                         absl::FunctionRef<absl::Status(std::span<const Share>)> run) {
+  std::vector<Buffer> memory;
+  const auto room_for = [&memory](View view) {
+    memory.push_back(Buffer::Allocate(view.layout.size() * SizeOf(view.dtype)));
+    return MutableView(memory.back().data(), view.dtype, view.layout);
   };
-  const Buffer x = room_for(panel.x);
-  const Buffer c = room_for(panel.epilogue.c);
-  const Buffer y = room_for(panel.y);
-  panel.x.data = x.data();
-  panel.epilogue.c.data = c.data();
-  panel.y.data = y.data();
+  const MutableView x = room_for(panel.x);
+  panel.x = x;
+  panel.y = room_for(panel.y);
+  std::vector<MutableView> addends(panel.stages.size());
+  std::ranges::transform(panel.stages, addends.begin(),
+                         [&](const Stage& stage) { return room_for(stage.epilogue.c); });
 
-  const int64_t width = panel.x.columns();
+  const int64_t width = x.columns();
   for (int64_t done = 0; done < share.x.columns(); done += width) {
     // The last panel overlaps the one before it.
     const int64_t first = std::min(done, share.x.columns() - width);
-    CopyElements(share.x.Columns(first, width), {x.data(), panel.x.dtype, panel.x.layout});
-    CopyElements(share.epilogue.Columns(first, width, share.y.dtype).c,
-                 {c.data(), panel.epilogue.c.dtype, panel.epilogue.c.layout});
-    EnqueueBatchedProduct(lane, plan, {&panel, 1});
-    RETURN_IF_ERROR(lane.Wait());
+    CopyElements(share.x.Columns(first, width), x);
+    for (size_t i = 0; i < addends.size(); ++i) {
+      Epilogue& epilogue = panel.stages[i].epilogue;
+      epilogue = share.stages[i].epilogue.Columns(first, width, share.stages[i].working());
+      CopyElements(std::exchange(epilogue.c, addends[i]), addends[i]);
+    }
+    RETURN_IF_ERROR(run({&panel, 1}));
     CopyElements(panel.y, share.y.Columns(first, width));
   }
   return absl::OkStatus();

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "kernels/backend.h"
 #include "server/ops/batched_product.h"
@@ -23,7 +25,9 @@ struct Panel {
 // and at least one. It is never wider than kWidestProduct.
 Panel FirstPanel(const Share& share, int64_t bytes);
 
-// Every panel has the layouts of the first, for which `plan` was chosen. Leaves the lane idle.
-absl::Status MultiplyInPanels(Lane& lane, const Plan& plan, const Share& share, Share panel);
+// Gives `run` one panel after another, each with the layouts of the first. When it returns, it has
+// written the panel's y.
+absl::Status RunInPanels(const Share& share, Share panel,
+                         absl::FunctionRef<absl::Status(std::span<const Share>)> run);
 
 }  // namespace sparsewire

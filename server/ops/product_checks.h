@@ -1,27 +1,33 @@
+// Checks that the dtypes, shapes and batches of a call go together.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "core/canonical.h"
-#include "core/epilogue.h"
+#include "core/stated_epilogue.h"
 
 namespace sparsewire {
 
-// A Multiply without its entries.
+// op(A) x without its entries.
 struct ProductOutline {
   std::string label = "a";  // What messages call A.
   Outline a;
   Op op = Op::kNone;
   Outline x;
-  Scalar alpha = 1;
-  Scalar beta = 0;
-  std::optional<Outline> c;
-  std::optional<DType> dtype;  // Of the result.
+  std::string x_label = "x";
 };
 
-// Checks that the dtypes, shapes and batches go together, and returns the outline of the result.
-absl::StatusOr<Outline> CheckProduct(const ProductOutline& product);
+// An epilogue that suits what it is applied to, but for the elements of its vectors.
+struct CheckedStage {
+  StatedEpilogue<Dense> epilogue;
+  Outline p;  // In the dtype of the sums.
+  Outline y;
+};
+
+absl::StatusOr<CheckedStage> CheckProduct(const ProductOutline& product,
+                                          StatedEpilogue<Dense> epilogue);
+
+absl::StatusOr<CheckedStage> CheckElementwise(const Outline& x, StatedEpilogue<Dense> epilogue);
 
 }  // namespace sparsewire

@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
@@ -11,10 +13,11 @@
 
 namespace sparsewire {
 
-// A product of one matrix and one x that has been checked and admitted.
+// Products of one x by one matrix after another, which have been checked and admitted.
 struct PlainProduct {
-  Operator a;
-  Tuner* tuner = nullptr;  // Null if A is not to be tuned.
+  // One for each stage of the share. With none, its one stage is applied to x itself.
+  std::vector<Operator> operators;
+  Tuner* tuner = nullptr;  // Null if they are not to be tuned.
   Share share;             // y has no memory yet.
   Panel panel;
   // Called only when a lane takes the job, so that queued calls hold no result.
@@ -23,12 +26,13 @@ struct PlainProduct {
 
 struct PlainResult {
   Buffer y;
-  const char* kernel;
+  std::string kernels;  // With commas between.
   Ride ride;
 };
 
-// A job that shares a batch with others of its operator, dtype of x and determinism. The memory of
-// x and c must live until `done` runs, which it does exactly once.
+// A job that shares a batch with others of the same operators, dtype of each one's x, and
+// determinism. The memory that the share names must live until `done` runs, which it does exactly
+// once.
 std::unique_ptr<Job> NewProductJob(PlainProduct product, std::shared_ptr<const Caller> caller,
                                    absl::AnyInvocable<void(absl::StatusOr<PlainResult>)> done);
 

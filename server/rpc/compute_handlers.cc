@@ -3,8 +3,11 @@
 
 #include "core/error.h"
 #include "proto/array_codec.h"
+#include "proto/epilogue_codec.h"
 #include "proto/wire.h"
+#include "server/ops/chain.h"
 #include "server/ops/convert.h"
+#include "server/ops/elementwise.h"
 #include "server/ops/multiply.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/messages.h"
@@ -22,25 +25,53 @@ absl::StatusOr<Delivery> DecodeDelivery(const Context& context, const auto& requ
   return delivery;
 }
 
+absl::StatusOr<StatedEpilogue<Operand>> Decode(const v1::Epilogue& message,
+                                               std::span<const Buffer> payloads) {
+  const auto epilogue = DecodeEpilogue(message);
+  RETURN_IF_ERROR(Prefixed("epilogue.", epilogue.status()));
+  return Translate<Operand>(*epilogue, [&](const char* field, const v1::Operand* operand) {
+    return DecodeOperand(absl::StrCat("epilogue.", field).c_str(), *operand, payloads);
+  });
+}
+
 absl::StatusOr<Multiplication> Decode(const v1::MultiplyRequest& request,
                                       std::span<const Buffer> payloads) {
-  const v1::Epilogue& epilogue = request.epilogue();
-  Multiplication product = {
-      .alpha = {epilogue.has_alpha() ? epilogue.alpha() : 1, epilogue.alpha_imag()},
-      .beta = {epilogue.beta(), epilogue.beta_imag()},
-      .deterministic = request.deterministic()};
+  Multiplication product = {.deterministic = request.deterministic()};
   ASSIGN_OR_RETURN(product.a, DecodeOperand("a", request.a(), payloads));
   ASSIGN_OR_RETURN(product.op, DecodeOp(request.op()));
   ASSIGN_OR_RETURN(product.x, DecodeOperand("x", request.x(), payloads));
-  if (product.beta != 0) {
-    ASSIGN_OR_RETURN(product.c, DecodeOperand("epilogue.c", epilogue.c(), payloads));
-  }
-  if (epilogue.dtype() != v1::DTYPE_UNSPECIFIED) {
-    const absl::StatusOr<DType> dtype = DecodeDType(epilogue.dtype());
-    RETURN_IF_ERROR(Prefixed("epilogue.", dtype.status()));
-    product.dtype = *dtype;
-  }
+  ASSIGN_OR_RETURN(product.epilogue, Decode(request.epilogue(), payloads));
   return product;
+}
+
+absl::StatusOr<Mapping> Decode(const v1::ElementwiseRequest& request,
+                               std::span<const Buffer> payloads) {
+  Mapping mapping = {.transpose = request.transpose()};
+  ASSIGN_OR_RETURN(mapping.x, DecodeOperand("x", request.x(), payloads));
+  ASSIGN_OR_RETURN(mapping.epilogue, Decode(request.epilogue(), payloads));
+  return mapping;
+}
+
+absl::StatusOr<ProductChain::Step> Decode(const v1::ChainStep& message,
+                                          std::span<const Buffer> payloads) {
+  ProductChain::Step step;
+  ASSIGN_OR_RETURN(step.matrix, Reference::Parse(message.matrix()));
+  ASSIGN_OR_RETURN(step.op, DecodeOp(message.op()));
+  ASSIGN_OR_RETURN(step.epilogue, Decode(message.epilogue(), payloads));
+  return step;
+}
+
+absl::StatusOr<ProductChain> Decode(const v1::ChainRequest& request,
+                                    std::span<const Buffer> payloads) {
+  RETURN_IF_ERROR(CheckStepCount(request.steps().size()));
+  ProductChain chain = {.deterministic = request.deterministic()};
+  for (const v1::ChainStep& message : request.steps()) {
+    absl::StatusOr<ProductChain::Step> step = Decode(message, payloads);
+    if (!step.ok()) return InStep(chain.steps.size(), step.status());
+    chain.steps.push_back(*std::move(step));
+  }
+  ASSIGN_OR_RETURN(chain.x, DecodeOperand("x", request.x(), payloads));
+  return chain;
 }
 
 // Ends a computing call. `array_field` is where its response keeps an array, and `response` has any
@@ -113,26 +144,44 @@ absl::Status RecodeOnAWorker(const Context& context, Metrics& metrics,
   return absl::OkStatus();
 }
 
+// Starts an operation whose result is y.
+template <typename Request, typename Response, typename Operation>
+absl::Status Compute(Operation start, const Context& context, Metrics& metrics,
+                     const std::shared_ptr<Call>& call, const absl::Cord& message) {
+  ASSIGN_OR_RETURN(ByteBudget::Reservation admitted,
+                   context.admission.Admit(static_cast<int64_t>(message.size())));
+  Request request;
+  ASSIGN_OR_RETURN(const std::vector<absl::Cord> slices, ParseMessage(message, request));
+  const std::vector<Buffer> payloads =
+      GatherPayloads(slices, [&](int64_t bytes) { return context.backend.staging().Lend(bytes); });
+  ASSIGN_OR_RETURN(auto decoded, Decode(request, payloads));
+  ASSIGN_OR_RETURN(Delivery delivery, DecodeDelivery(context, request));
+  auto done = [&context, &metrics, call, as_lists = request.reply_as_lists()](const auto& result) {
+    call->FinishIfFails(
+        [&] { return Answer(context, metrics, *call, result, as_lists, &Response::mutable_y); });
+  };
+  start(context, std::move(decoded),
+        {std::move(delivery), std::move(admitted), call, std::move(done)});
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status HandleMultiply(const Context& context, Metrics& metrics,
                             const std::shared_ptr<Call>& call, const absl::Cord& message) {
-  ASSIGN_OR_RETURN(ByteBudget::Reservation admitted,
-                   context.admission.Admit(static_cast<int64_t>(message.size())));
-  v1::MultiplyRequest request;
-  ASSIGN_OR_RETURN(const std::vector<absl::Cord> slices, ParseMessage(message, request));
-  const std::vector<Buffer> payloads =
-      GatherPayloads(slices, [&](int64_t bytes) { return context.backend.staging().Lend(bytes); });
-  ASSIGN_OR_RETURN(Multiplication product, Decode(request, payloads));
-  ASSIGN_OR_RETURN(product.delivery, DecodeDelivery(context, request));
-  Multiply(context, std::move(product), std::move(admitted), call,
-           [&context, &metrics, call, as_lists = request.reply_as_lists()](const auto& result) {
-             call->FinishIfFails([&] {
-               return Answer(context, metrics, *call, result, as_lists,
-                             &v1::MultiplyResponse::mutable_y);
-             });
-           });
-  return absl::OkStatus();
+  return Compute<v1::MultiplyRequest, v1::MultiplyResponse>(Multiply, context, metrics, call,
+                                                            message);
+}
+
+absl::Status HandleElementwise(const Context& context, Metrics& metrics,
+                               const std::shared_ptr<Call>& call, const absl::Cord& message) {
+  return Compute<v1::ElementwiseRequest, v1::ElementwiseResponse>(Elementwise, context, metrics,
+                                                                  call, message);
+}
+
+absl::Status HandleChain(const Context& context, Metrics& metrics,
+                         const std::shared_ptr<Call>& call, const absl::Cord& message) {
+  return Compute<v1::ChainRequest, v1::ChainResponse>(Chain, context, metrics, call, message);
 }
 
 absl::Status HandleConvert(const Context& context, Metrics& metrics,

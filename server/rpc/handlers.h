@@ -26,6 +26,10 @@ absl::Status HandleGet(const Context& context, const std::shared_ptr<Call>& call
                        const absl::Cord& message);
 absl::Status HandleMultiply(const Context& context, Metrics& metrics,
                             const std::shared_ptr<Call>& call, const absl::Cord& message);
+absl::Status HandleElementwise(const Context& context, Metrics& metrics,
+                               const std::shared_ptr<Call>& call, const absl::Cord& message);
+absl::Status HandleChain(const Context& context, Metrics& metrics,
+                         const std::shared_ptr<Call>& call, const absl::Cord& message);
 absl::Status HandleCompress(const Context& context, Metrics& metrics,
                             const std::shared_ptr<Call>& call, const absl::Cord& message);
 absl::Status HandleConvert(const Context& context, Metrics& metrics,

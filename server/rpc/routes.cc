@@ -43,6 +43,8 @@ std::map<std::string, Handler> Routes(const Context& context, Metrics& metrics) 
       {"Delete", OnAWorker(HandleDelete, context)},
       {"Promote", OnAWorker(HandlePromote, context)},
       {"Multiply", OnThisThread(HandleMultiply, context, metrics)},
+      {"Elementwise", OnThisThread(HandleElementwise, context, metrics)},
+      {"Chain", OnThisThread(HandleChain, context, metrics)},
       {"Convert", OnThisThread(HandleConvert, context, metrics)},
       {"Compress", OnThisThread(HandleCompress, context, metrics)},
       {"Info", OnAWorker(HandleInfo, context)},

@@ -3,6 +3,7 @@
 #include <compare>
 #include <cstdint>
 #include <span>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -14,6 +15,7 @@ namespace sparsewire {
 struct BatchKey {
   const void* subject = nullptr;  // What they work on. A job that must run alone gives itself.
   int variant = 0;
+  std::string detail;  // Whatever else they must agree in.
 
   // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 mistakes the 0 inside the default.
   friend auto operator<=>(const BatchKey&, const BatchKey&) = default;

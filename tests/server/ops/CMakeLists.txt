@@ -1,2 +1,2 @@
-sparsewire_test(ops_test SOURCES convert_test.cc multiply_test.cc tuner_test.cc
+sparsewire_test(ops_test SOURCES convert_test.cc epilogue_test.cc multiply_test.cc tuner_test.cc
                 DEPS sparsewire::ops)

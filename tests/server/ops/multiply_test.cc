@@ -1,62 +1,29 @@
-// With the one lane held, calls are sure to share a batch, which no test from outside can arrange.
 #include "server/ops/multiply.h"
 
 #include <cmath>
-#include <future>
 
 #include "core/convert.h"
 #include "core/product_check.h"
 #include "core/product_types.h"
-#include "server/ops/put.h"
-#include "tests/server/ops/rig.h"
+#include "tests/server/ops/computing.h"
 #include "tests/server/scheduler/held_lane.h"
-#include "tests/support/matrices.h"
+#include "tests/support/epilogues.h"
 #include "tests/support/status_matchers.h"
 
 namespace sparsewire {
 namespace {
 
-using Pending = std::future<absl::StatusOr<Result>>;
-
-class Multiplying : public OnEachBackend {
+class Multiplying : public Computing {
  protected:
-  void Store(const CanonicalCsr& a) { ASSERT_OK(Put(rig_->context, {"a"}, a.array())); }
-
   static Multiplication ByA(const Dense& x) { return {.a = Reference{"a"}, .x = x.array()}; }
-
-  static Dense DenseIn(const auto& variant) { return Must(Dense::From(std::get<Array>(variant))); }
-
-  Pending Start(Multiplication request) {
-    std::promise<absl::StatusOr<Result>> promise;
-    Pending pending = promise.get_future();
-    Multiply(rig_->context, std::move(request), Must(rig_->admission.Admit(0)),
-             std::make_shared<PatientCaller>(),
-             [promise = std::move(promise)](absl::StatusOr<Result> result) mutable {
-               promise.set_value(std::move(result));
-             });
-    return pending;
-  }
-
-  std::vector<absl::StatusOr<Result>> Together(const std::vector<Multiplication>& requests) {
-    std::vector<Pending> pending;
-    {
-      const HeldLane held(rig_->scheduler);
-      for (const Multiplication& request : requests) pending.push_back(Start(request));
-    }
-    std::vector<absl::StatusOr<Result>> results(pending.size());
-    std::ranges::transform(pending, results.begin(), &Pending::get);
-    return results;
-  }
 
   void ExpectOneRightBatch(const CanonicalCsr& a, const std::vector<Multiplication>& requests) {
     const auto results = Together(requests);
     for (size_t i = 0; i < requests.size(); ++i) {
       const Multiplication& request = requests[i];
       const Result result = Must(results[i]);
-      const ProductCheck check(
-          a, DenseIn(request.x).view(),
-          {request.alpha, request.beta, request.c ? DenseIn(*request.c).view() : View()},
-          request.dtype);
+      const auto epilogue = Must(OperandOpener(rig_->catalog).Open(request.epilogue));
+      const ProductCheck check(a, DenseIn(request.x).view(), Plain(epilogue), epilogue.dtype);
       EXPECT_OK(check.Verify(DenseIn(result.value).view())) << "for caller " << i;
       EXPECT_EQ(result.ride.batch_size, requests.size());
     }
@@ -77,10 +44,6 @@ class Multiplying : public OnEachBackend {
                         Layout::RowMajor(from.rows(), 1)});
     return bits;
   }
-
-  static Rows Answer(const absl::StatusOr<Result>& result) {
-    return ToRows(DenseIn(Must(result).value).view());
-  }
 };
 
 TEST_P(Multiplying, GivesEachCallerOfABatchItsOwnLayoutAndEpilogue) {
@@ -97,12 +60,13 @@ TEST_P(Multiplying, GivesEachCallerOfABatchItsOwnLayoutAndEpilogue) {
     }
     ExpectOneRightBatch(a, requests);
 
-    for (Multiplication& request : requests) request.alpha = 3;
+    for (Multiplication& request : requests) request.epilogue.alpha = 3;
     ExpectOneRightBatch(a, requests);
 
-    requests[0].alpha = -1;
-    requests[1].beta = 2;
-    requests[1].c = RandomDense(Layout::ColumnMajor(51, 3), UsualResultDType(dtype), 9).array();
+    requests[0].epilogue.alpha = -1;
+    requests[1].epilogue.beta = 2;
+    requests[1].epilogue.c =
+        RandomDense(Layout::ColumnMajor(51, 3), UsualResultDType(dtype), 9).array();
     ExpectOneRightBatch(a, requests);
 
     for (const Multiplication& request : requests) ExpectOneRightBatch(a, {request});
@@ -116,8 +80,8 @@ TEST_P(Multiplying, GivesBatchMatesEachTheirOwnResultDType) {
   std::vector<Multiplication> requests;
   for (DType result : {DType::kI32, DType::kF16, DType::kBF16, DType::kF32, DType::kF64}) {
     requests.push_back(ByA(RandomDense(Layout::RowMajor(30, 2), DType::kI8, requests.size())));
-    requests.back().dtype = result;
-    requests.back().alpha = IsInteger(result) ? 2 : 0.01;
+    requests.back().epilogue.dtype = result;
+    requests.back().epilogue.alpha = IsInteger(result) ? 2 : 0.01;
   }
   ExpectOneRightBatch(a, requests);
 }
@@ -156,8 +120,7 @@ TEST_P(Multiplying, MultipliesItemByItemInEveryBatchModeAndOp) {
     const Dense y = DenseIn(Must(Start({.a = bit(4) ? Operand(a) : Operand(Reference{"a"}),
                                         .op = transpose ? Op::kTranspose : Op::kNone,
                                         .x = x.array(),
-                                        .beta = 2,
-                                        .c = c.array()})
+                                        .epilogue = {.beta = 2, .c = c.array()}})
                                      .get())
                                 .value);
     ASSERT_EQ(y.batch().has_value(), batched);
@@ -173,10 +136,9 @@ TEST_P(Multiplying, MultipliesItemByItemInEveryBatchModeAndOp) {
 TEST_P(Multiplying, TakesXByNameAndStoresTheResultUnderThatName) {
   Store(Sparse({{1, 2}, {0, 3}}));
   ASSERT_OK(Put(rig_->context, {"x"}, DenseOf({{1}, {1}}).array()));
-  const Multiplication step = {
-      .a = Reference{"a"}, .x = Reference{"x"}, .delivery = {.store_as = Destination{"x"}}};
-  ASSERT_OK(Start(step).get());
-  ASSERT_OK(Start(step).get());
+  const Multiplication step = {.a = Reference{"a"}, .x = Reference{"x"}};
+  ASSERT_OK(Start(step, {.store_as = Destination{"x"}}).get());
+  ASSERT_OK(Start(step, {.store_as = Destination{"x"}}).get());
   EXPECT_EQ(ToRows(Must(rig_->catalog.Open({"x"}))->array().dense()->view()), Rows({{9}, {9}}));
   EXPECT_THAT(Start({.a = Reference{"a"}, .x = Reference{"a"}}).get(),
               Fails(reason::kInvalidField, "x is \"a\", which is sparse"));
@@ -187,13 +149,13 @@ TEST_P(Multiplying, RefusesDTypesAndScalarsThatDoNotGoTogether) {
   Multiplication request = ByA(DenseOf({{1}}, DType::kF32));
   EXPECT_THAT(Start(request).get(), Fails(reason::kDTypeMismatch, "so x must be i8"));
   request = ByA(DenseOf({{1}}, DType::kI8));
-  request.alpha = 0.5;
+  request.epilogue.alpha = 0.5;
   EXPECT_THAT(Start(request).get(),
               Fails(reason::kDTypeMismatch, "alpha is 0.5, but the result is i32"));
-  request.alpha = {1, 1};
-  request.dtype = DType::kF32;
+  request.epilogue.alpha = {1, 1};
+  request.epilogue.dtype = DType::kF32;
   EXPECT_THAT(Start(request).get(), Fails(reason::kDTypeMismatch, "alpha is 1+1i"));
-  request.dtype = DType::kI8;
+  request.epilogue.dtype = DType::kI8;
   EXPECT_THAT(Start(request).get(),
               Fails(reason::kDTypeMismatch, "f32 or f64 or f16 or bf16 or i32"));
 }
@@ -204,8 +166,8 @@ TEST_P(Multiplying, TakesAnXLargerThanTheWorkspaceInPanels) {
   Store(a);
   Multiplication request = ByA(RandomDense(Layout::RowMajor(700, 1001), DType::kF64, 1));
   ExpectOneRightBatch(a, {request});
-  request.beta = 2;
-  request.c = RandomDense(Layout::ColumnMajor(300, 1001), DType::kF64, 2).array();
+  request.epilogue.beta = 2;
+  request.epilogue.c = RandomDense(Layout::ColumnMajor(300, 1001), DType::kF64, 2).array();
   ExpectOneRightBatch(a, {request});
 }
 
@@ -279,19 +241,18 @@ TEST_P(Multiplying, GivesADeterministicCallTheSameBitsHoweverItIsServed) {
       const Dense x = RandomDense(Layout::ColumnMajor(kSide, 200), dtype, 2);
       const Dense c = RandomDense(Layout::ColumnMajor(kSide, 200), dtype, 3);
       const auto call = [&](int64_t width) {
-        return Deterministic({.a = Reference{"a"},
-                              .op = op,
-                              .x = DenseView(x.view().Columns(0, width)),
-                              .alpha = 0.3,
-                              .beta = 0.7,
-                              .c = DenseView(c.view().Columns(0, width))});
+        return Deterministic(
+            {.a = Reference{"a"},
+             .op = op,
+             .x = DenseView(x.view().Columns(0, width)),
+             .epilogue = {.alpha = 0.3, .beta = 0.7, .c = DenseView(c.view().Columns(0, width))}});
       };
       const std::string alone = Bits(Start(call(1)).get());
       for (const int64_t width : {2, 3, 8, 33, 200})
         EXPECT_TRUE(Bits(Start(call(width)).get()) == alone) << "at width " << width;
 
       Multiplication unscaled = call(5);
-      unscaled.alpha = 1;
+      unscaled.epilogue.alpha = 1;
       const auto batch = Together(
           {unscaled, call(1), ByA(Must(Dense::From(DenseView(x.view().Columns(0, 1))))), call(2)});
       EXPECT_EQ(Must(batch[1]).ride.batch_size, 3);

@@ -1,0 +1,63 @@
+// Starts Multiply, Chain and Elementwise. With the one lane held, calls are sure to share a batch,
+// which no test from outside can arrange.
+#pragma once
+
+#include <algorithm>
+#include <future>
+#include <vector>
+
+#include "server/ops/chain.h"
+#include "server/ops/elementwise.h"
+#include "server/ops/multiply.h"
+#include "server/ops/put.h"
+#include "tests/server/ops/rig.h"
+#include "tests/support/matrices.h"
+
+namespace sparsewire {
+
+using Pending = std::future<absl::StatusOr<Result>>;
+
+class Computing : public OnEachBackend {
+ protected:
+  void Store(const auto& matrix, const char* name = "a") {
+    ASSERT_OK(Put(rig_->context, {name}, matrix.array()));
+  }
+
+  static Dense DenseIn(const auto& variant) { return Must(Dense::From(std::get<Array>(variant))); }
+
+  template <typename Request = Multiplication>
+  Pending Start(Request request, Delivery delivery = {}) {
+    std::promise<absl::StatusOr<Result>> promise;
+    Pending pending = promise.get_future();
+    const auto start = std::get<void (*)(const Context&, Request, AdmittedCall)>(
+        std::tuple(&Multiply, &Chain, &Elementwise));
+    start(rig_->context, std::move(request),
+          {std::move(delivery), Must(rig_->admission.Admit(0)), std::make_shared<PatientCaller>(),
+           [promise = std::move(promise)](absl::StatusOr<Result> result) mutable {
+             promise.set_value(std::move(result));
+           }});
+    return pending;
+  }
+
+  template <typename Request = Multiplication>
+  std::vector<absl::StatusOr<Result>> Together(const std::vector<Request>& requests) {
+    std::vector<Pending> pending;
+    {
+      const HeldLane held(rig_->scheduler);
+      for (const Request& request : requests) pending.push_back(Start(request));
+    }
+    std::vector<absl::StatusOr<Result>> results(pending.size());
+    std::ranges::transform(pending, results.begin(), &Pending::get);
+    return results;
+  }
+
+  static Dense DenseResult(const absl::StatusOr<Result>& result) {
+    return DenseIn(Must(result).value);
+  }
+
+  static Rows Answer(const absl::StatusOr<Result>& result) {
+    return ToRows(DenseResult(result).view());
+  }
+};
+
+}  // namespace sparsewire
