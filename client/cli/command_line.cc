@@ -116,6 +116,27 @@ void Declare(CLI::App& app, RemoveArguments& remove) {
   AddIfGeneration(app, remove.options.if_generation);
 }
 
+void Declare(CLI::App& app, StatedEpilogue<std::string>& epilogue) {
+  const auto operand = [&app](const char* flag, auto& target, const char* help) {
+    return app.add_option(flag, target, absl::StrCat(help, ": a dense file, or stored:NAME"))
+        ->type_name("FILE");
+  };
+  AddScalar(app, "--alpha", epilogue.alpha, "Scale the product, as by 2 or 1-2i (default: 1)");
+  CLI::Option* c = operand("--c", epilogue.c, "Add this");
+  AddScalar(app, "--beta", epilogue.beta, "Scale c (default: 1)")->needs(c);
+  operand("--scale-per-row", epilogue.scale_per_row, "Scale each row of the product");
+  operand("--scale-per-column", epilogue.scale_per_column, "Scale each column of the product");
+  operand("--bias-per-row", epilogue.bias_per_row, "Add a number to each row");
+  operand("--bias-per-column", epilogue.bias_per_column, "Add a number to each column");
+  AddChoice(app, "--activation", epilogue.activation, kActivations, "Then apply this");
+  AddChoice(app, "--gate", epilogue.gate, kGates, "Or make one row of each two");
+  AddChoice(app, "--pairing", epilogue.pairing, kPairings,
+            "Of a gate: rows 2i and 2i + 1, or i and M/2 + i (default: interleaved)");
+  app.get_option("--gate")->excludes("--activation");
+  app.get_option("--pairing")->needs("--gate");
+  AddChoice(app, "--dtype", epilogue.dtype, kDTypes, "Of y (default: that of x, or i32 for i8)");
+}
+
 void Declare(CLI::App& app, MultiplyArguments& multiply) {
   AddMatrix(app, multiply.reference);
   AddOperand(app, "X", multiply.x, "A dense file, or stored:NAME; cast to the matrix's dtype");
@@ -131,11 +152,7 @@ void Declare(CLI::App& app, MultiplyArguments& multiply) {
          "--adjoint", [&multiply] { multiply.op = Op::kAdjoint; },
          "Multiply by the conjugate transpose")
       ->excludes(transpose);
-  AddScalar(app, "--alpha", multiply.alpha, "Scale the product, as by 2 or 1-2i (default: 1)");
-  CLI::Option* c =
-      app.add_option("--c", multiply.c, "Add this dense file, or stored:NAME")->type_name("C");
-  AddScalar(app, "--beta", multiply.beta, "Scale c (default: 1)")->needs(c);
-  AddChoice(app, "--dtype", multiply.dtype, kDTypes, "Of y (default: that of x, or i32 for i8)");
+  Declare(app, multiply.epilogue);
   app.add_flag("--deterministic", multiply.deterministic,
                "Give the same bits every time, however the call is batched");
 }
@@ -200,7 +217,8 @@ void DeclareProgram(CLI::App& program, Invocation& invocation) {
                                "Point a name at one of its kept versions", "web@3f9a1c07be52");
   AddCommand<RemoveArguments>(program, invocation, "rm", "Remove a name with all its versions",
                               "web");
-  AddCommand<MultiplyArguments>(program, invocation, "multiply", "Compute y = alpha A x + beta c",
+  AddCommand<MultiplyArguments>(program, invocation, "multiply",
+                                "Compute y = A x, with any epilogue",
                                 "web x.npy -o y.npy --transpose");
   AddCommand<LoadArguments>(program, invocation, "load",
                             "Measure many callers at once, checking every answer",

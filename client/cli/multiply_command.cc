@@ -1,5 +1,8 @@
 #include "client/cli/multiply_command.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "client/cli/complex_parts.h"
 #include "client/cli/input.h"
 #include "client/cli/transfers.h"
@@ -10,50 +13,54 @@
 namespace sparsewire::cli {
 namespace {
 
-Scalar ScalarOf(std::complex<double> number) { return {number.real(), number.imag()}; }
+bool IsAnythingComplex(const Input& x, const StatedEpilogue<Input>& epilogue) {
+  return IsComplex(x.dtype()) || epilogue.alpha.imag() != 0 || epilogue.beta.imag() != 0 ||
+         std::ranges::any_of(epilogue.operands(), [](const std::optional<Input>* each) {
+           return each->has_value() && IsComplex((*each)->dtype());
+         });
+}
+
+// The server rounds the vectors itself.
+absl::StatusOr<StatedEpilogue<Operand>> ForResult(const StatedEpilogue<Input>& epilogue,
+                                                  DType result) {
+  return Translate<Operand>(epilogue, [&](absl::string_view field, const Input& input) {
+    return input.ToOperand(field == "c" ? result : input.dtype());
+  });
+}
 
 // The product as the server can take it, in one call.
 absl::StatusOr<Product> ProductOf(const PinnedMatrix& a, const Input& x,
-                                  const std::optional<Input>& c,
+                                  const StatedEpilogue<Input>& epilogue,
                                   const MultiplyArguments& arguments) {
   const DType x_dtype = Multiplies(a.version.dtype, x.dtype()) ? x.dtype() : a.version.dtype;
-  Product product = {.a = a.matrix,
-                     .op = arguments.op,
-                     .alpha = arguments.alpha,
-                     .dtype = arguments.dtype,
-                     .deterministic = arguments.deterministic};
+  Product product = {.a = a.matrix, .op = arguments.op, .deterministic = arguments.deterministic};
   ASSIGN_OR_RETURN(product.x, x.ToOperand(x_dtype));
-  if (c) {
-    product.beta = arguments.beta;
-    ASSIGN_OR_RETURN(product.c, c->ToOperand(arguments.dtype.value_or(UsualResultDType(x_dtype))));
-  }
+  ASSIGN_OR_RETURN(product.epilogue,
+                   ForResult(epilogue, epilogue.dtype.value_or(UsualResultDType(x_dtype))));
   return product;
 }
 
 // The server multiplies a real matrix by the real and imaginary parts of x, as columns of one call.
-// Alpha and beta may mix those parts, so they are applied here.
+// The epilogue may mix those parts, so it takes another.
 absl::StatusOr<Result> MultiplyByParts(const Client& client, const PinnedMatrix& a, const Input& x,
-                                       const std::optional<Input>& c,
+                                       const StatedEpilogue<Input>& epilogue,
                                        const MultiplyArguments& arguments) {
   const DType dtype = a.version.dtype == DType::kF64 ? DType::kC128 : DType::kC64;
-  if (arguments.dtype.value_or(dtype) != dtype) {
-    return Error(reason::kDTypeMismatch, "--dtype is ", NameOf(*arguments.dtype),
+  if (epilogue.dtype.value_or(dtype) != dtype) {
+    return Error(reason::kDTypeMismatch, "--dtype is ", NameOf(*epilogue.dtype),
                  ", but a complex product with a matrix of ", NameOf(a.version.dtype), " is ",
                  NameOf(dtype));
   }
   ASSIGN_OR_RETURN(const Dense whole, x.ToDense(dtype));
-  std::optional<Dense> addend;
-  if (c) {
-    ASSIGN_OR_RETURN(addend, c->ToDense(dtype));
-  }
-  ASSIGN_OR_RETURN(Result result, client.Multiply({.a = a.matrix,
-                                                   .x = SplitParts(whole),
-                                                   .op = arguments.op,
-                                                   .deterministic = arguments.deterministic}));
-  ASSIGN_OR_RETURN(const Dense product, JoinParts(result.array, whole.is_vector()));
-  ASSIGN_OR_RETURN(result.array, ScaleAndAdd(ScalarOf(arguments.alpha), product,
-                                             ScalarOf(arguments.beta), addend));
-  return result;
+  ASSIGN_OR_RETURN(const StatedEpilogue<Operand> rest, ForResult(epilogue, dtype));
+  ASSIGN_OR_RETURN(Result parts, client.Multiply({.a = a.matrix,
+                                                  .x = SplitParts(whole),
+                                                  .op = arguments.op,
+                                                  .deterministic = arguments.deterministic}));
+  ASSIGN_OR_RETURN(const Dense product, JoinParts(parts.array, whole.is_vector()));
+  if (rest.keeps_values()) return Result{product.array(), std::move(parts.info)};
+  ASSIGN_OR_RETURN(Result y, client.Elementwise({.x = product.array(), .epilogue = rest}));
+  return Result{std::move(y.array), std::move(parts.info)};
 }
 
 absl::StatusOr<MultiplyOutcome> Deliver(const PinnedMatrix& a, const Result& result,
@@ -71,20 +78,20 @@ absl::StatusOr<MultiplyOutcome> Run(const Client& client, const MultiplyArgument
   if (store_as) RETURN_IF_ERROR(CheckName(*store_as));
   ASSIGN_OR_RETURN(const PinnedMatrix a, Pin(client, arguments.reference));
   ASSIGN_OR_RETURN(const Input x, Input::Open(client, "x", arguments.x));
-  std::optional<Input> c;
-  if (arguments.c) {
-    ASSIGN_OR_RETURN(c, Input::Open(client, "c", *arguments.c));
-  }
+  const auto open = [&](const char* field, const std::string& source) {
+    return Input::Open(client, field, source);
+  };
+  ASSIGN_OR_RETURN(StatedEpilogue<Input> epilogue, Translate<Input>(arguments.epilogue, open));
+  if (!epilogue.c) epilogue.beta = 0;
 
-  const bool complex = IsComplex(x.dtype()) || (c && IsComplex(c->dtype())) ||
-                       arguments.alpha.imag() != 0 || arguments.beta.imag() != 0;
-  if (complex && !IsComplex(a.version.dtype) && !IsInteger(a.version.dtype)) {
-    ASSIGN_OR_RETURN(const Result result, MultiplyByParts(client, a, x, c, arguments));
+  if (IsAnythingComplex(x, epilogue) && !IsComplex(a.version.dtype) &&
+      !IsInteger(a.version.dtype)) {
+    ASSIGN_OR_RETURN(const Result result, MultiplyByParts(client, a, x, epilogue, arguments));
     if (!store_as) return Deliver(a, result, arguments.output);
     ASSIGN_OR_RETURN(const Matrix stored, Upload(client, *store_as, result.array));
     return Receipt(stored);
   }
-  ASSIGN_OR_RETURN(const Product product, ProductOf(a, x, c, arguments));
+  ASSIGN_OR_RETURN(const Product product, ProductOf(a, x, epilogue, arguments));
   if (store_as) {
     ASSIGN_OR_RETURN(const Matrix stored, client.MultiplyInto(*store_as, product));
     return Receipt(stored);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <complex>
 #include <optional>
 #include <string>
 #include <variant>
@@ -13,12 +12,9 @@ namespace sparsewire::cli {
 
 struct MultiplyArguments {
   std::string reference;
-  std::string x;  // A file, or "stored:NAME". So is c.
-  std::optional<std::string> c;
+  std::string x;  // A file, or "stored:NAME". So are the operands of the epilogue.
   Op op = Op::kNone;
-  std::complex<double> alpha = 1;
-  std::complex<double> beta = 1;  // Counts only with c.
-  std::optional<DType> dtype;     // Of the result.
+  StatedEpilogue<std::string> epilogue = {.beta = 1};  // Beta counts only with c.
   bool deterministic = false;
   // At most one of these.
   std::optional<std::string> output;
@@ -35,7 +31,7 @@ struct Multiplied {
 using MultiplyOutcome = std::variant<Multiplied, Stored>;
 
 // x is cast to the matrix's dtype, but f32 stays f32 on a matrix of 16-bit floats, and nothing is
-// rounded to an integer. On a real matrix, a complex x, c, alpha or beta gives a complex result.
+// rounded to an integer. On a real matrix, anything complex gives a complex result.
 // c is cast to the dtype of the result.
 absl::StatusOr<MultiplyOutcome> Run(const Client& client, const MultiplyArguments& arguments);
 

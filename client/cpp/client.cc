@@ -8,6 +8,7 @@
 #include "client/cpp/replies.h"
 #include "client/cpp/session.h"
 #include "client/cpp/transfer.h"
+#include "client/cpp/unsplit_calls.h"
 #include "core/name.h"
 
 namespace sparsewire {
@@ -161,6 +162,15 @@ absl::StatusOr<Result> Client::Multiply(const Product& product, const CallOption
   return FetchProduct(*session_, product, options);
 }
 
+absl::StatusOr<Result> Client::Elementwise(const Mapping& mapping,
+                                           const CallOptions& options) const {
+  return Fetch(*session_, mapping, options);
+}
+
+absl::StatusOr<Result> Client::Chain(const ProductChain& chain, const CallOptions& options) const {
+  return Fetch(*session_, chain, options);
+}
+
 absl::StatusOr<Result> Client::Convert(const Operand& source, const Conversion& conversion,
                                        const CallOptions& options) const {
   return FetchConverted(*session_, source, conversion, options);
@@ -169,6 +179,16 @@ absl::StatusOr<Result> Client::Convert(const Operand& source, const Conversion& 
 absl::StatusOr<Matrix> Client::MultiplyInto(absl::string_view name, const Product& product,
                                             const StoreOptions& options) const {
   return Pinned(*this, name, StoreProduct(*session_, name, product, options));
+}
+
+absl::StatusOr<Matrix> Client::ElementwiseInto(absl::string_view name, const Mapping& mapping,
+                                               const StoreOptions& options) const {
+  return Pinned(*this, name, Store(*session_, name, mapping, options));
+}
+
+absl::StatusOr<Matrix> Client::ChainInto(absl::string_view name, const ProductChain& chain,
+                                         const StoreOptions& options) const {
+  return Pinned(*this, name, Store(*session_, name, chain, options));
 }
 
 absl::StatusOr<Matrix> Client::ConvertInto(absl::string_view name, const Operand& source,

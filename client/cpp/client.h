@@ -19,6 +19,7 @@
 #include "client/cpp/types.h"
 #include "core/array.h"
 #include "core/error.h"
+#include "core/stated_epilogue.h"
 #include "core/view.h"
 
 namespace sparsewire {
@@ -52,8 +53,8 @@ class Matrix {
   absl::StatusOr<CallInfo> Multiply(View x, MutableView y,
                                     const MultiplyOptions& options = {}) const;
 
-  // Returns once x and c have been read. y must live until `done` runs. It splits as Multiply does,
-  // but fails with TOO_LARGE where that would go by name.
+  // Returns once the operands have been read. y must live until `done` runs. It splits as Multiply
+  // does, but fails with TOO_LARGE where that would go by name.
   void MultiplyAsync(View x, MutableView y, const MultiplyOptions& options,
                      MultiplyCallback done) const;
 
@@ -69,16 +70,32 @@ class Matrix {
 // An array that is sent with a call, or one on the server.
 using Operand = std::variant<Array, Matrix>;
 
-// alpha op(a) x + beta c, as in MultiplyOptions. If a or x is a batch, so is the result; if both
-// are, they have as many items.
+// epilogue(op(a) x). If a or x is a batch, so is the result; if both are, they have as many items.
 struct Product {
   Operand a;  // A dense one counts through its non-zeros.
   Operand x;  // Dense.
   Op op = Op::kNone;
-  std::complex<double> alpha = 1;
-  std::complex<double> beta = 0;
-  std::optional<Operand> c;    // Dense. If it is not a batch, every item shares it.
-  std::optional<DType> dtype;  // Of the result. If unset, that of x, or i32 for i8.
+  StatedEpilogue<Operand> epilogue;
+  bool deterministic = false;
+};
+
+// epilogue(x), or epilogue(x^T).
+struct Mapping {
+  Operand x;  // Dense, with any strides.
+  bool transpose = false;
+  StatedEpilogue<Operand> epilogue;
+};
+
+// Products, each of the result of the last. If x is a batch, so is the result.
+struct ProductChain {
+  struct Step {
+    Matrix matrix;
+    Op op = Op::kNone;
+    StatedEpilogue<Operand> epilogue;  // The order counts only in the last step.
+  };
+
+  std::vector<Step> steps;
+  Operand x;  // Dense.
   bool deterministic = false;
 };
 
@@ -117,15 +134,22 @@ class Client {
   void MultiplyAsync(const Array& a, View x, MutableView y, const MultiplyOptions& options,
                      MultiplyCallback done) const;
 
-  // The result is dense, row-major and item after item, and is a vector if x is.
+  // The result of these three is dense, item after item in the epilogue's order, and is a vector if
+  // x is. A chain's info lists the version and the kernel of each step, with commas between.
   absl::StatusOr<Result> Multiply(const Product& product, const CallOptions& options = {}) const;
+  absl::StatusOr<Result> Elementwise(const Mapping& mapping, const CallOptions& options = {}) const;
+  absl::StatusOr<Result> Chain(const ProductChain& chain, const CallOptions& options = {}) const;
 
   absl::StatusOr<Result> Convert(const Operand& source, const Conversion& conversion,
                                  const CallOptions& options = {}) const;
 
-  // These two keep the result as a new version of `name`, and return it pinned to that version.
+  // These keep the result as a new version of `name`, and return it pinned to that version.
   absl::StatusOr<Matrix> MultiplyInto(absl::string_view name, const Product& product,
                                       const StoreOptions& options = {}) const;
+  absl::StatusOr<Matrix> ElementwiseInto(absl::string_view name, const Mapping& mapping,
+                                         const StoreOptions& options = {}) const;
+  absl::StatusOr<Matrix> ChainInto(absl::string_view name, const ProductChain& chain,
+                                   const StoreOptions& options = {}) const;
   absl::StatusOr<Matrix> ConvertInto(absl::string_view name, const Operand& source,
                                      const Conversion& conversion,
                                      const StoreOptions& options = {}) const;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "client/cpp/by_name.h"
 #include "client/cpp/requests.h"
 #include "client/cpp/session.h"
 #include "client/cpp/temporaries.h"
@@ -35,19 +36,42 @@ absl::Status CheckCutsAlike(const char* field, const Source& source, const Outli
                ", but y is ", ShapeText(y.shape, y.batch));
 }
 
+absl::Status CheckPerColumn(const char* field, const std::optional<Source>& source,
+                            const Outline& y) {
+  if (!source) return absl::OkStatus();
+  const Outline vector = Outline::Of(std::get<Array>(*source));
+  if (vector.size() == y.columns() && (vector.rows() == 1 || vector.columns() == 1)) {
+    return absl::OkStatus();
+  }
+  return Error(reason::kShapeMismatch, field, " is ", ShapeText(vector.shape, vector.batch),
+               ", but must be a vector of ", y.columns(), ", one for each column");
+}
+
 absl::Status CheckCutsAlike(const Terms& terms, const Outline& y) {
+  const StatedEpilogue<Source>& epilogue = terms.epilogue;
   RETURN_IF_ERROR(CheckCutsAlike("a", terms.a, y, false));
   RETURN_IF_ERROR(CheckCutsAlike("x", terms.x, y, true));
-  return terms.c ? CheckCutsAlike("c", *terms.c, y, true) : absl::OkStatus();
+  RETURN_IF_ERROR(CheckPerColumn("scale_per_column", epilogue.scale_per_column, y));
+  RETURN_IF_ERROR(CheckPerColumn("bias_per_column", epilogue.bias_per_column, y));
+  return epilogue.c ? CheckCutsAlike("c", *epilogue.c, y, true) : absl::OkStatus();
+}
+
+std::optional<Operand> IfSet(View view) {
+  if (view.layout == Layout()) return std::nullopt;
+  return DenseView(view);
 }
 
 absl::StatusOr<Terms> TermsOf(const ViewProduct& call) {
   const MultiplyOptions& options = call.options;
   RETURN_IF_ERROR(CheckDestination(call.y));
-  Product product = {call.a, DenseView(call.x), options.op, options.alpha, options.beta};
-  if (options.c.layout != Layout()) product.c = DenseView(options.c);
-  product.dtype = call.y.dtype;
-  product.deterministic = options.deterministic;
+  const Product product = {
+      call.a,
+      DenseView(call.x),
+      options.op,
+      {options.alpha, options.beta, IfSet(options.c), IfSet(options.scale_per_row),
+       IfSet(options.scale_per_column), IfSet(options.bias_per_row), IfSet(options.bias_per_column),
+       options.activation, options.gate, options.pairing, call.y.dtype},
+      options.deterministic};
   ASSIGN_OR_RETURN(Terms terms, Terms::Of(product));
   RETURN_IF_ERROR(CheckCutsAlike(terms, OutlineOf(call.y)));
   return terms;
@@ -87,27 +111,14 @@ class AnySizeProduct {
   absl::StatusOr<Result> Fetch() {
     v1::MultiplyResponse response;
     const auto payloads =
-        session_.Send("Multiply", MultiplyRequest(terms_, limit()), response, deadlines_.message);
+        session_.Send("Multiply", terms_.Request(limit()), response, deadlines_.message);
     if (payloads.ok()) return Decode(response.y(), *payloads, response.info());
     if (!IsTooLarge(payloads.status())) return payloads.status();
-    if (std::holds_alternative<Array>(terms_.x) &&
-        (!terms_.c || std::holds_alternative<Array>(*terms_.c))) {
+    if (CanBeTiled(terms_)) {
       absl::StatusOr<Result> result = FetchInTiles();
-      if (!IsTooLarge(result.status())) return result;
+      if (!IsTooLarge(result.status())) return InOrder(std::move(result), terms_.epilogue.order);
     }
-    return ByName();
-  }
-
-  absl::StatusOr<v1::MultiplyResponse> StoreAs(const v1::Destination& destination) {
-    absl::StatusOr<absl::Cord> request = MultiplyRequest(terms_, limit(), &destination);
-    if (!request.ok()) {
-      for (Source* source : terms_.sources()) RETURN_IF_ERROR(temporaries_.Put(*source));
-      request = MultiplyRequest(terms_, limit(), &destination);
-    }
-    v1::MultiplyResponse response;
-    RETURN_IF_ERROR(
-        session_.Send("Multiply", std::move(request), response, deadlines_.transfer).status());
-    return response;
+    return InOrder(ByName(), terms_.epilogue.order);
   }
 
  private:
@@ -116,10 +127,11 @@ class AnySizeProduct {
   absl::StatusOr<Result> FetchInTiles() {
     ASSIGN_OR_RETURN(const Outline a, PinA());
     const auto& x = std::get<Array>(terms_.x);
-    Outline y = {.dtype = terms_.dtype.value_or(UsualResultDType(x.dtype())),
+    Outline y = {.dtype = terms_.epilogue.dtype.value_or(UsualResultDType(x.dtype())),
                  .shape = x.shape,
                  .batch = a.batch ? a.batch : x.batch};
     y.shape[0] = terms_.op == Op::kNone ? a.rows() : a.columns();
+    if (terms_.epilogue.gate != Gate::kNone) y.shape[0] /= 2;
     RETURN_IF_ERROR(CheckCutsAlike(terms_, y));
     ASSIGN_OR_RETURN(const Buffer memory, Allocate(y));
     const MutableView first_item(memory.data(), y.dtype, Layout::RowMajor(y.rows(), y.columns()));
@@ -170,10 +182,8 @@ class AnySizeProduct {
   }
 
   absl::StatusOr<Result> ByName() {
-    ASSIGN_OR_RETURN(const v1::Destination y, DestinationOf(temporaries_.NewName(), {}));
-    ASSIGN_OR_RETURN(const v1::MultiplyResponse response, StoreAs(y));
-    ASSIGN_OR_RETURN(Result result, temporaries_.Get(y.name()));
-    return Result{std::move(result.array), AsAsked(Decode(response.info()))};
+    ASSIGN_OR_RETURN(Result result, FetchByName(session_, terms_, temporaries_));
+    return Result{std::move(result.array), AsAsked(std::move(result.info))};
   }
 
   // The version of a temporary name means nothing to the caller.
@@ -259,11 +269,7 @@ absl::StatusOr<Result> FetchProduct(Session& session, const Product& product,
 
 absl::StatusOr<std::string> StoreProduct(Session& session, absl::string_view name,
                                          const Product& product, const StoreOptions& options) {
-  ASSIGN_OR_RETURN(const v1::Destination destination, DestinationOf(name, options));
-  ASSIGN_OR_RETURN(Terms terms, Terms::Of(product));
-  AnySizeProduct call(session, std::move(terms), session.DeadlinesOf(options.timeout));
-  ASSIGN_OR_RETURN(const v1::MultiplyResponse response, call.StoreAs(destination));
-  return response.stored().version().version();
+  return StoreUnder(session, name, Terms::Of(product), options);
 }
 
 }  // namespace sparsewire

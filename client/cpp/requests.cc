@@ -5,6 +5,7 @@
 #include "client/cpp/slices.h"
 #include "core/index_checks.h"
 #include "proto/array_codec.h"
+#include "proto/epilogue_codec.h"
 #include "proto/wire.h"
 
 namespace sparsewire {
@@ -26,9 +27,24 @@ class OperandWriter {
     return absl::OkStatus();
   }
 
+  absl::Status Write(const StatedEpilogue<Source>& epilogue, v1::Epilogue* message) {
+    const auto write = [this](const char* field,
+                              const Source& source) -> absl::StatusOr<v1::Operand> {
+      v1::Operand operand;
+      RETURN_IF_ERROR(Write(field, source, &operand));
+      return operand;
+    };
+    ASSIGN_OR_RETURN(const auto written, Translate<v1::Operand>(epilogue, write));
+    *message = EncodeEpilogue(written);
+    return absl::OkStatus();
+  }
+
   template <typename Request>
   absl::StatusOr<absl::Cord> Finish(Request& request, const v1::Destination* store_as) const {
     if (store_as != nullptr) *request.mutable_store_as() = *store_as;
+    if (payloads_.size() > kMostPayloads) {
+      return Error(reason::kTooLarge, "the request has more than ", kMostPayloads, " arrays");
+    }
     RETURN_IF_ERROR(CheckFits("the request", SerializedSize(request, payloads_)));
     return SerializeMessage(request, payloads_);
   }
@@ -62,6 +78,14 @@ absl::StatusOr<Source> DenseSourceOf(const char* field, const Operand& operand) 
                ", but must be dense");
 }
 
+// `first`, and then those of the epilogue.
+std::vector<Source*> SourcesOf(std::vector<Source*> first, StatedEpilogue<Source>& epilogue) {
+  for (std::optional<Source>* operand : epilogue.operands()) {
+    if (*operand) first.push_back(&**operand);
+  }
+  return first;
+}
+
 }  // namespace
 
 absl::Status CheckArray(const char* field, const Array& array) {
@@ -78,22 +102,41 @@ absl::StatusOr<Source> SourceOf(const char* field, const Operand& operand) {
 }
 
 absl::StatusOr<Terms> Terms::Of(const Product& product) {
-  Terms terms = {.op = product.op,
-                 .alpha = product.alpha,
-                 .beta = product.beta,
-                 .dtype = product.dtype,
-                 .deterministic = product.deterministic};
+  Terms terms = {.op = product.op, .deterministic = product.deterministic};
   ASSIGN_OR_RETURN(terms.a, SourceOf("a", product.a));
   ASSIGN_OR_RETURN(terms.x, DenseSourceOf("x", product.x));
-  if (product.c && product.beta != 0.0) {
-    ASSIGN_OR_RETURN(terms.c, DenseSourceOf("c", *product.c));
+  ASSIGN_OR_RETURN(terms.epilogue, Translate<Source>(product.epilogue, DenseSourceOf));
+  return terms;
+}
+
+absl::StatusOr<MappingTerms> MappingTerms::Of(const Mapping& mapping) {
+  MappingTerms terms = {.transpose = mapping.transpose};
+  ASSIGN_OR_RETURN(terms.x, DenseSourceOf("x", mapping.x));
+  ASSIGN_OR_RETURN(terms.epilogue, Translate<Source>(mapping.epilogue, DenseSourceOf));
+  return terms;
+}
+
+absl::StatusOr<ChainTerms> ChainTerms::Of(const ProductChain& chain) {
+  ChainTerms terms = {.deterministic = chain.deterministic};
+  ASSIGN_OR_RETURN(terms.x, DenseSourceOf("x", chain.x));
+  for (const ProductChain::Step& step : chain.steps) {
+    auto epilogue = Translate<Source>(step.epilogue, DenseSourceOf);
+    if (!epilogue.ok()) {
+      return Prefixed(absl::StrCat("steps[", terms.steps.size(), "]: "), epilogue.status());
+    }
+    terms.steps.push_back({step.matrix.reference(), step.op, *std::move(epilogue)});
   }
   return terms;
 }
 
-std::vector<Source*> Terms::sources() {
-  if (c) return {&a, &x, &*c};
-  return {&a, &x};
+std::vector<Source*> Terms::sources() { return SourcesOf({&a, &x}, epilogue); }
+
+std::vector<Source*> MappingTerms::sources() { return SourcesOf({&x}, epilogue); }
+
+std::vector<Source*> ChainTerms::sources() {
+  std::vector<Source*> all = {&x};
+  for (Step& step : steps) all = SourcesOf(std::move(all), step.epilogue);
+  return all;
 }
 
 absl::StatusOr<v1::Destination> DestinationOf(absl::string_view name, const StoreOptions& options) {
@@ -105,21 +148,39 @@ absl::StatusOr<v1::Destination> DestinationOf(absl::string_view name, const Stor
   return destination;
 }
 
-absl::StatusOr<absl::Cord> MultiplyRequest(const Terms& terms, int64_t limit,
-                                           const v1::Destination* store_as) {
+absl::StatusOr<absl::Cord> Terms::Request(int64_t limit, const v1::Destination* store_as) const {
   v1::MultiplyRequest request;
   OperandWriter operands(limit);
-  RETURN_IF_ERROR(operands.Write("a", terms.a, request.mutable_a()));
-  RETURN_IF_ERROR(operands.Write("x", terms.x, request.mutable_x()));
-  request.set_op(EncodeOp(terms.op));
-  request.set_deterministic(terms.deterministic);
-  v1::Epilogue& epilogue = *request.mutable_epilogue();
-  epilogue.set_alpha(terms.alpha.real());
-  epilogue.set_alpha_imag(terms.alpha.imag());
-  epilogue.set_beta(terms.beta.real());
-  epilogue.set_beta_imag(terms.beta.imag());
-  if (terms.c) RETURN_IF_ERROR(operands.Write("c", *terms.c, epilogue.mutable_c()));
-  if (terms.dtype) epilogue.set_dtype(EncodeDType(*terms.dtype));
+  RETURN_IF_ERROR(operands.Write("a", a, request.mutable_a()));
+  RETURN_IF_ERROR(operands.Write("x", x, request.mutable_x()));
+  RETURN_IF_ERROR(operands.Write(epilogue, request.mutable_epilogue()));
+  request.set_op(EncodeOp(op));
+  request.set_deterministic(deterministic);
+  return operands.Finish(request, store_as);
+}
+
+absl::StatusOr<absl::Cord> MappingTerms::Request(int64_t limit,
+                                                 const v1::Destination* store_as) const {
+  v1::ElementwiseRequest request;
+  OperandWriter operands(limit);
+  RETURN_IF_ERROR(operands.Write("x", x, request.mutable_x()));
+  RETURN_IF_ERROR(operands.Write(epilogue, request.mutable_epilogue()));
+  request.set_transpose(transpose);
+  return operands.Finish(request, store_as);
+}
+
+absl::StatusOr<absl::Cord> ChainTerms::Request(int64_t limit,
+                                               const v1::Destination* store_as) const {
+  v1::ChainRequest request;
+  OperandWriter operands(limit);
+  RETURN_IF_ERROR(operands.Write("x", x, request.mutable_x()));
+  for (const Step& step : steps) {
+    v1::ChainStep& message = *request.add_steps();
+    message.set_matrix(step.matrix);
+    message.set_op(EncodeOp(step.op));
+    RETURN_IF_ERROR(operands.Write(step.epilogue, message.mutable_epilogue()));
+  }
+  request.set_deterministic(deterministic);
   return operands.Finish(request, store_as);
 }
 

@@ -1,9 +1,8 @@
 // From the caller's operands to the messages of the computing calls.
 #pragma once
 
-#include <complex>
 #include <cstdint>
-#include <optional>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -23,27 +22,62 @@ absl::Status CheckArray(const char* field, const Array& array);
 
 absl::StatusOr<Source> SourceOf(const char* field, const Operand& operand);
 
-// A Product of Sources, with c only if it is read.
-struct Terms {
-  static absl::StatusOr<Terms> Of(const Product& product);
+// These three are a Product, a Mapping and a ProductChain of Sources, with c only if it is read.
+// Request is TOO_LARGE if the message would take more than `limit` bytes.
 
+struct Terms {
+  static constexpr absl::string_view kMethod = "Multiply";
+  using Response = v1::MultiplyResponse;
+
+  static absl::StatusOr<Terms> Of(const Product& product);
   std::vector<Source*> sources();
+  absl::StatusOr<absl::Cord> Request(int64_t limit,
+                                     const v1::Destination* store_as = nullptr) const;
 
   Source a;
   Source x;
-  std::optional<Source> c;
   Op op = Op::kNone;
-  std::complex<double> alpha;
-  std::complex<double> beta;
-  std::optional<DType> dtype;
+  StatedEpilogue<Source> epilogue;
+  bool deterministic = false;
+};
+
+struct MappingTerms {
+  static constexpr absl::string_view kMethod = "Elementwise";
+  using Response = v1::ElementwiseResponse;
+
+  static absl::StatusOr<MappingTerms> Of(const Mapping& mapping);
+  std::vector<Source*> sources();
+  absl::StatusOr<absl::Cord> Request(int64_t limit,
+                                     const v1::Destination* store_as = nullptr) const;
+
+  Source x;
+  bool transpose = false;
+  StatedEpilogue<Source> epilogue;
+};
+
+struct ChainTerms {
+  static constexpr absl::string_view kMethod = "Chain";
+  using Response = v1::ChainResponse;
+
+  struct Step {
+    std::string matrix;
+    Op op = Op::kNone;
+    StatedEpilogue<Source> epilogue;
+  };
+
+  static absl::StatusOr<ChainTerms> Of(const ProductChain& chain);
+  std::vector<Source*> sources();
+  absl::StatusOr<absl::Cord> Request(int64_t limit,
+                                     const v1::Destination* store_as = nullptr) const;
+
+  std::vector<Step> steps;
+  Source x;
   bool deterministic = false;
 };
 
 absl::StatusOr<v1::Destination> DestinationOf(absl::string_view name, const StoreOptions& options);
 
 // These are TOO_LARGE if the message would take more than `limit` bytes.
-absl::StatusOr<absl::Cord> MultiplyRequest(const Terms& terms, int64_t limit,
-                                           const v1::Destination* store_as = nullptr);
 absl::StatusOr<absl::Cord> ConvertRequest(const Source& source, const Conversion& conversion,
                                           int64_t limit, const v1::Destination* store_as = nullptr);
 absl::StatusOr<absl::Cord> CompressRequest(const Source& source, const Compression& compression,

@@ -17,6 +17,8 @@ class Temporaries {
   Temporaries& operator=(const Temporaries&) = delete;
   ~Temporaries();
 
+  absl::Time deadline() const { return deadline_; }
+
   // "tmp-" and 32 random hexadecimal digits.
   std::string NewName();
 

@@ -29,6 +29,18 @@ int64_t InlineBytes(const Source& source) {
   return array != nullptr ? BytesToSend(*array) : 0;
 }
 
+int64_t InlineBytes(const std::optional<Source>& source) {
+  return source ? InlineBytes(*source) : 0;
+}
+
+// A vector, or a matrix of one row or column, as one row.
+Array AsRow(Array vector) {
+  if (vector.columns() != 1) return vector;
+  vector.strides = {0, LayoutOf(vector).row_stride};
+  vector.shape = {1, vector.rows()};
+  return vector;
+}
+
 // Some items of A are another matrix, whose rows a kernel may add up in another order.
 bool NeedsAllItems(const Terms& terms) {
   const auto* a = std::get_if<Array>(&terms.a);
@@ -55,6 +67,19 @@ int64_t TileBudget(const ServerInfo& server) {
                   server.max_admitted_bytes / kTilesAdmitted);
 }
 
+bool CanBeTiled(const Terms& terms) {
+  const StatedEpilogue<Source>& epilogue = terms.epilogue;
+  const auto is_array = [](const std::optional<Source>& source) {
+    return !source || std::holds_alternative<Array>(*source);
+  };
+  const auto is_fixed = [&](const std::optional<Source>& source) {
+    return is_array(source) || std::get<Reference>(*source).pinned();
+  };
+  return std::holds_alternative<Array>(terms.x) && is_array(epilogue.c) &&
+         is_array(epilogue.scale_per_column) && is_array(epilogue.bias_per_column) &&
+         is_fixed(epilogue.scale_per_row) && is_fixed(epilogue.bias_per_row);
+}
+
 absl::Status CheckHolds(const Outline& y, const Outline& result) {
   if (y.dtype != result.dtype) {
     return Error(reason::kDTypeMismatch, "y is ", NameOf(y.dtype), ", but the result is ",
@@ -75,6 +100,7 @@ TiledProduct::TiledProduct(Terms terms, Outline y, bool a_is_named_batch, const 
       budget_(TileBudget(server)),
       most_items_(y_.items()),
       most_columns_(y_.columns()) {
+  terms_.epilogue.order = Order::kRowMajor;
   PlanTiles();
   tile_ = TileAt(0, 0);
 }
@@ -97,9 +123,15 @@ void TiledProduct::PlanTiles() {
   tile_ = TileAt(0, 0);
   if (!CanCutColumns()) return;
   const Terms first = TermsOf(tile_);
-  const int64_t divided = InlineBytes(first.x) + (first.c ? InlineBytes(*first.c) : 0);
-  most_columns_ = std::min(HowManyFit(y_.columns(), divided, budget_ - InlineBytes(first.a)),
-                           HowManyFit(y_.columns(), result_bytes(most_items_), budget_));
+  const StatedEpilogue<Source>& epilogue = first.epilogue;
+  const int64_t divided = InlineBytes(first.x) + InlineBytes(epilogue.c) +
+                          InlineBytes(epilogue.scale_per_column) +
+                          InlineBytes(epilogue.bias_per_column);
+  const int64_t shared = InlineBytes(first.a) + InlineBytes(epilogue.scale_per_row) +
+                         InlineBytes(epilogue.bias_per_row);
+  most_columns_ =
+      std::min(HowManyFit(y_.columns(), divided, std::max<int64_t>(budget_ - shared, 0)),
+               HowManyFit(y_.columns(), result_bytes(most_items_), budget_));
 }
 
 bool TiledProduct::is_whole() const {
@@ -120,11 +152,15 @@ TiledProduct::Tile TiledProduct::TileAt(int64_t item, int64_t column) const {
 
 Terms TiledProduct::TermsOf(const Tile& tile) const {
   Terms part = terms_;
-  for (Source* source : part.sources()) {
-    auto* array = std::get_if<Array>(source);
-    if (array == nullptr) continue;
-    *array = ItemsOf(*array, tile.items);
-    if (source != &part.a) *array = ColumnsOf(*array, tile.columns);
+  StatedEpilogue<Source>& epilogue = part.epilogue;
+  const auto cut = [&](Source& source) {
+    source = ColumnsOf(ItemsOf(std::get<Array>(source), tile.items), tile.columns);
+  };
+  if (auto* a = std::get_if<Array>(&part.a)) *a = ItemsOf(*a, tile.items);
+  cut(part.x);
+  if (epilogue.c) cut(*epilogue.c);
+  for (std::optional<Source>* vector : {&epilogue.scale_per_column, &epilogue.bias_per_column}) {
+    if (*vector) *vector = ColumnsOf(AsRow(std::get<Array>(**vector)), tile.columns);
   }
   return part;
 }
@@ -140,7 +176,7 @@ absl::StatusOr<absl::Cord> TiledProduct::NextRequest() {
   // Items differ in size, so one tile that is too large says nothing about the next.
   while (true) {
     absl::StatusOr<absl::Cord> request =
-        is_whole() ? MultiplyRequest(terms_, limit_) : MultiplyRequest(TermsOf(tile_), limit_);
+        is_whole() ? terms_.Request(limit_) : TermsOf(tile_).Request(limit_);
     if (request.ok()) return request;
     if (!Halve()) return Located(request.status());
   }

@@ -17,6 +17,10 @@ namespace sparsewire {
 // The most bytes that a tile's request, or its reply, is meant to take.
 int64_t TileBudget(const ServerInfo& server);
 
+// Whether all that a tile needs a part of is an array, and all else but A stays the same
+// throughout.
+bool CanBeTiled(const Terms& terms);
+
 // That the caller's y can take a result.
 absl::Status CheckHolds(const Outline& y, const Outline& result);
 
@@ -24,7 +28,8 @@ absl::Status CheckHolds(const Outline& y, const Outline& result);
 // pins the matrix for the rest. One that is refused as TOO_LARGE is halved and tried again.
 class TiledProduct {
  public:
-  // x and c are arrays, and `y` outlines the result. A named batch has to go with all its items.
+  // The terms pass CanBeTiled, and `y` outlines the result. A named batch has to go with all its
+  // items.
   TiledProduct(Terms terms, Outline y, bool a_is_named_batch, const ServerInfo& server);
 
   bool is_whole() const;

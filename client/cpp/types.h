@@ -72,12 +72,19 @@ struct GetOptions {
   Progress progress;
 };
 
-// y = alpha op(A) x + beta c. Alpha and beta are real unless y is complex, and whole if it is i32.
+// y = epilogue(op(A) x), with the parts of a StatedEpilogue. A View that is left unset is not used.
 struct MultiplyOptions {
   Op op = Op::kNone;
   std::complex<double> alpha = 1;
   std::complex<double> beta = 0;
   View c;  // Not read when beta is 0. It may be y itself.
+  View scale_per_row;
+  View scale_per_column;
+  View bias_per_row;
+  View bias_per_column;
+  Activation activation = Activation::kNone;
+  Gate gate = Gate::kNone;
+  Pairing pairing = Pairing::kInterleaved;
   // The same bits however the call is batched or split, on one release and kind of device.
   bool deterministic = false;
   std::optional<absl::Duration> timeout;

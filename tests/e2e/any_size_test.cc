@@ -60,7 +60,7 @@ TEST_F(AnySize, SplitsAWideXAndItsCInEveryLayout) {
                 stored.version());
       EXPECT_EQ(ExpectRight({a}, {Must(client_.Open("a")), x.array(), op}).version,
                 stored.version());
-      EXPECT_EQ(ExpectRight({a}, {a.array(), x.array(), op, 1, 1, c.array()}).version, "");
+      EXPECT_EQ(ExpectRight({a}, {a.array(), x.array(), op, {1, 1, c.array()}}).version, "");
     }
   }
   EXPECT_EQ(TemporaryPuts(), 0);
@@ -75,7 +75,7 @@ TEST_F(AnySize, GivesADeterministicProductTheSameBitsHoweverItIsSplit) {
                           Product{a, RandomArray({300, 3}, 70, DType::kF32), Op::kTranspose},
                           Product{items, RandomArray({300, 4}, 40, DType::kF32)},
                           Product{Shared(a, 5), RandomArray({310, 20}, {}, DType::kF32)}}) {
-    product.alpha = 0.3;
+    product.epilogue.alpha = 0.3;
     product.deterministic = true;
     const std::string expected = Dump(Must(whole.Multiply(product)).array);
     EXPECT_TRUE(Dump(Must(client_.Multiply(product)).array) == expected) << "inline";
@@ -113,15 +113,15 @@ TEST_F(AnySize, SplitsABatchByItemsInEveryModeAndFormat) {
   const Array xs = RandomArray({30, 4}, 150, kF64);
   const Array c = RandomArray({40, 4}, {}, kF64);
   const Array cs = RandomArray({40, 4}, 150, kF64);
-  ExpectRight({items[0]}, {Put(items[0].array()), xs, Op::kNone, 2, 1, cs});
+  ExpectRight({items[0]}, {Put(items[0].array()), xs, Op::kNone, {2, 1, cs}});
   ExpectRight({items[0]}, {Shared(items[0].array(), 150), Shared(x, 150)});
   const Array padded = Must(Convert(Must(Canonical::From(BatchOf(items))), {.capacity = 1200}));
   ExpectRight(items, {padded, RandomArray({30}, 150, kF64)});
   for (Format format : kFormats) {
     SCOPED_TRACE(NameOf(format));
     const Array a = InFormat(BatchOf(items), format);
-    ExpectRight(items, {a, x, Op::kNone, 2, 1, cs});
-    ExpectRight(items, {a, xs, Op::kNone, 2, 1, c});
+    ExpectRight(items, {a, x, Op::kNone, {2, 1, cs}});
+    ExpectRight(items, {a, xs, Op::kNone, {2, 1, c}});
     ExpectRight(items, {a, cs, Op::kTranspose});
   }
   EXPECT_EQ(TemporaryPuts(), 0);
@@ -130,8 +130,9 @@ TEST_F(AnySize, SplitsABatchByItemsInEveryModeAndFormat) {
 TEST_F(AnySize, SplitsByColumnsAnItemThatIsTooWideOrABatchThatIsNamed) {
   const std::vector<CanonicalCsr> items = RandomItems(3, 40, 30, kF64);
   for (const Operand& a : {Operand(BatchOf(items)), Operand(Put(BatchOf(items)))}) {
-    ExpectRight(items, {a, RandomArray({30, 500}, 3, kF64), Op::kNone, 1, 1,
-                        RandomArray({40, 500}, 3, kF64)});
+    ExpectRight(
+        items,
+        {a, RandomArray({30, 500}, 3, kF64), Op::kNone, {1, 1, RandomArray({40, 500}, 3, kF64)}});
   }
   EXPECT_EQ(TemporaryPuts(), 0);
 }
@@ -143,7 +144,7 @@ TEST_F(AnySize, GoesByNameWhenOneColumnIsTooLong) {
   const Dense x = RandomDense(Layout::ColumnMajor(1000, 2), kF64, 1);
   EXPECT_EQ(Must(MultiplyAndCheck(stored, a, x.view())).version, stored.version());
   EXPECT_OK(MultiplyAndCheck(stored, a, Must(Dense::From(c)).view(), {.op = Op::kTranspose}));
-  ExpectRight({a}, {stored, x.array(), Op::kNone, 1, 1, c});
+  ExpectRight({a}, {stored, x.array(), Op::kNone, {1, 1, c}});
   ExpectRight({a}, {stored, RandomArray({1000}, 2, kF64)});
   EXPECT_EQ(ExpectRight({a}, {a.array(), RandomArray({9000}, {}, kF64), Op::kAdjoint}).version, "");
 
@@ -188,7 +189,7 @@ TEST_F(AnySize, LeavesNoNameBehindAndYAloneWhenItFails) {
 TEST_F(AnySize, RefusesOperandsThatCannotBeCutAlikeOrAResultThatNothingCouldHold) {
   const Matrix a = Put(Diagonal(Vector(100, 2)));
   const Array x = RandomArray({100, 500}, {}, kF64);
-  EXPECT_THAT(client_.Multiply({a, x, Op::kNone, 1, 1, RandomArray({100, 499}, {}, kF64)}),
+  EXPECT_THAT(client_.Multiply({a, x, Op::kNone, {1, 1, RandomArray({100, 499}, {}, kF64)}}),
               Fails(reason::kShapeMismatch, "c is 100 x 499"));
   EXPECT_THAT(client_.Multiply({BatchOf(RandomItems(3, 100, 100, kF64)), Shared(x, 4)}),
               Fails(reason::kShapeMismatch, "x is 4 of"));

@@ -259,6 +259,20 @@ TEST_F(Cli, GivesAComplexResultForAComplexXOnARealMatrix) {
   EXPECT_EQ(Report({"multiply", "a", x, "--store-as", "y"})["dtype"], "c64");
 }
 
+TEST_F(Cli, AppliesScalesBiasesActivationsAndGates) {
+  ASSERT_OK(client_.Put("a", Diagonal({1, -2, 3, 4}, DType::kF32)));
+  const std::string ones = Save("ones.npy", Column({1, 1, 1, 1}, DType::kF64).array());
+  const std::string two = Save("two.npy", Column({2}, DType::kF64).array());
+  ASSERT_OK(client_.Put("b", Column({0, 0, 10, 20}, DType::kF16).array()));
+  EXPECT_EQ(Report({"multiply", "a", ones, "--scale-per-column", two, "--bias-per-row", "stored:b",
+                    "--activation", "relu"})["values"],
+            Json::parse("[[2], [0], [16], [28]]"));
+  EXPECT_EQ(Report({"multiply", "a", ones, "--scale-per-row", ones, "--bias-per-column", two,
+                    "--gate", "reglu", "--pairing", "concatenated"})["values"],
+            Json::parse("[[15], [0]]"));
+  ExpectFailure({"multiply", "a", ones, "--bias-per-row", two}, "has 1 elements, but needs 4");
+}
+
 TEST_F(Cli, MultipliesBatches) {
   const std::string xs =
       Save("xs.npy", {.shape = {2, 1}, .values = Numbers(DType::kF64, {1, 2, 3, 4}), .batch = 2});

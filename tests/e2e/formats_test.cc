@@ -61,8 +61,13 @@ TEST_F(DTypes, MultiplyAsTheirTableSays) {
       for (Op op : kOps) {
         const auto [inner, outer] = op == Op::kNone ? std::pair(310, 120) : std::pair(120, 310);
         ExpectRight({a}, {operand, RandomArray({inner}, {}, of_x), op});
-        ExpectRight({a}, {operand, RandomArray({inner, 5}, {}, of_x), op, alpha, beta,
-                          RandomArray({outer, 5}, {}, of_y), of_y});
+        ExpectRight({a}, {operand,
+                          RandomArray({inner, 5}, {}, of_x),
+                          op,
+                          {.alpha = alpha,
+                           .beta = beta,
+                           .c = RandomArray({outer, 5}, {}, of_y),
+                           .dtype = of_y}});
       }
     }
   }
@@ -81,7 +86,8 @@ TEST_F(DTypes, OfTheResultFollowY) {
 
 TEST_F(DTypes, ThatDoNotGoTogetherAreRefused) {
   const auto product = [&](DType a, DType x, std::optional<DType> y, std::complex<double> alpha) {
-    return client_.Multiply({.a = Diagonal({1}, a), .x = Vec({1}, x), .alpha = alpha, .dtype = y});
+    return client_.Multiply(
+        {.a = Diagonal({1}, a), .x = Vec({1}, x), .epilogue = {.alpha = alpha, .dtype = y}});
   };
   EXPECT_THAT(product(kF32, kF16, {}, 1), Fails(reason::kDTypeMismatch, "f16"));
   EXPECT_THAT(product(kF16, kBF16, {}, 1), Fails(reason::kDTypeMismatch, "bf16"));
@@ -237,13 +243,13 @@ TEST_F(Batches, MultiplyInEveryModeFormatAndOp) {
         const Array xs = RandomArray({inner, 3}, 4, dtype);
         const Array c = RandomArray({outer, 3}, {}, dtype);
         const Array cs = RandomArray({outer, 3}, 4, dtype);
-        ExpectRight({items[0]}, {one, xs, op, 2, -1, cs});
+        ExpectRight({items[0]}, {one, xs, op, {2, -1, cs}});
         ExpectRight({items[0]}, {one, Shared(x, 4), op});
-        ExpectRight({items[0]}, {Shared(one, 4), xs, op, 1, 1, c});
+        ExpectRight({items[0]}, {Shared(one, 4), xs, op, {1, 1, c}});
         for (const Operand& a : many) {
-          ExpectRight(items, {a, x, op, 2, -1, cs});
-          ExpectRight(items, {a, xs, op, 2, -1, c});
-          ExpectRight(items, {a, Shared(x, 4), op, 1, 1, Shared(c, 4)});
+          ExpectRight(items, {a, x, op, {2, -1, cs}});
+          ExpectRight(items, {a, xs, op, {2, -1, c}});
+          ExpectRight(items, {a, Shared(x, 4), op, {1, 1, Shared(c, 4)}});
           ExpectRight(items, {a, RandomArray({inner}, 4, dtype), op});
         }
       }
@@ -296,7 +302,7 @@ TEST_F(Batches, ThatDoNotGoTogetherAreRefused) {
   const Array fewer = RandomArray({2}, 2, kF64);
   Vector y(2);
   EXPECT_THAT(client_.Multiply({a, fewer}), Fails(reason::kShapeMismatch, "3"));
-  EXPECT_THAT(client_.Multiply({.a = a, .x = x, .beta = 1, .c = fewer}),
+  EXPECT_THAT(client_.Multiply({.a = a, .x = x, .epilogue = {.beta = 1, .c = fewer}}),
               Fails(reason::kShapeMismatch, "c"));
   EXPECT_THAT(Put(a).Multiply(Vector(2), y), Fails(reason::kShapeMismatch, "is 3 of 2 x 1"));
   EXPECT_THAT(client_.Multiply({a, Shared(Vec({1, 2}), kMaxBatch + 1)}),
@@ -326,7 +332,7 @@ TEST_F(Names, StandForXAndC) {
   const Matrix c = Put(Vec({100, 200}), "c");
   Put(Vec({-1, -10}), "x");
   const auto with = [&](const Matrix& x) {
-    return client_.Multiply({.a = a, .x = x, .beta = 1, .c = c});
+    return client_.Multiply({.a = a, .x = x, .epilogue = {.beta = 1, .c = c}});
   };
   EXPECT_THAT(ToDoubles(Must(with(x)).array.values), ElementsAre(102, 230));
   EXPECT_THAT(ToDoubles(Must(with(Must(client_.Open("x")))).array.values), ElementsAre(98, 170));

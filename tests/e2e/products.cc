@@ -129,7 +129,7 @@ std::string Dump(const Array& array) {
 absl::Status CheckProduct(const std::vector<CanonicalCsr>& a, const Product& product,
                           const Array& y) {
   const auto& x = std::get<Array>(product.x);
-  Outline expected = {.dtype = product.dtype.value_or(UsualResultDType(x.dtype())),
+  Outline expected = {.dtype = product.epilogue.dtype.value_or(UsualResultDType(x.dtype())),
                       .shape = x.shape,
                       .batch = a.size() > 1 ? std::ssize(a) : x.batch};
   expected.shape[0] = product.op == Op::kNone ? a[0].rows() : a[0].columns();
@@ -138,8 +138,8 @@ absl::Status CheckProduct(const std::vector<CanonicalCsr>& a, const Product& pro
         absl::StrCat("y is ", NameOf(y.dtype()), " ", ShapeText(y.shape, y.batch)));
   }
   for (int64_t item = 0; item < y.items(); ++item) {
-    const Epilogue epilogue = {ToScalar(product.alpha), ToScalar(product.beta),
-                               product.c ? ItemOf(*product.c, item) : View()};
+    const Epilogue epilogue = {ToScalar(product.epilogue.alpha), ToScalar(product.epilogue.beta),
+                               product.epilogue.c ? ItemOf(*product.epilogue.c, item) : View()};
     const ProductCheck check(Apply(product.op, a[item % a.size()]), ItemOf(product.x, item),
                              epilogue, y.dtype());
     RETURN_IF_ERROR(Prefixed(absl::StrCat("item ", item, ": "), check.Verify(ItemOf(y, item))));

@@ -20,7 +20,7 @@ def json_values(text):
         yield value
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/epilogue.md"])
 def test_the_python_examples_run(client, address, page):
     examples, names = blocks(page, "python"), {}
     assert examples

@@ -43,10 +43,10 @@ TEST(CommandLine, ReadsMultiplyWithNegativeScalars) {
   const auto multiply = ParseAs<MultiplyArguments>(
       "multiply web x.npy -o y.npy --transpose --alpha -2 --beta -.5 --c c.npy");
   EXPECT_EQ(multiply.output, "y.npy");
-  EXPECT_EQ(multiply.c, "c.npy");
+  EXPECT_EQ(multiply.epilogue.c, "c.npy");
   EXPECT_EQ(multiply.op, Op::kTranspose);
-  EXPECT_EQ(multiply.alpha, -2.0);
-  EXPECT_EQ(multiply.beta, -0.5);
+  EXPECT_EQ(multiply.epilogue.alpha, -2.0);
+  EXPECT_EQ(multiply.epilogue.beta, -0.5);
 }
 
 TEST(CommandLine, ReadsConvert) {
@@ -125,6 +125,9 @@ TEST(CommandLine, NamesWhatIsWrong) {
       {"rm web extra", "extra"},
       {"get web", "--output is required"},
       {"multiply web x.npy --beta 2", "--beta requires --c"},
+      {"multiply web x.npy --activation swish", "one of relu|relu_sq|gelu"},
+      {"multiply web x.npy --gate glu --activation relu", "excludes"},
+      {"multiply web x.npy --pairing concatenated", "--pairing requires --gate"},
       {"multiply web x.npy --alpha two", "--alpha"},
       {"load web --concurrency 0", "\"0\" is not a whole number from 1 to 10000"},
       {"load web --duration soon", "\"soon\" is not a duration"},

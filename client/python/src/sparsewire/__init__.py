@@ -6,6 +6,7 @@ Start from `connect`, or from `sparsewire.aio.connect` under asyncio.
 from sparsewire import aio
 from sparsewire._array import Array, Batch
 from sparsewire._blocking import Client, Matrix, connect
+from sparsewire._chain import Step
 from sparsewire._compression import Compressed
 from sparsewire._error import Error
 from sparsewire._records import (
@@ -36,6 +37,7 @@ __all__ = [
     "NameInfo",
     "PlanInfo",
     "ServerInfo",
+    "Step",
     "Structure",
     "VersionInfo",
     "aio",

@@ -2,29 +2,37 @@
 
 import builtins
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Generic, Unpack
 
 from numpy.typing import DTypeLike
 
 from sparsewire import (
     _catalog,
+    _chain,
     _compression,
     _conversion,
     _dtypes,
     _multiplication,
     _names,
+    _pipeline,
     _records,
 )
 from sparsewire._array import Array, Format, Layout
 from sparsewire._catalog import Destination, Named
+from sparsewire._chain import Step
 from sparsewire._channel import Channel, call
 from sparsewire._compression import Pruning
 from sparsewire._conversion import Conversion, ConversionOptions
+from sparsewire._dtypes import Numbers
+from sparsewire._epilogue import Epilogue, EpilogueOptions
 from sparsewire._error import invalid
 from sparsewire._matrix import BaseMatrix, MatrixT, dense_operand_of, source_of
-from sparsewire._multiplication import ProductOptions
+from sparsewire._multiplication import DeliveryOptions, ElementwiseOptions, ProductOptions
 from sparsewire._packing import pack
+from sparsewire._pipeline import Pipeline
 from sparsewire._product import OPS, Op, Product
 from sparsewire._records import CallInfo, Description, NameInfo, ServerInfo
 from sparsewire._steps import Steps, ask
@@ -84,6 +92,45 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
         if op not in OPS:
             raise invalid("INVALID_FIELD", f"op {op!r} is not one of {', '.join(OPS)}")
         result, _ = yield from self._multiply(source_of("a", a), op, False, x, **options)
+        return result
+
+    @call
+    def chain(
+        self,
+        steps: Sequence[Step],
+        x: Any,
+        *,
+        deterministic: bool = False,
+        timeout: float | None = None,
+        **options: Unpack[DeliveryOptions],
+    ) -> Steps[Any]:
+        """Multiplies x by each Step in turn, in one call. The keywords are as in Matrix.multiply.
+
+        Only x is cast, so each step's result must have a dtype that the next matrix takes.
+        """
+        compute = partial(_chain.chain, tuple(steps), dense_operand_of("x", x), deterministic)
+        result, _ = yield from self._deliver(compute, **options)
+        return result
+
+    @call
+    def elementwise(
+        self, x: Any, *, timeout: float | None = None, **options: Unpack[ElementwiseOptions]
+    ) -> Steps[Any]:
+        """As Matrix.multiply, with x in place of the product: `alpha * x + beta * c` and so on.
+
+        x is dense: an array with any strides, a Batch, a Matrix or its .T. Integers other than i8
+        and i32 become f64.
+        """
+        transpose = isinstance(x, BaseMatrix) and x._op == "transpose"
+        operand = dense_operand_of("x", x.T if transpose else x)
+
+        def compute(
+            destination: Destination | None, room: int, **rest: Unpack[EpilogueOptions]
+        ) -> Steps[tuple[Numbers | Named, CallInfo]]:
+            pipeline = Pipeline(operand, [Epilogue.of(rest, dense_operand_of)], (), transpose)
+            return _pipeline.run(pipeline, destination, room)
+
+        result, _ = yield from self._deliver(compute, **options)
         return result
 
     @call
@@ -219,30 +266,29 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
         conjugate: bool,
         x: Any,
         *,
-        alpha: complex = 1,
-        beta: complex = 0,
-        c: Any = None,
-        dtype: DTypeLike | None = None,
         deterministic: bool = False,
+        **options: Unpack[ElementwiseOptions],
+    ) -> Steps[tuple[Any, CallInfo]]:
+        def compute(
+            destination: Destination | None, room: int, **rest: Unpack[EpilogueOptions]
+        ) -> Steps[tuple[Numbers | Named, CallInfo]]:
+            epilogue = Epilogue.of(rest, dense_operand_of)
+            product = Product(a, op, dense_operand_of("x", x), epilogue, deterministic)
+            return _multiplication.multiply(product, conjugate, destination, room)
+
+        return self._deliver(compute, **options)
+
+    def _deliver(
+        self,
+        compute: Callable[..., Steps[tuple[Numbers | Named, CallInfo]]],
         store_as: str | None = None,
         stage: bool = False,
         if_generation: int | None = None,
         with_info: bool = False,
+        **rest: Any,
     ) -> Steps[tuple[Any, CallInfo]]:
+        """Runs `compute(destination, room, **rest)`. Gives what was asked for, and the info."""
         destination = _catalog.optional_destination(store_as, stage, if_generation)
-        if beta != 0 and c is None:
-            raise invalid("INVALID_FIELD", f"beta is {beta}, so c is needed")
-        product = Product(
-            a,
-            op,
-            dense_operand_of("x", x),
-            complex(alpha),
-            complex(beta),
-            None if beta == 0 else dense_operand_of("c", c),
-            None if dtype is None else _dtypes.parse(dtype),
-            deterministic,
-        )
-        room = yield from self._room()
-        y, info = yield from _multiplication.multiply(product, conjugate, destination, room)
+        y, info = yield from compute(destination, (yield from self._room()), **rest)
         result = self._handle(y) if isinstance(y, Named) else y
         return (result, info) if with_info else result, info

@@ -104,9 +104,13 @@ class BaseMatrix(Generic[Channel, MatrixT]):
     ) -> Steps[Any]:
         """`alpha * A @ x + beta * c` in `dtype`, as a NumPy array.
 
-        x and c are dense: arrays, Batches or Matrices. If A or x is a batch, the first axis of the
-        result counts items. With `store_as`, the result becomes a version of that name, as in put,
-        and comes back as a Matrix. `with_info` returns it in a pair with a CallInfo.
+        `scale_per_row` and `scale_per_column` also scale the product, `bias_per_row` and
+        `bias_per_column` are added, and then comes an `activation`, or a `gate`, which halves the
+        rows by its `pairing`. `order="F"` gives each item column-major.
+
+        x, c and the vectors are dense: arrays, Batches or Matrices. If A or x is a batch, the first
+        axis of the result counts items. With `store_as`, the result becomes a version of that name,
+        as in put, and comes back as a Matrix. `with_info` returns it in a pair with a CallInfo.
         `deterministic` gives the same bits however the call is batched or split.
         """
         return self._multiply(x, options)

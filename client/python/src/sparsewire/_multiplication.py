@@ -1,34 +1,40 @@
 """Products as callers state them: the casts, and the two kinds that the server does not have."""
 
 from dataclasses import replace
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from sparsewire import _catalog, _dtypes, _splitting
+from sparsewire import _catalog, _dtypes, _pipeline, _splitting
 from sparsewire._catalog import Destination, Named
 from sparsewire._dense import Dense
 from sparsewire._dtypes import Numbers
+from sparsewire._epilogue import EpilogueOptions
 from sparsewire._error import invalid
+from sparsewire._pipeline import Pipeline
 from sparsewire._product import Product
 from sparsewire._records import CallInfo
 from sparsewire._steps import Steps
 from sparsewire._unpacking import numbers_of
 
 
-class ProductOptions(TypedDict, total=False):
-    """The keywords of multiply."""
+class DeliveryOptions(TypedDict, total=False):
+    """The keywords that say where a result goes."""
 
-    alpha: complex
-    beta: complex
-    c: Any
-    dtype: DTypeLike | None
-    deterministic: bool
     store_as: str | None
     stage: bool
     if_generation: int | None
     with_info: bool
+
+
+class ElementwiseOptions(EpilogueOptions, DeliveryOptions):
+    """The keywords of elementwise."""
+
+
+class ProductOptions(ElementwiseOptions, total=False):
+    """The keywords of multiply."""
+
+    deterministic: bool
 
 
 def multiply(
@@ -36,7 +42,7 @@ def multiply(
 ) -> Steps[tuple[Numbers | Named, CallInfo]]:
     """With `conjugate`, the matrix is conjugated but not transposed."""
     if conjugate if _dtypes.is_complex(product.a.dtype) else _dtypes.is_complex(product.x.dtype):
-        return (yield from _finished_here(product, destination, room))
+        return (yield from _in_two_parts(product, destination, room))
     product = _with_casts(product)
     if destination:
         return (yield from _splitting.store(product, destination, room))
@@ -44,34 +50,39 @@ def multiply(
 
 
 def _with_casts(product: Product) -> Product:
-    x, c = product.x, product.c
+    x = product.x
     if isinstance(x, Dense):
-        product = replace(product, x=x.cast("x", _dtypes.for_x(x.dtype, product.a.dtype)))
-    if isinstance(c, Dense):
-        product = replace(product, c=c.cast("c", product.result_dtype))
-    return product
+        x = x.cast("x", _dtypes.for_x(x.dtype, product.a.dtype))
+    return replace(product, x=x, epilogue=product.epilogue.for_x(x.dtype))
 
 
-def _finished_here(
+def _in_two_parts(
     product: Product, destination: Destination | None, room: int
 ) -> Steps[tuple[Numbers | Named, CallInfo]]:
-    """A complex product for which the server has only op(A) x to give."""
+    """A complex product for which the server has only op(A) x to give, and then the epilogue."""
     a_dtype = _dtypes.for_x(product.x.dtype, product.a.dtype)
     dtype = _dtypes.C128 if a_dtype in (_dtypes.F64, _dtypes.C128) else _dtypes.C64
-    if product.dtype is not None and product.dtype != dtype:
-        raise invalid("DTYPE_MISMATCH", f"dtype is {product.dtype}, but this product gives {dtype}")
-    product.check_c()
+    epilogue, batched = product.epilogue, product.batch is not None
+    if epilogue.dtype is not None and epilogue.dtype != dtype:
+        raise invalid(
+            "DTYPE_MISMATCH", f"dtype is {epilogue.dtype}, but this product gives {dtype}"
+        )
+    product.check_cut_operands()
     x = (yield from _in_memory("x", product.x)).cast("x", dtype)
     through = _conjugated if _dtypes.is_complex(product.a.dtype) else _as_real_columns
     y, info = yield from through(product, x, room)
-    if product.alpha != 1:
-        y *= product.alpha
-    if product.c is not None:
-        y += product.beta * (yield from _in_memory("c", product.c)).cast("c", dtype).numbers
-    if destination is None:
-        return y, info
-    array = Dense(y, product.batch is not None).pack()
-    return (yield from _catalog.put(destination, array, room)), info
+    if isinstance(epilogue.c, Named):
+        epilogue = epilogue.with_operands(c=(yield from _in_memory("c", epilogue.c)))
+    if destination or not epilogue.is_plain_sum:
+        finish = Pipeline(Dense(y, batched), [epilogue])
+        result, _ = yield from _pipeline.run(finish, destination, room)
+        return result, info
+    # This much is not worth sending y back for.
+    if epilogue.alpha != 1:
+        y *= epilogue.alpha
+    if isinstance(epilogue.c, Dense):
+        y += epilogue.beta * epilogue.c.cast("c", dtype).numbers
+    return epilogue.arrange(y, batched), info
 
 
 def _conjugated(product: Product, x: Dense, room: int) -> Steps[tuple[Numbers, CallInfo]]:

@@ -1,14 +1,15 @@
 """One product, and the one RPC that serves it if it fits in a message."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from sparsewire import _dtypes, _operand, _records, _wire
+from sparsewire import _operand, _records, _wire
 from sparsewire._array import Array
 from sparsewire._catalog import Destination, Named
 from sparsewire._dense import Dense
 from sparsewire._dtypes import Dtype, Numbers
+from sparsewire._epilogue import PER_COLUMN, Epilogue
 from sparsewire._error import invalid
 from sparsewire._records import CallInfo
 from sparsewire._steps import Steps, ask
@@ -26,15 +27,12 @@ OPS: dict[Op, array_pb2.Op] = {
 
 @dataclass(frozen=True)
 class Product:
-    """alpha op(a) x + beta c."""
+    """epilogue(op(a) x)."""
 
     a: Named | Array
     op: Op
     x: Named | Dense
-    alpha: complex = 1
-    beta: complex = 0
-    c: Named | Dense | None = None
-    dtype: Dtype | None = None
+    epilogue: Epilogue = field(default_factory=Epilogue)
     deterministic: bool = False
 
     def plain(self, x: Dense) -> "Product":
@@ -43,7 +41,7 @@ class Product:
 
     @property
     def result_dtype(self) -> Dtype:
-        return self.dtype or (_dtypes.I32 if self.x.dtype == _dtypes.I8 else self.x.dtype)
+        return self.epilogue.result_dtype(self.x.dtype)
 
     @property
     def batch(self) -> int | None:
@@ -51,30 +49,37 @@ class Product:
 
     @property
     def item_shape(self) -> tuple[int, ...]:
-        """Of the result. A stored vector counts as one column."""
+        """Before any gate. A stored vector counts as one column."""
         rows, columns, *_ = (*self.a.shape, 1, 1)
         return (rows if self.op == "none" else columns, *self.x.shape[1:])
 
     @property
     def result_shape(self) -> tuple[int, ...]:
-        return self.item_shape if self.batch is None else (self.batch, *self.item_shape)
+        rows, *columns = self.item_shape
+        item = (rows // 2 if self.epilogue.gate else rows, *columns)
+        return item if self.batch is None else (self.batch, *item)
 
     @property
     def request_bytes(self) -> int:
-        return _operand.request_bytes(self.a, self.x, self.c)
+        return _operand.request_bytes(self.a, self.x, *self.epilogue.operands.values())
 
     @property
     def reply_bytes(self) -> int:
         return math.prod(self.result_shape) * self.result_dtype.itemsize
 
-    def check_c(self) -> None:
-        """For a c that the server will not see whole."""
-        c = self.c
+    def check_cut_operands(self) -> None:
+        """For those that the server will not see whole."""
+        c = self.epilogue.c
         if c is not None and (c.shape != self.item_shape or c.batch not in (None, self.batch)):
             shape = c.shape if c.batch is None else (c.batch, *c.shape)
-            raise invalid(
-                "SHAPE_MISMATCH", f"c has shape {shape}, but the result has {self.result_shape}"
-            )
+            needed = self.item_shape if self.batch is None else (self.batch, *self.item_shape)
+            raise invalid("SHAPE_MISMATCH", f"c has shape {shape}, but the product has {needed}")
+        columns = math.prod(self.item_shape[1:])
+        for key in PER_COLUMN:
+            vector = self.epilogue.operands.get(key)
+            shapes = ((columns,), (columns, 1), (1, columns))
+            if vector is not None and (vector.shape not in shapes or vector.batch is not None):
+                raise invalid("SHAPE_MISMATCH", f"{key} must be one vector of {columns} elements")
 
 
 def fetch(product: Product) -> Steps[tuple[Numbers, CallInfo]]:
@@ -96,14 +101,7 @@ def _ask(
         a=_operand.encode(product.a, payloads),
         op=OPS[product.op],
         x=_operand.encode(product.x, payloads),
-        epilogue=compute_pb2.Epilogue(
-            alpha=product.alpha.real,
-            alpha_imag=product.alpha.imag,
-            beta=product.beta.real,
-            beta_imag=product.beta.imag,
-            c=None if product.c is None else _operand.encode(product.c, payloads),
-            dtype=_dtypes.CODES[product.result_dtype] if product.dtype else None,
-        ),
+        epilogue=product.epilogue.encode(payloads),
         deterministic=product.deterministic,
         store_as=_operand.encode_destination(destination),
     )

@@ -42,8 +42,11 @@ def in_rows(array: Array) -> Array:
 
 
 def numbers_of(dense: Array) -> Numbers:
-    """With a first axis for the items of a batch. The server sends every dense array row-major."""
-    return dense.values.reshape(dense.shape if dense.batch is None else (dense.batch, *dense.shape))
+    """With a first axis for the items of a batch. From a server, strides mean column-major."""
+    items = () if dense.batch is None else (dense.batch,)
+    if dense.strides:
+        return dense.values.reshape(*items, *dense.shape[::-1]).swapaxes(-1, -2)
+    return dense.values.reshape(*items, *dense.shape)
 
 
 def _item(array: Array, batch: int, index: int) -> Array:

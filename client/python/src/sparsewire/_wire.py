@@ -117,6 +117,7 @@ def decode_array(message: array_pb2.Array, payloads: Sequence[memoryview]) -> Ar
     return Array(
         format=decode_format(message.format),
         shape=tuple(message.shape),
+        strides=tuple(message.strides),
         block_shape=tuple(message.block_shape),
         entries=tuple(message.entries),
         batch=message.batch if message.HasField("batch") else None,

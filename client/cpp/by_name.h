@@ -1,0 +1,57 @@
+// How a call on Terms, ChainTerms or MappingTerms is made when it will not fit in its messages.
+#pragma once
+
+#include <utility>
+
+#include "client/cpp/requests.h"
+#include "client/cpp/session.h"
+#include "client/cpp/temporaries.h"
+
+namespace sparsewire {
+
+// Has the server keep the result. The operands get temporary names if the request is too large.
+template <typename AnyTerms>
+absl::StatusOr<typename AnyTerms::Response> StoreAs(Session& session, AnyTerms& terms,
+                                                    const v1::Destination& destination,
+                                                    Temporaries& temporaries) {
+  const int64_t limit = session.server.max_message_bytes;
+  absl::StatusOr<absl::Cord> request = terms.Request(limit, &destination);
+  if (!request.ok()) {
+    for (Source* source : terms.sources()) RETURN_IF_ERROR(temporaries.Put(*source));
+    request = terms.Request(limit, &destination);
+  }
+  typename AnyTerms::Response response;
+  RETURN_IF_ERROR(
+      session.Send(AnyTerms::kMethod, std::move(request), response, temporaries.deadline())
+          .status());
+  return response;
+}
+
+// The result goes under a temporary name too, and comes back row-major.
+template <typename AnyTerms>
+absl::StatusOr<Result> FetchByName(Session& session, AnyTerms& terms, Temporaries& temporaries) {
+  ASSIGN_OR_RETURN(const v1::Destination y, DestinationOf(temporaries.NewName(), {}));
+  ASSIGN_OR_RETURN(const auto response, StoreAs(session, terms, y, temporaries));
+  ASSIGN_OR_RETURN(Result result, temporaries.Get(y.name()));
+  return Result{std::move(result.array), Decode(response.info())};
+}
+
+inline absl::StatusOr<Result> InOrder(absl::StatusOr<Result> result, Order order) {
+  RETURN_IF_ERROR(result.status());
+  ASSIGN_OR_RETURN(const Dense dense, BlameServer(Dense::From(std::move(result->array))));
+  return Result{InOrder(dense, order), std::move(result->info)};
+}
+
+// Returns the version that was stored.
+template <typename AnyTerms>
+absl::StatusOr<std::string> StoreUnder(Session& session, absl::string_view name,
+                                       absl::StatusOr<AnyTerms> terms,
+                                       const StoreOptions& options) {
+  ASSIGN_OR_RETURN(const v1::Destination destination, DestinationOf(name, options));
+  RETURN_IF_ERROR(terms.status());
+  Temporaries temporaries(session, session.TransferDeadline(options.timeout));
+  ASSIGN_OR_RETURN(const auto response, StoreAs(session, *terms, destination, temporaries));
+  return response.stored().version().version();
+}
+
+}  // namespace sparsewire
