@@ -266,10 +266,10 @@ TEST_F(Cli, AppliesScalesBiasesActivationsAndGates) {
   ASSERT_OK(client_.Put("b", Column({0, 0, 10, 20}, DType::kF16).array()));
   EXPECT_EQ(Report({"multiply", "a", ones, "--scale-per-column", two, "--bias-per-row", "stored:b",
                     "--activation", "relu"})["values"],
-            Json::parse("[[2], [0], [16], [28]]"));
+            Json::parse("[2, 0, 16, 28]"));
   EXPECT_EQ(Report({"multiply", "a", ones, "--scale-per-row", ones, "--bias-per-column", two,
                     "--gate", "reglu", "--pairing", "concatenated"})["values"],
-            Json::parse("[[15], [0]]"));
+            Json::parse("[15, 0]"));
   ExpectFailure({"multiply", "a", ones, "--bias-per-row", two}, "has 1 elements, but needs 4");
 }
 
