@@ -33,14 +33,12 @@ std::vector<Kernel> TwoFourKernels(const Backend& backend) {
   return kernels;
 }
 
-// Those, and the default that a planner must have. All the kernels if there are none.
+// Those, and the defaults that a planner must have. All the kernels if there are none.
 std::vector<Kernel> EntrantsForWideX(const Backend& backend) {
   const std::span<const Kernel> all = backend.kernels();
   std::vector<Kernel> kernels = TwoFourKernels(backend);
   if (kernels.empty()) return {all.begin(), all.end()};
-  kernels.push_back(*std::ranges::find_if(all, [](const Kernel& each) {
-    return each.instant && each.Fits(1) && each.Fits(kMaxExtent);
-  }));
+  std::ranges::copy_if(all, std::back_inserter(kernels), &Kernel::instant);
   return kernels;
 }
 
