@@ -8,11 +8,29 @@
 namespace sparsewire::sliced {
 namespace {
 
+struct RowCensus {
+  int32_t empty;
+  int32_t longest;
+};
+
+RowCensus CountRows(Builder& builder, Pattern pattern) {
+  RowCensus* census = builder.Filled(builder.Scratch<RowCensus>(1), 0).data();
+  builder.ForEach(pattern.rows, [=] __device__(int64_t row) {
+    const int32_t length = pattern.Length(row);
+    if (length == 0) atomicAdd(&census->empty, 1);
+    if (length > census->longest) atomicMax(&census->longest, length);
+  });
+  return builder.Read(census);
+}
+
 // Each cut costs a partial sum, but there must be enough pieces for the 270,000 threads of a large
-// GPU, and short ones share more of x with their neighbours.
-int32_t LongestPiece(int64_t entries) {
+// GPU, and short ones share more of x with their neighbours. The first cut also costs a second
+// launch, which takes longer than a small product.
+int32_t LongestPiece(int64_t entries, int32_t longest_row) {
   constexpr int64_t kPiecesWanted = 1 << 18;
-  return RoundUp(std::clamp<int64_t>(entries / kPiecesWanted, 32, 128), kEntriesPerStep);
+  constexpr int32_t kMost = 128;
+  if (longest_row <= kMost) return kMost;
+  return RoundUp(std::clamp<int64_t>(entries / kPiecesWanted, 32, kMost), kEntriesPerStep);
 }
 
 // The pieces as the slices take them.
@@ -30,14 +48,6 @@ struct Order {
     return pieces[positions != nullptr ? positions[index] : index];
   }
 };
-
-int64_t CountEmptyRows(Builder& builder, Pattern pattern) {
-  int32_t* count = builder.Filled(builder.Scratch<int32_t>(1), 0).data();
-  builder.ForEach(pattern.rows, [=] __device__(int64_t row) {
-    if (pattern.Length(row) == 0) atomicAdd(count, 1);
-  });
-  return builder.Read(count);
-}
 
 // Full pieces come first, because they take longest. Ordered by their first column, all that run at
 // one time read the same part of x. The others are sorted by length only within windows, which
@@ -118,13 +128,13 @@ void Fill(Builder& builder, Pattern pattern, const Word* values, Order order,
 std::optional<Matrix> LayOut(Builder& builder, const ResidentCsr& a) {
   const Pattern pattern(a);
   const CodedValues values = CodeValues(builder, a);
-  const int32_t longest = LongestPiece(a.entries);
+  const RowCensus rows = CountRows(builder, pattern);
+  const int32_t longest = LongestPiece(a.entries, rows.longest);
   const Pieces pieces = CutIntoPieces(builder, a, longest, Cutting::kRuns);
   // Clearing y takes less than a thread for each row, when most have nothing to do.
-  const int64_t empty_rows = CountEmptyRows(builder, pattern);
-  const bool omit_empty = empty_rows > a.rows * 3 / 4 && empty_rows < a.rows;
+  const bool omit_empty = rows.empty > a.rows * 3 / 4 && rows.empty < a.rows;
   const Order sorted =
-      SortPieces(builder, pattern, pieces.list, longest, omit_empty ? empty_rows : 0);
+      SortPieces(builder, pattern, pieces.list, longest, omit_empty ? rows.empty : 0);
   const Order natural = {pieces.list.data(), nullptr, sorted.count};
 
   const auto slices = builder.Keep<Slice>(natural.slice_count());
