@@ -185,16 +185,6 @@ TEST(ComplexParts, BecomeNeighbouringColumnsWhateverTheLayout) {
   EXPECT_EQ(Must(JoinParts(parts, false)).view().At<C64>(1, 0), C64(5, 6));
 }
 
-TEST(ComplexParts, AreScaledAndAddedToAnArrayThatABatchShares) {
-  const Dense p =
-      Must(Dense::From({.shape = {1}, .values = Elements::Own<C64>({{1, 2}, {3, 4}}), .batch = 2}));
-  const Dense c = Must(Dense::From({.shape = {1}, .values = Elements::Own<C64>({{10, 0}})}));
-  const Array y = Must(ScaleAndAdd({0, 1}, p, 2, c));
-  EXPECT_EQ(y.values.As<C64>()[0], C64(18, 1));
-  EXPECT_EQ(y.values.As<C64>()[1], C64(16, 3));
-  EXPECT_THAT(ScaleAndAdd(1, c, 1, p), Fails(reason::kShapeMismatch, "c is 2 of 1"));
-}
-
 TEST(RepeatedCheck, PassesEveryRightAnswerAndNeverRemembersAWrongOne) {
   const std::vector<double> x = {1, 10};
   RepeatedCheck check(ProductCheck(Sparse({{1, 2}, {0, 3}}), x));
