@@ -58,6 +58,32 @@ absl::Status WriteAndStartFlushing(int file, absl::string_view bytes, const fs::
   return WriteAll(file, bytes, path);
 }
 
+// Has `fill` write a temporary file, which then takes the place of `path`.
+absl::Status Replace(const fs::path& path, Durability durability,
+                     absl::FunctionRef<absl::Status(int file)> fill) {
+  std::error_code failure;
+  const fs::path target = fs::weakly_canonical("." / path, failure);
+  if (failure) return Cannot("write", path, failure.value());
+
+  const fs::path partial = PartialFileBeside(target);
+  const int file = open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+  if (file < 0) return Cannot("write", path);
+  absl::Cleanup remove_partial = [&] { unlink(partial.c_str()); };
+  absl::Cleanup close_file = [file] { close(file); };
+
+  RETURN_IF_ERROR(InheritPermissions(file, path));
+  const bool synced = durability == Durability::kSynced;
+  RETURN_IF_ERROR(fill(file));
+  if (synced && fsync(file) != 0) return Cannot("write", path);
+  // A network file system may report a full disk no sooner than at close.
+  std::move(close_file).Cancel();
+  if (close(file) != 0 || rename(partial.c_str(), target.c_str()) != 0) {
+    return Cannot("write", path);
+  }
+  std::move(remove_partial).Cancel();
+  return synced ? SyncDirectory(target.parent_path()) : absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<int64_t> SizeOfFile(const fs::path& path) {
@@ -68,24 +94,39 @@ absl::StatusOr<int64_t> SizeOfFile(const fs::path& path) {
 }
 
 absl::StatusOr<Buffer> ReadFile(const fs::path& path) {
-  // Without O_NONBLOCK, opening a pipe would wait for a writer.
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file < 0) return Cannot("read", path);
-  const absl::Cleanup close_file = [file] { close(file); };
-  struct stat about {};
-  if (fstat(file, &about) != 0) return Cannot("read", path);
-  if (!S_ISREG(about.st_mode)) return NotRegular(path);
+  ASSIGN_OR_RETURN(const RandomAccessFile file, RandomAccessFile::Open(path));
+  return file.Read(0, file.size());
+}
 
-  const Buffer bytes = Buffer::Allocate(about.st_size);
-  int64_t filled = 0;
-  while (filled < bytes.size()) {
-    const ssize_t count =
-        TEMP_FAILURE_RETRY(read(file, bytes.data() + filled, bytes.size() - filled));
-    if (count < 0) return Cannot("read", path);
-    if (count == 0) break;
+absl::StatusOr<RandomAccessFile> RandomAccessFile::Open(const fs::path& path) {
+  // Without O_NONBLOCK, opening a pipe would wait for a writer.
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return Cannot("read", path);
+  RandomAccessFile file;
+  file.path_ = path;
+  file.descriptor_.reset(new int(descriptor), [](const int* owned) {
+    close(*owned);
+    delete owned;
+  });
+  struct stat about {};
+  if (fstat(descriptor, &about) != 0) return Cannot("read", path);
+  if (!S_ISREG(about.st_mode)) return NotRegular(path);
+  file.size_ = about.st_size;
+  return file;
+}
+
+absl::StatusOr<Buffer> RandomAccessFile::Read(int64_t offset, int64_t size) const {
+  const Buffer bytes = Buffer::Allocate(size);
+  for (int64_t filled = 0; filled < size;) {
+    const ssize_t count = TEMP_FAILURE_RETRY(
+        pread(*descriptor_, bytes.data() + filled, size - filled, offset + filled));
+    if (count < 0) return Cannot("read", path_);
+    if (count == 0) {
+      return Error(reason::kInvalidFile, Quoted(path_.native()), " was cut short as it was read");
+    }
     filled += count;
   }
-  return bytes.Slice(0, filled);
+  return bytes;
 }
 
 absl::Status Pour(const absl::Cord& bytes, ByteSink sink) {
@@ -100,28 +141,20 @@ absl::Status WriteFile(const fs::path& path, const absl::Cord& bytes, Durability
 
 absl::Status WriteFile(const fs::path& path, absl::FunctionRef<absl::Status(ByteSink)> produce,
                        Durability durability) {
-  std::error_code failure;
-  const fs::path target = fs::weakly_canonical("." / path, failure);
-  if (failure) return Cannot("write", path, failure.value());
+  const auto put = durability == Durability::kSynced ? WriteAndStartFlushing : WriteAll;
+  return Replace(path, durability, [&](int file) {
+    return produce([&](absl::string_view bytes) { return put(file, bytes, path); });
+  });
+}
 
-  const fs::path partial = PartialFileBeside(target);
-  const int file = open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
-  if (file < 0) return Cannot("write", path);
-  absl::Cleanup remove_partial = [&] { unlink(partial.c_str()); };
-  absl::Cleanup close_file = [file] { close(file); };
-
-  RETURN_IF_ERROR(InheritPermissions(file, path));
-  const bool synced = durability == Durability::kSynced;
-  const auto put = synced ? WriteAndStartFlushing : WriteAll;
-  RETURN_IF_ERROR(produce([&](absl::string_view bytes) { return put(file, bytes, path); }));
-  if (synced && fsync(file) != 0) return Cannot("write", path);
-  // A network file system may report a full disk no sooner than at close.
-  std::move(close_file).Cancel();
-  if (close(file) != 0 || rename(partial.c_str(), target.c_str()) != 0) {
-    return Cannot("write", path);
-  }
-  std::move(remove_partial).Cancel();
-  return synced ? SyncDirectory(target.parent_path()) : absl::OkStatus();
+absl::Status WriteFileInAnyOrder(const fs::path& path,
+                                 absl::FunctionRef<absl::Status(PlacedByteSink)> produce) {
+  return Replace(path, Durability::kCached, [&](int file) {
+    return produce([&](int64_t offset, absl::string_view bytes) {
+      return lseek(file, offset, SEEK_SET) < 0 ? Cannot("write", path)
+                                               : WriteAll(file, bytes, path);
+    });
+  });
 }
 
 absl::Status SyncDirectory(const fs::path& directory) {

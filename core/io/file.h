@@ -1,8 +1,9 @@
-// Whole files in and out. Errors name the path, and have the code that fits the system's errno.
+// Files in and out. Errors name the path, and have the code that fits the system's errno.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -17,6 +18,26 @@ absl::StatusOr<int64_t> SizeOfFile(const std::filesystem::path& path);
 
 // All of a regular file, aligned to a cache line. NotFound if there is no such file.
 absl::StatusOr<Buffer> ReadFile(const std::filesystem::path& path);
+
+// A regular file that is read a part at a time. Copies share it, and it stays the same file even if
+// its path is given to another.
+class RandomAccessFile {
+ public:
+  static absl::StatusOr<RandomAccessFile> Open(const std::filesystem::path& path);
+
+  const std::filesystem::path& path() const { return path_; }
+  int64_t size() const { return size_; }  // When it was opened.
+
+  // Exactly `size` bytes, aligned to a cache line.
+  absl::StatusOr<Buffer> Read(int64_t offset, int64_t size) const;
+
+ private:
+  RandomAccessFile() = default;
+
+  std::filesystem::path path_;
+  std::shared_ptr<const int> descriptor_;
+  int64_t size_ = 0;
+};
 
 enum class Durability : bool {
   kCached,  // The file survives the process.
@@ -43,6 +64,13 @@ absl::Status Pour(const absl::Cord& bytes, ByteSink sink);
 absl::Status WriteFile(const std::filesystem::path& path,
                        absl::FunctionRef<absl::Status(ByteSink)> produce,
                        Durability durability = Durability::kCached);
+
+// Takes bytes for any place in a file.
+using PlacedByteSink = absl::FunctionRef<absl::Status(int64_t offset, absl::string_view)>;
+
+// As WriteFile above, for pieces that come in any order.
+absl::Status WriteFileInAnyOrder(const std::filesystem::path& path,
+                                 absl::FunctionRef<absl::Status(PlacedByteSink)> produce);
 
 // Makes the creations, renamings and removals in a directory survive a power cut.
 absl::Status SyncDirectory(const std::filesystem::path& directory);

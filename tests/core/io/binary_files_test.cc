@@ -402,7 +402,8 @@ TEST(SafetensorsFile, NamesTheRuleThatIsBroken) {
       {first + Entry("a", "[1]", "[4,8]"), "repeats the key \"a\""},
       {R"("__metadata__":{"k":"1","k":"2"})", "repeats the key \"k\""},
       {R"("__metadata__":{"k":1})", "must map strings to strings"},
-      {R"("a":{"dtype":"F8_E4M3"})", "dtype \"F8_E4M3\" is not supported"},
+      {R"("a":{"dtype":"STRING"})", "dtype \"STRING\" is not supported"},
+      {R"("a":{"dtype":"F8_E4M3","shape":[8],"data_offsets":[0,8]})", "\"F8_E4M3\" is not"},
       {R"("a":7)", "dtype must be a string"},
       {R"("a")", "not a JSON object"},
   };
