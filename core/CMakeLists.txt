@@ -4,7 +4,7 @@ sparsewire_library(core
           name.cc outline_checks.cc packing.cc
           parallel.cc product_check.cc pruning.cc recoder.cc
           row_grouping.cc
-          stated_epilogue.cc structure.cc two_four.cc unstack.cc view.cc
+          stated_epilogue.cc structure.cc transpose.cc two_four.cc unstack.cc view.cc
   DEPS absl::any_invocable absl::cord absl::function_ref absl::status absl::statusor
        absl::str_format absl::strings absl::time TBB::tbb)
 

@@ -7,8 +7,9 @@ sparsewire_library(closed_loop
   DEPS absl::any_invocable absl::status absl::time)
 
 sparsewire_library(cli
-  SOURCES catalog_commands.cc command_line.cc complex_parts.cc drawing.cc file_commands.cc input.cc
-          load_command.cc multiply_command.cc plans_text.cc progress_bar.cc repeated_check.cc
+  SOURCES catalog_commands.cc command_line.cc complex_parts.cc compress_command.cc
+          compression_text.cc drawing.cc file_commands.cc input.cc load_command.cc
+          multiply_command.cc plans_text.cc progress_bar.cc recipe.cc repeated_check.cc
           report_json.cc report_text.cc spy_command.cc structure_text.cc transfers.cc typography.cc
   DEPS sparsewire::client sparsewire::closed_loop sparsewire::io CLI11::CLI11
        nlohmann_json::nlohmann_json PNG::PNG)

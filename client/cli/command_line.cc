@@ -19,6 +19,10 @@ constexpr int kMostConnections = 64;
 constexpr std::array kValueDTypes = {DType::kF32, DType::kF64,  DType::kF16, DType::kBF16,
                                      DType::kC64, DType::kC128, DType::kI8};
 constexpr std::array kIndexDTypes = {DType::kI32, DType::kI64};
+constexpr std::array kEveryFormat = {Format::kDense, Format::kCoo,     Format::kCsr,   Format::kCsc,
+                                     Format::kBsr,   Format::kTwoFour, Format::kOneTwo};
+constexpr std::array kPackedLayouts = {GroupLayout::kPlain, GroupLayout::kCutlass,
+                                       GroupLayout::kBitmask};
 
 constexpr const char* kInputHelp =
     "A .mtx, .npz, .npy or .safetensors file, or an edge list; plain or gzipped";
@@ -54,9 +58,16 @@ void AddReading(CLI::App& app, ReadOptions& reading) {
       ->type_name("S,T[,W]");
 }
 
+void AddTensorChoice(CLI::App& app, ReadOptions& reading) {
+  app.add_option("--tensor", reading.tensor, "Read this tensor of a .safetensors checkpoint")
+      ->type_name("NAME");
+  app.add_flag("--transpose", reading.transpose, "Take the transpose, as GPT-2's weights need");
+}
+
 void AddConversion(CLI::App& app, Conversion& conversion) {
-  AddChoice(app, "--format", conversion.format, kFormats,
+  AddChoice(app, "--format", conversion.format, kEveryFormat,
             "The format to write (default: the array's own, if the file can hold it)");
+  AddChoice(app, "--layout", conversion.layout, kPackedLayouts, "Of 2:4 or 1:2 (default: plain)");
   app.add_flag("--drop-zeros", conversion.drop_zeros, "Leave out the entries that are zero");
   AddIntegers(app, "--block-shape", conversion.block_shape,
               {.separator = 'x', .longest = 2, .least = 1, .example = "4x4"},
@@ -69,6 +80,9 @@ void AddConversion(CLI::App& app, Conversion& conversion) {
 void Declare(CLI::App& app, PutArguments& put) {
   AddOperand(app, "NAME", put.name, "1 to 128 of A-Za-z0-9_.-");
   AddOperand(app, "FILE", put.file, kInputHelp);
+  AddTensorChoice(app, put.reading);
+  AddChoice(app, "--pattern", put.pattern, kGroupedFormats,
+            "Store it packed; its zeros must have this pattern already");
   AddReading(app, put.reading);
   app.add_flag("--stage", put.options.stage, "Keep the version without moving the name to it");
   app.add_flag("--wait", put.options.wait, "Return only when the kernels are tuned for it");
@@ -86,7 +100,29 @@ void Declare(CLI::App& app, ConvertArguments& convert) {
   AddOperand(app, "IN", convert.input, kInputHelp);
   AddOperand(app, "OUT", convert.output, kOutputHelp);
   AddConversion(app, convert.conversion);
+  AddTensorChoice(app, convert.reading);
   AddReading(app, convert.reading);
+}
+
+void Declare(CLI::App& app, CompressArguments& compress) {
+  AddOperand(app, "IN", compress.input, "A .safetensors checkpoint, or any file of one matrix");
+  AddOperand(app, "OUT", compress.output, kOutputHelp);
+  AddChoice(app, "--pattern", compress.pattern, kGroupedFormats,
+            "Keep 2 of each 4 values, or in f32, 1 of each 2");
+  AddChoice(app, "--prune", compress.prune, kPrunings,
+            "Which values a group with too many keeps (default: none, which refuses it)");
+  app.get_option("--prune")->needs("--pattern");
+  AddChoice(app, "--layout", compress.layout, kGroupLayouts,
+            "Default: dense, which PyTorch loads. On its own, it expands or repacks a packed file");
+  AddMagnitude(app, "--threshold", compress.threshold, "Drop the magnitudes that are at most this");
+  AddInteger(app, "--top-n", compress.top_n, 0, kMaxExtent, "Keep the N largest of each row");
+  AddInteger(app, "--axis", compress.axis, 0, 1,
+             "Along which groups and rows run (default: 1, for nn.Linear; GPT-2 needs 0)")
+      ->type_name("0|1");
+  AddGlobs(app, "--include", compress.include,
+           "Only the tensors whose whole name matches; may be repeated");
+  AddGlobs(app, "--exclude", compress.exclude, "Leave these tensors alone; may be repeated");
+  AddReading(app, compress.reading);
 }
 
 void Declare(CLI::App& app, SpyArguments& spy) {
@@ -208,6 +244,9 @@ void DeclareProgram(CLI::App& program, Invocation& invocation) {
   AddCommand<ConvertArguments>(program, invocation, "convert",
                                "Turn one file into another, without a server",
                                "in.mtx out.npz --format csr");
+  AddCommand<CompressArguments>(
+      program, invocation, "compress", "Prune a checkpoint or a matrix, without a server",
+      "model.safetensors out.safetensors --pattern 2:4 --prune magnitude --include '*.mlp.*'");
   AddCommand<ListArguments>(program, invocation, "ls", "List the matrices", "web");
   AddCommand<DescribeArguments>(program, invocation, "describe",
                                 "Show a matrix's structure, versions and kernels", "web");
@@ -249,6 +288,13 @@ absl::StatusOr<Invocation> ParseCommandLine(std::vector<std::string> words) {
   }
   if (program.get_subcommands().empty()) {
     return absl::InvalidArgumentError("a command is required (see sparsewire --help)");
+  }
+  if (const auto* compress = std::get_if<CompressArguments>(&invocation.command)) {
+    if (!compress->pattern && !compress->threshold && !compress->top_n && !compress->layout) {
+      return absl::InvalidArgumentError(
+          "one of --pattern, --threshold, --top-n and --layout is required (see sparsewire "
+          "compress --help)");
+    }
   }
   if (auto* load = std::get_if<LoadArguments>(&invocation.command)) {
     if (load->connections == 0) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "client/cli/catalog_commands.h"
+#include "client/cli/compress_command.h"
 #include "client/cli/file_commands.h"
 #include "client/cli/load_command.h"
 #include "client/cli/multiply_command.h"
@@ -13,9 +14,9 @@
 
 namespace sparsewire::cli {
 
-using Command = std::variant<PutArguments, GetArguments, ConvertArguments, SpyArguments,
-                             ListArguments, DescribeArguments, PromoteArguments, RemoveArguments,
-                             MultiplyArguments, InfoArguments, LoadArguments>;
+using Command = std::variant<PutArguments, GetArguments, ConvertArguments, CompressArguments,
+                             SpyArguments, ListArguments, DescribeArguments, PromoteArguments,
+                             RemoveArguments, MultiplyArguments, InfoArguments, LoadArguments>;
 
 // What a command line asks for.
 struct Invocation {

@@ -17,7 +17,9 @@ namespace {
 Format ChooseFormat(const std::string& output, const Conversion& conversion, Format source) {
   if (conversion.format) return *conversion.format;
   if (!conversion.block_shape.empty()) return Format::kBsr;
-  const bool stores_zeros = source == Format::kDense || source == Format::kBsr;
+  if (conversion.layout != GroupLayout::kPlain)
+    return IsGrouped(source) ? source : Format::kTwoFour;
+  const bool stores_zeros = source == Format::kDense || source == Format::kBsr || IsGrouped(source);
   return UsualFormat(output, conversion.drop_zeros && stores_zeros ? Format::kCsr : source);
 }
 
@@ -31,8 +33,15 @@ absl::StatusOr<Written> Write(const std::string& output, const Array& array) {
   return Written{output, Outline::Of(array), array.values.size()};
 }
 
-// A small sparse file may ask for a huge result, and Linux would grant it and then kill the
-// process.
+absl::StatusOr<Array> InPattern(Array array, Format pattern) {
+  ASSIGN_OR_RETURN(const Canonical source, Canonical::From(std::exchange(array, {})));
+  absl::StatusOr<Array> packed = Convert(source, {pattern}, Recoder::Host(), CheckMemory);
+  if (ReasonOf(packed.status()) != reason::kOverfullGroup.name) return packed;
+  return Suffixed(packed.status(), "; what was compressed with --axis 0 needs --transpose");
+}
+
+}  // namespace
+
 absl::Status CheckMemory(int64_t bytes) {
   const int64_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   if (bytes <= memory) return absl::OkStatus();
@@ -40,11 +49,12 @@ absl::Status CheckMemory(int64_t bytes) {
                ", but this machine has ", BytesText(memory), " of memory");
 }
 
-}  // namespace
-
 absl::StatusOr<Stored> Run(const Client& client, const PutArguments& arguments) {
   RETURN_IF_ERROR(CheckName(arguments.name));
-  ASSIGN_OR_RETURN(const Array array, Read(arguments.file, arguments.reading));
+  ASSIGN_OR_RETURN(Array array, Read(arguments.file, arguments.reading));
+  if (arguments.pattern) {
+    ASSIGN_OR_RETURN(array, InPattern(std::move(array), *arguments.pattern));
+  }
   ASSIGN_OR_RETURN(const Matrix matrix, Upload(client, arguments.name, array, arguments.options));
   return Receipt(matrix);
 }

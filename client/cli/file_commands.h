@@ -1,6 +1,7 @@
 // The commands that move an array from a file, to a file, or both.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "client/cli/catalog_commands.h"
@@ -9,10 +10,15 @@
 
 namespace sparsewire::cli {
 
+// A ResultGuard. A small sparse file may ask for a huge result, and Linux would grant it and then
+// kill the process.
+absl::Status CheckMemory(int64_t bytes);
+
 struct PutArguments {
   std::string name;
   std::string file;
   ReadOptions reading;
+  std::optional<Format> pattern;  // 2:4 or 1:2, which the matrix must have already.
   PutOptions options;
 };
 

@@ -22,13 +22,12 @@ absl::Status Print(const std::string& text) {
 }
 
 absl::StatusOr<Report> Perform(const Invocation& invocation, const auto& arguments) {
-  ASSIGN_OR_RETURN(const Client client, Client::Connect(invocation.server, invocation.client));
-  return Run(client, arguments);
-}
-
-absl::StatusOr<Report> Perform(const Invocation& /*invocation*/,
-                               const ConvertArguments& arguments) {
-  return Run(arguments);
+  if constexpr (requires { Run(arguments); }) {
+    return Run(arguments);
+  } else {
+    ASSIGN_OR_RETURN(const Client client, Client::Connect(invocation.server, invocation.client));
+    return Run(client, arguments);
+  }
 }
 
 absl::Status Execute(const Invocation& invocation) {

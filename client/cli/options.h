@@ -3,6 +3,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <complex>
 #include <cstdint>
 #include <functional>
@@ -87,6 +88,20 @@ void AddChoice(CLI::App& app, const std::string& flag, auto& target, const auto&
   const std::string names =
       absl::StrJoin(choices, "|", [](std::string* out, auto choice) { *out += NameOf(choice); });
   AddOption(app, flag, help, "one of " + names, take)->type_name(names);
+}
+
+inline void AddMagnitude(CLI::App& app, const std::string& flag, std::optional<double>& target,
+                         const std::string& help) {
+  const auto take = [&target](const std::string& text) {
+    return absl::SimpleAtod(text, &target.emplace()) && *target >= 0 && std::isfinite(*target);
+  };
+  AddOption(app, flag, help, "a finite number that is at least 0", take)->type_name("NUMBER");
+}
+
+// Takes one word each time that it is given, and takes it as it is.
+inline void AddGlobs(CLI::App& app, const std::string& flag, std::vector<std::string>& target,
+                     const std::string& help) {
+  app.add_option(flag, target, help)->allow_extra_args(false)->type_name("GLOB");
 }
 
 inline CLI::Option* AddScalar(CLI::App& app, const std::string& flag, std::complex<double>& target,

@@ -20,7 +20,7 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
-  // To be called on one thread at a time, while the bar lives.
+  // To be called on one thread at a time, while the bar lives. Empty if nothing is to be shown.
   std::function<void(int64_t done, int64_t total)> callback();
 
  private:

@@ -141,6 +141,37 @@ Object Number(double value) {
   return std::isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity";
 }
 
+Object Json(const CompressedTensor& tensor) {
+  const CompressionReport& report = tensor.report;
+  return {{"name", tensor.name},
+          {"shape", tensor.shape},
+          {"dtype", NameOf(tensor.dtype)},
+          {"pattern", tensor.pattern ? Object(NameOf(*tensor.pattern)) : Object()},
+          {"layout", NameOf(tensor.layout)},
+          {"axis", tensor.axis},
+          {"entries_before", report.entries_before},
+          {"entries_after", report.entries_after},
+          {"bytes_before", report.bytes_before},
+          {"bytes_after", report.bytes_after},
+          {"relative_error", Number(report.relative_error)},
+          {"largest_dropped", Number(report.largest_dropped)}};
+}
+
+Object Json(const CompressOutcome& outcome) {
+  Object compressed = Object::array();
+  for (const CompressedTensor& tensor : outcome.compressed) compressed.push_back(Json(tensor));
+  Object copied = Object::array();
+  for (const auto& [name, shape, dtype, reason] : outcome.copied) {
+    copied.push_back({{"name", name}, {"shape", shape}, {"dtype", dtype}, {"reason", reason}});
+  }
+  return {{"output", outcome.output},
+          {"input_bytes", outcome.input_bytes},
+          {"output_bytes", outcome.output_bytes},
+          {"compressed", std::move(compressed)},
+          {"left_alone", std::move(copied)},
+          {"unmatched", outcome.unmatched}};
+}
+
 // A complex number is a pair.
 Object ValueAt(View view, int64_t row, int64_t column) {
   return VisitDType(view.dtype, [&]<typename T>(T) -> Object {

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "client/cli/compression_text.h"
 #include "client/cli/plans_text.h"
 #include "client/cli/report.h"
 #include "client/cli/structure_text.h"
@@ -50,7 +51,8 @@ std::string Summary(const Outline& outline, int64_t entries) {
 }
 
 std::string Summary(const VersionInfo& version) {
-  return Summary(OutlineOf(version), version.entries);
+  return absl::StrCat(Summary(OutlineOf(version), version.entries),
+                      IsGrouped(version.format) ? absl::StrCat(", ", NameOf(version.format)) : "");
 }
 
 // A table of versions has a first column of its own choosing, and then always the same six.
@@ -89,6 +91,8 @@ std::string Text(const Saved& saved) {
   return absl::StrCat("Wrote ", PinText(saved.name, saved.version), " to ", Summary(saved.file),
                       "\n");
 }
+
+std::string Text(const CompressOutcome& outcome) { return CompressionText(outcome); }
 
 std::string Text(const Drawn& drawn) {
   return absl::StrCat("Drew ", PinText(drawn.name, drawn.version.version), " to ",

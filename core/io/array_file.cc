@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -12,12 +13,14 @@
 #include "core/cast.h"
 #include "core/error.h"
 #include "core/flatten.h"
+#include "core/io/checkpoint.h"
 #include "core/io/edge_list.h"
 #include "core/io/gzip.h"
 #include "core/io/matrix_market.h"
 #include "core/io/npy.h"
 #include "core/io/npz.h"
 #include "core/io/safetensors_array.h"
+#include "core/transpose.h"
 
 namespace sparsewire {
 namespace {
@@ -32,8 +35,16 @@ absl::StatusOr<Array> Checked(Array array, DType dtype) {
   RETURN_IF_ERROR(Prefixed("values", values.status()));
   array.values = *values;
   RETURN_IF_ERROR(Canonical::CheckOutline(array));
-  if (array.format != Format::kDense) RETURN_IF_ERROR(Flatten(array).status());
+  if (array.format == Format::kDense || IsGrouped(array.format)) return array;
+  RETURN_IF_ERROR(Flatten(array).status());
   return array;
+}
+
+absl::StatusOr<Array> Oriented(Array array, bool transpose) {
+  if (!transpose) return array;
+  ASSIGN_OR_RETURN(const Canonical matrix, Canonical::From(std::exchange(array, {})));
+  ASSIGN_OR_RETURN(const Canonical transposed, Transposed(matrix));
+  return transposed.parts();
 }
 
 // NumPy makes integers of any whole numbers, so they do not say that integer products are wanted.
@@ -55,10 +66,36 @@ absl::StatusOr<Array> LoadNpz(InputFile& file, const ReadOptions& options) {
   return FromNumPy(std::move(array), options.dtype);
 }
 
+// A tensor that was packed one way is not read the other way: it would lose its pattern in silence.
+absl::StatusOr<Array> ReadTensor(const Checkpoint& checkpoint, const ReadOptions& options) {
+  ASSIGN_OR_RETURN(const CheckpointTensor tensor, checkpoint.Find(options.tensor));
+  const std::string label = absl::StrCat("tensor ", Quoted(tensor.name));
+  if (tensor.packing && options.transpose != (tensor.packing->axis == 0)) {
+    return Error(reason::kInvalidField, label, " is packed along axis ", tensor.packing->axis,
+                 options.transpose ? "; drop" : "; add",
+                 " --transpose, or expand it first with compress --layout dense");
+  }
+  absl::StatusOr<Array> array = checkpoint.Read(tensor);
+  RETURN_IF_ERROR(Prefixed(label + ": ", array.status()));
+  return array;
+}
+
 absl::StatusOr<Array> LoadSafetensors(InputFile& file, const ReadOptions& options) {
-  ASSIGN_OR_RETURN(const Buffer bytes, file.ReadAll());
-  ASSIGN_OR_RETURN(const Array array, ReadSafetensorsArray(bytes));
+  ASSIGN_OR_RETURN(const Checkpoint checkpoint, Checkpoint::Open(file));
+  Array array;
+  if (checkpoint.IsOneArray() && !options.tensor) {
+    ASSIGN_OR_RETURN(const Buffer bytes, checkpoint.ReadBytes(0, checkpoint.bytes()));
+    ASSIGN_OR_RETURN(array, ReadSafetensorsArray(bytes));
+  } else {
+    ASSIGN_OR_RETURN(array, ReadTensor(checkpoint, options));
+  }
+  if (options.progress) options.progress(checkpoint.bytes(), checkpoint.bytes());
   return Checked(array, options.dtype.value_or(array.dtype()));
+}
+
+absl::Status WriteSafetensors(const Array& array, ByteSink sink) {
+  return IsGrouped(array.format) ? WritePackedArray(array, sink)
+                                 : WriteSafetensorsArray(array, sink);
 }
 
 struct FileKind {
@@ -68,8 +105,11 @@ struct FileKind {
   bool dense = false;
   bool sparse = false;
   bool batches = false;
+  bool tensors = false;  // Has names for them, and can hold them packed.
 
-  bool Holds(Format format) const { return format == Format::kDense ? dense : sparse; }
+  bool Holds(Format format) const {
+    return IsGrouped(format) ? tensors : format == Format::kDense ? dense : sparse;
+  }
 };
 
 template <char kSeparator>
@@ -90,10 +130,11 @@ constexpr std::array kFileKinds = {
         .extension = ".npy", .read = LoadNpy, .write = WriteNpy, .dense = true, .batches = true},
     FileKind{.extension = ".safetensors",
              .read = LoadSafetensors,
-             .write = WriteSafetensorsArray,
+             .write = WriteSafetensors,
              .dense = true,
              .sparse = true,
-             .batches = true},
+             .batches = true,
+             .tensors = true},
     EdgeList<','>(".csv"),
     EdgeList<'\t'>(".tsv"),
     EdgeList<' '>(".txt"),
@@ -127,8 +168,8 @@ absl::StatusOr<FileKind> KindOf(const fs::path& path) {
 }
 
 absl::StatusOr<FileKind> KindToHold(const fs::path& path, Format format, bool batch) {
-  const std::string purpose = absl::StrCat("for a ", format == Format::kDense ? "dense" : "sparse",
-                                           batch ? " batch, " : " matrix, ");
+  const char* what = format == Format::kDense || IsGrouped(format) ? NameOf(format) : "sparse";
+  const std::string purpose = absl::StrCat("for a ", what, batch ? " batch, " : " matrix, ");
   return KindOf(path, purpose, [&](const FileKind& kind) {
     return kind.Holds(format) && (kind.batches || !batch);
   });
@@ -142,12 +183,16 @@ absl::StatusOr<Array> ReadArray(const fs::path& path, const ReadOptions& options
                  " is a dtype of indices, not of values");
   }
   ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path));
-  ASSIGN_OR_RETURN(const FileKind kind, KindOf(path));
+  ASSIGN_OR_RETURN(const FileKind kind,
+                   KindOf(path, options.tensor ? "with --tensor, " : "",
+                          [&](const FileKind& one) { return one.tensors || !options.tensor; }));
   if (file.most_bytes() == 0) return InFile(path, Error(reason::kInvalidFile, "the file is empty"));
   file.ReportTo(options.progress);
   absl::StatusOr<Array> array = CatchBadAlloc([&] { return kind.read(file, options); });
   RETURN_IF_ERROR(InFile(path, array.ok() ? Canonical::CheckOutline(*array) : array.status()));
-  return array;
+  // ReadTensor has seen to it that a packed array is the way round that was asked for.
+  const bool transpose = options.transpose && !IsGrouped(array->format);
+  return Oriented(*std::move(array), transpose);
 }
 
 absl::Status CheckExtension(const fs::path& path, Format format) {
@@ -157,10 +202,13 @@ absl::Status CheckExtension(const fs::path& path, Format format) {
 Format UsualFormat(const fs::path& path, Format source) {
   const absl::StatusOr<FileKind> kind = KindOf(path);
   if (!kind.ok() || kind->Holds(source)) return source;
-  return kind->dense ? Format::kDense : Format::kCsr;
+  return kind->sparse ? Format::kCsr : Format::kDense;
 }
 
 absl::Status WriteArray(const fs::path& path, const Array& array) {
+  if (IsGrouped(array.format) && array.layout == GroupLayout::kDense) {
+    return WriteArray(path, {.shape = array.shape, .values = array.values});
+  }
   ASSIGN_OR_RETURN(const FileKind kind, KindToHold(path, array.format, array.batch.has_value()));
   const auto produce = [&](ByteSink sink) {
     // The sink's errors name the file already.

@@ -39,11 +39,13 @@ absl::StatusOr<InputFile> InputFile::Open(const std::filesystem::path& path) {
   Handle file(gzopen(path.c_str(), "rbe"), gzclose);
   if (!file) return absl::ErrnoToStatus(errno, "cannot read " + Quoted(path.native()));
   gzbuffer(file.get(), kPieceBytes);
-  return InputFile(std::move(file), size);
+  return InputFile(path, std::move(file), size);
 }
 
+bool InputFile::gzipped() const { return gzdirect(file_.get()) == 0; }
+
 int64_t InputFile::most_bytes() const {
-  return gzdirect(file_.get()) != 0 ? size_ : SaturatingProduct(size_, kBestDeflateRatio);
+  return gzipped() ? SaturatingProduct(size_, kBestDeflateRatio) : size_;
 }
 
 absl::StatusOr<Buffer> InputFile::ReadAll() {

@@ -26,15 +26,19 @@ class InputFile : public ByteSource {
   // All that is left, aligned to a cache line.
   absl::StatusOr<Buffer> ReadAll();
 
+  const std::filesystem::path& path() const { return path_; }
+  bool gzipped() const;
   int64_t most_bytes() const override;
 
  private:
   using Handle = std::unique_ptr<gzFile_s, int (*)(gzFile_s*)>;
 
-  InputFile(Handle file, int64_t size) : file_(std::move(file)), size_(size) {}
+  InputFile(std::filesystem::path path, Handle file, int64_t size)
+      : path_(std::move(path)), file_(std::move(file)), size_(size) {}
 
   absl::StatusOr<int64_t> ReadSome(std::span<char> bytes) override;
 
+  std::filesystem::path path_;
   Handle file_;
   int64_t size_;
   ReadProgress progress_;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/dtype.h"
@@ -17,6 +18,9 @@ struct ReadOptions {
   // their dtype, text gives f64 or c128, and integers and booleans give f64. Only the integers of a
   // safetensors file stay as they are.
   std::optional<DType> dtype;
+
+  std::optional<std::string> tensor;  // Of a safetensors file, which may then have others.
+  bool transpose = false;
 
   // These three say what an edge list cannot. Other files ignore them.
   int first_index = 0;         // The number of the first node: 0 or 1.

@@ -77,14 +77,8 @@ absl::StatusOr<Tensor> ValuesOf(const Safetensors& file, Tensor stored) {
 
 absl::StatusOr<Array> DenseIn(const Safetensors& file) {
   if (file.tensors.size() != 1) {
-    constexpr size_t kMostNames = 8;
-    std::vector<std::string> names;
-    for (const auto& [name, tensor] : file.tensors) {
-      if (names.size() <= kMostNames)
-        names.push_back(names.size() < kMostNames ? Quoted(name) : "...");
-    }
     return Error(reason::kInvalidFile, "a dense array is one tensor, but the file has ",
-                 file.tensors.size(), names.empty() ? "" : ": ", absl::StrJoin(names, ", "));
+                 file.tensors.size());
   }
   ASSIGN_OR_RETURN(Tensor values, ValuesOf(file, file.tensors.begin()->second));
   ASSIGN_OR_RETURN(const std::optional<int64_t> batch, NumberAt(file, kBatchKey));
