@@ -30,10 +30,10 @@ sparsewire_test(e2e_test LABEL grpc
   SOURCES any_size_test.cc catalog_test.cc cli_test.cc concurrency_test.cc eigen_test.cc
           epilogue_test.cc
           formats_test.cc goldens_test.cc multiply_test.cc products.cc server.cc server_test.cc
-          stubs_test.cc ${generated}/cpp_examples.cc
+          stubs_test.cc two_four_test.cc ${generated}/cpp_examples.cc
   DEPS sparsewire::client sparsewire::io sparsewire::process sparsewire::stubs CURL::libcurl
        Eigen3::Eigen nlohmann_json::nlohmann_json)
-set_property(SOURCE goldens_test.cc
+set_property(SOURCE goldens_test.cc two_four_test.cc
   PROPERTY COMPILE_DEFINITIONS SPARSEWIRE_BUILT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(e2e_test sparsewire sparsewire-server)
 

@@ -1,7 +1,6 @@
 // The server against the recorded answers of JAX.
 
-#include <cstdlib>
-#include <filesystem>
+#include "tests/e2e/goldens.h"
 
 #include "core/io/file.h"
 #include "core/io/safetensors.h"
@@ -13,17 +12,11 @@
 namespace sparsewire {
 namespace {
 
-std::filesystem::path GoldensDirectory() {
-  const char* source = std::getenv("SPARSEWIRE_SOURCE_DIR");
-  return std::filesystem::path(source != nullptr ? source : SPARSEWIRE_BUILT_SOURCE_DIR) /
-         "tests/goldens/csr_coo";
-}
-
 class Goldens : public ServerTest, public testing::WithParamInterface<DType> {
  protected:
   void Load(const char* kind) {
     const std::string name = absl::StrCat(NameOf(GetParam()), "_", kind, ".safetensors");
-    file_ = Must(ParseSafetensors(Must(ReadFile(GoldensDirectory() / name))));
+    file_ = Must(ParseSafetensors(Must(ReadFile(GoldensDirectory() / "csr_coo" / name))));
   }
 
   Elements Indices(const std::string& name) const { return file_.tensors.at(name).elements; }

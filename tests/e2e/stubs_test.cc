@@ -298,7 +298,7 @@ TEST_F(RawBytes, FindTheServiceAndItsMethodsByReflection) {
 TEST_F(RawBytes, AreRefusedIfTheyAreNotProtobufOrCallNoKnownMethod) {
   const std::string service = "/sparsewire.v1.SparsewireService/";
   for (const char* method :
-       {"Put", "Get", "Describe", "List", "Delete", "Promote", "Multiply", "Convert"}) {
+       {"Put", "Get", "Describe", "List", "Delete", "Promote", "Multiply", "Convert", "Compress"}) {
     EXPECT_THAT(Call(service + method, "\x0a\x7f"), Fails(reason::kMalformedMessage, "cut short"))
         << method;
   }
