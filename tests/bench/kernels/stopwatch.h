@@ -13,6 +13,7 @@ namespace sparsewire::bench {
 struct Effort {
   int samples = 5;
   double seconds_per_sample = 0.002;
+  double rest_seconds = 0;  // Before each timing, so that all start with the same reserve of power.
 };
 
 // How long `enqueue` and the wait for its work take.
