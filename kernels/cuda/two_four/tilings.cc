@@ -39,8 +39,8 @@ double Cost(const Job& job, Tiling tiling) {
   const int64_t blocks = RoundUp(tiling.RowTiles(job.a), tiling.peers) *
                          DivideUp(job.width, tiling.columns) * tiling.splits;
   const auto waves = static_cast<double>(DivideUp(blocks, job.multiprocessors));
-  // Only small tiles, wave after wave, ask more of L2 than it gives without peers.
-  const bool wants_peers = tiling.bands == 1 && waves > 1;
+  // Peers spare L2 and power, which tells only wave after wave.
+  const bool wants_peers = waves > 1;
   const double mismatch = wants_peers == (tiling.peers > 1) ? 1 : 1.01;
   return waves * (chunk * job.a.chunks / tiling.splits + ending) * mismatch;
 }

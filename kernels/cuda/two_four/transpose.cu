@@ -9,6 +9,9 @@ cudaError_t LaunchTranspose(View from, MutableView to, cudaStream_t stream) {
   const int64_t words = DivideUp(from.columns(), kColumns);
   return ForEach(
       DivideUp(from.rows(), kTransposedRows) * words, stream, [=] __device__(int64_t index) {
+#if __CUDA_ARCH__ >= 900
+        cudaTriggerProgrammaticLaunchCompletion();  // The product can fetch A meanwhile.
+#endif
         const int64_t row = index / words * kTransposedRows;
         const int64_t column = index % words * kColumns;
         Pack<uint32_t, kTransposedRows / 4> turned[kColumns] = {};

@@ -83,7 +83,7 @@ struct Part {
 
   // Units go down swaths of a few column tiles, so that those that run at once share A and x in L2.
   __device__ Tile TileOf(const Grid& grid, uint32_t unit, int columns) const {
-    constexpr uint32_t kSwathTiles = 16;
+    constexpr uint32_t kSwathTiles = 8;
     const uint32_t swath = unit / (kSwathTiles * grid.row_units);
     const uint32_t within = unit - swath * kSwathTiles * grid.row_units;
     const uint32_t tiles = min(kSwathTiles, grid.column_tiles - swath * kSwathTiles);
@@ -153,8 +153,8 @@ class Producer {
  private:
   // The next kernel is let in this long before the end, so that its first fetches fall into the gap
   // in which this one would leave memory idle. They go on into L2 for as long as that gap lasts.
-  static constexpr int kChunksOfNotice = 5;
-  static constexpr int kChunksToPrefetch = 8;
+  static constexpr int kChunksOfNotice = 6;
+  static constexpr int kChunksToPrefetch = 4;
 
   __device__ bool reads_once() const { return grid_.column_tiles == 1; }
 
@@ -245,9 +245,11 @@ __device__ void MultiplyStages(const std::byte* shared, Ring<S>& ring, int warp,
   AwaitWgmma();
 #pragma unroll
   for (auto& band : sums.bits) Pin(band);
+  __syncwarp();  // One thread frees a stage for the whole warp.
 #pragma unroll
   for (const Barrier barrier : empty) {
-    if (peer_rank >= 0) barrier.ArriveIn(peer_rank);
+    if (LaneIndex() == 0) barrier.Arrive();
+    if (LaneIndex() == 0 && peer_rank >= 0) barrier.ArriveIn(peer_rank);
   }
   __syncwarp();
 }
@@ -290,7 +292,7 @@ template <typename S>
 __device__ void Consume(const Product& product, const Grid& grid, const std::byte* shared,
                         int warp) {
   const Part part(grid, product.a.chunks);
-  const int peer_rank = LaneIndex() < grid.peers ? part.split * grid.peers + LaneIndex() : -1;
+  const int peer_rank = grid.peers > 1 ? static_cast<int>(blockIdx.x ^ 1) : -1;
   const uint32_t units = grid.row_units * grid.column_tiles;
   Ring<S> ring(SharedAddress(shared));
   for (uint32_t unit = blockIdx.y; unit < units; unit += gridDim.y) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <thread>
 #include <vector>
 
 #include "core/error.h"
@@ -25,6 +26,7 @@ absl::StatusOr<double> MedianSeconds(Lane& lane, Effort effort, absl::FunctionRe
   const auto train = [&] {
     for (int64_t i = 0; i < repeats; ++i) enqueue();
   };
+  std::this_thread::sleep_for(std::chrono::duration<double>(effort.rest_seconds));
   std::vector<double> samples;
   if (repeats == 1) samples.push_back(single);
   const int wanted = std::min(cold, single) > hopeless ? 1 : effort.samples;

@@ -16,6 +16,7 @@ import json
 import math
 import statistics
 import sys
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,9 +34,10 @@ from torch.sparse._semi_structured_conversions import (
 DTYPES = {"f16": torch.float16, "bf16": torch.bfloat16, "i8": torch.int8}
 WORKS = ["product", "swiglu", "compress"]
 
-# The card slows down as it draws power, so these three are those of `sparsewire-bench two-four`.
+# The card slows down as it draws power, so these four are those of `sparsewire-bench two-four`.
 SAMPLES = 5
 SECONDS_PER_SAMPLE = 0.01
+REST_SECONDS = 0.1
 ROTATED_BYTES = 400e6  # Eight times the L2 cache of an H100.
 
 # Narrow products are so short that the gap between two graphs would count, unless each holds many.
@@ -47,6 +49,10 @@ GATE_BLOCK = 1024  # 16 bytes for each thread of four warps.
 
 Product = Callable[[Tensor], Tensor]
 Timing = tuple[float, str]  # Seconds, and a note on how it was run.
+Choice = dict[str, int]
+
+# What searches have found, by the sizes of the case.
+FOUND: dict[object, list[Choice]] = {}
 
 
 @triton.jit
@@ -99,6 +105,7 @@ def median_seconds(enqueue: Callable[[], object]) -> float:
 
     train(1)
     repeats = math.ceil(SECONDS_PER_SAMPLE / train(1))
+    time.sleep(REST_SECONDS)
     return statistics.median(train(repeats) for _ in range(SAMPLES))
 
 
@@ -153,16 +160,23 @@ class Case:
         self.out_dtype = torch.int32 if self.integer else None
 
     @functools.cached_property
-    def searched(self) -> dict[str, int]:
+    def choices(self) -> list[Choice]:
+        """What the search finds, and what it found for another dtype of this size: in bf16 it
+        settles for a kernel that takes twice as long on a narrow x."""
         # torch._cslt_sparse_mm_search would leave out how K is split.
         found = torch._C._cusparselt.mm_search(
             self.weights.packed_copies[0], self.x, None, None, self.out_dtype, False
         )
-        return dict(zip(["alg_id", "split_k", "split_k_mode"], found, strict=False))
+        choice = dict(zip(["alg_id", "split_k", "split_k_mode"], found, strict=False))
+        known = FOUND.setdefault((self.weights.dense.shape, self.x.shape, self.integer), [])
+        if choice not in known:
+            known.append(choice)
+        return list(known)
 
     def time_sparse(self, gated: bool) -> Timing:
-        choice = self.searched
+        return min(self.time_choice(choice, gated) for choice in self.choices)
 
+    def time_choice(self, choice: Choice, gated: bool) -> Timing:
         def product(packed: Tensor) -> Tensor:
             y = torch._cslt_sparse_mm(packed, self.x, out_dtype=self.out_dtype, **choice)
             return swiglu(y) if gated else y
