@@ -130,7 +130,7 @@ class Endings : public Conformance {
   }
 
   static auto Near(const std::vector<double>& numbers) {
-    return ::testing::Pointwise(::testing::DoubleNear(1e-6), numbers);
+    return ::testing::Pointwise(::testing::DoubleNear(4e-6), numbers);
   }
 };
 

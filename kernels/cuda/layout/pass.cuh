@@ -21,17 +21,14 @@ __device__ DeviceRows<const std::byte> PartOfX(const Pass& pass, int64_t row, in
 }
 
 // Out of line, so that it adds little to the many places where a kernel may store. Its registers
-// count as the kernel's, so activations in any type but float are left to Map.
-template <typename T, int kCount>
-__device__ __noinline__ void StoreWithEpilogue(const Pass& pass, int32_t row, int column,
-                                               Pack<T, kCount> sum) {
-#pragma unroll
-  for (int i = 0; i < kCount; ++i) {
-    if (column + i >= pass.width) break;
-    T z = pass.epilogue.Affine<T>(sum.at[i], row, column + i);
-    if constexpr (std::is_same_v<T, float>) z = Activate(pass.epilogue.activation, z);
-    reinterpret_cast<T*>(pass.y.Row(row))[column + i] = z;
-  }
+// count as the kernel's, so it takes one sum at a time, and leaves activations in any type but
+// float to Map.
+template <typename T>
+__device__ __noinline__ void StoreWithEpilogue(const Pass& pass, int32_t row, int column, T sum) {
+  if (column >= pass.width) return;
+  T z = pass.epilogue.Affine<T>(sum, row, column);
+  if constexpr (std::is_same_v<T, float>) z = Activate(pass.epilogue.activation, z);
+  reinterpret_cast<T*>(pass.y.Row(row))[column] = z;
 }
 
 // Which NaN an f64 sum keeps depends on the order that the compiler gave its operands. f32 has only
@@ -46,7 +43,11 @@ __device__ T WithOneNan(T number) {
 // `pass` must be a kernel's __grid_constant__ parameter, or each thread would copy it.
 template <typename T, int kCount>
 __device__ void StoreRow(const Pass& pass, int32_t row, int column, Pack<T, kCount> sum) {
-  if (!pass.is_plain) return StoreWithEpilogue(pass, row, column, sum);
+  if (!pass.is_plain) {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) StoreWithEpilogue(pass, row, column + i, sum.at[i]);
+    return;
+  }
 #pragma unroll
   for (T& number : sum.at) number = WithOneNan(number);
   using Word = typename WordOf<sizeof(sum)>::Type;
