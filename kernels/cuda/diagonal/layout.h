@@ -39,8 +39,8 @@ struct Bands {
 
 struct Matrix : LaidOut {
   struct Tuning {
-    static constexpr int pass_bytes = kWidestLoad;
     int split_bits = 0;  // 2^bits warps share a band, which keeps the GPU busy if bands are few.
+    int pass_bytes = kWidestLoad;
   };
 
   Bands bands;

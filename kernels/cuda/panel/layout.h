@@ -35,7 +35,7 @@ struct Panel {
 
 struct Matrix : LaidOut {
   struct Tuning {
-    static constexpr int pass_bytes = kWidestLoad;
+    int pass_bytes = kWidestLoad;
   };
 
   int32_t panel_count = 0;

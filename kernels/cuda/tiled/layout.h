@@ -37,7 +37,7 @@ inline constexpr int kStepsAhead = 6;
 
 struct Matrix : LaidOut {
   struct Tuning {
-    static constexpr int pass_bytes = kRingRowBytes;
+    int pass_bytes = kRingRowBytes;
   };
 
   int64_t piece_count = 0;

@@ -148,7 +148,7 @@ cudaError_t Launch(const Matrix& a, const Pass& pass, cudaStream_t stream) {
 cudaError_t LaunchProduct(const Matrix& a, const Matrix::Tuning& /*tuning*/, const Pass& pass,
                           cudaStream_t stream) {
   return VisitProductTypes(a.values.dtype, pass.x_dtype, [&]<typename A, typename X>(A, X) {
-    return Launch<A, X, Matrix::Tuning::pass_bytes / kWidestLoad>(a, pass, stream);
+    return Launch<A, X, kRingRowBytes / kWidestLoad>(a, pass, stream);
   });
 }
 

@@ -16,7 +16,8 @@
 namespace sparsewire::two_four {
 namespace {
 
-constexpr int kConsumers = kBlockWarps * kWarpSize;
+constexpr int kGroupThreads = kStripWarps * kWarpSize;
+constexpr int kConsumers = kBandStrips * kGroupThreads;
 
 template <typename Value, int kBandsOf, int kColumnsOf>
 struct Shape {
@@ -50,7 +51,7 @@ struct Shape {
 
   // For the largest tile, the producer brings a whole warpgroup's registers to give away.
   static constexpr bool kMovesRegisters = kBands * kColumns > 128;
-  static constexpr int kThreads = kConsumers + (kMovesRegisters ? kStripWarps : 1) * kWarpSize;
+  static constexpr int kThreads = kConsumers + (kMovesRegisters ? kGroupThreads : kWarpSize);
 };
 
 struct Grid {
@@ -245,11 +246,14 @@ __device__ void MultiplyStages(const std::byte* shared, Ring<S>& ring, int warp,
   AwaitWgmma();
 #pragma unroll
   for (auto& band : sums.bits) Pin(band);
-  __syncwarp();  // One thread frees a stage for the whole warp.
+  // One thread frees a stage for the whole warpgroup.
+  asm volatile("bar.sync %0, %1;" ::"r"(1 + warp / kStripWarps), "n"(kGroupThreads) : "memory");
+  if (threadIdx.x % kGroupThreads == 0) {
 #pragma unroll
-  for (const Barrier barrier : empty) {
-    if (LaneIndex() == 0) barrier.Arrive();
-    if (LaneIndex() == 0 && peer_rank >= 0) barrier.ArriveIn(peer_rank);
+    for (const Barrier barrier : empty) {
+      barrier.Arrive();
+      if (peer_rank >= 0) barrier.ArriveIn(peer_rank);
+    }
   }
   __syncwarp();
 }
@@ -331,7 +335,7 @@ __global__ void __launch_bounds__(S::kThreads, S::kBlocksPerSm)
     Ring<S> each = ring;
     for (int i = 0; i < S::kStages; ++i, each.Advance()) {
       each.full().Start(1);
-      each.empty().Start(kBlockWarps * grid.peers);
+      each.empty().Start(kBandStrips * grid.peers);
     }
     ring.sums_sent().Start(1);
     PublishBarriers();

@@ -49,10 +49,6 @@ GATE_BLOCK = 1024  # 16 bytes for each thread of four warps.
 
 Product = Callable[[Tensor], Tensor]
 Timing = tuple[float, str]  # Seconds, and a note on how it was run.
-Choice = dict[str, int]
-
-# What searches have found, by the sizes of the case.
-FOUND: dict[object, list[Choice]] = {}
 
 
 @triton.jit
@@ -160,23 +156,16 @@ class Case:
         self.out_dtype = torch.int32 if self.integer else None
 
     @functools.cached_property
-    def choices(self) -> list[Choice]:
-        """What the search finds, and what it found for another dtype of this size: in bf16 it
-        settles for a kernel that takes twice as long on a narrow x."""
+    def searched(self) -> dict[str, int]:
         # torch._cslt_sparse_mm_search would leave out how K is split.
         found = torch._C._cusparselt.mm_search(
             self.weights.packed_copies[0], self.x, None, None, self.out_dtype, False
         )
-        choice = dict(zip(["alg_id", "split_k", "split_k_mode"], found, strict=False))
-        known = FOUND.setdefault((self.weights.dense.shape, self.x.shape, self.integer), [])
-        if choice not in known:
-            known.append(choice)
-        return list(known)
+        return dict(zip(["alg_id", "split_k", "split_k_mode"], found, strict=False))
 
     def time_sparse(self, gated: bool) -> Timing:
-        return min(self.time_choice(choice, gated) for choice in self.choices)
+        choice = self.searched
 
-    def time_choice(self, choice: Choice, gated: bool) -> Timing:
         def product(packed: Tensor) -> Tensor:
             y = torch._cslt_sparse_mm(packed, self.x, out_dtype=self.out_dtype, **choice)
             return swiglu(y) if gated else y

@@ -18,7 +18,7 @@
 namespace sparsewire::bench {
 namespace {
 
-// The card slows down as it draws power, so these two are those of peers.py.
+// The card slows down as it draws power, so these are those of peers.py.
 constexpr Effort kEffort = {5, 0.01, 0.1};
 constexpr int64_t kRotatedBytes = 400'000'000;  // Eight times the L2 cache of an H100.
 
