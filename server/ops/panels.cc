@@ -32,33 +32,31 @@ Panel FirstPanel(const Share& share, int64_t bytes) {
   return panel;
 }
 
-absl::Status RunInPanels(const Share& share, Share panel,
-                         absl::FunctionRef<absl::Status(std::span<const Share>)> run) {
-  std::vector<Buffer> memory;
-  const auto room_for = [&memory](View view) {
-    memory.push_back(Buffer::Allocate(view.layout.size() * SizeOf(view.dtype)));
-    return MutableView(memory.back().data(), view.dtype, view.layout);
-  };
-  const MutableView x = room_for(panel.x);
-  panel.x = x;
-  panel.y = room_for(panel.y);
-  std::vector<MutableView> addends(panel.stages.size());
-  std::ranges::transform(panel.stages, addends.begin(),
-                         [&](const Stage& stage) { return room_for(stage.epilogue.c); });
+Panels::Panels(Share share, Share first)
+    : share_(std::move(share)), panel_(std::move(first)), x_(RoomFor(panel_.x)) {
+  panel_.x = x_;
+  panel_.y = RoomFor(panel_.y);
+  for (const Stage& stage : panel_.stages) addends_.push_back(RoomFor(stage.epilogue.c));
+}
 
-  const int64_t width = x.columns();
-  for (int64_t done = 0; done < share.x.columns(); done += width) {
-    // The last panel overlaps the one before it.
-    const int64_t first = std::min(done, share.x.columns() - width);
-    CopyElements(share.x.Columns(first, width), x);
-    for (size_t i = 0; i < addends.size(); ++i) {
-      Epilogue& epilogue = panel.stages[i].epilogue;
-      epilogue = share.stages[i].epilogue.Columns(first, width, share.stages[i].working());
-      CopyElements(std::exchange(epilogue.c, addends[i]), addends[i]);
-    }
-    RETURN_IF_ERROR(run({&panel, 1}));
-    CopyElements(panel.y, share.y.Columns(first, width));
+MutableView Panels::RoomFor(View view) {
+  memory_.push_back(Buffer::Allocate(view.layout.size() * SizeOf(view.dtype)));
+  return {memory_.back().data(), view.dtype, view.layout};
+}
+
+absl::Status Panels::RunNext(absl::FunctionRef<absl::Status(std::span<const Share>)> run) {
+  const int64_t width = x_.columns();
+  // The last panel overlaps the one before it.
+  const int64_t first = std::min(columns_done_, share_.x.columns() - width);
+  CopyElements(share_.x.Columns(first, width), x_);
+  for (size_t i = 0; i < addends_.size(); ++i) {
+    Epilogue& epilogue = panel_.stages[i].epilogue;
+    epilogue = share_.stages[i].epilogue.Columns(first, width, share_.stages[i].working());
+    CopyElements(std::exchange(epilogue.c, addends_[i]), addends_[i]);
   }
+  RETURN_IF_ERROR(run({&panel_, 1}));
+  CopyElements(panel_.y, share_.y.Columns(first, width));
+  columns_done_ += width;
   return absl::OkStatus();
 }
 

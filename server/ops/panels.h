@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -25,9 +26,25 @@ struct Panel {
 // and at least one. It is never wider than kWidestProduct.
 Panel FirstPanel(const Share& share, int64_t bytes);
 
-// Gives `run` one panel after another, each with the layouts of the first. When it returns, it has
-// written the panel's y.
-absl::Status RunInPanels(const Share& share, Share panel,
-                         absl::FunctionRef<absl::Status(std::span<const Share>)> run);
+// The panels of `share`, one after another, each with the layouts of the first.
+class Panels {
+ public:
+  Panels(Share share, Share first);
+
+  bool done() const { return columns_done_ >= share_.x.columns(); }
+
+  // Gives `run` the next panel. When it returns, it has written the panel's y.
+  absl::Status RunNext(absl::FunctionRef<absl::Status(std::span<const Share>)> run);
+
+ private:
+  MutableView RoomFor(View view);
+
+  const Share share_;
+  Share panel_;
+  std::vector<Buffer> memory_;
+  MutableView x_;
+  std::vector<MutableView> addends_;  // The c of each stage.
+  int64_t columns_done_ = 0;
+};
 
 }  // namespace sparsewire

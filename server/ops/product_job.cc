@@ -1,8 +1,10 @@
 #include "server/ops/product_job.h"
 
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "absl/time/clock.h"
 #include "core/error.h"
 
 namespace sparsewire {
@@ -24,32 +26,58 @@ class ProductJob : public Job {
   bool abandoned() const override { return caller_->has_left(); }
 
   absl::StatusOr<Progress> Step(Lane& lane, std::span<Job* const> batch) override {
+    if (panels_) return NextPanel(lane);
     std::vector<Share> shares;
     shares.reserve(batch.size());
     for (Job* job : batch) shares.push_back(static_cast<ProductJob*>(job)->ShareWithRoomForY());
-    const Use use = {in_panels() ? ticket_.width : WidthOf(shares), shares[0].deterministic};
-    if (use.width == 0 || shares[0].stages.back().rows == 0) return Progress::kDone;
-    ASSIGN_OR_RETURN(const std::vector<const Plan*> plans, ChoosePlans(lane, use));
+    use_ = {in_panels() ? ticket_.width : WidthOf(shares), shares[0].deterministic};
+    if (use_.width == 0 || shares[0].stages.back().rows == 0) return Progress::kDone;
+    RETURN_IF_ERROR(ChoosePlans(lane));
     for (Job* job : batch.subspan(1)) static_cast<ProductJob*>(job)->kernels_ = kernels_;
-    const auto enqueue = [&](std::span<const Share> some) {
-      plans.empty() ? EnqueueElementwise(lane, some[0]) : EnqueueBatchedProduct(lane, plans, some);
-      return lane.Wait();
-    };
-    RETURN_IF_ERROR(in_panels() ? RunInPanels(shares[0], product_.panel.share, enqueue)
-                                : enqueue(shares));
-    for (size_t i = 0; i < plans.size() && product_.tuner != nullptr; ++i) {
-      if (plans[i] != nullptr) product_.tuner->Note(product_.operators[i], use);
+    if (in_panels()) {
+      panels_.emplace(shares[0], product_.panel.share);
+      return NextPanel(lane);
     }
-    return Progress::kDone;
+    RETURN_IF_ERROR(Compute(lane, shares));
+    return Done();
   }
 
   void Finish(absl::Status status, const Ride& ride) override {
     if (!status.ok()) return done_(std::move(status));
-    done_(PlainResult{std::move(y_), std::move(kernels_), ride});
+    Ride whole = ride;
+    if (panels_) {
+      whole.compute_time += earlier_panels_time_;
+      whole.queue_time = absl::Now() - submitted_ - whole.compute_time;
+    }
+    done_(PlainResult{std::move(y_), std::move(kernels_), whole});
   }
 
  private:
   bool in_panels() const { return !product_.panel.whole; }
+
+  absl::Status Compute(Lane& lane, std::span<const Share> shares) const {
+    plans_.empty() ? EnqueueElementwise(lane, shares[0])
+                   : EnqueueBatchedProduct(lane, plans_, shares);
+    return lane.Wait();
+  }
+
+  // A small request can ask for hours of panels. With one in each step, other calls have their
+  // turns meanwhile, and the work stops when its caller leaves.
+  absl::StatusOr<Progress> NextPanel(Lane& lane) {
+    const absl::Time start = absl::Now();
+    RETURN_IF_ERROR(
+        panels_->RunNext([&](std::span<const Share> panel) { return Compute(lane, panel); }));
+    if (panels_->done()) return Done();
+    earlier_panels_time_ += absl::Now() - start;
+    return Progress::kAgain;
+  }
+
+  Progress Done() const {
+    for (size_t i = 0; i < plans_.size() && product_.tuner != nullptr; ++i) {
+      if (plans_[i] != nullptr) product_.tuner->Note(product_.operators[i], use_);
+    }
+    return Progress::kDone;
+  }
 
   BatchKey Key() const {
     const std::vector<Operator>& operators = product_.operators;
@@ -67,18 +95,17 @@ class ProductJob : public Job {
   }
 
   // Also notes their kernels.
-  absl::StatusOr<std::vector<const Plan*>> ChoosePlans(Lane& lane, Use use) {
-    std::vector<const Plan*> plans;
+  absl::Status ChoosePlans(Lane& lane) {
     for (size_t i = 0; i < product_.operators.size(); ++i) {
       Choice& choice = choices_.emplace_back();
       if (product_.share.stages[i].rows > 0) {
-        ASSIGN_OR_RETURN(choice, product_.operators[i].planner().Choose(lane, use));
+        ASSIGN_OR_RETURN(choice, product_.operators[i].planner().Choose(lane, use_));
       }
-      plans.push_back(choice.plan.get());
+      plans_.push_back(choice.plan.get());
       absl::StrAppend(&kernels_, i > 0 ? "," : "", choice.plan ? choice.kernel->name : "");
     }
-    if (plans.empty()) kernels_ = "map";
-    return plans;
+    if (plans_.empty()) kernels_ = "map";
+    return absl::OkStatus();
   }
 
   Share ShareWithRoomForY() {
@@ -91,8 +118,13 @@ class ProductJob : public Job {
   const PlainProduct product_;
   const std::shared_ptr<const Caller> caller_;
   absl::AnyInvocable<void(absl::StatusOr<PlainResult>)> done_;
+  const absl::Time submitted_ = absl::Now();
   Ticket ticket_;
+  Use use_;
   std::vector<Choice> choices_;  // These outlive the lane's work even if the step is cut short.
+  std::vector<const Plan*> plans_;
+  std::optional<Panels> panels_;
+  absl::Duration earlier_panels_time_;
   Buffer y_;
   std::string kernels_;
 };

@@ -26,13 +26,14 @@ class Computing : public OnEachBackend {
   static Dense DenseIn(const auto& variant) { return Must(Dense::From(std::get<Array>(variant))); }
 
   template <typename Request = Multiplication>
-  Pending Start(Request request, Delivery delivery = {}) {
+  Pending Start(Request request, Delivery delivery = {},
+                std::shared_ptr<const Caller> caller = std::make_shared<PatientCaller>()) {
     std::promise<absl::StatusOr<Result>> promise;
     Pending pending = promise.get_future();
     const auto start = std::get<void (*)(const Context&, Request, AdmittedCall)>(
         std::tuple(&Multiply, &Chain, &Elementwise));
     start(rig_->context, std::move(request),
-          {std::move(delivery), Must(rig_->admission.Admit(0)), std::make_shared<PatientCaller>(),
+          {std::move(delivery), Must(rig_->admission.Admit(0)), std::move(caller),
            [promise = std::move(promise)](absl::StatusOr<Result> result) mutable {
              promise.set_value(std::move(result));
            }});

@@ -268,6 +268,16 @@ TEST_P(Chaining, GivesTheBitsOfItsStepsAloneInABatchAndInPanels) {
   }
 }
 
+TEST_P(Chaining, StopsBetweenPanelsWhenItsCallerLeaves) {
+  struct LeavesOnceStarted : PatientCaller {
+    bool has_left() const override { return std::exchange(started, true); }
+    mutable bool started = false;
+  };
+  StoreLayers(kF32);
+  EXPECT_THAT(Start(Block(Inputs(12, 4001, kF32)), {}, std::make_shared<LeavesOnceStarted>()).get(),
+              Fails(reason::kAbandoned, "the caller left"));
+}
+
 TEST_P(Chaining, BatchesOnlyCallersWithTheSameStepsAndNamesWhatServedEach) {
   Store(Sparse({{1, 0}, {0, -1}, {2, 0}, {0, 3}}, kF16), "up");
   Store(Sparse({{1, 10}}, kF16), "down");
