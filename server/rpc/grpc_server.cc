@@ -29,6 +29,16 @@ const google::protobuf::ServiceDescriptor& Descriptor() {
   return *v1::InfoRequest::descriptor()->file()->service(0);
 }
 
+absl::Status CheckHandlers(const std::map<std::string, Handler>& handlers) {
+  for (int index = 0; index < Descriptor().method_count(); ++index) {
+    if (const std::string& rpc = Descriptor().method(index)->name(); !handlers.contains(rpc)) {
+      return absl::InternalError(absl::StrCat("service.proto declares the RPC ", rpc,
+                                              ", but server/rpc/routes.cc has no route for it"));
+    }
+  }
+  return absl::OkStatus();
+}
+
 // Declares the methods as generated code would, but takes every message as raw bytes.
 class RawService : public grpc::Service {
  public:
@@ -157,6 +167,7 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
     const Options& options, const std::map<std::string, Handler>& handlers, Metrics& metrics) {
   gpr_set_log_function(
       [](gpr_log_func_args* log) { spdlog::debug("gRPC: {}", Quoted(log->message)); });
+  RETURN_IF_ERROR(CheckHandlers(handlers));
   RETURN_IF_ERROR(CheckUnixSocketIsFree(options.address));
   auto server = std::make_unique<RunningServer>(options, handlers, metrics);
   if (!server->listening()) {
