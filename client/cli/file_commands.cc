@@ -37,7 +37,8 @@ absl::StatusOr<Array> InPattern(Array array, Format pattern) {
   ASSIGN_OR_RETURN(const Canonical source, Canonical::From(std::exchange(array, {})));
   absl::StatusOr<Array> packed = Convert(source, {pattern}, Recoder::Host(), CheckMemory);
   if (ReasonOf(packed.status()) != reason::kOverfullGroup.name) return packed;
-  return Suffixed(packed.status(), "; what was compressed with --axis 0 needs --transpose");
+  return Suffixed(packed.status(),
+                  "; give --transpose if, and only if, it was compressed with --axis 0");
 }
 
 }  // namespace

@@ -81,7 +81,7 @@ absl::StatusOr<Buffer> HeaderText(int64_t file_size, ReadRange read) {
   const uint64_t room = std::min<uint64_t>(file_size - kLengthBytes, kLongestHeader);
   if (length > room) {
     return Error(reason::kInvalidFile, "the header claims ", length, " bytes, but can have only ",
-                 room);
+                 room, ": the file is cut short, or is not safetensors");
   }
   return read(kLengthBytes, static_cast<int64_t>(length));
 }
@@ -156,7 +156,7 @@ absl::Status CheckTiling(std::vector<TensorEntry>& tensors, int64_t size) {
   }
   if (covered == size) return absl::OkStatus();
   return Error(reason::kInvalidFile, "the tensors take ", covered, " bytes, but ", size,
-               " follow the header");
+               " follow the header", covered > size ? ": the file is cut short" : "");
 }
 
 }  // namespace

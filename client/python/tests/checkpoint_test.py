@@ -225,7 +225,11 @@ def test_a_failure_names_its_cause_and_spoils_no_file(rng):
     os.link("in.safetensors", "link.safetensors")
     assert "is the input" in failure("compress", "in.safetensors", "link.safetensors", *PRUNE)
     os.truncate("in.safetensors", Path("in.safetensors").stat().st_size - 1)
-    assert '"in.safetensors": the tensors take 72 bytes, but 71' in refusal(*PRUNE)
+    message = refusal(*PRUNE)
+    assert '"in.safetensors": the tensors take 72 bytes, but 71' in message
+    assert "the file is cut short" in message
+    Path("in.safetensors").write_text("version https://git-lfs.github.com/spec/v1\n")
+    assert "cut short, or is not safetensors" in refusal(*PRUNE)
 
 
 @pytest.mark.parametrize(
