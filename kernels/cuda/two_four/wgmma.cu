@@ -246,14 +246,11 @@ __device__ void MultiplyStages(const std::byte* shared, Ring<S>& ring, int warp,
   AwaitWgmma();
 #pragma unroll
   for (auto& band : sums.bits) Pin(band);
-  // One thread frees a stage for the whole warpgroup.
-  asm volatile("bar.sync %0, %1;" ::"r"(1 + warp / kStripWarps), "n"(kGroupThreads) : "memory");
-  if (threadIdx.x % kGroupThreads == 0) {
+  // One thread could answer for its warp here too, but racecheck would not follow that.
 #pragma unroll
-    for (const Barrier barrier : empty) {
-      barrier.Arrive();
-      if (peer_rank >= 0) barrier.ArriveIn(peer_rank);
-    }
+  for (const Barrier barrier : empty) {
+    barrier.Arrive();
+    if (LaneIndex() == 0 && peer_rank >= 0) barrier.ArriveIn(peer_rank);
   }
   __syncwarp();
 }
@@ -335,7 +332,7 @@ __global__ void __launch_bounds__(S::kThreads, S::kBlocksPerSm)
     Ring<S> each = ring;
     for (int i = 0; i < S::kStages; ++i, each.Advance()) {
       each.full().Start(1);
-      each.empty().Start(kBandStrips * grid.peers);
+      each.empty().Start(kConsumers + kBlockWarps * (grid.peers - 1));
     }
     ring.sums_sent().Start(1);
     PublishBarriers();
