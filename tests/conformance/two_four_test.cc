@@ -142,8 +142,8 @@ TEST_P(TwoFour, LetsInfAndNanReachOnlyTheRowsThatStoreTheirColumn) {
 }
 
 TEST_P(TwoFour, AppliesEveryActivationAndGate) {
-  // A concatenated gate is fused for 256 rows, and not for 70.
-  for (const auto& [rows, width] : {std::pair{70, 37}, std::pair{256, 9}}) {
+  // A concatenated gate is fused unless there are 70 rows. Only 24 columns are stored aligned.
+  for (const auto& [rows, width] : {std::pair{70, 37}, std::pair{256, 9}, std::pair{768, 24}}) {
     const CanonicalCsr a = RandomTwoFour(rows, 200, dtype());
     const std::shared_ptr<const Plan> plan = Build(a);
     const Dense x = RandomX(a, width);

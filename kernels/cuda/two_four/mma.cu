@@ -12,24 +12,15 @@ namespace {
 
 constexpr int kThreads = kBlockWarps * kWarpSize;
 
-template <typename Value, int kBandsOf, int kColumnsOf>
-struct Shape {
-  using A = Value;
-  static constexpr int kBands = kBandsOf;
-  static constexpr int kColumns = kColumnsOf;
-  static constexpr int kDepth = kChunkDepthBytes / sizeof(A);
-
-  // A line is a row of a 16-bit x, and a column of an i8 one. With 16 bytes between them, the eight
-  // that ldmatrix reads at once lie in different banks.
-  static constexpr bool kByRows = sizeof(A) == 2;
-  static constexpr int kLines = kByRows ? kDepth : kColumns;
-  static constexpr int kLineBytes = kColumns * kChunkDepthBytes / kLines;
+template <typename A, int kBands, int kColumns, typename Tile = TileShape<A, kBands, kColumns>>
+struct Shape : Tile {
+  // With 16 bytes between lines, the eight that ldmatrix reads at once lie in different banks.
+  static constexpr int kLineBytes = kColumns * kChunkDepthBytes / Tile::kLines;
   static constexpr int kLineStride = kLineBytes + kWidestLoad;
-  static constexpr int kXBytes = kLines * kLineStride;
+  static constexpr int kXBytes = Tile::kLines * kLineStride;
 
   // Every GPU from sm_80 on lets a block have 99 KiB.
-  static constexpr int kChunkBytes = kBandChunkBytes<A>;
-  static constexpr int kStageBytes = kXBytes + kBands * kChunkBytes;
+  static constexpr int kStageBytes = kXBytes + kBands * Tile::kChunkBytes;
   static constexpr int kStages = 99 * kKiB / kStageBytes;
 };
 

@@ -19,24 +19,16 @@ namespace {
 constexpr int kGroupThreads = kStripWarps * kWarpSize;
 constexpr int kConsumers = kBandStrips * kGroupThreads;
 
-template <typename Value, int kBandsOf, int kColumnsOf>
-struct Shape {
-  using A = Value;
-  static constexpr int kBands = kBandsOf;
-  static constexpr int kColumns = kColumnsOf;
-  static constexpr int kDepth = kChunkDepthBytes / sizeof(A);
-
-  // x comes in boxes of lines. A line is a row of a 16-bit x, and a column of an i8 one.
-  static constexpr bool kByRows = sizeof(A) == 2;
-  static constexpr int kLineBytes = kByRows && kColumns == 16 ? 32 : 128;
-  static constexpr int kLines = kByRows ? kDepth : kColumns;
-  static constexpr int kBoxBytes = kLines * kLineBytes;
+template <typename A, int kBands, int kColumns, typename Base = TileShape<A, kBands, kColumns>>
+struct Shape : Base {
+  // x comes in boxes of lines.
+  static constexpr int kLineBytes = Base::kByRows && kColumns == 16 ? 32 : 128;
+  static constexpr int kBoxBytes = Base::kLines * kLineBytes;
   static constexpr int kXBytes = kColumns * kChunkDepthBytes;
-  static constexpr int kStepBytes = kByRows ? kBoxBytes / kStepsPerChunk : kStepDepthBytes;
+  static constexpr int kStepBytes = Base::kByRows ? kBoxBytes / kStepsPerChunk : kStepDepthBytes;
 
-  // A multiple of 1,024, which the swizzle of x needs.
-  static constexpr int kChunkBytes = kBandChunkBytes<A>;
-  static constexpr int kStageBytes = kXBytes + kBands * kChunkBytes;
+  // The swizzle of x needs a multiple of 1,024.
+  static constexpr int kStageBytes = kXBytes + kBands * Base::kChunkBytes;
   static_assert(kStageBytes % 1024 == 0);
 
   // Two blocks of a small tile share an SM, so that the next kernel finds room to start.
@@ -149,6 +141,8 @@ class Producer {
       }
     }
     cudaTriggerProgrammaticLaunchCompletion();
+    // The block must outlive its peer's last arrivals at its barriers.
+    for (int i = 0; grid_.peers > 1 && i < S::kStages; ++i, ring.Advance()) ring.WaitUntilEmpty();
   }
 
  private:
@@ -246,7 +240,7 @@ __device__ void MultiplyStages(const std::byte* shared, Ring<S>& ring, int warp,
   AwaitWgmma();
 #pragma unroll
   for (auto& band : sums.bits) Pin(band);
-  // One thread could answer for its warp here too, but racecheck would not follow that.
+    // One thread could answer for its warp here too, but racecheck would not follow that.
 #pragma unroll
   for (const Barrier barrier : empty) {
     barrier.Arrive();
