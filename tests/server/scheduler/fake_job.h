@@ -27,7 +27,7 @@ struct FakeJob : Job {
   std::function<void(absl::Status, const Ride&)> finish = [](const absl::Status&, const Ride&) {};
 };
 
-inline constexpr BatchKey kKeyA = {.variant = 1};
-inline constexpr BatchKey kKeyB = {.variant = 2};
+inline const BatchKey kKeyA = {.variant = 1};
+inline const BatchKey kKeyB = {.variant = 2};
 
 }  // namespace sparsewire
