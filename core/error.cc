@@ -10,6 +10,8 @@ namespace sparsewire {
 namespace {
 
 constexpr absl::string_view kReasonKey = "sparsewire/reason";
+constexpr absl::string_view kRequestIdKey = "sparsewire/request-id";
+constexpr absl::string_view kRetryHintKey = "sparsewire/retry-hint";
 
 // Enough for the longest name with its version.
 constexpr size_t kLongestQuote = 200;
@@ -27,24 +29,52 @@ size_t Utf8Length(absl::string_view text) {
   return std::use_facet<Decoder>(std::locale::classic()).length(state, bytes, end, text.size());
 }
 
-}  // namespace
-
-absl::Status WithReason(absl::Status status, absl::string_view reason) {
-  if (!reason.empty()) status.SetPayload(kReasonKey, absl::Cord(reason));
+absl::Status With(absl::Status status, absl::string_view key, absl::string_view value) {
+  if (!value.empty()) status.SetPayload(key, absl::Cord(value));
   return status;
 }
 
-std::string ReasonOf(const absl::Status& status) {
-  return std::string(status.GetPayload(kReasonKey).value_or(absl::Cord()));
+std::string ValueOf(const absl::Status& status, absl::string_view key) {
+  return std::string(status.GetPayload(key).value_or(absl::Cord()));
+}
+
+absl::Status Reworded(const absl::Status& status, absl::string_view text) {
+  absl::Status reworded(status.code(), text);
+  status.ForEachPayload(
+      [&](absl::string_view key, const absl::Cord& value) { reworded.SetPayload(key, value); });
+  return reworded;
+}
+
+}  // namespace
+
+absl::Status WithReason(absl::Status status, absl::string_view reason) {
+  return With(std::move(status), kReasonKey, reason);
+}
+
+std::string ReasonOf(const absl::Status& status) { return ValueOf(status, kReasonKey); }
+
+absl::Status WithRequestId(absl::Status status, absl::string_view id) {
+  return With(std::move(status), kRequestIdKey, id);
+}
+
+std::string RequestIdOf(const absl::Status& status) { return ValueOf(status, kRequestIdKey); }
+
+absl::Status WithRetryHint(absl::Status status, absl::Duration pause) {
+  return With(std::move(status), kRetryHintKey, absl::FormatDuration(pause));
+}
+
+std::optional<absl::Duration> RetryHintOf(const absl::Status& status) {
+  absl::Duration pause;
+  if (!absl::ParseDuration(ValueOf(status, kRetryHintKey), &pause)) return std::nullopt;
+  return pause;
 }
 
 absl::Status Prefixed(absl::string_view prefix, const absl::Status& status) {
-  if (status.ok()) return status;
-  return WithReason({status.code(), absl::StrCat(prefix, status.message())}, ReasonOf(status));
+  return status.ok() ? status : Reworded(status, absl::StrCat(prefix, status.message()));
 }
 
 absl::Status Suffixed(const absl::Status& status, absl::string_view suffix) {
-  return WithReason({status.code(), absl::StrCat(status.message(), suffix)}, ReasonOf(status));
+  return Reworded(status, absl::StrCat(status.message(), suffix));
 }
 
 std::string Quoted(absl::string_view text) {

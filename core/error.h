@@ -2,6 +2,7 @@
 #pragma once
 
 #include <new>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 
 namespace sparsewire {
 
@@ -38,10 +40,17 @@ inline constexpr Reason kTooLarge{kInvalidArgument, "TOO_LARGE"};
 inline constexpr Reason kNameNotFound{kNotFound, "NAME_NOT_FOUND"};
 inline constexpr Reason kVersionNotFound{kNotFound, "VERSION_NOT_FOUND"};
 inline constexpr Reason kGenerationMismatch{kAborted, "GENERATION_MISMATCH"};
+inline constexpr Reason kInvalidCredentials{kUnauthenticated, "INVALID_CREDENTIALS"};
+inline constexpr Reason kRoleTooLow{kPermissionDenied, "ROLE_TOO_LOW"};
+inline constexpr Reason kNameNotAllowed{kPermissionDenied, "NAME_NOT_ALLOWED"};
 inline constexpr Reason kOverloaded{kResourceExhausted, "OVERLOADED"};
 inline constexpr Reason kOutOfMemory{kResourceExhausted, "OUT_OF_MEMORY"};
+inline constexpr Reason kStoreFull{kResourceExhausted, "STORE_FULL"};
 inline constexpr Reason kExpired{kDeadlineExceeded, "EXPIRED"};
+inline constexpr Reason kIdle{kDeadlineExceeded, "IDLE"};
 inline constexpr Reason kAbandoned{kCancelled, "ABANDONED"};
+inline constexpr Reason kNotServing{kUnavailable, "NOT_SERVING"};
+inline constexpr Reason kDeviceLost{kUnavailable, "DEVICE_LOST"};
 inline constexpr Reason kStoreFailure{kUnavailable, "STORE_FAILURE"};
 inline constexpr Reason kStoreDamaged{kDataLoss, "STORE_DAMAGED"};
 inline constexpr Reason kStoreTooNew{kFailedPrecondition, "STORE_TOO_NEW"};
@@ -55,6 +64,14 @@ absl::Status WithReason(absl::Status status, absl::string_view reason);
 
 // Empty if the status has no reason, as when it comes from the network or the operating system.
 std::string ReasonOf(const absl::Status& status);
+
+// The id under which the server logged the call that failed. Empty if no server answered.
+absl::Status WithRequestId(absl::Status status, absl::string_view id);
+std::string RequestIdOf(const absl::Status& status);
+
+// A retry hint says that the call did nothing, and may be made again after this pause.
+absl::Status WithRetryHint(absl::Status status, absl::Duration pause);
+std::optional<absl::Duration> RetryHintOf(const absl::Status& status);
 
 // An error whose text is the concatenation of `parts`.
 template <typename... Parts>

@@ -34,6 +34,13 @@ absl::Status CheckName(absl::string_view name) {
   return absl::OkStatus();
 }
 
+bool IsTemporary(absl::string_view name) {
+  if (name.size() < kTemporaryDigits) return false;
+  const size_t digits = name.size() - kTemporaryDigits;
+  return absl::EndsWith(name.substr(0, digits), kTemporaryMark) &&
+         std::all_of(name.begin() + digits, name.end(), absl::ascii_isxdigit);
+}
+
 absl::StatusOr<Reference> Reference::Parse(absl::string_view text) {
   const size_t at = text.find('@');
   const absl::string_view name = text.substr(0, at);

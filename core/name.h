@@ -16,6 +16,12 @@ inline constexpr size_t kShortVersionDigits = 12;
 // A name is 1 to 128 of A-Za-z0-9_.- with no leading dot, so it is safe in a path or a header.
 absl::Status CheckName(absl::string_view name);
 
+// A name that ends in "tmp-" and 32 hexadecimal digits holds an operand or a result for one call.
+// Whoever may write it may delete it, and the server does so once it is a day old.
+inline constexpr absl::string_view kTemporaryMark = "tmp-";
+inline constexpr size_t kTemporaryDigits = 32;
+bool IsTemporary(absl::string_view name);
+
 // What "name" or "name@version" refers to.
 struct Reference {
   std::string name;

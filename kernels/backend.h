@@ -18,9 +18,10 @@ namespace sparsewire {
 class Backend {
  public:
   struct Options {
-    // 0 takes a quarter of the back end's memory, and three quarters is the most. The rest is for
-    // resident matrices.
+    // 0 takes a quarter of the back end's memory, and three quarters is the most.
     int64_t workspace_bytes = 0;
+    // For matrices and their plans. The rest of the back end's memory is the most.
+    int64_t resident_bytes = kSaturated;
     int64_t staging_bytes = kGiB;
   };
 
@@ -56,7 +57,8 @@ class Backend {
     const int64_t workspace =
         std::min(options.workspace_bytes > 0 ? options.workspace_bytes : memory_bytes / 4,
                  memory_bytes / 4 * 3);
-    return {ByteBudget(workspace), ByteBudget(memory_bytes - workspace)};
+    return {ByteBudget(workspace),
+            ByteBudget(std::min(options.resident_bytes, memory_bytes - workspace))};
   }
 
   Budgets budgets_;

@@ -12,8 +12,19 @@
 
 namespace sparsewire {
 
-// The trailer that holds a failed call's reason.
+// What a caller may send: "Bearer TOKEN"; an id for the logs; and the size of its first message,
+// so that a refusal need not wait for the message.
+inline constexpr const char* kAuthorizationHeader = "authorization";
+inline constexpr const char* kRequestIdHeader = "x-request-id";
+inline constexpr const char* kRequestBytesHeader = "sparsewire-request-bytes";
+
+// Smaller messages arrive with their call, and are not worth announcing.
+inline constexpr size_t kLargestUnannouncedMessage = size_t{64} * 1024;
+
+// What a failed call ends with, beside its request id. Only overload has a retry hint, in whole
+// milliseconds.
 inline constexpr const char* kReasonTrailer = "sparsewire-reason";
+inline constexpr const char* kRetryHintTrailer = "grpc-retry-pushback-ms";
 
 // Set on every channel and every server.
 inline constexpr auto kChannelSettings = std::to_array<std::pair<const char*, int>>({
