@@ -22,6 +22,11 @@ sparsewire_library(process SOURCES process.cc DEPS sparsewire::test_support)
 target_compile_definitions(sparsewire_process
   PRIVATE SPARSEWIRE_BUILT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
+sparsewire_library(test_server SOURCES server.cc
+                   DEPS sparsewire::client sparsewire::process CURL::libcurl)
+target_compile_options(sparsewire_test_server PRIVATE -O0)
+add_dependencies(sparsewire_test_server sparsewire-server)
+
 include(manual.cmake)
 extract_examples(${PROJECT_SOURCE_DIR}/docs/cpp.md ${generated}/cpp_examples.cc)
 
@@ -29,9 +34,9 @@ extract_examples(${PROJECT_SOURCE_DIR}/docs/cpp.md ${generated}/cpp_examples.cc)
 sparsewire_test(e2e_test LABEL grpc
   SOURCES any_size_test.cc catalog_test.cc cli_test.cc concurrency_test.cc eigen_test.cc
           epilogue_test.cc
-          formats_test.cc goldens_test.cc multiply_test.cc products.cc server.cc server_test.cc
+          formats_test.cc goldens_test.cc multiply_test.cc products.cc server_test.cc
           stubs_test.cc two_four_test.cc ${generated}/cpp_examples.cc
-  DEPS sparsewire::client sparsewire::io sparsewire::process sparsewire::stubs CURL::libcurl
+  DEPS sparsewire::client sparsewire::io sparsewire::stubs sparsewire::test_server
        Eigen3::Eigen nlohmann_json::nlohmann_json)
 set_property(SOURCE goldens_test.cc two_four_test.cc
   PROPERTY COMPILE_DEFINITIONS SPARSEWIRE_BUILT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
