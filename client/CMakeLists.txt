@@ -1,5 +1,5 @@
 sparsewire_library(client
-  SOURCES cpp/client.cc cpp/compress.cc
+  SOURCES cpp/backoff.cc cpp/client.cc cpp/compress.cc
           cpp/convert.cc cpp/multiply.cc cpp/replies.cc cpp/requests.cc
           cpp/slices.cc cpp/temporaries.cc cpp/tiled_product.cc cpp/transfer.cc cpp/transport.cc
           cpp/unsplit_calls.cc

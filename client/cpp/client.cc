@@ -18,6 +18,7 @@ constexpr int kMostConnections = 1024;
 constexpr int kNamesPerPage = 1000;
 
 absl::Status ConnectFailure(absl::string_view address, const absl::Status& cause) {
+  if (!ReasonOf(cause).empty()) return cause;  // Only a server gives a reason.
   const std::string prefix =
       absl::StrCat("no Sparsewire server answers at ", Quoted(address), ": ");
   if (absl::IsDeadlineExceeded(cause) || absl::IsUnimplemented(cause)) {

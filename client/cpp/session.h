@@ -31,7 +31,7 @@ struct Deadlines {
 
 struct Session {
   Session(const std::string& address, const ClientOptions& options)
-      : options(options), transport(address, options.connections) {}
+      : options(options), transport(address, options) {}
 
   absl::Time Deadline(std::optional<absl::Duration> timeout) const {
     return absl::Now() + timeout.value_or(options.timeout);

@@ -6,15 +6,22 @@
 #include "client/cpp/transfer.h"
 
 namespace sparsewire {
+namespace {
+
+// The call may have ended by running out of time, so the deletions have their own. It is short, as
+// the caller waits, and the server collects what is left.
+constexpr absl::Duration kTimeToDelete = absl::Seconds(5);
+
+}  // namespace
 
 Temporaries::~Temporaries() {
+  if (names_.empty()) return;
+  const absl::Time deadline = absl::Now() + kTimeToDelete;
   for (const std::string& name : names_) {
     v1::DeleteRequest request;
     request.set_name(name);
-    // The call may have ended by running out of time, so this has its own. It also fails for a name
-    // that was never written, which is as good.
-    session_.Call<v1::DeleteResponse>("Delete", request, session_.Deadline(std::nullopt))
-        .IgnoreError();
+    // This also fails for a name that was never written, which is as good.
+    session_.Call<v1::DeleteResponse>("Delete", request, deadline).IgnoreError();
   }
 }
 

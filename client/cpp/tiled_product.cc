@@ -183,9 +183,7 @@ absl::StatusOr<absl::Cord> TiledProduct::NextRequest() {
 }
 
 absl::Status TiledProduct::Take(const absl::StatusOr<absl::Cord>& reply) {
-  // The server may not yet have let go of the last tile, whose memory a smaller one can do without.
-  const bool crowded = info_ && ReasonOf(reply.status()) == reason::kOverloaded.name;
-  if ((IsTooLarge(reply.status()) || crowded) && Halve()) {
+  if (IsTooLarge(reply.status()) && Halve()) {
     most_items_ = tile_.items.count;
     most_columns_ = tile_.columns.count;
     return absl::OkStatus();

@@ -86,15 +86,18 @@ absl::StatusOr<std::string> PutMatrix(Session& session, absl::string_view name, 
   if (options.if_generation) first.set_if_generation(*options.if_generation);
 
   // The other half of a small limit is left for the header.
-  PayloadCutter cutter(
+  const PayloadCutter whole(
       std::move(payloads),
       std::clamp<int64_t>(session.server.max_message_bytes / 2, 1, PayloadCutter::kMessageBytes));
-  const std::vector<int64_t> sizes = cutter.sizes();
+  const std::vector<int64_t> sizes = whole.sizes();
   first.mutable_payload_sizes()->Add(sizes.begin(), sizes.end());
 
-  bool started = false;
-  const auto next = [&]() -> std::optional<absl::Cord> {
-    if (!std::exchange(started, true)) return SerializeMessage(first, cutter.Next());
+  PayloadCutter cutter = whole;
+  const auto next = [&](bool is_first) -> std::optional<absl::Cord> {
+    if (is_first) {
+      cutter = whole;
+      return SerializeMessage(first, cutter.Next());
+    }
     if (options.progress) options.progress(Total(sizes) - Total(cutter.sizes()), Total(sizes));
     if (cutter.done()) return std::nullopt;
     return SerializeMessage(v1::PutRequest::default_instance(), cutter.Next());

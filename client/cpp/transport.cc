@@ -1,5 +1,6 @@
 #include "client/cpp/transport.h"
 
+#include <grpcpp/alarm.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/security/credentials.h>
@@ -9,6 +10,9 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/time/clock.h"
+#include "client/cpp/backoff.h"
 #include "core/error.h"
 #include "proto/transport.h"
 
@@ -43,16 +47,30 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) {
 
 // What gRPC fills in as a call goes on.
 struct CallState {
-  explicit CallState(absl::Time deadline) { context.set_deadline(absl::ToChronoTime(deadline)); }
+  CallState(const grpc::ByteBuffer& first_message, absl::Time deadline) {
+    context.set_deadline(absl::ToChronoTime(deadline));
+    if (const size_t bytes = first_message.Length(); bytes > kLargestUnannouncedMessage) {
+      context.AddMetadata(kRequestBytesHeader, absl::StrCat(bytes));
+    }
+  }
+
+  absl::string_view Trailer(const char* key) const {
+    const auto& trailers = context.GetServerTrailingMetadata();
+    const auto found = trailers.find(key);
+    if (found == trailers.end()) return {};
+    return {found->second.data(), found->second.size()};
+  }
 
   absl::Status Status() const {
     if (status.ok()) return absl::OkStatus();
     absl::Status failure(static_cast<absl::StatusCode>(status.error_code()),
                          status.error_message());
-    const auto& trailers = context.GetServerTrailingMetadata();
-    const auto reason = trailers.find(kReasonTrailer);
-    if (reason == trailers.end()) return failure;
-    return WithReason(failure, {reason->second.data(), reason->second.size()});
+    failure = WithRequestId(WithReason(std::move(failure), Trailer(kReasonTrailer)),
+                            Trailer(kRequestIdHeader));
+    // In gRPC's protocol, a hint that is negative or no number forbids a retry.
+    int64_t pause = 0;
+    if (!absl::SimpleAtoi(Trailer(kRetryHintTrailer), &pause) || pause < 0) return failure;
+    return WithRetryHint(std::move(failure), absl::Milliseconds(pause));
   }
 
   absl::StatusOr<absl::Cord> Reply() const {
@@ -68,13 +86,13 @@ struct CallState {
 
 class UnaryCall {
  public:
-  explicit UnaryCall(absl::Time deadline) : state_(deadline) {}
+  UnaryCall(const grpc::ByteBuffer& request, absl::Time deadline)
+      : request_(request), state_(request, deadline) {}
 
   // `queue` yields `tag` once, when the call has ended.
-  void Start(grpc::GenericStub& stub, const std::string& method, absl::Cord request,
-             grpc::CompletionQueue& queue, void* tag) {
-    reader_ =
-        stub.PrepareUnaryCall(&state_.context, method, ToByteBuffer(std::move(request)), &queue);
+  void Start(grpc::GenericStub& stub, const std::string& method, grpc::CompletionQueue& queue,
+             void* tag) {
+    reader_ = stub.PrepareUnaryCall(&state_.context, method, request_, &queue);
     reader_->StartCall();
     reader_->Finish(&state_.reply, &state_.status, tag);
   }
@@ -82,6 +100,7 @@ class UnaryCall {
   absl::StatusOr<absl::Cord> Reply() const { return state_.Reply(); }
 
  private:
+  const grpc::ByteBuffer& request_;
   CallState state_;
   std::unique_ptr<grpc::GenericClientAsyncResponseReader> reader_;
 };
@@ -96,14 +115,17 @@ bool Await(grpc::CompletionQueue& queue) {
 // A blocking stream. Each step is false once the call has ended, and Finish says why.
 class Stream {
  public:
-  Stream(grpc::GenericStub& stub, const std::string& method, absl::Time deadline)
-      : state_(deadline), stream_(stub.PrepareCall(&state_.context, method, &queue_)) {
+  // Does not yet write `first_message`.
+  Stream(grpc::GenericStub& stub, const std::string& method, const grpc::ByteBuffer& first_message,
+         absl::Time deadline)
+      : state_(first_message, deadline),
+        stream_(stub.PrepareCall(&state_.context, method, &queue_)) {
     stream_->StartCall(this);
     Await(queue_);
   }
 
-  bool Write(absl::Cord message) {
-    stream_->Write(ToByteBuffer(std::move(message)), this);
+  bool Write(const grpc::ByteBuffer& message) {
+    stream_->Write(message, this);
     return Await(queue_);
   }
 
@@ -143,28 +165,57 @@ struct Line {
   std::shared_ptr<grpc::CompletionQueue> replies;
 };
 
-// The requests of one asynchronous call. The queue owns it while one is in flight.
-struct Exchange {
+// The requests of one asynchronous call. The queue owns it while one is in flight or paused.
+class Exchange {
+ public:
   Exchange(std::shared_ptr<Line> line, std::string method, absl::Time deadline,
-           Transport::Callback done)
-      : line(std::move(line)),
-        method(std::move(method)),
-        deadline(deadline),
-        done(std::move(done)) {}
+           absl::Time last_retry, Transport::Callback done)
+      : line_(std::move(line)),
+        method_(std::move(method)),
+        deadline_(deadline),
+        last_retry_(last_retry),
+        done_(std::move(done)) {}
 
-  static void Send(std::unique_ptr<Exchange> owner, absl::Cord request) {
-    // The reply may come, and end the exchange, before Start has returned.
-    const std::shared_ptr<Line> line = owner->line;
-    Exchange* exchange = owner.release();
-    exchange->call.emplace(exchange->deadline)
-        .Start(line->stub, exchange->method, std::move(request), *line->replies, exchange);
+  void Send(absl::Cord request) {
+    request_ = ToByteBuffer(std::move(request));
+    backoff_ = Backoff(last_retry_);
+    Attempt();
   }
 
-  std::shared_ptr<Line> line;
-  std::string method;
-  absl::Time deadline;
-  Transport::Callback done;
-  std::optional<UnaryCall> call;
+  // Takes the next step once the queue has yielded this. False if there is none.
+  bool Resume() {
+    if (!call_) {
+      Attempt();
+      return true;
+    }
+    absl::StatusOr<absl::Cord> reply = call_->Reply();
+    call_.reset();
+    if (const auto next =
+            reply.ok() ? std::nullopt : backoff_.NextAttempt(reply.status(), absl::Now())) {
+      pause_.emplace().Set(line_->replies.get(), absl::ToChronoTime(*next), this);
+      return true;
+    }
+    std::optional<absl::Cord> request = done_(std::move(reply));
+    if (request) Send(*std::move(request));
+    return request.has_value();
+  }
+
+ private:
+  void Attempt() {
+    // The reply may come, and end the exchange, before Start has returned.
+    const std::shared_ptr<Line> line = line_;
+    call_.emplace(request_, deadline_).Start(line->stub, method_, *line->replies, this);
+  }
+
+  const std::shared_ptr<Line> line_;
+  const std::string method_;
+  const absl::Time deadline_;
+  const absl::Time last_retry_;
+  Transport::Callback done_;
+  grpc::ByteBuffer request_;
+  Backoff backoff_{last_retry_};
+  std::optional<UnaryCall> call_;  // Unset during a pause.
+  std::optional<grpc::Alarm> pause_;
 };
 
 void DeliverReplies(grpc::CompletionQueue& queue) {
@@ -172,10 +223,18 @@ void DeliverReplies(grpc::CompletionQueue& queue) {
   void* tag = nullptr;
   bool ok = false;
   while (queue.Next(&tag, &ok)) {
-    std::unique_ptr<Exchange> exchange(static_cast<Exchange*>(tag));
-    std::optional<absl::Cord> next = exchange->done(exchange->call->Reply());
-    if (next) Exchange::Send(std::move(exchange), *std::move(next));
+    auto* exchange = static_cast<Exchange*>(tag);
+    if (!exchange->Resume()) delete exchange;
   }
+}
+
+// Sleeps until the next attempt is due. False if there is to be none.
+bool AwaitRetry(Backoff& backoff, const absl::Status& outcome) {
+  if (outcome.ok()) return false;
+  const absl::Time now = absl::Now();
+  const std::optional<absl::Time> next = backoff.NextAttempt(outcome, now);
+  if (next) absl::SleepFor(*next - now);
+  return next.has_value();
 }
 
 }  // namespace
@@ -207,8 +266,9 @@ class Transport::Connection {
   std::thread thread_;
 };
 
-Transport::Transport(const std::string& address, int connections) {
-  for (int i = 0; i < connections; ++i) {
+Transport::Transport(const std::string& address, const ClientOptions& options)
+    : retry_overload_(options.retry_overload) {
+  for (int i = 0; i < options.connections; ++i) {
     connections_.push_back(std::make_unique<Connection>(address));
   }
 }
@@ -219,46 +279,68 @@ Transport::Connection& Transport::NextConnection() {
   return *connections_[turn_.fetch_add(1, std::memory_order_relaxed) % connections_.size()];
 }
 
+absl::Time Transport::LastRetry(absl::Time deadline) const {
+  return retry_overload_ ? deadline : absl::InfinitePast();
+}
+
 absl::StatusOr<absl::Cord> Transport::Call(const std::string& method, absl::Cord request,
                                            absl::Time deadline) {
+  const grpc::ByteBuffer message = ToByteBuffer(std::move(request));
   grpc::CompletionQueue queue;
-  UnaryCall call(deadline);
-  call.Start(NextConnection().stub(), method, std::move(request), queue, &call);
-  Await(queue);
-  return call.Reply();
+  for (Backoff backoff(LastRetry(deadline));;) {
+    UnaryCall call(message, deadline);
+    call.Start(NextConnection().stub(), method, queue, &call);
+    Await(queue);
+    absl::StatusOr<absl::Cord> reply = call.Reply();
+    if (!AwaitRetry(backoff, reply.status())) return reply;
+  }
 }
 
 void Transport::CallAsync(const std::string& method, absl::Cord request, absl::Time deadline,
                           Callback done) {
-  Exchange::Send(
-      std::make_unique<Exchange>(NextConnection().line(), method, deadline, std::move(done)),
-      std::move(request));
+  auto* exchange =
+      new Exchange(NextConnection().line(), method, deadline, LastRetry(deadline), std::move(done));
+  exchange->Send(std::move(request));
 }
 
-absl::StatusOr<absl::Cord> Transport::Upload(const std::string& method,
-                                             absl::FunctionRef<std::optional<absl::Cord>()> next,
-                                             absl::Time deadline) {
-  Stream stream(NextConnection().stub(), method, deadline);
-  std::optional<absl::Cord> message = next();
-  while (message && stream.Write(*std::move(message))) message = next();
-  stream.EndWrites();
-  stream.Read();
-  return stream.Finish().Reply();
+absl::StatusOr<absl::Cord> Transport::Upload(
+    const std::string& method, absl::FunctionRef<std::optional<absl::Cord>(bool first)> next,
+    absl::Time deadline) {
+  for (Backoff backoff(LastRetry(deadline));;) {
+    grpc::ByteBuffer message = ToByteBuffer(next(true).value());
+    Stream stream(NextConnection().stub(), method, message, deadline);
+    while (stream.Write(message)) {
+      std::optional<absl::Cord> more = next(false);
+      if (!more) break;
+      message = ToByteBuffer(*std::move(more));
+    }
+    stream.EndWrites();
+    stream.Read();
+    absl::StatusOr<absl::Cord> reply = stream.Finish().Reply();
+    if (!AwaitRetry(backoff, reply.status())) return reply;
+  }
 }
 
 absl::Status Transport::Download(const std::string& method, absl::Cord request,
                                  absl::FunctionRef<absl::Status(const absl::Cord&)> take,
                                  absl::Time deadline) {
-  Stream stream(NextConnection().stub(), method, deadline);
-  if (stream.Write(std::move(request))) stream.EndWrites();
-  while (const std::optional<absl::Cord> message = stream.Read()) {
-    if (absl::Status refusal = take(*message); !refusal.ok()) {
-      stream.Cancel();
-      stream.Finish();
-      return refusal;
+  const grpc::ByteBuffer message = ToByteBuffer(std::move(request));
+  for (Backoff backoff(LastRetry(deadline));;) {
+    Stream stream(NextConnection().stub(), method, message, deadline);
+    if (stream.Write(message)) stream.EndWrites();
+    bool begun = false;
+    while (const std::optional<absl::Cord> reply = stream.Read()) {
+      begun = true;
+      if (absl::Status refusal = take(*reply); !refusal.ok()) {
+        stream.Cancel();
+        stream.Finish();
+        return refusal;
+      }
     }
+    // `take` cannot start over.
+    absl::Status status = stream.Finish().Status();
+    if (begun || !AwaitRetry(backoff, status)) return status;
   }
-  return stream.Finish().Status();
 }
 
 }  // namespace sparsewire

@@ -12,18 +12,20 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/cord.h"
 #include "absl/time/time.h"
+#include "client/cpp/types.h"
 
 namespace sparsewire {
 
 // Thread-safe. A `method` is a path such as "/package.Service/Method". A failed call's status
-// carries the reason that the server gave, if it gave one.
+// carries the reason, request id and retry hint that the server gave. A call that is refused with a
+// hint is made again for as long as its deadline allows, unless the options forbid it.
 class Transport {
  public:
   // Takes a reply, and may return another request to the same method.
   using Callback = absl::AnyInvocable<std::optional<absl::Cord>(absl::StatusOr<absl::Cord>)>;
 
-  // Calls take turns over `connections` sockets, at least one, each opened by its first call.
-  Transport(const std::string& address, int connections);
+  // Calls take turns over the options' connections, at least one, each opened by its first call.
+  Transport(const std::string& address, const ClientOptions& options);
 
   // Waits until every callback has run. Inside a callback it does not wait, and the rest still run.
   ~Transport();
@@ -35,9 +37,10 @@ class Transport {
   // deadline is for them all.
   void CallAsync(const std::string& method, absl::Cord request, absl::Time deadline, Callback done);
 
-  // Sends what `next` gives, until it gives nothing or the server ends the call.
+  // Sends what `next` gives, until it gives nothing or the server ends the call. `first` is set at
+  // the start of each attempt, and must be answered with a message.
   absl::StatusOr<absl::Cord> Upload(const std::string& method,
-                                    absl::FunctionRef<std::optional<absl::Cord>()> next,
+                                    absl::FunctionRef<std::optional<absl::Cord>(bool first)> next,
                                     absl::Time deadline);
 
   // Hands each reply to `take`. An error from it cancels the call, and is returned.
@@ -49,7 +52,9 @@ class Transport {
   class Connection;
 
   Connection& NextConnection();
+  absl::Time LastRetry(absl::Time deadline) const;
 
+  const bool retry_overload_;
   std::vector<std::unique_ptr<Connection>> connections_;
   std::atomic<size_t> turn_ = 0;
 };

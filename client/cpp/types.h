@@ -26,6 +26,9 @@ struct ClientOptions {
   // Calls take turns over this many connections, each with a thread for asynchronous replies. One
   // connection carries about what one core can copy.
   int connections = 1;
+  // A call that is refused with a retry hint did nothing, and is made again after the hinted pause,
+  // or a longer one. It fails with OVERLOADED once the next pause would pass its deadline.
+  bool retry_overload = true;
 };
 
 struct CallOptions {
@@ -38,7 +41,7 @@ struct WriteOptions {
   std::optional<absl::Duration> timeout;
 };
 
-// Told how many bytes of how many have been moved.
+// Told how many bytes of how many have been moved. The count starts over if a Put is retried.
 using Progress = std::function<void(int64_t done, int64_t total)>;
 
 struct PutOptions {

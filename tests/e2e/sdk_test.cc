@@ -4,6 +4,7 @@
 #include <grpcpp/server_builder.h>
 
 #include <atomic>
+#include <cstring>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -12,6 +13,7 @@
 
 #include "absl/synchronization/blocking_counter.h"
 #include "absl/synchronization/notification.h"
+#include "client/cpp/backoff.h"
 #include "client/cpp/client.h"
 #include "proto/array_codec.h"
 #include "proto/transport.h"
@@ -37,6 +39,12 @@ void Attach(const Array& array, v1::Array& field, auto& reply) {
   for (const Elements& payload : payloads) reply.add_payloads(payload.data(), payload.bytes());
 }
 
+std::string HeaderOf(const ServerContext& context, const char* key) {
+  const auto found = context.client_metadata().find(key);
+  if (found == context.client_metadata().end()) return "";
+  return {found->second.data(), found->second.size()};
+}
+
 // Answers every Multiply with y = [1, 2], after `on_multiply` has had its say.
 class ScriptedService : public v1::SparsewireService::Service {
  public:
@@ -48,6 +56,11 @@ class ScriptedService : public v1::SparsewireService::Service {
 
   grpc::Status Multiply(ServerContext* context, const v1::MultiplyRequest* request,
                         v1::MultiplyResponse* reply) override {
+    if (Refuses(*context)) return kBusy;
+    if (request->x().array().shape_size() == 2 && request->x().array().shape(1) > most_columns) {
+      context->AddTrailingMetadata(kReasonTrailer, reason::kTooLarge.name);
+      return {grpc::INVALID_ARGUMENT, "too wide"};
+    }
     Attach(DenseOf({{1}, {2}}).array(), *reply->mutable_y(), *reply);
     on_multiply(*reply);
     const std::scoped_lock lock(mutex_);
@@ -56,18 +69,28 @@ class ScriptedService : public v1::SparsewireService::Service {
     return grpc::Status::OK;
   }
 
+  // Keeps nothing but `uploaded`, and only under the name "kept".
   grpc::Status Put(ServerContext* context, grpc::ServerReader<v1::PutRequest>* reader,
-                   v1::PutResponse*) override {
-    v1::PutRequest first;
-    reader->Read(&first);
-    context->AddTrailingMetadata(kReasonTrailer, reason::kOverloaded.name);
-    return {grpc::RESOURCE_EXHAUSTED, "no room for " + first.name()};
+                   v1::PutResponse* reply) override {
+    v1::PutRequest message;
+    reader->Read(&message);
+    if (Refuses(*context)) return kBusy;
+    if (message.name() != "kept") {
+      context->AddTrailingMetadata(kReasonTrailer, reason::kStoreFull.name);
+      return {grpc::RESOURCE_EXHAUSTED, "no room for " + message.name()};
+    }
+    do {
+      uploaded += message.payloads(0);
+    } while (reader->Read(&message));
+    reply->mutable_version()->set_version("0123456789ab");
+    return grpc::Status::OK;
   }
 
-  grpc::Status Get(ServerContext*, const v1::GetRequest*,
+  grpc::Status Get(ServerContext* context, const v1::GetRequest*,
                    grpc::ServerWriter<v1::GetResponse>* writer) override {
+    if (!refuses_gets_late && Refuses(*context)) return kBusy;
     for (const v1::GetResponse& reply : get_replies) writer->Write(reply);
-    return grpc::Status::OK;
+    return refuses_gets_late && Refuses(*context) ? kBusy : grpc::Status::OK;
   }
 
   // Three pages of one name each.
@@ -91,8 +114,29 @@ class ScriptedService : public v1::SparsewireService::Service {
   std::vector<v1::MultiplyRequest> requests;
   std::vector<std::string> deleted;
   std::set<std::string> peers;
+  std::string uploaded;
+  int64_t most_columns = INT64_MAX;
+
+  // Of Multiply, Put and Get.
+  int refusals = 0;  // How many of the next calls are refused as overload.
+  std::optional<std::string> hint = "1";
+  bool refuses_gets_late = false;
+  std::vector<std::string> announced_bytes;  // Of each attempt.
 
  private:
+  static inline const grpc::Status kBusy = {grpc::RESOURCE_EXHAUSTED, "busy"};
+
+  bool Refuses(ServerContext& context) {
+    const std::scoped_lock lock(mutex_);
+    announced_bytes.push_back(HeaderOf(context, kRequestBytesHeader));
+    if (refusals == 0) return false;
+    --refusals;
+    context.AddTrailingMetadata(kReasonTrailer, reason::kOverloaded.name);
+    context.AddTrailingMetadata(kRequestIdHeader, absl::StrCat("call-", announced_bytes.size()));
+    if (hint) context.AddTrailingMetadata(kRetryHintTrailer, *hint);
+    return true;
+  }
+
   std::mutex mutex_;
 };
 
@@ -119,6 +163,8 @@ class Sdk : public testing::Test {
     bytes.copy(payload.As<char>().data(), bytes.size());
     return Must(Dense::From(Must(DecodeArray(request.x().array(), {{payload}}))));
   }
+
+  size_t attempts() const { return service_.announced_bytes.size(); }
 
   void HoldReplies() {
     service_.on_multiply = [this](v1::MultiplyResponse&) { release_.WaitForNotification(); };
@@ -192,7 +238,7 @@ TEST_F(Sdk, RefusesAnAsynchronousCallThatWouldHaveToGoByName) {
 }
 
 TEST_F(Sdk, DeletesATemporaryNameWhosePutFailed) {
-  EXPECT_THAT(Open().Multiply(std::vector<double>(513), y_), Fails(reason::kOverloaded, "tmp-"));
+  EXPECT_THAT(Open().Multiply(std::vector<double>(513), y_), Fails(reason::kStoreFull, "tmp-"));
   const auto temporary = testing::MatchesRegex("tmp-[0-9a-f]{32}");
   EXPECT_THAT(service_.deleted, ElementsAre(temporary, temporary)) << "of y and of x";
 }
@@ -288,7 +334,7 @@ TEST_F(Sdk, StopsSendingAPutThatTheServerHasRefused) {
   int64_t sent = 0;
   EXPECT_THAT(Connect().Put("big", {.shape = {values.size()}, .values = values},
                             {.progress = [&](int64_t done, int64_t) { sent = done; }}),
-              Fails(reason::kOverloaded, "no room for big"));
+              Fails(reason::kStoreFull, "no room for big"));
   EXPECT_LT(sent, kGiB / 2);
 }
 
@@ -352,6 +398,116 @@ TEST_F(Sdk, LetsACallbackStartTheNextCall) {
   call(50);
   finished.WaitForNotification();
   EXPECT_EQ(service_.requests.size(), 50);
+}
+
+TEST_F(Sdk, HalvesAPartThatTheServerFindsTooLargeAndKeepsToThatSize) {
+  service_.most_columns = 1;
+  const Dense x = DenseOf({{1, 2, 3, 4}, {5, 6, 7, 8}});
+  std::vector<double> y(8);
+  ASSERT_OK(Open().Multiply(x.view(), {y.data(), Layout::RowMajor(2, 4)}));
+  EXPECT_THAT(y, ElementsAre(1, 1, 1, 1, 2, 2, 2, 2));
+  EXPECT_EQ(attempts(), 6) << "of 4 columns, of 2, and four of 1";
+  std::vector<double> sent;
+  for (const v1::MultiplyRequest& request : service_.requests) {
+    std::memcpy(&sent.emplace_back(), request.payloads(0).data(), sizeof(double));
+  }
+  EXPECT_THAT(sent, ElementsAre(1, 2, 3, 4));
+}
+
+TEST(Backoff, PausesForTheHintThenTwiceAsLongUpToASecondWithJitter) {
+  const absl::Status busy = WithRetryHint(Error(reason::kOverloaded), absl::Milliseconds(300));
+  const absl::Time now = absl::UnixEpoch();
+  Backoff backoff(absl::InfiniteFuture());
+  std::set<absl::Duration> pauses;
+  for (const int least : {300, 600, 1000, 1000, 1000, 1000}) {
+    const absl::Duration pause = backoff.NextAttempt(busy, now).value() - now;
+    EXPECT_GE(pause, absl::Milliseconds(least));
+    EXPECT_LE(pause, absl::Milliseconds(least) * 1.5);
+    pauses.insert(pause);
+  }
+  EXPECT_GT(pauses.size(), 3);
+  EXPECT_GE(backoff.NextAttempt(WithRetryHint(busy, absl::Hours(1)), now), now + absl::Hours(1));
+  EXPECT_GT(Backoff(absl::InfiniteFuture()).NextAttempt(WithRetryHint(busy, {}), now), now);
+  EXPECT_EQ(Backoff(now + absl::Milliseconds(300)).NextAttempt(busy, now), std::nullopt);
+}
+
+TEST_F(Sdk, MakesARefusedCallAgain) {
+  service_.refusals = 3;
+  ASSERT_OK(Open().Multiply(x_, y_));
+  EXPECT_THAT(y_, ElementsAre(1, 2));
+  EXPECT_EQ(attempts(), 4);
+}
+
+TEST_F(Sdk, StartsARefusedUploadOver) {
+  service_.refusals = 2;
+  const Dense x = RandomDense(Layout::RowMajor(5000, 1), DType::kF64, 1);
+  ASSERT_OK(Connect().Put("kept", x.array()));
+  const Elements& values = x.array().values;
+  EXPECT_TRUE(service_.uploaded ==
+              std::string(reinterpret_cast<const char*>(values.data()), values.bytes()));
+  EXPECT_EQ(attempts(), 3);
+}
+
+TEST_F(Sdk, RetriesADownloadOnlyIfNoneOfItHasCome) {
+  v1::GetResponse& reply = service_.get_replies.emplace_back();
+  Attach(Sparse({{0, 5}}).array(), *reply.mutable_array(), reply);
+  service_.refusals = 2;
+  EXPECT_THAT(ToDoubles(Must(Open().Get()).values), ElementsAre(5));
+  service_.refusals = 1;
+  service_.refuses_gets_late = true;
+  EXPECT_THAT(Open().Get(), Fails(reason::kOverloaded, "busy"));
+  EXPECT_EQ(attempts(), 4);
+}
+
+TEST_F(Sdk, RetriesAsynchronousCallsEvenAfterTheLastHandleIsGone) {
+  service_.refusals = 30;
+  std::vector<std::vector<double>> answers(20, {7, 7});
+  {
+    const Matrix a = Open({.connections = 2});
+    for (auto& y : answers) a.MultiplyAsync(x_, y, {}, [](auto info) { EXPECT_OK(info); });
+  }
+  EXPECT_THAT(answers, Each(ElementsAre(1, 2)));
+  EXPECT_EQ(attempts(), 50);
+}
+
+TEST_F(Sdk, ReturnsTheRefusalWithItsHintAndIdIfThePauseWouldPassTheDeadline) {
+  service_.refusals = 2;
+  service_.hint = "3600000";
+  absl::Status asynchronous;
+  Open().MultiplyAsync(x_, y_, {}, [&](auto info) { asynchronous = info.status(); });
+  const absl::Status blocking = Open().Multiply(x_, y_).status();
+  for (const absl::Status& status : {asynchronous, blocking}) {
+    EXPECT_THAT(status, Fails(reason::kOverloaded, "busy"));
+    EXPECT_EQ(RetryHintOf(status), absl::Hours(1));
+  }
+  EXPECT_EQ(RequestIdOf(asynchronous), "call-1");
+  EXPECT_EQ(RequestIdOf(blocking), "call-2");
+}
+
+TEST_F(Sdk, RetriesNothingWithoutAHintOrWhenToldNotTo) {
+  service_.refusals = 100;
+  const Client told = Connect({.retry_overload = false});
+  EXPECT_EQ(RetryHintOf(Must(told.Open("a")).Multiply(x_, y_).status()), absl::Milliseconds(1));
+  EXPECT_THAT(Must(told.Open("a")).Get(), Fails(reason::kOverloaded, "busy"));
+  EXPECT_THAT(told.Put("kept", Coo(1, 1, {})), Fails(reason::kOverloaded, "busy"));
+  for (const auto& hint : std::vector<std::optional<std::string>>{std::nullopt, "-1"}) {
+    service_.hint = hint;
+    const absl::Status status = Open().Multiply(x_, y_).status();
+    EXPECT_THAT(status, Fails(reason::kOverloaded, "busy"));
+    EXPECT_EQ(RetryHintOf(status), std::nullopt);
+  }
+  EXPECT_EQ(attempts(), 5);
+}
+
+TEST_F(Sdk, AnnouncesTheSizeOfALargeFirstMessage) {
+  service_.max_message_bytes = 4 * kMiB;
+  const std::vector<double> large(kLargestUnannouncedMessage / sizeof(double));
+  ASSERT_OK(Open().Multiply(x_, y_));
+  ASSERT_OK(Open().Multiply(large, y_));
+  ASSERT_OK(Connect().Put("kept", DenseView(large)));
+  EXPECT_THAT(service_.announced_bytes,
+              ElementsAre("", absl::StrCat(service_.requests.at(1).ByteSizeLong()),
+                          testing::MatchesRegex("655[0-9][0-9]")));
 }
 
 }  // namespace

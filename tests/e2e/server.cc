@@ -43,11 +43,16 @@ std::vector<std::string> ServerArguments(const std::filesystem::path& store, Fla
                 {"--store", store},
                 {"--backend", backend != nullptr ? backend : "auto"}});
   std::vector<std::string> arguments;
-  for (const auto& [flag, value] : flags) arguments.insert(arguments.end(), {flag, value});
+  for (const auto& [flag, value] : flags) {
+    arguments.push_back(flag);
+    if (!value.empty()) arguments.push_back(value);
+  }
   return arguments;
 }
 
-Server::Server(Flags flags) : flags_(std::move(flags)) { Start(); }
+Server::Server(Flags flags, Launch launch) : flags_(std::move(flags)), launch_(std::move(launch)) {
+  Start();
+}
 
 Server::~Server() {
   if (!process_->running()) return;
@@ -56,7 +61,7 @@ Server::~Server() {
 }
 
 void Server::Start() {
-  process_.emplace("sparsewire-server", ServerArguments(store_.path(), flags_));
+  process_.emplace(launch_.program, ServerArguments(store_.path(), flags_), launch_.environment);
   const std::string line = process_->ReadLine();
   absl::string_view rest = line;
   if (!absl::ConsumePrefix(&rest, "ready ")) {

@@ -15,7 +15,7 @@
 
 namespace sparsewire {
 
-// From each flag, such as "--max-batch", to its value.
+// From each flag, such as "--max-batch", to its value. One that takes none has an empty one.
 using Flags = std::map<std::string, std::string>;
 
 // `flags`, and defaults for the rest: free ports on the loopback address, and this store.
@@ -26,10 +26,16 @@ struct HttpReply {
   std::string body;
 };
 
+// How a server is run, apart from its flags.
+struct Launch {
+  std::string program = "sparsewire-server";  // Or another that takes its flags: see Process.
+  std::vector<std::string> environment;       // NAME=VALUE.
+};
+
 class Server {
  public:
   // Returns once the server says that it is ready. Its store is empty.
-  explicit Server(Flags flags = {});
+  explicit Server(Flags flags = {}, Launch launch = {});
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
 
@@ -38,7 +44,10 @@ class Server {
 
   Outcome Stop(int signal) { return process_->Stop(signal); }
 
-  // After Stop, with the same flags and store.
+  // For a server that ends by itself.
+  Outcome Wait() { return process_->Wait(); }
+
+  // After Stop or Wait, with the same flags and store.
   void Start();
 
   const std::string& address() const { return address_; }
@@ -53,6 +62,7 @@ class Server {
 
  private:
   Flags flags_;
+  Launch launch_;
   ScratchDirectory store_;
   std::optional<Process> process_;
   std::string address_;
