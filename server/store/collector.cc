@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "core/error.h"
+#include "core/name.h"
 #include "server/store/notes.h"
 
 namespace sparsewire {
@@ -26,14 +27,24 @@ absl::Status Collector::Run(absl::FunctionRef<void(const Record&)> observe) {
   ASSIGN_OR_RETURN(const std::vector<std::string> keys, store_.ListData());
   absl::flat_hash_set<std::string> unlisted(keys.begin(), keys.end());
   absl::flat_hash_set<std::string> versions;
-  RETURN_IF_ERROR(ForEachRecord(store_, "", "", [&](const Record& record) {
-    for (const StoredVersion& stored : record.versions) {
+  absl::Status unreadable;
+  absl::Status status;
+  RETURN_IF_ERROR(ForEachName(store_, "", "", [&](absl::string_view name) {
+    const absl::StatusOr<TaggedRecord> read = ReadRecord(store_, name);
+    unreadable.Update(read.status());
+    if (!read.ok()) return !absl::IsUnavailable(read.status());
+    for (const StoredVersion& stored : read->record.versions) {
       unlisted.erase(stored.key);
       versions.insert(stored.version);
     }
-    observe(record);
+    if (read->record.exists()) {
+      observe(read->record);
+    } else if (read->tag && IsTemporary(name)) {
+      status.Update(store_.RemoveRecord(name, *read->tag));
+    }
     return true;
   }));
+  RETURN_IF_ERROR(unreadable);
   absl::erase_if(unlisted,
                  [&](const std::string& key) { return versions.contains(SubjectOfNote(key)); });
   const absl::Time ended = clock_();
@@ -41,7 +52,6 @@ absl::Status Collector::Run(absl::FunctionRef<void(const Record&)> observe) {
   // Only the time from the end of one scan to the start of another counts: a slow scan may have
   // read a record long before it listed a key.
   absl::erase_if(unlisted_since_, [&](const auto& seen) { return !unlisted.contains(seen.first); });
-  absl::Status status;
   for (const std::string& key : unlisted) {
     const absl::Time since = unlisted_since_.try_emplace(key, ended).first->second;
     if (began - since >= grace_) status.Update(store_.RemoveData(key));

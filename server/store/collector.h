@@ -21,7 +21,9 @@ class Collector {
   // `store` must outlive this. A grace period of under a minute counts as one.
   Collector(Store& store, absl::Duration grace, std::function<absl::Time()> clock);
 
-  // One pass, which shows each record to `observe`. Removes nothing unless it can read them all.
+  // One pass, which shows each existing name's record to `observe`, even past a damaged one. It
+  // removes no data unless it can read them all. It also removes the tombstones of temporary names,
+  // which are never used again.
   absl::Status Run(absl::FunctionRef<void(const Record&)> observe);
 
   // Fails if data whose write began at `began` is too old to enter a record, because a collector

@@ -1,20 +1,16 @@
 #include "server/store/directory_store.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "core/error.h"
 #include "core/io/file.h"
 #include "core/name.h"
+#include "core/sizes.h"
+#include "server/store/durable_files.h"
 #include "server/store/format.h"
 
 namespace sparsewire {
@@ -22,84 +18,42 @@ namespace {
 
 namespace fs = std::filesystem;
 
+using enum FileSystem::Sharing;
+
 constexpr const char* kMarker = "sparsewire-format";
 constexpr const char* kLock = "lock";
 constexpr const char* kNames = "names";
 constexpr const char* kData = "data";
 constexpr const char* kRecordSuffix = ".json";
 
-// The system's own codes would mislead a caller: its "not found" is not the name's.
-absl::Status AsStoreFailure(const absl::Status& status) {
-  return status.ok() ? status : Error(reason::kStoreFailure, status.message());
-}
+// A Delete has to write a record, so on a full disk this file makes way for it. A record that
+// replaces another gives its blocks back, so the room need only last for one.
+constexpr const char* kReserve = "reserve";
+constexpr int64_t kReserveBytes = 64 * kKiB;
 
-absl::Status Cannot(absl::string_view verb, const fs::path& path, int cause = errno) {
-  return Error(reason::kStoreFailure, "cannot ", verb, " ", Quoted(path.native()), ": ",
-               std::generic_category().message(cause));
-}
-
-bool Exists(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
-
-// Nothing if there is no such file.
-absl::StatusOr<std::optional<Buffer>> ReadIfThere(const fs::path& path) {
-  absl::StatusOr<Buffer> bytes = ReadFile(path);
-  // A volume that has gone away must not pass for a store with nothing in it.
-  if (absl::IsNotFound(bytes.status()) && Exists(path.parent_path())) return std::nullopt;
-  RETURN_IF_ERROR(AsStoreFailure(bytes.status()));
-  return *std::move(bytes);
-}
+bool IsPartial(absl::string_view file) { return absl::StartsWith(file, kPartialFilePrefix); }
 
 std::string TextOf(const Buffer& bytes) {
   return {bytes.As<char>().begin(), bytes.As<char>().end()};
 }
 
-absl::Status WriteDurably(const fs::path& path, const absl::Cord& bytes) {
-  return AsStoreFailure(WriteFile(path, bytes, Durability::kSynced));
-}
-
-absl::StatusOr<std::vector<std::string>> FilesIn(const fs::path& directory) {
-  std::vector<std::string> files;
-  std::error_code failure;
-  for (fs::directory_iterator entry(directory, failure), end; entry != end;
-       entry.increment(failure)) {
-    files.push_back(entry->path().filename());
-  }
-  if (failure) return Cannot("list", directory, failure.value());
-  return files;
-}
-
-// Makes missing parents too, all durably.
-absl::Status MakeDirectory(const fs::path& path) {
-  if (Exists(path)) return absl::OkStatus();
-  const fs::path parent = path.has_parent_path() ? path.parent_path() : ".";
-  if (parent != path) RETURN_IF_ERROR(MakeDirectory(parent));
-  if (mkdir(path.c_str(), ACCESSPERMS) != 0 && errno != EEXIST) return Cannot("create", path);
-  return AsStoreFailure(SyncDirectory(parent));
-}
-
-// Checks the format marker, or writes it if the directory is empty.
-absl::Status Claim(const fs::path& root) {
-  // Listing first is what lets two servers start on one empty directory: the marker is made before
-  // anything else, so whatever the other has added by now, the read below finds the marker too.
-  ASSIGN_OR_RETURN(const std::vector<std::string> files, FilesIn(root));
-  ASSIGN_OR_RETURN(const std::optional<Buffer> marker, ReadIfThere(root / kMarker));
-  if (marker) {
-    return Prefixed(absl::StrCat("the store in ", Quoted(root.native()), ": "),
-                    CheckStoreFormat(TextOf(*marker)));
-  }
-  for (const std::string& file : files) {
-    // A freshly formatted volume has a lost+found.
-    if (file == "lost+found" || absl::StartsWith(file, kPartialFilePrefix)) continue;
-    return Error(reason::kNotAStore, Quoted(root.native()), " holds ", Quoted(file),
-                 " but is not a Sparsewire store; give an empty or a new directory");
-  }
-  return WriteDurably(root / kMarker, absl::Cord(absl::StrCat(kStoreFormat, "\n")));
-}
-
 // A record's tag is its text: it is small, and only equal records then have equal tags.
 class DirectoryStore final : public Store {
  public:
-  explicit DirectoryStore(fs::path root) : root_(std::move(root)) {}
+  DirectoryStore(fs::path root, FileSystem& files) : root_(std::move(root)), files_(files) {}
+
+  // Makes whatever the store still lacks, if it is ours to use.
+  absl::Status Prepare() {
+    RETURN_IF_ERROR(MakeDirectoryDurably(files_, root_));
+    RETURN_IF_ERROR(Claim());
+    RETURN_IF_ERROR(CheckNamesAreNotLost());
+    // The marker may be the work of a process that ended before it could sync, and without it
+    // nothing else may survive.
+    RETURN_IF_ERROR(files_.SyncDirectory(root_));
+    RETURN_IF_ERROR(files_.MakeDirectory(root_ / kNames));
+    RETURN_IF_ERROR(files_.MakeDirectory(root_ / kData));
+    return files_.SyncDirectory(root_);
+  }
 
   absl::StatusOr<std::optional<TaggedText>> ReadRecord(absl::string_view name) override {
     ASSIGN_OR_RETURN(const std::optional<Buffer> bytes, ReadIfThere(RecordPath(name)));
@@ -109,20 +63,22 @@ class DirectoryStore final : public Store {
 
   absl::StatusOr<bool> SwapRecord(absl::string_view name, const std::optional<std::string>& tag,
                                   absl::string_view text) override {
-    return WithLock<bool>(LOCK_EX, [&]() -> absl::StatusOr<bool> {
-      ASSIGN_OR_RETURN(const std::optional<TaggedText> found, ReadRecord(name));
-      if (found ? tag != found->tag : tag.has_value()) return false;
-      RETURN_IF_ERROR(WriteDurably(RecordPath(name), absl::Cord(text)));
-      return true;
-    });
+    return IfTagged(name, tag, [&] { return WriteRecord(name, absl::Cord(text)); });
+  }
+
+  absl::Status RemoveRecord(absl::string_view name, absl::string_view tag) override {
+    return IfTagged(name, std::string(tag), [&] { return files_.Remove(RecordPath(name)); })
+        .status();
   }
 
   absl::StatusOr<std::vector<std::string>> ListNames(absl::string_view prefix,
                                                      absl::string_view after, int limit) override {
     // A listing may miss a file that is being replaced, and the collector must miss no record.
-    ASSIGN_OR_RETURN(
-        const std::vector<std::string> files,
-        WithLock<std::vector<std::string>>(LOCK_SH, [&] { return FilesIn(root_ / kNames); }));
+    std::vector<std::string> files;
+    RETURN_IF_ERROR(files_.WithLock(root_ / kLock, kShared, [&]() -> absl::Status {
+      ASSIGN_OR_RETURN(files, files_.List(root_ / kNames));
+      return absl::OkStatus();
+    }));
     std::vector<std::string> names;
     for (absl::string_view name : files) {
       if (absl::ConsumeSuffix(&name, kRecordSuffix) && absl::StartsWith(name, prefix) &&
@@ -137,7 +93,8 @@ class DirectoryStore final : public Store {
   }
 
   absl::Status WriteData(absl::string_view key, const absl::Cord& bytes) override {
-    return WriteDurably(DataPath(key), bytes);
+    RETURN_IF_ERROR(KeepReserve());
+    return WriteDurably(files_, DataPath(key), bytes);
   }
 
   absl::StatusOr<Buffer> ReadData(absl::string_view key) override {
@@ -146,18 +103,27 @@ class DirectoryStore final : public Store {
     return *std::move(bytes);
   }
 
-  absl::StatusOr<std::vector<std::string>> ListData() override {
-    ASSIGN_OR_RETURN(std::vector<std::string> keys, FilesIn(root_ / kData));
-    ASSIGN_OR_RETURN(const std::vector<std::string> records, FilesIn(root_ / kNames));
-    for (const std::string& file : records) {
-      if (absl::StartsWith(file, kPartialFilePrefix)) keys.push_back(fs::path(kNames) / file);
+  absl::StatusOr<Sizes> MeasureData() override {
+    ASSIGN_OR_RETURN(std::vector<std::string> keys, files_.List(root_ / kData));
+    for (const fs::path directory : {kNames, "."}) {
+      ASSIGN_OR_RETURN(const std::vector<std::string> files, files_.List(root_ / directory));
+      for (const std::string& file : files) {
+        if (IsPartial(file)) keys.push_back(directory / file);
+      }
     }
-    return keys;
+    Sizes sizes;
+    for (std::string& key : keys) {
+      // One file that cannot be measured must not stop the server or its collection.
+      const std::optional<int64_t> bytes = files_.SizeOf(DataPath(key)).value_or(0);
+      if (bytes) sizes.emplace(std::move(key), *bytes);
+    }
+    return sizes;
   }
 
   absl::Status RemoveData(absl::string_view key) override {
-    const fs::path path = DataPath(key);
-    return unlink(path.c_str()) == 0 || errno == ENOENT ? absl::OkStatus() : Cannot("remove", path);
+    // The record that dropped this key may come from a swap that failed at its last step.
+    RETURN_IF_ERROR(files_.SyncDirectory(root_ / kNames));
+    return files_.Remove(DataPath(key));
   }
 
  private:
@@ -165,35 +131,93 @@ class DirectoryStore final : public Store {
     return root_ / kNames / absl::StrCat(name, kRecordSuffix);
   }
 
-  // The key of a half-written record is its path from the root.
+  // The key of a half-written file outside the data is its path from the root.
   fs::path DataPath(absl::string_view key) const {
     const fs::path path = std::string(key);
     return path.has_parent_path() ? root_ / path : root_ / kData / path;
   }
 
-  // Each call opens the file anew, so that flock excludes threads as well as processes. The kernel
-  // releases the lock of a process that dies.
-  template <typename T>
-  absl::StatusOr<T> WithLock(int kind, absl::FunctionRef<absl::StatusOr<T>()> action) const {
-    const fs::path path = root_ / kLock;
-    const int file = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE);
-    if (file < 0) return Cannot("lock", path);
-    const absl::Cleanup unlock = [file] { close(file); };
-    if (TEMP_FAILURE_RETRY(flock(file, kind)) != 0) return Cannot("lock", path);
-    return action();
+  // Nothing if there is no such file.
+  absl::StatusOr<std::optional<Buffer>> ReadIfThere(const fs::path& path) {
+    ASSIGN_OR_RETURN(std::optional<Buffer> bytes, files_.Read(path));
+    if (bytes) return bytes;
+    // A volume that has gone away must not pass for a store with nothing in it.
+    ASSIGN_OR_RETURN(const std::optional<int64_t> directory, files_.SizeOf(path.parent_path()));
+    if (!directory) return FileError("read", path, ENOENT);
+    return std::nullopt;
+  }
+
+  // Runs `change` under the lock if the record has `tag`, and returns whether it has.
+  absl::StatusOr<bool> IfTagged(absl::string_view name, const std::optional<std::string>& tag,
+                                absl::FunctionRef<absl::Status()> change) {
+    bool tagged = false;
+    RETURN_IF_ERROR(files_.WithLock(root_ / kLock, kExclusive, [&]() -> absl::Status {
+      ASSIGN_OR_RETURN(const std::optional<TaggedText> found, ReadRecord(name));
+      tagged = found ? tag == found->tag : !tag;
+      return tagged ? change() : absl::OkStatus();
+    }));
+    return tagged;
+  }
+
+  absl::Status WriteRecord(absl::string_view name, const absl::Cord& text) {
+    absl::Status status = WriteDurably(files_, RecordPath(name), text);
+    if (!absl::IsResourceExhausted(status)) return status;
+    RETURN_IF_ERROR(files_.Remove(root_ / kReserve));
+    // Some file systems free the blocks only once the removal is on disk.
+    files_.SyncDirectory(root_).IgnoreError();
+    status = WriteDurably(files_, RecordPath(name), text);
+    // Before whatever filled the disk takes that room too.
+    KeepReserve().IgnoreError();
+    return status;
+  }
+
+  absl::Status KeepReserve() {
+    ASSIGN_OR_RETURN(const std::optional<int64_t> kept, files_.SizeOf(root_ / kReserve));
+    if (kept) return absl::OkStatus();
+    return WriteDurably(files_, root_ / kReserve, absl::Cord(std::string(kReserveBytes, '\n')));
+  }
+
+  // Checks the format marker, or writes it if the directory is empty.
+  absl::Status Claim() {
+    // Listing first is what lets two servers start on one empty directory: the marker is made
+    // before anything else, so whatever the other has added by now, the read finds the marker too.
+    ASSIGN_OR_RETURN(const std::vector<std::string> files, files_.List(root_));
+    ASSIGN_OR_RETURN(const std::optional<Buffer> marker, ReadIfThere(root_ / kMarker));
+    if (marker) {
+      return Prefixed(absl::StrCat("the store in ", Quoted(root_.native()), ": "),
+                      CheckStoreFormat(TextOf(*marker)));
+    }
+    for (const std::string& file : files) {
+      // A freshly formatted volume has a lost+found.
+      if (file == "lost+found" || IsPartial(file)) continue;
+      return Error(reason::kNotAStore, Quoted(root_.native()), " holds ", Quoted(file),
+                   " but is not a Sparsewire store; give an empty or a new directory");
+    }
+    return WriteDurably(files_, root_ / kMarker, absl::Cord(absl::StrCat(kStoreFormat, "\n")));
+  }
+
+  // With a new, empty directory of names, the collector would remove every version.
+  absl::Status CheckNamesAreNotLost() {
+    ASSIGN_OR_RETURN(const std::optional<int64_t> data, files_.SizeOf(root_ / kData));
+    ASSIGN_OR_RETURN(const std::optional<int64_t> names, files_.SizeOf(root_ / kNames));
+    if (names || !data) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const std::vector<std::string> keys, files_.List(root_ / kData));
+    if (keys.empty()) return absl::OkStatus();
+    return Error(reason::kStoreDamaged, "the store in ", Quoted(root_.native()),
+                 " has data but no directory \"names\"; restore it, or make an empty one to give "
+                 "up every name");
   }
 
   const fs::path root_;
+  FileSystem& files_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Store>> OpenDirectoryStore(const fs::path& root) {
-  RETURN_IF_ERROR(MakeDirectory(root));
-  RETURN_IF_ERROR(Claim(root));
-  RETURN_IF_ERROR(MakeDirectory(root / kNames));
-  RETURN_IF_ERROR(MakeDirectory(root / kData));
-  return std::make_unique<DirectoryStore>(root);
+absl::StatusOr<std::unique_ptr<Store>> OpenDirectoryStore(const fs::path& root, FileSystem& files) {
+  auto store = std::make_unique<DirectoryStore>(root, files);
+  RETURN_IF_ERROR(store->Prepare());
+  return store;
 }
 
 }  // namespace sparsewire

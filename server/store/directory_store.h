@@ -4,12 +4,15 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
+#include "server/store/file_system.h"
 #include "server/store/store.h"
 
 namespace sparsewire {
 
 // Opens the store in `root`, making one if the directory is missing or empty. A store of a later
 // format is kStoreTooNew, and a directory that holds anything else kNotAStore; neither is touched.
-absl::StatusOr<std::unique_ptr<Store>> OpenDirectoryStore(const std::filesystem::path& root);
+// `files` must outlive the store.
+absl::StatusOr<std::unique_ptr<Store>> OpenDirectoryStore(const std::filesystem::path& root,
+                                                          FileSystem& files = FileSystem::Posix());
 
 }  // namespace sparsewire

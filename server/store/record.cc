@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "server/store/format.h"
+#include "server/store/short_hash.h"
 #include "server/store/version_file.h"
 
 namespace sparsewire {
@@ -12,8 +13,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// The most that S3 returns at once.
-constexpr int kNamesPerPage = 1000;
+constexpr int kNamesInFirstPage = 1000;
 
 std::string EncodeTime(absl::Time time) {
   return absl::FormatTime("%Y-%m-%dT%H:%M:%E*SZ", time, absl::UTCTimeZone());
@@ -69,8 +69,20 @@ absl::StatusOr<StoredVersion> DecodeVersion(const Json& json) {
   return stored;
 }
 
-absl::StatusOr<Record> DecodeRecord(absl::string_view name, const std::string& text) try {
-  const Json json = Json::parse(text);
+// A wrong digit in a key would still parse, and have the collector remove the real file. A record
+// may lack the checksum, so that a person can mend one.
+absl::Status CheckSum(Json json) {
+  if (!json.contains("checksum")) return absl::OkStatus();
+  const auto stated = json.at("checksum").get<std::string>();
+  json.erase("checksum");
+  if (stated == ShortHash(json.dump())) return absl::OkStatus();
+  return Error(reason::kStoreDamaged, "its content does not match its checksum");
+}
+
+}  // namespace
+
+absl::StatusOr<Record> DecodeRecord(absl::string_view name, absl::string_view text) try {
+  Json json = Json::parse(text.begin(), text.end());
   RETURN_IF_ERROR(CheckStoreFormat(absl::StrCat(json.at("format").get<int64_t>())));
   Record record{.name = std::string(name)};
   json.at("generation").get_to(record.generation);
@@ -84,12 +96,11 @@ absl::StatusOr<Record> DecodeRecord(absl::string_view name, const std::string& t
   if (!record.current.empty() && record.Find(record.current) == nullptr) {
     return Error(reason::kStoreDamaged, "the current version is not among those kept");
   }
+  RETURN_IF_ERROR(CheckSum(std::move(json)));
   return record;
 } catch (const Json::exception& error) {
   return Error(reason::kStoreDamaged, "its JSON is wrong: ", Quoted(error.what()));
 }
-
-}  // namespace
 
 const StoredVersion* Record::Find(absl::string_view version) const {
   const auto found = std::ranges::find(versions, version, &StoredVersion::version);
@@ -104,6 +115,7 @@ std::string EncodeRecord(const Record& record) {
   for (const StoredVersion& stored : record.versions) {
     json["versions"].push_back(EncodeVersion(stored));
   }
+  json["checksum"] = ShortHash(json.dump());
   return json.dump(2) + "\n";
 }
 
@@ -115,19 +127,26 @@ absl::StatusOr<TaggedRecord> ReadRecord(Store& store, absl::string_view name) {
   return TaggedRecord{*std::move(record), std::move(stored->tag)};
 }
 
-absl::Status ForEachRecord(Store& store, absl::string_view prefix, absl::string_view after,
-                           absl::FunctionRef<bool(Record)> visit) {
+absl::Status ForEachName(Store& store, absl::string_view prefix, absl::string_view after,
+                         absl::FunctionRef<bool(absl::string_view)> visit) {
   std::string last(after);
-  while (true) {
-    ASSIGN_OR_RETURN(const std::vector<std::string> names,
-                     store.ListNames(prefix, last, kNamesPerPage));
-    for (const std::string& name : names) {
-      ASSIGN_OR_RETURN(TaggedRecord read, ReadRecord(store, name));
-      if (read.record.exists() && !visit(std::move(read.record))) return absl::OkStatus();
-    }
-    if (std::ssize(names) < kNamesPerPage) return absl::OkStatus();
+  // A directory is read whole for each page, so pages of one size would take quadratic time.
+  for (int limit = kNamesInFirstPage;; limit *= 2) {
+    ASSIGN_OR_RETURN(const std::vector<std::string> names, store.ListNames(prefix, last, limit));
+    if (!std::ranges::all_of(names, visit) || std::ssize(names) < limit) return absl::OkStatus();
     last = names.back();
   }
+}
+
+absl::Status ForEachRecord(Store& store, absl::string_view prefix, absl::string_view after,
+                           absl::FunctionRef<bool(Record)> visit) {
+  absl::Status status;
+  RETURN_IF_ERROR(ForEachName(store, prefix, after, [&](absl::string_view name) {
+    absl::StatusOr<TaggedRecord> read = ReadRecord(store, name);
+    status = read.status();
+    return read.ok() && (!read->record.exists() || visit(std::move(read->record)));
+  }));
+  return status;
 }
 
 }  // namespace sparsewire

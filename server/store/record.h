@@ -48,15 +48,22 @@ struct TaggedRecord {
   std::optional<std::string> tag;  // For Store::SwapRecord.
 };
 
-// The record as JSON.
+// The record as JSON, with a checksum.
 std::string EncodeRecord(const Record& record);
 
-// A name that has never been used reads as a tombstone of generation 0. A record that makes no
-// sense is kStoreDamaged, and one of a later format kStoreTooNew.
+// A record that makes no sense or fails its checksum is kStoreDamaged, and one of a later format
+// kStoreTooNew.
+absl::StatusOr<Record> DecodeRecord(absl::string_view name, absl::string_view text);
+
+// A name that has never been used reads as a tombstone of generation 0.
 absl::StatusOr<TaggedRecord> ReadRecord(Store& store, absl::string_view name);
 
-// Visits the existing names that start with `prefix` and come after `after`, in byte order, until
-// `visit` returns false or a record cannot be read.
+// Visits the names that start with `prefix` and come after `after`, in byte order and with the
+// deleted ones, until `visit` returns false.
+absl::Status ForEachName(Store& store, absl::string_view prefix, absl::string_view after,
+                         absl::FunctionRef<bool(absl::string_view)> visit);
+
+// The same for the records of those that exist. It fails at one that cannot be read.
 absl::Status ForEachRecord(Store& store, absl::string_view prefix, absl::string_view after,
                            absl::FunctionRef<bool(Record)> visit);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +10,7 @@
 #include "absl/strings/cord.h"
 #include "absl/strings/string_view.h"
 #include "core/buffer.h"
+#include "core/error.h"
 
 namespace sparsewire {
 
@@ -16,7 +19,8 @@ namespace sparsewire {
 //
 // Thread-safe, and several processes may share one. A write that returns OK survives a crash; one
 // that fails has happened either wholly or not at all. A failure to reach the bytes is
-// kStoreFailure. Names and keys are trusted: the caller has checked them.
+// kStoreFailure, and a lack of room kStoreFull. Names and keys are trusted: the caller has checked
+// them.
 class Store {
  public:
   struct TaggedText {
@@ -24,9 +28,14 @@ class Store {
     std::string tag;  // Opaque. Differs if the text does.
   };
 
+  using Sizes = std::map<std::string, int64_t>;
+
   virtual ~Store() = default;
 
-  // Nothing if the name has never had a record.
+  // Lets a writer learn, before it writes any data, that SwapRecord would refuse a new name.
+  virtual absl::Status CheckRoomForName(absl::string_view /*name*/) { return absl::OkStatus(); }
+
+  // Nothing if the name has no record.
   virtual absl::StatusOr<std::optional<TaggedText>> ReadRecord(absl::string_view name) = 0;
 
   // Writes `text` if the record still has `tag`, or if there is neither a record nor a tag.
@@ -34,6 +43,9 @@ class Store {
   virtual absl::StatusOr<bool> SwapRecord(absl::string_view name,
                                           const std::optional<std::string>& tag,
                                           absl::string_view text) = 0;
+
+  // Removes the record if it still has `tag`. A crash may bring it back.
+  virtual absl::Status RemoveRecord(absl::string_view name, absl::string_view tag) = 0;
 
   // The first `limit` names, in byte order, that start with `prefix` and come after `after`.
   virtual absl::StatusOr<std::vector<std::string>> ListNames(absl::string_view prefix,
@@ -46,11 +58,20 @@ class Store {
   // Aligned for any dtype. A missing key is kStoreDamaged.
   virtual absl::StatusOr<Buffer> ReadData(absl::string_view key) = 0;
 
-  // Every key, in any order. What an unfinished write has left behind is listed too, under a key
+  // Every key, with its bytes. What an unfinished write has left behind is listed too, under a key
   // that is good only for RemoveData.
-  virtual absl::StatusOr<std::vector<std::string>> ListData() = 0;
+  virtual absl::StatusOr<Sizes> MeasureData() = 0;
 
-  // OK if the key is already gone.
+  // The keys alone.
+  absl::StatusOr<std::vector<std::string>> ListData() {
+    ASSIGN_OR_RETURN(const Sizes sizes, MeasureData());
+    std::vector<std::string> keys;
+    keys.reserve(sizes.size());
+    for (const auto& [key, bytes] : sizes) keys.push_back(key);
+    return keys;
+  }
+
+  // OK if the key is already gone. No crash brings back a record that had been replaced by then.
   virtual absl::Status RemoveData(absl::string_view key) = 0;
 };
 

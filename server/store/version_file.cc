@@ -51,7 +51,7 @@ Elements DecodeValues(const Tensor& values) {
   return values.elements;
 }
 
-absl::Cord Encode(const Canonical& array) {
+Safetensors Encode(const Canonical& array) {
   const Outline& outline = array.outline();
   Safetensors file = {.tensors = {{"shape", Vector(Elements::Own(outline.shape))},
                                   {"values", EncodeValues(array.parts().values)}},
@@ -65,7 +65,7 @@ absl::Cord Encode(const Canonical& array) {
     file.metadata[kPatternKey] = NameOf(outline.format);
     file.tensors["meta"] = Vector(array.parts().meta);
   }
-  return SerializeSafetensors(file);
+  return file;
 }
 
 // Whatever is wrong with a file that we wrote is damage, not a fault of the caller's.
@@ -75,9 +75,12 @@ absl::StatusOr<T> OrDamaged(absl::StatusOr<T> result) {
   return Error(reason::kStoreDamaged, result.status().message());
 }
 
-absl::StatusOr<Canonical> Decode(const Buffer& bytes) {
-  ASSIGN_OR_RETURN(Safetensors file, OrDamaged(ParseSafetensors(bytes)));
-  RETURN_IF_ERROR(CheckStoreFormat(file.metadata[kFormatKey]));
+absl::StatusOr<Canonical> Decode(Safetensors file) {
+  // A record has the latest format of its files, and this one's record has been understood.
+  if (!CheckStoreFormat(file.metadata[kFormatKey]).ok()) {
+    return Error(reason::kStoreDamaged, "it states the format ", Quoted(file.metadata[kFormatKey]),
+                 ", unlike its record");
+  }
   const Elements shape = file.tensors["shape"].elements;
   const Elements batch = file.tensors["batch"].elements;
   if (shape.dtype() != DType::kI64 || (!batch.empty() && batch.dtype() != DType::kI64)) {
@@ -105,7 +108,12 @@ absl::StatusOr<Canonical> Decode(const Buffer& bytes) {
 
 absl::StatusOr<Canonical> ReadAndCheck(Store& store, const StoredVersion& stored) {
   ASSIGN_OR_RETURN(const Buffer bytes, store.ReadData(stored.key));
-  ASSIGN_OR_RETURN(Canonical array, Decode(bytes));
+  ASSIGN_OR_RETURN(const Safetensors file, OrDamaged(ParseSafetensors(bytes)));
+  ASSIGN_OR_RETURN(Canonical array, Decode(file));
+  // The hash cannot tell an empty tensor from one that has lost its name.
+  for (const auto& [name, tensor] : Encode(array).tensors) {
+    if (!file.tensors.contains(name)) return Error(reason::kStoreDamaged, "it has no ", name);
+  }
   if (VersionOf(array) == stored.version) return array;
   return Error(reason::kStoreDamaged, "its content does not match its hash");
 }
@@ -114,7 +122,7 @@ absl::StatusOr<Canonical> ReadAndCheck(Store& store, const StoredVersion& stored
 
 absl::StatusOr<StoredVersion> WriteVersion(Store& store, const Canonical& array,
                                            absl::string_view version, absl::Time now) {
-  const absl::Cord bytes = Encode(array);
+  const absl::Cord bytes = SerializeSafetensors(Encode(array));
   std::string key = NewKey(version);
   RETURN_IF_ERROR(store.WriteData(key, bytes));
   return StoredVersion{.version = std::string(version),
@@ -135,5 +143,7 @@ bool IsKeyOf(absl::string_view version, absl::string_view key) {
   return version.size() == kVersionDigits && IsHex(version) && absl::ConsumePrefix(&key, version) &&
          absl::ConsumePrefix(&key, "-") && absl::ConsumeSuffix(&key, kKeySuffix) && IsHex(key);
 }
+
+bool IsVersionKey(absl::string_view key) { return IsKeyOf(key.substr(0, kVersionDigits), key); }
 
 }  // namespace sparsewire

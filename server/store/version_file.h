@@ -24,4 +24,7 @@ absl::StatusOr<Canonical> ReadVersion(Store& store, const StoredVersion& stored)
 // Whether WriteVersion could have chosen `key` for `version`. If so, it is safe in a path.
 bool IsKeyOf(absl::string_view version, absl::string_view key);
 
+// The same, for any version.
+bool IsVersionKey(absl::string_view key);
+
 }  // namespace sparsewire

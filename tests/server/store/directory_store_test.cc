@@ -107,7 +107,7 @@ TEST_F(DirectoryStore, ReportsALostDirectoryAsAFailureOfTheStore) {
   const std::unique_ptr<Store> store = Must(OpenDirectoryStore(root_));
   fs::remove(root_ / "names");
   fs::remove(root_ / "data");
-  EXPECT_THAT(store->WriteData("key", absl::Cord("x")), Fails(reason::kStoreFailure, "data/key"));
+  EXPECT_THAT(store->WriteData("key", absl::Cord("x")), Fails(reason::kStoreFailure, "data/"));
   EXPECT_THAT(store->SwapRecord("web", std::nullopt, ""), Fails(reason::kStoreFailure, "names"));
   EXPECT_THAT(store->ListNames("", "", 9), Fails(reason::kStoreFailure, "names"));
   EXPECT_THAT(store->ReadRecord("web"), Fails(reason::kStoreFailure, "names"));

@@ -21,12 +21,18 @@ class InterceptedStore : public Store {
   Hook before;  // An error here means that the call never happened.
   Hook after;   // An error here means that it happened, but its answer was lost.
 
+  absl::Status CheckRoomForName(absl::string_view name) override {
+    return store_->CheckRoomForName(name);
+  }
   absl::StatusOr<std::optional<TaggedText>> ReadRecord(absl::string_view name) override {
     return Call("ReadRecord", &Store::ReadRecord, name);
   }
   absl::StatusOr<bool> SwapRecord(absl::string_view name, const std::optional<std::string>& tag,
                                   absl::string_view text) override {
     return Call("SwapRecord", &Store::SwapRecord, name, tag, text);
+  }
+  absl::Status RemoveRecord(absl::string_view name, absl::string_view tag) override {
+    return Call("RemoveRecord", &Store::RemoveRecord, name, tag);
   }
   absl::StatusOr<std::vector<std::string>> ListNames(absl::string_view prefix,
                                                      absl::string_view last, int limit) override {
@@ -38,9 +44,7 @@ class InterceptedStore : public Store {
   absl::StatusOr<Buffer> ReadData(absl::string_view key) override {
     return Call("ReadData", &Store::ReadData, key);
   }
-  absl::StatusOr<std::vector<std::string>> ListData() override {
-    return Call("ListData", &Store::ListData);
-  }
+  absl::StatusOr<Sizes> MeasureData() override { return Call("MeasureData", &Store::MeasureData); }
   absl::Status RemoveData(absl::string_view key) override {
     return Call("RemoveData", &Store::RemoveData, key);
   }

@@ -9,9 +9,11 @@
 
 #include "absl/strings/str_replace.h"
 #include "core/io/safetensors.h"
+#include "core/name.h"
 #include "server/store/collector.h"
 #include "server/store/directory_store.h"
 #include "server/store/notes.h"
+#include "server/store/quota.h"
 #include "server/store/record.h"
 #include "server/store/version_file.h"
 #include "tests/server/store/intercepted_store.h"
@@ -36,19 +38,13 @@ struct StoreKind {
   absl::StatusOr<std::unique_ptr<Store>> (*open)(const std::filesystem::path& scratch);
 };
 
-CanonicalCsr Example(DType dtype = DType::kF32) { return Sparse({{1, 0, 2}, {0, 0, 3}}, dtype); }
+auto OpenDirectory(const std::filesystem::path& scratch) { return OpenDirectoryStore(scratch); }
 
-// Reads a version as if its file held `bytes`.
-absl::StatusOr<Canonical> ReadAs(const StoredVersion& stored, const std::string& bytes) {
-  struct OneFile : InterceptedStore {
-    OneFile() : InterceptedStore(nullptr) {}
-    absl::StatusOr<Buffer> ReadData(absl::string_view) override { return file; }
-    Buffer file;
-  } store;
-  store.file = Buffer::Allocate(std::ssize(bytes));
-  std::ranges::copy(bytes, store.file.As<char>().begin());
-  return ReadVersion(store, stored);
+auto OpenWithQuota(const std::filesystem::path& scratch) {
+  return WithQuota(Must(OpenDirectory(scratch)), {.bytes = kGiB});
 }
+
+CanonicalCsr Example(DType dtype = DType::kF32) { return Sparse({{1, 0, 2}, {0, 0, 3}}, dtype); }
 
 class AnyStore : public ::testing::TestWithParam<StoreKind> {
  protected:
@@ -84,7 +80,8 @@ class AnyStore : public ::testing::TestWithParam<StoreKind> {
 };
 
 INSTANTIATE_TEST_SUITE_P(Kinds, AnyStore,
-                         ::testing::Values(StoreKind{"Directory", OpenDirectoryStore}),
+                         ::testing::Values(StoreKind{"Directory", OpenDirectory},
+                                           StoreKind{"WithQuota", OpenWithQuota}),
                          [](const auto& kind) { return kind.param.name; });
 
 TEST_P(AnyStore, CreatesARecordOnlyOnce) {
@@ -166,6 +163,26 @@ TEST_P(AnyStore, NamesWhatIsWrongWithARecord) {
   EXPECT_THAT(ReadRecord(store_, "web"), Fails(reason::kStoreTooNew, "record of \"web\""));
 }
 
+TEST_P(AnyStore, NeverMisreadsARecordWithAFlippedBitOrACut) {
+  const Record record = Listing(Write(Example()));
+  const std::string good = EncodeRecord(record);
+  for (size_t bit = 0; bit < 8 * good.size(); ++bit) {
+    std::string flipped = good;
+    flipped[bit / 8] ^= static_cast<char>(1 << bit % 8);
+    EXPECT_EQ(DecodeRecord("web", flipped).value_or(record), record) << flipped;
+    if (bit < good.size() - 1) {
+      EXPECT_THAT(DecodeRecord("web", good.substr(0, bit)), Fails(reason::kStoreDamaged, "JSON"));
+    }
+  }
+}
+
+TEST_P(AnyStore, ReadsARecordThatWasMendedByHandOnceItsChecksumIsTakenOut) {
+  const std::string mended = absl::StrReplaceAll(EncodeRecord(Listing(Write(Example()))),
+                                                 {{"\"generation\": 1", "\"generation\": 7"}});
+  EXPECT_THAT(DecodeRecord("web", mended), Fails(reason::kStoreDamaged, "checksum"));
+  EXPECT_EQ(Must(DecodeRecord("web", mended.substr(0, mended.rfind(',')) + "}")).generation, 7);
+}
+
 TEST(VersionOf, IsTheDocumentedHash) {
   EXPECT_EQ(VersionOf(Example()),
             "86061fbe467f0c5f2fe856b5fa463957bd41142044e544bbfd3f2d556db37e6a");
@@ -222,23 +239,6 @@ TEST_P(AnyStore, HoldsAVersionAsPlainSafetensorsUnderANewKeyEachTime) {
   EXPECT_THAT(ToDoubles(file.tensors.at("offsets").elements), ElementsAre(0, 2, 3));
   EXPECT_THAT(ToDoubles(file.tensors.at("column_indices").elements), ElementsAre(0, 2, 2));
   EXPECT_THAT(ToDoubles(file.tensors.at("values").elements), ElementsAre(1, 2, 3));
-}
-
-TEST_P(AnyStore, FindsAFlippedBitOrACutAnywhereInAVersion) {
-  const StoredVersion stored = Write(Example());
-  const std::string good = Data(stored.key);
-  for (size_t at = 0; at < good.size(); ++at) {
-    std::string flipped = good;
-    flipped[at] ^= 1;
-    EXPECT_THAT(ReadAs(stored, flipped), Fails(reason::kStoreDamaged, "the file")) << at;
-    EXPECT_THAT(ReadAs(stored, good.substr(0, at)), Fails(reason::kStoreDamaged, "the file")) << at;
-  }
-}
-
-TEST_P(AnyStore, RefusesAVersionOfALaterFormat) {
-  const StoredVersion stored = Write(Example());
-  EXPECT_THAT(ReadAs(stored, absl::StrReplaceAll(Data(stored.key), {{"\"1\"", "\"2\""}})),
-              Fails(reason::kStoreTooNew, "format is 2"));
 }
 
 TEST_P(AnyStore, LosesDataToTheCollectorAGracePeriodAfterItIsFirstSeenUnlisted) {
@@ -324,6 +324,26 @@ TEST_P(AnyStore, LosesNothingToTheCollectorWhileARecordIsUnreadable) {
     EXPECT_THAT(CollectAfter(kGrace), Fails(reason::kStoreFailure, "injected"));
   }
   EXPECT_THAT(Must(store_.ListData()), ElementsAre(orphan.key));
+}
+
+TEST_P(AnyStore, HasTheRecordsBeyondADamagedOneObserved) {
+  SetRecord("a", "{");
+  SetRecord("web", EncodeRecord(Listing(Write(Example()))));
+  std::vector<std::string> observed;
+  EXPECT_THAT(collector_.Run([&](const Record& record) { observed.push_back(record.name); }),
+              Fails(reason::kStoreDamaged, "\"a\""));
+  EXPECT_THAT(observed, ElementsAre("web"));
+}
+
+TEST_P(AnyStore, LosesOnlyTheTombstonesOfTemporaryNamesToTheCollector) {
+  const auto temporary = [](char digit) { return "tmp-" + std::string(kTemporaryDigits, digit); };
+  const std::string live = EncodeRecord(Listing(Write(Example())));
+  for (const std::string& name : {temporary('0'), temporary('1'), std::string("web")}) {
+    SetRecord(name, EncodeRecord({name, 2}));
+  }
+  store_.before = AtNext("RemoveRecord", [&] { SetRecord(temporary('0'), live); });
+  ASSERT_OK(CollectAfter(kGrace));
+  EXPECT_THAT(Must(store_.ListNames("", "", 9)), ElementsAre(temporary('0'), "web"));
 }
 
 TEST_P(AnyStore, KeepsDataThatIsListedDuringASlowScan) {

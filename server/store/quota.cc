@@ -1,0 +1,131 @@
+#include "server/store/quota.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/container/flat_hash_set.h"
+#include "core/error.h"
+#include "server/store/ledger.h"
+#include "server/store/record.h"
+#include "server/store/version_file.h"
+
+namespace sparsewire {
+namespace {
+
+// A record that makes no sense still takes a name.
+Ledger::Holding HoldingIn(absl::string_view text) {
+  const absl::StatusOr<Record> record = DecodeRecord("", text);
+  if (!record.ok()) return 0;
+  if (!record->exists()) return std::nullopt;
+  int64_t bytes = 0;
+  for (const StoredVersion& stored : record->versions) bytes += stored.stored_bytes;
+  return bytes;
+}
+
+// Calls on one record take turns, so that a slow read cannot undo a later swap in the ledger.
+class Turns {
+ public:
+  [[nodiscard]] auto Take(absl::string_view name) {
+    std::unique_lock lock(mutex_);
+    ended_.wait(lock, [&] { return !busy_.contains(name); });
+    busy_.insert(name);
+    return absl::MakeCleanup([this, name] {
+      const std::lock_guard ending(mutex_);
+      busy_.erase(name);
+      ended_.notify_all();
+    });
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  absl::flat_hash_set<absl::string_view> busy_;
+};
+
+class LimitedStore final : public Store {
+ public:
+  LimitedStore(std::unique_ptr<Store> store, Quota quota)
+      : store_(std::move(store)), ledger_(quota) {}
+
+  absl::Status CheckRoomForName(absl::string_view name) override {
+    return ledger_.CheckRoomForName(name);
+  }
+
+  absl::StatusOr<std::optional<TaggedText>> ReadRecord(absl::string_view name) override {
+    const auto turn = turns_.Take(name);
+    ASSIGN_OR_RETURN(std::optional<TaggedText> record, store_->ReadRecord(name));
+    ledger_.Set(name, record ? HoldingIn(record->text) : std::nullopt);
+    return record;
+  }
+
+  absl::StatusOr<bool> SwapRecord(absl::string_view name, const std::optional<std::string>& tag,
+                                  absl::string_view text) override {
+    const auto turn = turns_.Take(name);
+    const Ledger::Holding wanted = HoldingIn(text);
+    ASSIGN_OR_RETURN(const Ledger::Holding held, ledger_.Raise(name, wanted));
+    // A swap that fails may have happened, so the larger holding stands until the next read.
+    ASSIGN_OR_RETURN(const bool swapped, store_->SwapRecord(name, tag, text));
+    ledger_.Set(name, swapped ? wanted : held);
+    return swapped;
+  }
+
+  absl::Status RemoveRecord(absl::string_view name, absl::string_view tag) override {
+    return store_->RemoveRecord(name, tag);
+  }
+
+  absl::StatusOr<std::vector<std::string>> ListNames(absl::string_view prefix,
+                                                     absl::string_view after, int limit) override {
+    ASSIGN_OR_RETURN(std::vector<std::string> names, store_->ListNames(prefix, after, limit));
+    // Nothing else would read a record that has been removed by hand.
+    for (const std::string& known : ledger_.Names(prefix, after, limit)) {
+      if (std::ssize(names) == limit && known > names.back()) break;
+      if (!std::ranges::binary_search(names, known)) RETURN_IF_ERROR(ReadRecord(known).status());
+    }
+    return names;
+  }
+
+  absl::Status WriteData(absl::string_view key, const absl::Cord& bytes) override {
+    if (!IsVersionKey(key)) return store_->WriteData(key, bytes);
+    const auto size = static_cast<int64_t>(bytes.size());
+    RETURN_IF_ERROR(ledger_.BeginWrite(size));
+    absl::Status status = CatchBadAlloc([&] { return store_->WriteData(key, bytes); });
+    ledger_.EndWrite(size, status.ok());
+    return status;
+  }
+
+  absl::StatusOr<Buffer> ReadData(absl::string_view key) override { return store_->ReadData(key); }
+
+  absl::StatusOr<Sizes> MeasureData() override {
+    const int64_t written_before = ledger_.bytes_written();
+    ASSIGN_OR_RETURN(Sizes sizes, store_->MeasureData());
+    int64_t listed = 0;
+    for (const auto& [key, bytes] : sizes) listed += IsVersionKey(key) ? bytes : 0;
+    ledger_.SetDataBytes(listed, written_before);
+    return sizes;
+  }
+
+  absl::Status RemoveData(absl::string_view key) override { return store_->RemoveData(key); }
+
+ private:
+  const std::unique_ptr<Store> store_;
+  Ledger ledger_;
+  Turns turns_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Store>> WithQuota(std::unique_ptr<Store> store, Quota quota) {
+  auto limited = std::make_unique<LimitedStore>(std::move(store), quota);
+  RETURN_IF_ERROR(limited->MeasureData().status());
+  RETURN_IF_ERROR(ForEachName(*limited, "", "", [&](absl::string_view name) {
+    // One unreadable file must not keep the server from starting. Collection will report it.
+    limited->ReadRecord(name).IgnoreError();
+    return true;
+  }));
+  return limited;
+}
+
+}  // namespace sparsewire
