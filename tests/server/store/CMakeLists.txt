@@ -1,2 +1,8 @@
-sparsewire_test(store_test SOURCES directory_store_test.cc quota_test.cc store_test.cc
-                DEPS sparsewire::catalog)
+sparsewire_library(history SOURCES history.cc DEPS sparsewire::core)
+
+# Optimized, since each fault is tried at every operation.
+sparsewire_library(simulated_disk SOURCES simulated_disk.cc DEPS sparsewire::store)
+
+sparsewire_test(store_test
+  SOURCES directory_store_test.cc disk_faults_test.cc quota_test.cc store_test.cc
+  DEPS sparsewire::catalog sparsewire::history sparsewire::simulated_disk)
