@@ -30,7 +30,8 @@ absl::StatusOr<typename AnyTerms::Response> StoreAs(Session& session, AnyTerms& 
 // The result goes under a temporary name too, and comes back row-major.
 template <typename AnyTerms>
 absl::StatusOr<Result> FetchByName(Session& session, AnyTerms& terms, Temporaries& temporaries) {
-  ASSIGN_OR_RETURN(const v1::Destination y, DestinationOf(temporaries.NewName(), {}));
+  v1::Destination y;
+  ASSIGN_OR_RETURN(*y.mutable_name(), temporaries.NewName());
   ASSIGN_OR_RETURN(const auto response, StoreAs(session, terms, y, temporaries));
   ASSIGN_OR_RETURN(Result result, temporaries.Get(y.name()));
   return Result{std::move(result.array), Decode(response.info())};

@@ -17,16 +17,6 @@ namespace {
 constexpr int kMostConnections = 1024;
 constexpr int kNamesPerPage = 1000;
 
-absl::Status ConnectFailure(absl::string_view address, const absl::Status& cause) {
-  if (!ReasonOf(cause).empty()) return cause;  // Only a server gives a reason.
-  const std::string prefix =
-      absl::StrCat("no Sparsewire server answers at ", Quoted(address), ": ");
-  if (absl::IsDeadlineExceeded(cause) || absl::IsUnimplemented(cause)) {
-    return absl::UnavailableError(absl::StrCat(prefix, cause.message()));
-  }
-  return Prefixed(prefix, cause);
-}
-
 absl::StatusOr<Matrix> Pinned(const Client& client, absl::string_view name,
                               const absl::StatusOr<std::string>& stored_version) {
   RETURN_IF_ERROR(stored_version.status());
@@ -77,18 +67,16 @@ void Matrix::MultiplyAsync(View x, MutableView y, const MultiplyOptions& options
 Client::Client(std::shared_ptr<Session> session) : session_(std::move(session)) {}
 
 absl::StatusOr<Client> Client::Connect(absl::string_view address, const ClientOptions& options) {
-  if (address.empty()) {
-    return Error(reason::kInvalidField, "the address is empty, but must be HOST:PORT or unix:PATH");
-  }
   if (options.connections < 1 || options.connections > kMostConnections) {
     return Error(reason::kInvalidField, "connections is ", options.connections,
                  ", but must be between 1 and ", kMostConnections);
   }
-  Client client(std::make_shared<Session>(std::string(address), options));
+  ASSIGN_OR_RETURN(const Endpoint endpoint, Endpoint::Of(address, options));
+  Client client(std::make_shared<Session>(endpoint, options));
   // Calls take turns, so this opens every connection, and no later call waits for a handshake.
   for (int i = 0; i < options.connections; ++i) {
     const absl::StatusOr<ServerInfo> info = client.Info();
-    if (!info.ok()) return ConnectFailure(address, info.status());
+    if (!info.ok()) return endpoint.Explain(info.status());
     client.session_->server = *info;
   }
   return client;
@@ -216,10 +204,9 @@ absl::StatusOr<StoredCompression> Client::CompressInto(absl::string_view name,
 }
 
 absl::StatusOr<ServerInfo> Client::Info(const CallOptions& options) const {
-  ASSIGN_OR_RETURN(const auto response,
-                   session_->Call<v1::InfoResponse>("Info", v1::InfoRequest(),
-                                                    session_->Deadline(options.timeout)));
-  return Decode(response);
+  return session_->Info(session_->Deadline(options.timeout));
 }
+
+int64_t Client::refusals() const { return session_->transport.refusals(); }
 
 }  // namespace sparsewire

@@ -1,9 +1,9 @@
 // The C++ SDK. A Client or a Matrix is a cheap handle that may be copied and shared between
-// threads. A failed call's status carries the server's reason, which ReasonOf reads.
+// threads. A failed call's status carries what ReasonOf, RequestIdOf and RetryHintOf read.
 // Operands and results may have any size. What one message cannot hold is split by columns or
-// items, on one version, or else goes under temporary names that start with "tmp-". Dropping the
-// last handle waits for the asynchronous calls in flight. Inside a callback it does not wait, and
-// they still run to their end.
+// items, on one version, or else goes under temporary names, which takes the right to write.
+// Dropping the last handle waits for the asynchronous calls in flight. Inside a callback it does
+// not wait, and they still run to their end.
 #pragma once
 
 #include <memory>
@@ -107,6 +107,7 @@ struct StoredCompression {
 class Client {
  public:
   // `address` is HOST:PORT or unix:PATH. Unavailable, naming the address, if nothing answers there.
+  // Bad credentials, and a token that would go in the clear, are refused before anything is sent.
   static absl::StatusOr<Client> Connect(absl::string_view address,
                                         const ClientOptions& options = {});
 
@@ -162,6 +163,9 @@ class Client {
                                                  const StoreOptions& options = {}) const;
 
   absl::StatusOr<ServerInfo> Info(const CallOptions& options = {}) const;
+
+  // How often the server has refused a call of this client with a retry hint.
+  int64_t refusals() const;
 
  private:
   explicit Client(std::shared_ptr<Session> session);

@@ -43,7 +43,7 @@ absl::StatusOr<CompressResult> FetchCompressed(Session& session, const Operand& 
 
   Temporaries temporaries(session, deadlines.transfer);
   v1::Destination destination;
-  destination.set_name(temporaries.NewName());
+  ASSIGN_OR_RETURN(*destination.mutable_name(), temporaries.NewName());
   ASSIGN_OR_RETURN(response, Store(session, source, compression, destination, deadlines.transfer));
   ASSIGN_OR_RETURN(Result result,
                    temporaries.Get(destination.name(),

@@ -51,6 +51,17 @@ absl::StatusOr<PlanInfo> DecodePlan(const v1::PlanInfo& message) {
   return plan;
 }
 
+// What the server leaves unsaid, it is left to refuse.
+AccessInfo DecodeAccess(const v1::Access& message) {
+  AccessInfo access = {.principal = message.principal()};
+  if (message.role() == v1::ROLE_READ) access.role = AccessInfo::Role::kRead;
+  if (message.role() == v1::ROLE_WRITE) access.role = AccessInfo::Role::kWrite;
+  if (!message.prefixes().empty()) {
+    access.prefixes.assign(message.prefixes().begin(), message.prefixes().end());
+  }
+  return access;
+}
+
 }  // namespace
 
 absl::Status BlameServer(const absl::Status& fault) {
@@ -82,14 +93,24 @@ CallInfo Decode(const v1::CallInfo& message) {
 }
 
 ServerInfo Decode(const v1::InfoResponse& message) {
+  const v1::Limits& limits = message.limits();
   return {.release = message.release(),
           .backend = message.backend(),
           .device = message.device(),
-          .max_message_bytes = message.limits().max_message_bytes(),
-          .max_admitted_bytes = message.limits().max_admitted_bytes(),
-          .max_extent = message.limits().max_extent(),
-          .max_batch = message.limits().max_batch(),
-          .max_items = message.limits().max_items()};
+          .max_message_bytes = limits.max_message_bytes(),
+          .max_admitted_bytes = limits.max_admitted_bytes(),
+          .max_extent = limits.max_extent(),
+          .max_batch = limits.max_batch(),
+          .max_items = limits.max_items(),
+          .max_calls = limits.max_calls(),
+          .max_streams = limits.max_streams(),
+          .idle_timeout = absl::Seconds(limits.idle_seconds()),
+          .max_names = limits.max_names(),
+          .max_stored_bytes = limits.max_stored_bytes(),
+          .cache_bytes = limits.cache_bytes(),
+          .resident_bytes = limits.resident_bytes(),
+          .workspace_bytes = limits.workspace_bytes(),
+          .access = DecodeAccess(message.access())};
 }
 
 absl::StatusOr<NameInfo> Decode(const v1::NameInfo& message) {

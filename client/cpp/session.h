@@ -30,8 +30,8 @@ struct Deadlines {
 };
 
 struct Session {
-  Session(const std::string& address, const ClientOptions& options)
-      : options(options), transport(address, options) {}
+  Session(const Endpoint& endpoint, const ClientOptions& options)
+      : options(options), transport(endpoint, options) {}
 
   absl::Time Deadline(std::optional<absl::Duration> timeout) const {
     return absl::Now() + timeout.value_or(options.timeout);
@@ -62,6 +62,12 @@ struct Session {
     Response response;
     RETURN_IF_ERROR(Send(method, SerializeMessage(request), response, deadline).status());
     return response;
+  }
+
+  absl::StatusOr<ServerInfo> Info(absl::Time deadline) {
+    ASSIGN_OR_RETURN(const auto response,
+                     Call<v1::InfoResponse>("Info", v1::InfoRequest(), deadline));
+    return Decode(response);
   }
 
   const ClientOptions options;

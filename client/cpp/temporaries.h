@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,8 +20,9 @@ class Temporaries {
 
   absl::Time deadline() const { return deadline_; }
 
-  // "tmp-" and 32 random hexadecimal digits.
-  std::string NewName();
+  // A random one, as in core/name.h, under the caller's first prefix that leaves room for it. Fails
+  // if the caller may not write such a name.
+  absl::StatusOr<std::string> NewName();
 
   // Replaces an array with a reference to a stored copy. A reference stays as it is.
   absl::Status Put(Source& source);
@@ -30,6 +32,7 @@ class Temporaries {
  private:
   Session& session_;
   const absl::Time deadline_;
+  std::optional<std::string> prefix_;
   std::vector<std::string> names_;
 };
 

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/cord.h"
 #include "absl/time/time.h"
+#include "client/cpp/endpoint.h"
 #include "client/cpp/types.h"
 
 namespace sparsewire {
@@ -25,7 +26,7 @@ class Transport {
   using Callback = absl::AnyInvocable<std::optional<absl::Cord>(absl::StatusOr<absl::Cord>)>;
 
   // Calls take turns over the options' connections, at least one, each opened by its first call.
-  Transport(const std::string& address, const ClientOptions& options);
+  Transport(const Endpoint& endpoint, const ClientOptions& options);
 
   // Waits until every callback has run. Inside a callback it does not wait, and the rest still run.
   ~Transport();
@@ -47,6 +48,9 @@ class Transport {
   absl::Status Download(const std::string& method, absl::Cord request,
                         absl::FunctionRef<absl::Status(const absl::Cord&)> take,
                         absl::Time deadline);
+
+  // How many attempts have ended with a retry hint.
+  int64_t refusals() const;
 
  private:
   class Connection;

@@ -1,6 +1,7 @@
 // What the SDK's calls take and return.
 #pragma once
 
+#include <array>
 #include <complex>
 #include <cstdint>
 #include <functional>
@@ -18,6 +19,16 @@
 
 namespace sparsewire {
 
+// The files are PEM, and are read once, by Connect.
+struct ClientTls {
+  std::string ca_file;      // What to trust in place of the system's roots.
+  std::string server_name;  // What the server's certificate must name, in place of the host.
+  std::string cert_file;    // With its key, for a server that demands mutual TLS.
+  std::string key_file;
+
+  bool operator==(const ClientTls&) const = default;
+};
+
 struct ClientOptions {
   // The deadline of a call that states none. Put, Get, and calls that store their result or take
   // more than one message, have their own.
@@ -29,6 +40,14 @@ struct ClientOptions {
   // A call that is refused with a retry hint did nothing, and is made again after the hinted pause,
   // or a longer one. It fails with OVERLOADED once the next pause would pass its deadline.
   bool retry_overload = true;
+
+  std::optional<ClientTls> tls;
+  // A bearer token, or a file that holds one alone. The file is read again each second in which
+  // there is a call, and after the server refuses the token, so a rotated one is followed.
+  std::string token;
+  std::string token_file;
+  // Lets the token go without TLS to more than loopback and unix sockets.
+  bool cleartext_token = false;
 };
 
 struct CallOptions {
@@ -166,6 +185,21 @@ struct Description {
   std::optional<Structure> structure;  // Only if it was asked for.
 };
 
+// Whom the server takes the caller for.
+struct AccessInfo {
+  // Each includes those before it.
+  enum class Role : uint8_t { kRead, kWrite, kAdmin };
+
+  std::string principal;  // Empty if the server authenticates nobody.
+  Role role = Role::kAdmin;
+  std::vector<std::string> prefixes = {""};  // The caller may use the names that start with one.
+};
+
+inline const char* NameOf(AccessInfo::Role role) {
+  return std::array{"read", "write", "admin"}[static_cast<size_t>(role)];
+}
+
+// service.proto describes each limit.
 struct ServerInfo {
   std::string release;
   std::string backend;
@@ -175,6 +209,15 @@ struct ServerInfo {
   int64_t max_extent = 0;
   int64_t max_batch = 0;  // Calls that share a pass.
   int64_t max_items = 0;  // Items in an array's batch.
+  int64_t max_calls = 0;
+  int64_t max_streams = 0;
+  absl::Duration idle_timeout;
+  int64_t max_names = 0;
+  int64_t max_stored_bytes = 0;  // 0 leaves that to the disk.
+  int64_t cache_bytes = 0;
+  int64_t resident_bytes = 0;
+  int64_t workspace_bytes = 0;
+  AccessInfo access;
 };
 
 }  // namespace sparsewire

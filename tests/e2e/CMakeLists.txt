@@ -22,7 +22,7 @@ sparsewire_library(process SOURCES process.cc DEPS sparsewire::test_support)
 target_compile_definitions(sparsewire_process
   PRIVATE SPARSEWIRE_BUILT_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
-sparsewire_library(test_server SOURCES server.cc
+sparsewire_library(test_server SOURCES certificates.cc server.cc
                    DEPS sparsewire::client sparsewire::process CURL::libcurl)
 target_compile_options(sparsewire_test_server PRIVATE -O0)
 add_dependencies(sparsewire_test_server sparsewire-server)

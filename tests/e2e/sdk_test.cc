@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstring>
+#include <fstream>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -15,6 +16,7 @@
 #include "absl/synchronization/notification.h"
 #include "client/cpp/backoff.h"
 #include "client/cpp/client.h"
+#include "client/cpp/endpoint.h"
 #include "proto/array_codec.h"
 #include "proto/transport.h"
 #include "sparsewire/v1/service.grpc.pb.h"
@@ -48,10 +50,13 @@ std::string HeaderOf(const ServerContext& context, const char* key) {
 // Answers every Multiply with y = [1, 2], after `on_multiply` has had its say.
 class ScriptedService : public v1::SparsewireService::Service {
  public:
-  grpc::Status Info(ServerContext*, const v1::InfoRequest*, v1::InfoResponse* reply) override {
+  grpc::Status Info(ServerContext* context, const v1::InfoRequest*,
+                    v1::InfoResponse* reply) override {
     reply->mutable_limits()->set_max_message_bytes(max_message_bytes);
     reply->mutable_limits()->set_max_admitted_bytes(kGiB);
-    return grpc::Status::OK;
+    *reply->mutable_access() = access;
+    authorization = HeaderOf(*context, kAuthorizationHeader);
+    return authorization == revoked ? grpc::Status(grpc::UNAUTHENTICATED, "") : grpc::Status::OK;
   }
 
   grpc::Status Multiply(ServerContext* context, const v1::MultiplyRequest* request,
@@ -115,6 +120,9 @@ class ScriptedService : public v1::SparsewireService::Service {
   std::vector<std::string> deleted;
   std::set<std::string> peers;
   std::string uploaded;
+  v1::Access access;
+  std::string authorization;  // Of the last Info.
+  std::string revoked = "none";
   int64_t most_columns = INT64_MAX;
 
   // Of Multiply, Put and Get.
@@ -433,7 +441,9 @@ TEST(Backoff, PausesForTheHintThenTwiceAsLongUpToASecondWithJitter) {
 
 TEST_F(Sdk, MakesARefusedCallAgain) {
   service_.refusals = 3;
-  ASSERT_OK(Open().Multiply(x_, y_));
+  const Client client = Connect({.connections = 2});
+  ASSERT_OK(Must(client.Open("a")).Multiply(x_, y_));
+  EXPECT_EQ(client.refusals(), 3);
   EXPECT_THAT(y_, ElementsAre(1, 2));
   EXPECT_EQ(attempts(), 4);
 }
@@ -508,6 +518,80 @@ TEST_F(Sdk, AnnouncesTheSizeOfALargeFirstMessage) {
   EXPECT_THAT(service_.announced_bytes,
               ElementsAre("", absl::StrCat(service_.requests.at(1).ByteSizeLong()),
                           testing::MatchesRegex("655[0-9][0-9]")));
+}
+
+TEST_F(Sdk, PutsTemporaryNamesUnderTheFirstPrefixWithRoomAsAccessIsNow) {
+  const Matrix a = Open();
+  const std::vector<double> x(513);
+  service_.access.set_principal("ann");
+  service_.access.set_role(v1::ROLE_READ);
+  EXPECT_THAT(a.Multiply(x, y_), Fails(reason::kRoleTooLow, "names, but \"ann\" may only read"));
+  service_.access.set_role(v1::ROLE_WRITE);
+  service_.access.add_prefixes(std::string(93, 'a'));
+  EXPECT_THAT(a.Multiply(x, y_), Fails(reason::kNameNotAllowed, "leaves room"));
+  EXPECT_EQ(attempts(), 0);
+  service_.access.add_prefixes(std::string(92, 'b'));
+  service_.access.add_prefixes("c");
+  EXPECT_THAT(a.Multiply(x, y_), Fails(reason::kStoreFull, std::string(92, 'b') + "tmp-"));
+}
+
+TEST_F(Sdk, FollowsATokenFileAsItIsRotatedAndPassesOverAHalfWrittenOne) {
+  const ScratchDirectory directory;
+  const std::string file = directory.path() / "token";
+  std::ofstream(file) << "\xEF\xBB\xBFold \r\n";
+  const Client client = Connect({.token_file = file});
+  EXPECT_EQ(service_.authorization, "Bearer old");
+  service_.revoked = "Bearer old";
+  std::ofstream(file) << "";
+  for (int i = 0; i < 2; ++i) EXPECT_TRUE(absl::IsUnauthenticated(client.Info().status()));
+  std::ofstream(file) << "new\n";
+  EXPECT_OK(client.Info());
+  EXPECT_EQ(service_.authorization, "Bearer new");
+}
+
+TEST_F(Sdk, RefusesABadTokenWithoutQuotingItOrCalling) {
+  const std::pair<ClientOptions, const char*> cases[] = {
+      {{.token = " \n"}, "is empty"},
+      {{.token = "hush hush"}, "a space or a second line"},
+      {{.token = "hush\r\nx-hush: 1"}, "a space or a second line"},
+      {{.token = {"hush\0hush", 9}}, "not printable ASCII"},
+      {{.token = "hush\u200B"}, "not printable ASCII"},
+      {{.token = "hush" + std::string(4093, 'x')}, "more than 4096"},
+      {{.token_file = "hush"}, "cannot read the token file: No such file"},
+      {{.token_file = "/"}, "cannot read the token file: Is a directory"},
+      {{.token = "hush", .token_file = "hush"}, "not both"}};
+  service_.authorization = "no call";
+  for (const auto& [options, fault] : cases) {
+    EXPECT_THAT(Client::Connect(address(), options).status().ToString(),
+                testing::AllOf(HasSubstr(fault), testing::Not(HasSubstr("hush"))));
+  }
+  EXPECT_EQ(service_.authorization, "no call");
+}
+
+TEST_F(Sdk, SendsATokenInTheClearToWhatMayBeAnotherMachineOnlyOnRequest) {
+  // This spelling reaches the test's server, but is not known to be loopback.
+  const std::string elsewhere = "ipv4:" + address();
+  setenv("no_grpc_proxy", "127.0.0.1", 1);
+  EXPECT_THAT(Client::Connect(elsewhere, {.token = "t"}),
+              Fails(reason::kInvalidField, "in the clear"));
+  EXPECT_EQ(service_.authorization, "");
+  EXPECT_OK(Client::Connect(elsewhere, {.token = "t", .cleartext_token = true}));
+  EXPECT_EQ(service_.authorization, "Bearer t");
+  unsetenv("no_grpc_proxy");
+}
+
+// An Endpoint has no way to open a socket, and Connect needs one before it can.
+TEST(Endpoint, TakesOnlyLoopbackAndUnixSocketsForThisMachine) {
+  for (const char* local : {"127.0.0.1:1", "127.9.9.9:1", "[::1]:1", "LocalHost:1", "unix:s"}) {
+    EXPECT_OK(Endpoint::Of(local, {.token = "t"})) << local;
+  }
+  for (const char* other : {"a.invalid:1", "127.a.invalid:1", "127.0.0.1.invalid:1", "128.0.0.1:1",
+                            "localhost.invalid:1", "localhost:///a.invalid", "[::1].invalid:1",
+                            "[::2]:1", "127.0.0.1:1@a.invalid", "unix.invalid:1"}) {
+    EXPECT_THAT(Endpoint::Of(other, {.token = "t"}), Fails(reason::kInvalidField, "in the clear"));
+    EXPECT_OK(Endpoint::Of(other, {.tls = ClientTls(), .token = "t"}));
+    EXPECT_OK(Endpoint::Of(other, {}));
+  }
 }
 
 }  // namespace

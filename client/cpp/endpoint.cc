@@ -1,0 +1,86 @@
+#include "client/cpp/endpoint.h"
+
+#include <arpa/inet.h>
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "core/error.h"
+
+namespace sparsewire {
+namespace {
+
+constexpr std::array kHangUps = {"Socket closed", "reset by peer", "Broken pipe", "Unwrap failed",
+                                 "Handshake read failed"};
+
+bool IsLocal(absl::string_view address) {
+  if (absl::StartsWith(address, "unix:")) return true;
+  const size_t colon = address.rfind(':');
+  if (colon == absl::string_view::npos ||
+      !std::ranges::all_of(address.substr(colon + 1), absl::ascii_isdigit)) {
+    return false;
+  }
+  const std::string host(address.substr(0, colon));
+  if (host.starts_with('[') && host.ends_with(']')) {
+    in6_addr six = {};
+    return inet_pton(AF_INET6, host.substr(1, host.size() - 2).c_str(), &six) == 1 &&
+           IN6_IS_ADDR_LOOPBACK(&six);
+  }
+  in_addr four = {};
+  return absl::EqualsIgnoreCase(host, "localhost") ||
+         (inet_pton(AF_INET, host.c_str(), &four) == 1 &&
+          ntohl(four.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
+}
+
+// From what gRPC says of a connection that failed. Empty if TLS, or the lack of it, is not to
+// blame.
+absl::string_view LikelyCause(absl::string_view details, bool uses_tls) {
+  const auto says = [&](const char* sign) { return absl::StrContains(details, sign); };
+  if (says("wrong version number")) return "the server does not seem to speak TLS";
+  if (says("certificate verify failed")) {
+    return "no trusted CA has signed the server's certificate, or it has expired";
+  }
+  if (says("not in peer certificate")) {
+    return "the server's certificate is for another name; give that as the server name";
+  }
+  if (!std::ranges::any_of(kHangUps, says)) return "";
+  return uses_tls
+             ? "the server hung up; it may want a client certificate from its CA, or not speak TLS"
+             : "the server hung up; it may want TLS";
+}
+
+}  // namespace
+
+absl::StatusOr<Endpoint> Endpoint::Of(absl::string_view address, const ClientOptions& options) {
+  if (address.empty()) {
+    return Error(reason::kInvalidField, "the address is empty, but must be HOST:PORT or unix:PATH");
+  }
+  Endpoint endpoint = {.address = std::string(address), .is_local = IsLocal(address)};
+  ASSIGN_OR_RETURN(endpoint.token, BearerToken::Of(options));
+  if (options.tls) {
+    ASSIGN_OR_RETURN(endpoint.tls, ClientPems::Read(*options.tls));
+    endpoint.server_name = options.tls->server_name;
+  } else if (endpoint.token && !endpoint.is_local && !options.cleartext_token) {
+    return Error(reason::kInvalidField, "the token would travel to ", Quoted(address),
+                 " in the clear; use TLS, or allow a cleartext token");
+  }
+  return endpoint;
+}
+
+absl::Status Endpoint::Explain(const absl::Status& failure) const {
+  if (!ReasonOf(failure).empty()) return failure;
+  const absl::string_view cause = LikelyCause(failure.message(), tls.has_value());
+  if (!cause.empty()) {
+    return absl::UnavailableError(absl::StrCat("cannot connect to ", Quoted(address), ": ", cause));
+  }
+  const std::string prefix =
+      absl::StrCat("no Sparsewire server answers at ", Quoted(address), ": ");
+  if (absl::IsDeadlineExceeded(failure) || absl::IsUnimplemented(failure)) {
+    return absl::UnavailableError(absl::StrCat(prefix, failure.message()));
+  }
+  return Prefixed(prefix, failure);
+}
+
+}  // namespace sparsewire
