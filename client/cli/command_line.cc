@@ -3,11 +3,11 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <limits>
 #include <memory>
 
 #include "client/cli/options.h"
+#include "client/cli/security_options.h"
 #include "core/parallel.h"
 
 namespace sparsewire::cli {
@@ -231,11 +231,11 @@ void AddCommand(CLI::App& program, Invocation& invocation, const std::string& na
   app.callback([&invocation, arguments] { invocation.command = *arguments; });
 }
 
-void DeclareProgram(CLI::App& program, Invocation& invocation) {
+void DeclareProgram(CLI::App& program, Invocation& invocation, SecurityOptions& security) {
   program.require_subcommand(0, 1);
   program.footer(
-      "SPARSEWIRE_SERVER sets the default of --server. Each command has its own help:\n  "
-      "sparsewire put --help");
+      "--server and each option of security has a variable, such as SPARSEWIRE_TOKEN_FILE.\n"
+      "Each command has its own help:\n  sparsewire put --help");
   DeclareSharedOptions(program, invocation);
   AddCommand<PutArguments>(program, invocation, "put", "Store a matrix from a file",
                            "web graph.mtx.gz --dtype f32");
@@ -262,18 +262,33 @@ void DeclareProgram(CLI::App& program, Invocation& invocation) {
   AddCommand<LoadArguments>(program, invocation, "load",
                             "Measure many callers at once, checking every answer",
                             "web --concurrency 64 --duration 10s");
-  AddCommand<InfoArguments>(program, invocation, "info", "Show the server's device and limits", "");
+  AddCommand<InfoArguments>(program, invocation, "info",
+                            "Show the server's device and limits, and your access", "");
+  security.Declare(program);
+  for (CLI::App* command : program.get_subcommands({})) security.Declare(*command);
+}
+
+// CLI11 would print it among the words that it did not expect.
+absl::Status CheckHasNoToken(const std::vector<std::string>& words) {
+  for (const std::string& word : words) {
+    if (word != "--token" && !absl::StartsWith(word, "--token=")) continue;
+    return absl::InvalidArgumentError(
+        "others can read a command line, so give the token in --token-file or SPARSEWIRE_TOKEN");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::StatusOr<Invocation> ParseCommandLine(std::vector<std::string> words) {
   Invocation invocation;
-  const char* const server = std::getenv("SPARSEWIRE_SERVER");
-  if (server != nullptr && *server != '\0') invocation.server = server;
+  if (!Variable("SPARSEWIRE_SERVER").empty()) invocation.server = Variable("SPARSEWIRE_SERVER");
+  SecurityOptions security;
+  RETURN_IF_ERROR(security.ReadSwitches());
+  RETURN_IF_ERROR(CheckHasNoToken(words));
   CLI::App program("Keeps sparse matrices on a Sparsewire server, and multiplies by them.",
                    "sparsewire");
-  DeclareProgram(program, invocation);
+  DeclareProgram(program, invocation, security);
   try {
     // CLI11 takes its words from the back.
     std::ranges::reverse(words);
@@ -289,6 +304,7 @@ absl::StatusOr<Invocation> ParseCommandLine(std::vector<std::string> words) {
   if (program.get_subcommands().empty()) {
     return absl::InvalidArgumentError("a command is required (see sparsewire --help)");
   }
+  security.ApplyTo(invocation.client);
   if (const auto* compress = std::get_if<CompressArguments>(&invocation.command)) {
     if (!compress->pattern && !compress->threshold && !compress->top_n && !compress->layout) {
       return absl::InvalidArgumentError(

@@ -27,7 +27,7 @@ struct Invocation {
   Command command;
 };
 
-// `words` follow the program's name. Also reads SPARSEWIRE_SERVER.
+// `words` follow the program's name. Also reads the variables that stand in for options.
 absl::StatusOr<Invocation> ParseCommandLine(std::vector<std::string> words);
 
 }  // namespace sparsewire::cli

@@ -126,14 +126,17 @@ absl::StatusOr<LoadReport> Run(const Client& client, const LoadArguments& argume
   ASSIGN_OR_RETURN(const CanonicalCsr a, CanonicalCsr::From(array));
   CheckedProducts products(pinned.matrix, arguments.transpose ? a.Transposed() : a, arguments);
 
+  int64_t earlier_refusals = client.refusals();
   // The first calls open the connections, and have the server load the matrix.
   LoopResult loop = RunClosedLoop(products, {.callers = arguments.concurrency});
   if (loop.first_failure.ok()) {
     products.TakeTally();
+    earlier_refusals = client.refusals();
     loop =
         RunClosedLoop(products, {.callers = arguments.concurrency, .duration = arguments.duration});
   }
-  return LoadReport{arguments, pinned.matrix.name(), pinned.version, loop, products.TakeTally()};
+  return LoadReport{arguments, pinned.matrix.name(), pinned.version,
+                    loop,      products.TakeTally(), client.refusals() - earlier_refusals};
 }
 
 }  // namespace sparsewire::cli

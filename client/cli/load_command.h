@@ -23,10 +23,12 @@ struct LoadReport {
   VersionInfo version;
   LoopResult loop;
   ServiceTally service;
+  int64_t refusals = 0;  // For overload. The pause before each retry counts as latency.
 };
 
 // Multiplies from many callers at once, and checks every answer. Each caller first makes one call
-// that is left out of the figures. A failed call or a wrong answer ends the run, and is in the
+// that is left out of the figures. A call that is refused for overload is made again, and fails
+// only if its deadline comes first. A failed call or a wrong answer ends the run, and is in the
 // report.
 absl::StatusOr<LoadReport> Run(const Client& client, const LoadArguments& arguments);
 

@@ -1,5 +1,6 @@
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <new>
 #include <string>
 #include <variant>
@@ -39,14 +40,26 @@ absl::Status Execute(const Invocation& invocation) {
   return load == nullptr ? absl::OkStatus() : load->loop.first_failure;
 }
 
+// The id under which the server logged a failure, unless its text says all that there is to know.
+std::string RequestText(const absl::Status& status) {
+  const std::string id = RequestIdOf(status);
+  if (id.empty() || absl::IsInvalidArgument(status) || absl::IsNotFound(status) ||
+      absl::IsAborted(status)) {
+    return "";
+  }
+  return absl::StrCat(" (request ", id, ")");
+}
+
 int Complain(const absl::Status& status, int exit_code) {
   std::fprintf(stderr, "sparsewire: %s: %s\n", absl::StatusCodeToString(status.code()).c_str(),
-               OneLine(status.message()).c_str());
+               OneLine(absl::StrCat(status.message(), RequestText(status))).c_str());
   return exit_code;
 }
 
 int Main(const std::vector<std::string>& words) {
   KeepFreedMemory();
+  // gRPC would log each failed handshake, beside our one line.
+  setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0);
   const absl::StatusOr<Invocation> invocation = ParseCommandLine(words);
   if (!invocation.ok()) return Complain(invocation.status(), kMisused);
   try {

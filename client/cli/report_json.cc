@@ -221,6 +221,12 @@ Object Json(const Multiplied& product) {
           output ? Object{"output", *output} : Object{"values", Values(y)}};
 }
 
+Object Json(const AccessInfo& access) {
+  return {{"principal", access.principal.empty() ? Object() : Object(access.principal)},
+          {"role", NameOf(access.role)},
+          {"prefixes", access.prefixes}};
+}
+
 Object Json(const ServerInfo& server) {
   return {{"release", server.release},
           {"backend", server.backend},
@@ -229,7 +235,16 @@ Object Json(const ServerInfo& server) {
           {"max_admitted_bytes", server.max_admitted_bytes},
           {"max_extent", server.max_extent},
           {"max_batch", server.max_batch},
-          {"max_items", server.max_items}};
+          {"max_items", server.max_items},
+          {"max_calls", server.max_calls},
+          {"max_streams", server.max_streams},
+          {"idle_seconds", absl::ToDoubleSeconds(server.idle_timeout)},
+          {"max_names", server.max_names},
+          {"max_stored_bytes", server.max_stored_bytes},
+          {"cache_bytes", server.cache_bytes},
+          {"resident_bytes", server.resident_bytes},
+          {"workspace_bytes", server.workspace_bytes},
+          {"access", Json(server.access)}};
 }
 
 Object Json(const Latencies& latencies) {
@@ -241,7 +256,7 @@ Object Json(const Latencies& latencies) {
 }
 
 Object Json(const LoadReport& report) {
-  const auto& [arguments, name, version, loop, service] = report;
+  const auto& [arguments, name, version, loop, service, refusals] = report;
   Object calls_by_batch_size = Object::object();
   for (const auto& [size, calls] : service.calls_by_batch_size()) {
     calls_by_batch_size[absl::StrCat(size)] = calls;
@@ -256,6 +271,7 @@ Object Json(const LoadReport& report) {
           {"calls", loop.latencies.count()},
           {"wrong_answers", loop.wrong_answers},
           {"failed_calls", loop.failed_calls},
+          {"refusals", refusals},
           {"calls_per_second", loop.calls_per_second()},
           {"latency_ms", Json(loop.latencies)},
           {"mean_queue_ms", Milliseconds(service.mean_queue_time())},

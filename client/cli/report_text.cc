@@ -180,15 +180,30 @@ std::string Text(const Multiplied& product) {
 }
 
 std::string Text(const ServerInfo& server) {
-  return TableText({{"release", server.release},
-                    {"back end", server.backend},
-                    {"device", server.device},
-                    {"largest batch", CountText(server.max_batch)},
-                    {"most items", CountText(server.max_items)},
-                    {"largest extent", CountText(server.max_extent)},
-                    {"largest message", BytesText(server.max_message_bytes)},
-                    {"admitted at once", BytesText(server.max_admitted_bytes)}},
-                   "ll");
+  const AccessInfo& access = server.access;
+  const auto starred = [](std::string* out, const std::string& prefix) { *out += prefix + "*"; };
+  return TableText(
+      {{"release", server.release},
+       {"back end", server.backend},
+       {"device", server.device},
+       {"principal", access.principal.empty() ? "(not authenticated)" : access.principal},
+       {"role", NameOf(access.role)},
+       {"names", absl::StrJoin(access.prefixes, " ", starred)},
+       {"largest batch", CountText(server.max_batch)},
+       {"most items", CountText(server.max_items)},
+       {"largest extent", CountText(server.max_extent)},
+       {"largest message", BytesText(server.max_message_bytes)},
+       {"admitted at once", BytesText(server.max_admitted_bytes)},
+       {"calls at once", CountText(server.max_calls)},
+       {"calls a connection", CountText(server.max_streams)},
+       {"idle timeout", DurationText(server.idle_timeout)},
+       {"most names", CountText(server.max_names)},
+       {"largest store",
+        server.max_stored_bytes == 0 ? "the disk" : BytesText(server.max_stored_bytes)},
+       {"cache memory", BytesText(server.cache_bytes)},
+       {"resident memory", BytesText(server.resident_bytes)},
+       {"workspace", BytesText(server.workspace_bytes)}},
+      "ll");
 }
 
 std::string ShareOfCalls(int64_t calls, const ServiceTally& service) {
@@ -212,7 +227,7 @@ std::string BatchHistogram(const ServiceTally& service) {
 }
 
 std::string Text(const LoadReport& report) {
-  const auto& [arguments, name, version, loop, service] = report;
+  const auto& [arguments, name, version, loop, service, refusals] = report;
   const std::string title =
       absl::StrCat(PinText(name, version.version), ": ", Summary(version), "\n",
                    Counted(arguments.concurrency, "caller", "callers"), " on ",
@@ -222,6 +237,10 @@ std::string Text(const LoadReport& report) {
   Table facts = {{"calls", absl::StrCat(CountText(loop.latencies.count()), " right, ",
                                         CountText(loop.wrong_answers), " wrong, ",
                                         CountText(loop.failed_calls), " failed")}};
+  if (refusals > 0) {
+    facts.push_back({"overload", Counted(refusals, "refusal", "refusals") +
+                                     "; the pauses before retries count as latency"});
+  }
   if (loop.latencies.count() == 0) return title + TableText(facts, "ll", kIndent);
 
   std::vector<std::string> kernels;

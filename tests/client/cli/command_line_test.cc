@@ -97,6 +97,34 @@ TEST(CommandLine, PrefersTheServerFlagToTheEnvironmentToTheDefault) {
   EXPECT_EQ(Must(Parse("ls")).server, "127.0.0.1:50051");
 }
 
+TEST(CommandLine, TakesSecurityFromOptionsBeforeVariables) {
+  EXPECT_EQ(Must(Parse("ls")).client.tls, std::nullopt);
+  EXPECT_EQ(Must(Parse("--tls ls")).client.tls, ClientTls());
+  const std::pair<const char*, const char*> variables[] = {{"SPARSEWIRE_CA", "ca"},
+                                                           {"SPARSEWIRE_KEY", "key"},
+                                                           {"SPARSEWIRE_TOKEN", "hush"},
+                                                           {"SPARSEWIRE_CLEARTEXT_TOKEN", "1"}};
+  for (const auto& [name, value] : variables) setenv(name, value, 1);
+  const ClientOptions given =
+      Must(Parse("--ca mine ls --cert cert --server-name name --token-file file")).client;
+  EXPECT_EQ(given.tls, ClientTls("mine", "name", "cert", "key"));
+  EXPECT_EQ(given.token_file, "file");
+  EXPECT_EQ(given.token, "");
+  EXPECT_TRUE(given.cleartext_token);
+  EXPECT_EQ(Must(Parse("ls")).client.token, "hush");
+  EXPECT_THAT(*Must(Parse("ls --help")).help, AllOf(HasSubstr("--ca"), Not(HasSubstr("hush"))));
+  setenv("SPARSEWIRE_CLEARTEXT_TOKEN", "perhaps", 1);
+  EXPECT_THAT(Parse("ls").status().ToString(), HasSubstr("CLEARTEXT_TOKEN must be true or false"));
+  for (const auto& [name, value] : variables) unsetenv(name);
+}
+
+TEST(CommandLine, RefusesATokenWithoutPrintingIt) {
+  for (const char* line : {"ls --token hush", "--token=hush info"}) {
+    EXPECT_THAT(Parse(line).status().ToString(),
+                AllOf(HasSubstr("--token-file"), Not(HasSubstr("hush"))));
+  }
+}
+
 TEST(CommandLine, HasHelpWithAValidExampleForEachCommand) {
   for (const std::string command : {"put", "get", "convert", "ls", "describe", "spy", "promote",
                                     "rm", "multiply", "load", "info"}) {
@@ -305,9 +333,25 @@ TEST(Reports, KeepAnyPathAsText) {
   EXPECT_THAT(ToJson(saved), HasSubstr("\"a\\n\uFFFD.mtx\""));
 }
 
+TEST(Reports, ShowAServersLimitsAndTheCallersAccess) {
+  const ServerInfo server = {.idle_timeout = absl::Seconds(30),
+                             .access = {"ann", AccessInfo::Role::kWrite, {"a.", "b"}}};
+  EXPECT_THAT(ToText(server), AllOf(ContainsRegex("ann\nrole +write\nnames +a[.][*] b[*]\n"),
+                                    ContainsRegex("largest store +the disk")));
+  EXPECT_THAT(
+      ToJson(server),
+      AllOf(HasSubstr(R"("idle_seconds":30.0)"),
+            HasSubstr(R"("access":{"principal":"ann","role":"write","prefixes":["a.","b"]})")));
+  EXPECT_THAT(ToJson(ServerInfo()), HasSubstr(R"("principal":null,"role":"admin")"));
+}
+
 TEST(Reports, SumUpALoad) {
   LoadReport report = {.name = "web", .version = Version('a')};
   EXPECT_THAT(ToText(report), HasSubstr("0 right, 0 wrong, 0 failed"));
+  EXPECT_THAT(ToText(report), Not(HasSubstr("overload")));
+  report.refusals = 1200;
+  EXPECT_THAT(ToText(report), ContainsRegex("overload +1,200 refusals"));
+  EXPECT_THAT(ToJson(report), HasSubstr(R"("refusals":1200)"));
   report.loop.elapsed = absl::Milliseconds(2);
   for (const int64_t batch_size : {1, 3, 4, 4}) {
     report.loop.latencies.Add(absl::Milliseconds(1));
