@@ -10,6 +10,7 @@ from sparsewire._chain import Step
 from sparsewire._compression import Compressed
 from sparsewire._error import Error
 from sparsewire._records import (
+    Access,
     CallInfo,
     Candidate,
     CompressionReport,
@@ -23,6 +24,7 @@ from sparsewire._records import (
 )
 
 __all__ = [
+    "Access",
     "Array",
     "Batch",
     "CallInfo",

@@ -1,6 +1,6 @@
 """The blocking client, whose matrices are SciPy's linear operators."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from sparsewire._catalog import Named
 from sparsewire._channel import TIMEOUT, TRANSFER_TIMEOUT, BlockingChannel
 from sparsewire._client import BaseClient
 from sparsewire._dtypes import Numbers
+from sparsewire._endpoint import Endpoint, Security
 from sparsewire._error import Error
 from sparsewire._matrix import BaseMatrix
 from sparsewire._records import VersionInfo
@@ -84,13 +85,21 @@ def connect(
     *,
     timeout: float = TIMEOUT,
     transfer_timeout: float = TRANSFER_TIMEOUT,
+    retry_overload: bool = True,
+    **security: Unpack[Security],
 ) -> Client:
     """Connects to HOST:PORT or unix:PATH, by default $SPARSEWIRE_SERVER or 127.0.0.1:50051.
 
     In a call that states no timeout, each Put and Get has `transfer_timeout` seconds, and each
-    other RPC has `timeout`. Raises UNAVAILABLE if nothing answers.
+    other RPC has `timeout`. Raises UNAVAILABLE if nothing answers. With `retry_overload`, an RPC
+    that is refused with a retry hint is made again, for as long as its timeout allows.
+
+    `ca`, `cert` and `key` are PEM files. `token_file` is read again as its token is rotated. A
+    token leaves this machine only over TLS, unless `cleartext_token` is set. Without an address,
+    these options default to their variables, such as $SPARSEWIRE_TOKEN.
     """
-    client = Client(BlockingChannel(address, timeout, transfer_timeout))
+    endpoint = Endpoint(address, security)
+    client = Client(BlockingChannel(endpoint, timeout, transfer_timeout, retry_overload))
     try:
         client.info()
     except Error:

@@ -1,9 +1,7 @@
 """The steps that store, fetch and describe arrays by name."""
 
-import secrets
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import grpc
 
@@ -11,12 +9,11 @@ from sparsewire import _names, _records, _wire
 from sparsewire._array import Array
 from sparsewire._dtypes import Dtype
 from sparsewire._error import Error, bad_reply, invalid
-from sparsewire._records import Description, VersionInfo
-from sparsewire._steps import Download, R, Steps, Unary, Upload, ask
-from sparsewire._v1 import array_pb2, catalog_pb2
+from sparsewire._records import Description, ServerInfo, VersionInfo
+from sparsewire._steps import Download, Steps, Upload, ask
+from sparsewire._v1 import array_pb2, catalog_pb2, service_pb2
 
 _STREAMED_MESSAGE_BYTES = 1 << 20
-_CLEANING_TIMEOUT = 10.0
 
 
 @dataclass(frozen=True)
@@ -69,6 +66,11 @@ def optional_destination(
     return None
 
 
+def info() -> Steps[ServerInfo]:
+    reply, _ = yield from ask("Info", service_pb2.InfoRequest(), service_pb2.InfoResponse)
+    return _records.decode_server(reply)
+
+
 def describe(reference: str, picture_size: int = 0) -> Steps[Description]:
     request = catalog_pb2.DescribeRequest(
         name=_names.check_reference(reference), picture_size=picture_size
@@ -93,8 +95,9 @@ def put(destination: Destination, array: Array, room: int, wait: bool = False) -
         **vars(destination), array=_wire.encode_array(array, payloads), wait=wait
     )
     header.payload_sizes.extend(map(len, payloads))
-    requests = _wire.serialize_stream(header, payloads, min(room, _STREAMED_MESSAGE_BYTES))
-    reply, _ = _wire.parse(catalog_pb2.PutResponse, (yield Upload("Put", requests)))
+    rest = partial(_wire.serialize_shares, payloads, min(room, _STREAMED_MESSAGE_BYTES))
+    upload = Upload("Put", _wire.serialize(header), rest)
+    reply, _ = _wire.parse(catalog_pb2.PutResponse, (yield upload))
     return destination.holding(reply)
 
 
@@ -113,21 +116,3 @@ def get(source: Named, conversion: array_pb2.Conversion | None = None) -> Steps[
     if first is None:
         raise bad_reply("the server ended the call with no reply")
     return _wire.decode_array(first[0], first[1].whole())
-
-
-def with_temporaries(work: Callable[[Callable[[], Destination]], Steps[R]]) -> Steps[R]:
-    """Gives `work` a maker of temporary names, and deletes them however it ends."""
-    names: list[str] = []
-
-    def temporary() -> Destination:
-        names.append(f"tmp-{secrets.token_hex(16)}")
-        return Destination(names[-1])
-
-    try:
-        return (yield from work(temporary))
-    finally:
-        for name in names:
-            # The name may never have been written, and the outcome of the work matters more.
-            with suppress(Error):
-                request = _wire.serialize(catalog_pb2.DeleteRequest(name=name))
-                yield Unary("Delete", request, own_timeout=_CLEANING_TIMEOUT)

@@ -1,15 +1,19 @@
 """The only I/O: two channels that run the steps of a call, one blocking and one under asyncio."""
 
 import asyncio
-import os
+import threading
 import time
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
 
 import grpc
 
-from sparsewire._error import Error, invalid
+from sparsewire import _tls
+from sparsewire._backoff import Backoff
+from sparsewire._endpoint import Endpoint
+from sparsewire._error import Error
 from sparsewire._steps import Download, R, Rpc, Run, Steps, Unary, Upload
 
 P = ParamSpec("P")
@@ -21,59 +25,66 @@ TRANSFER_TIMEOUT = 1800.0
 # gRPC takes a deadline that overflows its clock for one that has passed.
 _LONGEST_TIMEOUT = 365 * 86400.0
 _SERVICE = "/sparsewire.v1.SparsewireService/"
-_LOCAL_PREFIXES = ("127.", "localhost:", "[::1]", "unix:")
-_SETTINGS = (
-    ("grpc.max_receive_message_length", -1),
-    # A deadline does not end a send to a frozen peer; keepalive does.
-    ("grpc.keepalive_time_ms", 20_000),
-    ("grpc.keepalive_timeout_ms", 20_000),
-    ("grpc.http2.max_pings_without_data", 0),
-    # gRPC's own pauses grow to two minutes, which would hide a restarted server for as long.
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 2_000),
-    # Clients would otherwise share one socket, and with it a pause after a failed connection.
-    ("grpc.use_local_subchannel_pool", 1),
-)
+# Smaller messages arrive with their call. A larger one can be refused before it is sent.
+_LARGEST_UNANNOUNCED_MESSAGE = 64 * 1024
 
 
 class _Channel:
-    """What the two share: the settings, the deadlines and the errors."""
+    """What the two share: the headers, the deadlines, the retries and the errors."""
 
-    def __init__(self, address: str | None, timeout: float, transfer_timeout: float) -> None:
-        self.address = address or os.environ.get("SPARSEWIRE_SERVER") or "127.0.0.1:50051"
-        # Left to itself, gRPC would try port 443.
-        if not self.address.startswith("unix:") and not self.address.rpartition(":")[2].isdigit():
-            raise invalid("INVALID_FIELD", f"{self.address!r} is not HOST:PORT or unix:PATH")
-        proxy = ("grpc.enable_http_proxy", int(not self.address.startswith(_LOCAL_PREFIXES)))
-        self._options = (*_SETTINGS, proxy)
-        self._blocking: Any = grpc.insecure_channel(self.address, self._options)
+    def __init__(
+        self, endpoint: Endpoint, timeout: float, transfer_timeout: float, retry_overload: bool
+    ) -> None:
+        self._endpoint = endpoint
+        self._blocking = endpoint.open(grpc)
         self._timeout = timeout
         self._transfer_timeout = transfer_timeout
-        self._closed = False
+        self._retry_overload = retry_overload
+        self._closed = threading.Event()
 
-    def _admit(self, rpc: Rpc, deadline: float | None) -> float:
-        """Returns the seconds that the RPC may take, or refuses it."""
-        if self._closed:
-            raise Error(grpc.StatusCode.CANCELLED, "", "the client is closed")
-        if isinstance(rpc, Unary) and rpc.own_timeout is not None:
-            return rpc.own_timeout
+    def _backoff(self, rpc: Rpc, deadline: float | None) -> Backoff:
+        if isinstance(rpc, Unary) and rpc.own_deadline is not None:
+            deadline = rpc.own_deadline
         if deadline is None:
-            left = self._timeout if isinstance(rpc, Unary) else self._transfer_timeout
-        else:
-            left = deadline - time.monotonic()
-        if not left > 0:
+            return Backoff(self._timeout if isinstance(rpc, Unary) else self._transfer_timeout)
+        return Backoff(deadline - time.monotonic())
+
+    def _admit(self, backoff: Backoff) -> float:
+        """Returns the seconds that an attempt may take, or refuses it."""
+        if self._closed.is_set():
+            raise Error(grpc.StatusCode.CANCELLED, "", "the client is closed")
+        if not (left := backoff.seconds_left) > 0:
             raise Error(grpc.StatusCode.DEADLINE_EXCEEDED, "", "the call's timeout has passed")
         return min(left, _LONGEST_TIMEOUT)
 
-    def _ours(self, failure: BaseException) -> BaseException:
-        """An Error in place of one of gRPC's."""
-        if not isinstance(failure, grpc.RpcError):
-            return failure
-        trailers: Any = failure.trailing_metadata() or ()
-        reason = next((value for key, value in trailers if key == "sparsewire-reason"), "")
-        message = failure.details() or ""
-        error = Error(failure.code(), reason, message if reason else f"{self.address}: {message}")
-        error.__suppress_context__ = True
+    def _options(self, rpc: Rpc, timeout: float) -> dict[str, Any]:
+        headers = [self._endpoint.token.header()] if self._endpoint.token else []
+        if len(rpc.request) > _LARGEST_UNANNOUNCED_MESSAGE:
+            headers.append(("sparsewire-request-bytes", str(len(rpc.request))))
+        return {"timeout": timeout, "metadata": tuple(headers)}
+
+    def _pause_or_raise(self, rpc: Rpc, failure: grpc.RpcError, backoff: Backoff) -> float:
+        """Returns the seconds until the next attempt, if there is to be one."""
+        error = self._error_of(failure)
+        if error.code == grpc.StatusCode.UNAUTHENTICATED and self._endpoint.token:
+            self._endpoint.token.expire()
+        repeatable = self._retry_overload and not (isinstance(rpc, Download) and rpc.begun)
+        if not repeatable or (pause := backoff.pause_after(error)) is None:
+            raise error from None
+        return min(pause, _LONGEST_TIMEOUT)
+
+    def _error_of(self, failure: Any) -> Error:
+        trailers = dict(tuple(failure.trailing_metadata() or ()))
+        reason, message = trailers.get("sparsewire-reason", ""), failure.details() or ""
+        if not reason:
+            connecting = message.startswith("failed to connect")
+            cause = connecting and _tls.likely_cause(message, self._endpoint.uses_tls)
+            message = f"{self._endpoint.address}: " + (f"{cause} ({message})" if cause else message)
+        error = Error(failure.code(), reason, message)
+        error.request_id = trailers.get("x-request-id", "")
+        # In gRPC's protocol, a hint that is negative or no number forbids a retry.
+        if (hint := trailers.get("grpc-retry-pushback-ms", "")).isdecimal():
+            error.retry_after = int(hint) / 1000
         return error
 
 
@@ -82,29 +93,37 @@ class BlockingChannel(_Channel):
         run = Run(steps, timeout)
         while run.rpc:
             try:
-                reply = self._send(run.rpc, self._admit(run.rpc, run.deadline))
+                reply = self._persist(run.rpc, self._backoff(run.rpc, run.deadline))
             except (Exception, KeyboardInterrupt) as failure:
-                run.fail(self._ours(failure))
+                run.fail(failure)
             else:
                 run.succeed(reply)
         return run.result
 
     def close(self) -> None:
-        self._closed = True
+        self._closed.set()
         self._blocking.close()
 
+    def _persist(self, rpc: Rpc, backoff: Backoff) -> bytes:
+        while True:
+            try:
+                return self._send(rpc, self._admit(backoff))
+            except grpc.RpcError as failure:
+                pause = self._pause_or_raise(rpc, failure, backoff)
+            self._closed.wait(pause)
+
     def _send(self, rpc: Rpc, timeout: float) -> bytes:
-        path = _SERVICE + rpc.method
+        path, options = _SERVICE + rpc.method, self._options(rpc, timeout)
         match rpc:
             case Unary():
-                return cast(bytes, self._blocking.unary_unary(path)(rpc.request, timeout))
+                return cast(bytes, self._blocking.unary_unary(path)(rpc.request, **options))
             case Upload():
-                return cast(bytes, self._blocking.stream_unary(path)(rpc.requests, timeout))
+                return cast(bytes, self._blocking.stream_unary(path)(rpc.messages(), **options))
             case Download():
-                replies = self._blocking.unary_stream(path)(rpc.request, timeout)
+                replies = self._blocking.unary_stream(path)(rpc.request, **options)
                 try:
                     for reply in replies:
-                        rpc.receive(reply)
+                        rpc.take(reply)
                 finally:
                     replies.cancel()
                 return b""
@@ -114,42 +133,56 @@ class AsyncChannel(_Channel):
     @cached_property
     def _aio(self) -> Any:
         """Opened at first use, so that it belongs to the loop that runs the calls."""
-        return grpc.aio.insecure_channel(self.address, self._options)
+        return self._endpoint.open(grpc.aio)
+
+    @cached_property
+    def _closing(self) -> asyncio.Event:
+        return asyncio.Event()
 
     async def run(self, steps: Steps[R], timeout: float | None) -> R:
         run = Run(steps, timeout)
         while run.rpc:
             try:
-                reply = await self._send(run.rpc, self._admit(run.rpc, run.deadline))
+                reply = await self._persist(run.rpc, self._backoff(run.rpc, run.deadline))
             except (Exception, asyncio.CancelledError) as failure:
-                run.fail(self._ours(failure))
+                run.fail(failure)
             else:
                 run.succeed(reply)
         return run.result
 
     async def close(self) -> None:
-        self._closed = True
+        self._closed.set()
+        self._closing.set()
         self._blocking.close()
         await self._aio.close()
 
+    async def _persist(self, rpc: Rpc, backoff: Backoff) -> bytes:
+        while True:
+            try:
+                return await self._send(rpc, self._admit(backoff))
+            except grpc.RpcError as failure:
+                pause = self._pause_or_raise(rpc, failure, backoff)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._closing.wait(), pause)
+
     async def _send(self, rpc: Rpc, timeout: float) -> bytes:
-        path = _SERVICE + rpc.method
+        path, options = _SERVICE + rpc.method, self._options(rpc, timeout)
         match rpc:
             case Unary():
-                return cast(bytes, await self._aio.unary_unary(path)(rpc.request, timeout=timeout))
+                return cast(bytes, await self._aio.unary_unary(path)(rpc.request, **options))
             case Upload():
                 # If the server refuses a stream during a write, grpc.aio may report INTERNAL in
                 # place of the server's status. The blocking channel does not.
-                upload = self._blocking.stream_unary(path).future(rpc.requests, timeout)
+                upload = self._blocking.stream_unary(path).future(rpc.messages(), **options)
                 try:
                     return cast(bytes, await asyncio.to_thread(upload.result))
                 finally:
                     upload.cancel()
             case Download():
-                replies = self._aio.unary_stream(path)(rpc.request, timeout=timeout)
+                replies = self._aio.unary_stream(path)(rpc.request, **options)
                 try:
                     async for reply in replies:
-                        rpc.receive(reply)
+                        rpc.take(reply)
                 finally:
                     replies.cancel()
                 return b""

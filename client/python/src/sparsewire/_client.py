@@ -36,7 +36,7 @@ from sparsewire._pipeline import Pipeline
 from sparsewire._product import OPS, Op, Product
 from sparsewire._records import CallInfo, Description, NameInfo, ServerInfo
 from sparsewire._steps import Steps, ask
-from sparsewire._v1 import catalog_pb2, service_pb2
+from sparsewire._v1 import catalog_pb2
 
 # More than the names, shapes and numbers of any request or reply take.
 _HEADER_BYTES = 4096
@@ -243,12 +243,11 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
 
     @call
     def info(self, *, timeout: float | None = None) -> Steps[ServerInfo]:
-        """The server's release, back end, device and limits."""
+        """The server's release, back end, device and limits, and what it lets this caller do."""
         return self._info()
 
     def _info(self) -> Steps[ServerInfo]:
-        reply, _ = yield from ask("Info", service_pb2.InfoRequest(), service_pb2.InfoResponse)
-        self._server = _records.decode_server(reply)
+        self._server = yield from _catalog.info()
         return self._server
 
     def _room(self) -> Steps[int]:

@@ -1,6 +1,5 @@
 """The steps of compress, at any size."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -14,6 +13,7 @@ from sparsewire._error import Error
 from sparsewire._packing import pack
 from sparsewire._records import CompressionReport
 from sparsewire._steps import Steps, ask
+from sparsewire._temporaries import Temporary, with_temporaries
 from sparsewire._v1 import array_pb2, compute_pb2
 
 Pruning: TypeAlias = Literal["position", "magnitude"]
@@ -61,7 +61,7 @@ def pack_source(source: Any, dtype: DTypeLike | None) -> Array:
 def fetch(
     source: Named | Array, compression: array_pb2.Compression, room: int
 ) -> Steps[Compressed]:
-    def work(temporary: Callable[[], Destination]) -> Steps[tuple[Array, CompressionReport]]:
+    def work(temporary: Temporary) -> Steps[tuple[Array, CompressionReport]]:
         if _operand.request_bytes(source) <= room:
             try:
                 reply, payloads = yield from _ask(source, compression)
@@ -70,23 +70,23 @@ def fetch(
             except Error as error:
                 if error.reason != "TOO_LARGE":
                     raise
-        named, report = yield from store(source, compression, temporary(), room)
+        named, report = yield from store(source, compression, (yield from temporary()), room)
         conversion = array_pb2.Conversion(format=compression.format, layout=compression.layout)
         return (yield from _catalog.get(named, conversion)), report
 
-    array, report = yield from _catalog.with_temporaries(work)
+    array, report = yield from with_temporaries(work)
     return Compressed(**vars(_unpacking.in_rows(array)), report=report)
 
 
 def store(
     source: Named | Array, compression: array_pb2.Compression, destination: Destination, room: int
 ) -> Steps[tuple[Named, CompressionReport]]:
-    def work(temporary: Callable[[], Destination]) -> Steps[tuple[Named, CompressionReport]]:
+    def work(temporary: Temporary) -> Steps[tuple[Named, CompressionReport]]:
         operand = yield from _operand.fitting(source, temporary, room)
         reply, _ = yield from _ask(operand, compression, destination)
         return destination.holding(reply.stored), _records.decode_report(reply.report)
 
-    return (yield from _catalog.with_temporaries(work))
+    return (yield from with_temporaries(work))
 
 
 def _ask(

@@ -1,6 +1,5 @@
 """The steps of get and convert, at any size."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
@@ -11,6 +10,7 @@ from sparsewire._array import GROUPED_FORMATS, Array, Format, Layout
 from sparsewire._catalog import Destination, Named
 from sparsewire._error import Error, invalid
 from sparsewire._steps import Steps, ask
+from sparsewire._temporaries import Temporary, with_temporaries
 from sparsewire._unpacking import in_rows, unpack
 from sparsewire._v1 import array_pb2, compute_pb2
 
@@ -73,12 +73,12 @@ def store(
 ) -> Steps[Named]:
     message = conversion.encode()
 
-    def work(temporary: Callable[[], Destination]) -> Steps[Named]:
+    def work(temporary: Temporary) -> Steps[Named]:
         operand = yield from _operand.fitting(source, temporary, room)
         reply, _ = yield from _ask(operand, message, destination)
         return destination.holding(reply.stored)
 
-    return (yield from _catalog.with_temporaries(work))
+    return (yield from with_temporaries(work))
 
 
 def copy_of(views: Array) -> Array:
@@ -98,11 +98,11 @@ def _fetch(source: Named | Array, conversion: array_pb2.Conversion, room: int) -
         else:
             return copy_of(_wire.decode_array(reply.array, payloads))
 
-    def work(temporary: Callable[[], Destination]) -> Steps[Array]:
+    def work(temporary: Temporary) -> Steps[Array]:
         named = yield from _operand.by_name(source, temporary, room)
         return (yield from _catalog.get(named, conversion))
 
-    return (yield from _catalog.with_temporaries(work))
+    return (yield from with_temporaries(work))
 
 
 def _ask(

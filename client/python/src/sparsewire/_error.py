@@ -7,8 +7,12 @@ class Error(Exception):
     """A call that failed, on the server, on the way there, or in the client's own checks.
 
     `reason` is a stable name for the cause, such as "NAME_NOT_FOUND". It is empty if the failure
-    comes from the network.
+    comes from the network. `request_id` is that under which the server logged the call, or empty.
+    `retry_after` is the server's hint, in seconds, on a call that it refused and so did nothing.
     """
+
+    request_id: str = ""
+    retry_after: float | None = None
 
     def __init__(self, code: grpc.StatusCode, reason: str, message: str) -> None:
         super().__init__(code, reason, message)

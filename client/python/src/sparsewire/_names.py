@@ -5,14 +5,16 @@ import reprlib
 
 from sparsewire._error import invalid
 
-_NAME = re.compile(r"(?!\.)[A-Za-z0-9_.-]{1,128}")
+LONGEST = 128
+
+_NAME = re.compile(rf"(?!\.)[A-Za-z0-9_.-]{{1,{LONGEST}}}")
 _VERSION = re.compile(r"[0-9a-fA-F]{12,64}")
 
 
 def check_name(name: object) -> str:
     if isinstance(name, str) and _NAME.fullmatch(name):
         return name
-    rule = "must be 1 to 128 of A-Z, a-z, 0-9, '_', '.' and '-', and not start with a dot"
+    rule = f"must be 1 to {LONGEST} of A-Z, a-z, 0-9, '_', '.' and '-', and not start with a dot"
     if isinstance(name, str) and "@" in name:
         rule = "pins a version, but this call takes the name alone"
     raise invalid("INVALID_NAME", f"name {reprlib.repr(name)} {rule}")

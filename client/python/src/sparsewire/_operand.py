@@ -1,6 +1,5 @@
 """What a computing call works on: an array on the server, or one that travels with the call."""
 
-from collections.abc import Callable
 from typing import TypeAlias
 
 from sparsewire import _catalog, _wire
@@ -8,6 +7,7 @@ from sparsewire._array import Array
 from sparsewire._catalog import Destination, Named
 from sparsewire._dense import Dense
 from sparsewire._steps import Steps
+from sparsewire._temporaries import Temporary
 from sparsewire._v1 import compute_pb2
 
 Operand: TypeAlias = Named | Array | Dense
@@ -32,16 +32,14 @@ def encode_destination(destination: Destination | None) -> compute_pb2.Destinati
     return compute_pb2.Destination(**vars(destination)) if destination else None
 
 
-def by_name(operand: Operand, temporary: Callable[[], Destination], room: int) -> Steps[Named]:
+def by_name(operand: Operand, temporary: Temporary, room: int) -> Steps[Named]:
     """Puts an operand under a temporary name, unless it has a name already."""
     if isinstance(operand, Named):
         return operand
-    return (yield from _catalog.put(temporary(), _packed(operand), room))
+    return (yield from _catalog.put((yield from temporary()), _packed(operand), room))
 
 
-def fitting(
-    source: Named | Array, temporary: Callable[[], Destination], room: int
-) -> Steps[Named | Array]:
+def fitting(source: Named | Array, temporary: Temporary, room: int) -> Steps[Named | Array]:
     """Puts an array under a temporary name if it is too large for a message."""
     if request_bytes(source) <= room:
         return source

@@ -1,6 +1,6 @@
 """The steps of chain and elementwise: in one message where that will do, and else by name."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from sparsewire._error import Error, invalid
 from sparsewire._product import OPS, Op
 from sparsewire._records import CallInfo
 from sparsewire._steps import Steps, ask
+from sparsewire._temporaries import Temporary, with_temporaries
 from sparsewire._unpacking import numbers_of
 from sparsewire._v1 import compute_pb2
 
@@ -53,11 +54,11 @@ def run(
             y = numbers_of(_wire.decode_array(reply.y, payloads))
             return y.copy(order="K"), _records.decode_call(reply.info)
 
-    def work(temporary: Callable[[], Destination]) -> Steps[tuple[Numbers | Named, CallInfo]]:
+    def work(temporary: Temporary) -> Steps[tuple[Numbers | Named, CallInfo]]:
         sendable = pipeline
         if not pipeline.fits(room):
             sendable = yield from _by_name(pipeline, temporary, room)
-        place = destination or temporary()
+        place = destination or (yield from temporary())
         reply, _ = yield from _ask(sendable, place)
         stored, info = place.holding(reply.stored), _records.decode_call(reply.info)
         if destination:
@@ -65,7 +66,7 @@ def run(
         y = numbers_of((yield from _catalog.get(stored)))
         return pipeline.epilogues[-1].arrange(y, stored.batch is not None), info
 
-    return (yield from _catalog.with_temporaries(work))
+    return (yield from with_temporaries(work))
 
 
 def _with_casts(pipeline: Pipeline) -> Pipeline:
@@ -88,9 +89,7 @@ def _dtype_of_x(dtype: Dtype, pipeline: Pipeline) -> Dtype:
     return _dtypes.for_x(dtype, first.dtype)
 
 
-def _by_name(
-    pipeline: Pipeline, temporary: Callable[[], Destination], room: int
-) -> Steps[Pipeline]:
+def _by_name(pipeline: Pipeline, temporary: Temporary, room: int) -> Steps[Pipeline]:
     """Gives a name to x, and then to as many other operands as it takes for the request to fit."""
     epilogues = list(pipeline.epilogues)
     x = yield from _operand.by_name(pipeline.x, temporary, room)

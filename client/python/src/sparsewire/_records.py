@@ -104,6 +104,21 @@ class Limits:
     max_extent: int
     max_batch: int
     max_items: int
+    max_calls: int
+    max_streams: int
+    idle_seconds: float
+    max_names: int
+    max_stored_bytes: int
+    cache_bytes: int
+    resident_bytes: int
+    workspace_bytes: int
+
+
+@dataclass(frozen=True)
+class Access:
+    principal: str
+    role: str
+    prefixes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -112,6 +127,7 @@ class ServerInfo:
     backend: str
     device: str
     limits: Limits
+    access: Access
 
 
 def decode_version(message: catalog_pb2.VersionInfo) -> VersionInfo:
@@ -152,7 +168,9 @@ def decode_report(message: array_pb2.CompressionReport) -> CompressionReport:
 
 def decode_server(message: service_pb2.InfoResponse) -> ServerInfo:
     limits = Limits(**_same_fields(Limits, message.limits))
-    return ServerInfo(message.release, message.backend, message.device, limits)
+    granted = message.access
+    access = Access(granted.principal, _word(granted, "role"), tuple(granted.prefixes or [""]))
+    return ServerInfo(message.release, message.backend, message.device, limits, access)
 
 
 def _decode_plan(message: catalog_pb2.PlanInfo, entries: int) -> PlanInfo:

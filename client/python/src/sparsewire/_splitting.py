@@ -1,6 +1,5 @@
 """Products of any size: in one message, in pieces, or by temporary names."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -14,11 +13,11 @@ from sparsewire._epilogue import PER_COLUMN, PER_ROW
 from sparsewire._product import Product
 from sparsewire._records import CallInfo
 from sparsewire._steps import Steps
+from sparsewire._temporaries import Temporary, with_temporaries
 from sparsewire._unpacking import numbers_of
 
 # Some items, and some columns of each.
 _Piece: TypeAlias = tuple[slice, slice]
-_Temporary: TypeAlias = Callable[[], Destination]
 
 
 def fetch(product: Product, room: int) -> Steps[tuple[Numbers, CallInfo]]:
@@ -27,20 +26,20 @@ def fetch(product: Product, room: int) -> Steps[tuple[Numbers, CallInfo]]:
         y, info = yield from _product.fetch(product)
         return y.copy(order="K"), info
     rows = replace(product, epilogue=replace(product.epilogue, order="C"))
-    y, info = yield from _catalog.with_temporaries(lambda new: _fetch_large(rows, new, room))
+    y, info = yield from with_temporaries(lambda new: _fetch_large(rows, new, room))
     return product.epilogue.arrange(y, product.batch is not None), info
 
 
 def store(product: Product, destination: Destination, room: int) -> Steps[tuple[Named, CallInfo]]:
-    def work(temporary: _Temporary) -> Steps[tuple[Named, CallInfo]]:
+    def work(temporary: Temporary) -> Steps[tuple[Named, CallInfo]]:
         sendable = yield from _within_room(product, temporary, room)
         return (yield from _product.store(sendable, destination))
 
-    return (yield from _catalog.with_temporaries(work))
+    return (yield from with_temporaries(work))
 
 
 def _fetch_large(
-    product: Product, temporary: _Temporary, room: int
+    product: Product, temporary: Temporary, room: int
 ) -> Steps[tuple[Numbers, CallInfo]]:
     a = yield from _operand.by_name(product.a, temporary, room)
     if not a.pinned:
@@ -49,11 +48,11 @@ def _fetch_large(
     if pieces := _pieces(product, room):
         return (yield from _fetch_pieces(product, pieces))
     product = yield from _within_room(product, temporary, room)
-    stored, info = yield from _product.store(product, temporary())
+    stored, info = yield from _product.store(product, (yield from temporary()))
     return numbers_of((yield from _catalog.get(stored))), info
 
 
-def _within_room(product: Product, temporary: _Temporary, room: int) -> Steps[Product]:
+def _within_room(product: Product, temporary: Temporary, room: int) -> Steps[Product]:
     """Gives names to as many operands as it takes for the request to fit."""
     if product.request_bytes > room:
         product = replace(product, a=(yield from _operand.by_name(product.a, temporary, room)))

@@ -21,22 +21,33 @@ class Unary:
     method: str
     request: bytes
     # Cleaning up has a deadline of its own, as that of its call may be the reason for it.
-    own_timeout: float | None = None
+    own_deadline: float | None = None
 
 
 @dataclass(frozen=True)
 class Upload:
     method: str
-    requests: Iterator[bytes]
+    request: bytes
+    # Makes the messages after the first, anew for each attempt.
+    rest: Callable[[], Iterator[bytes]]
+
+    def messages(self) -> Iterator[bytes]:
+        yield self.request
+        yield from self.rest()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Download:
-    """Its replies go to `receive` as they come."""
+    """Its replies go to `receive` as they come. Once it has begun, it cannot be made again."""
 
     method: str
     request: bytes
     receive: Callable[[bytes], None]
+    begun: bool = False
+
+    def take(self, reply: bytes) -> None:
+        self.begun = True
+        self.receive(reply)
 
 
 Rpc: TypeAlias = Unary | Upload | Download

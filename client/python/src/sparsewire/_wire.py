@@ -39,9 +39,8 @@ def serialize(header: Message | None, payloads: Sequence[memoryview] = ()) -> by
     return b"".join(pieces)
 
 
-def serialize_stream(header: Message, payloads: Sequence[memoryview], room: int) -> Iterator[bytes]:
+def serialize_shares(payloads: Sequence[memoryview], room: int) -> Iterator[bytes]:
     """Messages of at most `room` bulk bytes. Payload i of each continues payload i."""
-    yield serialize(header)
     for position, payload in enumerate(payloads):
         for start in range(0, len(payload), room):
             yield serialize(None, [payload[:0]] * position + [payload[start : start + room]])

@@ -1,11 +1,12 @@
 """The client for asyncio. It has the calls of the blocking one, and each is awaited."""
 
 from collections.abc import Generator
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from sparsewire._catalog import Named
 from sparsewire._channel import TIMEOUT, TRANSFER_TIMEOUT, AsyncChannel
 from sparsewire._client import BaseClient
+from sparsewire._endpoint import Endpoint, Security
 from sparsewire._error import Error
 from sparsewire._matrix import BaseMatrix
 
@@ -50,6 +51,9 @@ def connect(
     *,
     timeout: float = TIMEOUT,
     transfer_timeout: float = TRANSFER_TIMEOUT,
+    retry_overload: bool = True,
+    **security: Unpack[Security],
 ) -> Client:
     """As sparsewire.connect. Awaiting the client, or `async with`, checks that a server answers."""
-    return Client(AsyncChannel(address, timeout, transfer_timeout))
+    endpoint = Endpoint(address, security)
+    return Client(AsyncChannel(endpoint, timeout, transfer_timeout, retry_overload))
