@@ -163,8 +163,6 @@ class DirectoryStore final : public Store {
     absl::Status status = WriteDurably(files_, RecordPath(name), text);
     if (!absl::IsResourceExhausted(status)) return status;
     RETURN_IF_ERROR(files_.Remove(root_ / kReserve));
-    // Some file systems free the blocks only once the removal is on disk.
-    files_.SyncDirectory(root_).IgnoreError();
     status = WriteDurably(files_, RecordPath(name), text);
     // Before whatever filled the disk takes that room too.
     KeepReserve().IgnoreError();

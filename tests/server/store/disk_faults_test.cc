@@ -25,6 +25,7 @@ using Loss = SimulatedDisk::Loss;
 using Write = History::Write;
 using enum History::Verb;
 
+constexpr const char* kRoot = "/srv/store";
 constexpr absl::Duration kGrace = absl::Minutes(10);
 
 CanonicalCsr Matrix(int version) { return Sparse({{1.0 * version, 0}, {0, -1.0 * version}}); }
@@ -78,7 +79,7 @@ class Program {
  private:
   absl::Status Start() {
     if (catalog_) return absl::OkStatus();
-    ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenDirectoryStore("/srv/store", disk_));
+    ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenDirectoryStore(kRoot, disk_));
     ASSIGN_OR_RETURN(store, WithQuota(std::move(store), {}));
     catalog_.emplace(std::move(store),
                      Catalog::Options{.keep_versions = 2, .clock = [this] { return now_; }});
@@ -192,7 +193,7 @@ class Trial {
       SimulatedDisk left = disk_.AfterPowerCut(loss, random_);
       Program restarted(left);
       const absl::StatusOr<History::Contents> found = restarted.ReadAll();
-      ASSERT_OK(found);
+      ASSERT_OK(found.status());
       ASSERT_OK(history_.Check(*found));
       if (thoroughly && loss == Loss::kAnything) ExpectToBeTidied(restarted, left);
     }
@@ -238,6 +239,29 @@ TEST_P(AtEveryOperation, AFaultAndAnyLaterPowerCutLoseNothingAcknowledgedAndTear
   }
   EXPECT_GT(operation, Script().size());
   RecordProperty("operations", operation);
+}
+
+TEST(NewStore, OpensAfterTwoStartsThatDiedAnywhereAndThenAPowerCut) {
+  std::mt19937 random(1);
+  const auto dies_after = [](SimulatedDisk& disk, int operations) {
+    disk.fault = [&](absl::string_view) { return operations-- > 0 ? 0 : EIO; };
+    const bool died = !OpenDirectoryStore(kRoot, disk).ok();
+    disk.fault = nullptr;
+    return died;
+  };
+  bool first_died = true;
+  for (int first = 0; first_died; ++first) {
+    bool second_died = true;
+    for (int second = 0; second_died; ++second) {
+      SimulatedDisk disk;
+      first_died = dies_after(disk, first);
+      second_died = dies_after(disk, second);
+      for (int cut = 0; cut < 8; ++cut) {
+        SimulatedDisk left = disk.AfterPowerCut(Loss::kAnything, random);
+        ASSERT_OK(OpenDirectoryStore(kRoot, left).status()) << first << " then " << second;
+      }
+    }
+  }
 }
 
 class FullDisk : public ::testing::Test {
