@@ -1,0 +1,2 @@
+sparsewire_test(crash_test LABEL grpc SOURCES kill_test.cc
+                DEPS sparsewire::client sparsewire::history sparsewire::test_server)
