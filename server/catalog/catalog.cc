@@ -26,16 +26,41 @@ const StoredVersion* SoundCopy(const NameCache::Turn& turn, absl::string_view ve
   return slot != nullptr && slot->damaged() ? nullptr : turn.record().Find(version);
 }
 
+int64_t EntriesToKeep(const Array& outlined) {
+  if (outlined.format == Format::kDense) return Outline::Of(outlined).size();
+  if (IsGrouped(outlined.format)) {
+    Grouping plain = GroupingOf(outlined);
+    plain.layout = GroupLayout::kPlain;
+    return plain.value_count();
+  }
+  if (outlined.padded || !outlined.entries.empty()) return 0;
+  const int64_t copies = outlined.batch_stride == 0 ? outlined.items() : 1;
+  return SaturatingProduct(outlined.values.size(), copies);
+}
+
+int64_t BytesToLoad(const Canonical& array) {
+  return LoadedVersion::BytesToLoad(array.outline(), array.entries());
+}
+
 }  // namespace
 
 Catalog::Catalog(std::unique_ptr<Store> store, Options options)
     : store_(std::move(store)),
       options_(std::move(options)),
-      collector_(*store_, options_.grace, options_.clock) {}
+      collector_(*store_, options_.grace, options_.clock),
+      budget_(std::make_shared<CacheBudget>(options_.cache_bytes)),
+      cache_(*budget_) {}
+
+absl::Status Catalog::CheckFits(const Array& outlined) const {
+  Outline outline = Outline::Of(outlined);
+  outline.format = KeptFormat(outline.format);
+  return budget_->CheckFits(LoadedVersion::BytesToLoad(outline, EntriesToKeep(outlined)));
+}
 
 absl::StatusOr<Catalog::PutResult> Catalog::Put(absl::string_view name, Canonical array,
                                                 const PutOptions& options, EarlyHash* early) {
   RETURN_IF_ERROR(CheckName(name));
+  RETURN_IF_ERROR(budget_->CheckFits(BytesToLoad(array)));
   std::string version = early != nullptr ? early->Finish(array) : VersionOf(array);
   const MatrixHandle matrix = MakeHandle(std::move(version), std::move(array));
   ASSIGN_OR_RETURN(std::optional<PutResult> result, Commit(name, matrix, std::nullopt, options));
@@ -67,12 +92,10 @@ absl::StatusOr<MatrixHandle> Catalog::Open(const Reference& reference) {
     stored = *resolved;
     slot = turn.Slot(stored.version);
   }
-  return slot->Load([&]() -> absl::StatusOr<MatrixHandle> {
-    absl::StatusOr<Canonical> array = ReadVersion(*store_, stored);
-    const Reference pin{checked.name, stored.version.substr(0, kShortVersionDigits)};
-    RETURN_IF_ERROR(Prefixed(absl::StrCat("cannot load ", pin.ToString(), ": "), array.status()));
-    return MakeHandle(stored.version, *std::move(array));
-  });
+  absl::StatusOr<MatrixHandle> matrix = slot->Load([&] { return Load(stored); });
+  const Reference pin{checked.name, stored.version.substr(0, kShortVersionDigits)};
+  RETURN_IF_ERROR(Prefixed(absl::StrCat("cannot load ", pin.ToString(), ": "), matrix.status()));
+  return matrix;
 }
 
 absl::StatusOr<Catalog::Description> Catalog::Describe(const Reference& reference) {
@@ -135,9 +158,9 @@ absl::Status Catalog::Collect() {
   const std::vector<std::string> cached = cache_.Names();
   absl::flat_hash_set<std::string> names(cached.begin(), cached.end());
   absl::Status status = collector_.Run([&](const Record& record) {
-    if (Pruned(record, options_.clock()) != record) names.insert(record.name);
+    if (Tidied(record) != record) names.insert(record.name);
   });
-  for (const std::string& name : names) status.Update(Prune(name));
+  for (const std::string& name : names) status.Update(Tidy(name));
   return status;
 }
 
@@ -184,17 +207,46 @@ absl::StatusOr<std::optional<Catalog::PutResult>> Catalog::Commit(
   ASSIGN_OR_RETURN(const bool committed, Update(turn, options.if_generation, put));
   if (!committed) return std::nullopt;
   return PutResult{*turn.record().Find(matrix->version()), turn.record().generation,
-                   turn.Slot(matrix->version())->Fill(matrix)};
+                   Cache(turn, matrix)};
 }
 
-absl::Status Catalog::Prune(absl::string_view name) {
-  const auto prune = [&](const Record& record) -> Change {
-    Record pruned = Pruned(record, options_.clock());
-    if (pruned == record) return std::nullopt;
-    return pruned;
+MatrixHandle Catalog::Cache(Turn& turn, const MatrixHandle& matrix) {
+  const auto cache = [&]() -> absl::StatusOr<MatrixHandle> {
+    const std::shared_ptr<VersionSlot> slot = turn.Slot(matrix->version());
+    slot->NoteMended();
+    slot->Touch();
+    if (MatrixHandle loaded = slot->Peek()) return loaded;
+    const int64_t bytes = BytesToLoad(matrix->array());
+    if (bytes > options_.cache_bytes - cached_bytes()) turn.FreeDropped();
+    ASSIGN_OR_RETURN(ByteBudget::Reservation room, budget_->Reserve(bytes));
+    matrix->CountIn(budget_, std::move(room));
+    return slot->Fill(matrix);
+  };
+  return CatchBadAlloc(cache).value_or(matrix);
+}
+
+absl::StatusOr<MatrixHandle> Catalog::Load(const StoredVersion& stored) {
+  ASSIGN_OR_RETURN(ByteBudget::Reservation room,
+                   budget_->Reserve(LoadedVersion::BytesToLoad(stored.outline, stored.entries)));
+  ASSIGN_OR_RETURN(Canonical array, ReadVersion(*store_, stored));
+  MatrixHandle matrix = MakeHandle(stored.version, std::move(array));
+  matrix->CountIn(budget_, std::move(room));
+  return matrix;
+}
+
+absl::Status Catalog::Tidy(absl::string_view name) {
+  const auto tidy = [&](const Record& record) -> Change {
+    Record tidied = Tidied(record);
+    if (tidied == record) return std::nullopt;
+    return tidied;
   };
   Turn turn(cache_, name);
-  return Update(turn, std::nullopt, prune).status();
+  return Update(turn, std::nullopt, tidy).status();
+}
+
+Record Catalog::Tidied(const Record& record) const {
+  const absl::Time now = options_.clock();
+  return IsExpired(record, now) ? *AfterDelete(record) : Pruned(record, now);
 }
 
 Record Catalog::Pruned(Record record, absl::Time now) const {

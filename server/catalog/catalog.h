@@ -14,6 +14,7 @@
 #include "absl/time/time.h"
 #include "core/canonical.h"
 #include "core/name.h"
+#include "server/catalog/cache_budget.h"
 #include "server/catalog/loaded_version.h"
 #include "server/catalog/name_cache.h"
 #include "server/store/collector.h"
@@ -36,6 +37,9 @@ class Catalog {
     absl::Duration grace = absl::Minutes(10);
     std::function<absl::Time()> clock = absl::Now;
     Planner::Options planning;
+    // Host memory for all the versions that are alive, replaced ones that calls still hold too.
+    // Those that no call holds are unloaded to make room, the least recently used first.
+    int64_t cache_bytes = kSaturated;
   };
 
   struct PutOptions {
@@ -46,7 +50,7 @@ class Catalog {
   struct PutResult {
     StoredVersion version;
     int64_t generation = 0;
-    MatrixHandle matrix;
+    MatrixHandle matrix;  // If the cache had no room, it is the caller's alone, and not counted.
   };
 
   struct Description {
@@ -62,15 +66,21 @@ class Catalog {
 
   Catalog(std::unique_ptr<Store> store, Options options);
 
+  // kTooLarge if the cache could never hold an array that has passed Canonical::CheckOutline. It
+  // reads no element, so it counts duplicate entries apart, and passes an array with padding.
+  absl::Status CheckFits(const Array& outlined) const;
+
   // Content that the name keeps already is not written again, unless a load has found it damaged.
-  // If nothing changes, neither does the generation, so a Put is safe to repeat.
+  // If nothing changes, neither does the generation, so a Put is safe to repeat. A version that
+  // the cache could never hold is kTooLarge, but a cache that is merely full fails no Put.
   absl::StatusOr<PutResult> Put(absl::string_view name, Canonical array, const PutOptions& options,
                                 EarlyHash* early = nullptr);
 
   // Never waits for the store. Null if only Open can tell.
   MatrixHandle Find(const Reference& reference);
 
-  // Loads the version if need be. Concurrent callers share one load.
+  // Loads the version if need be. Concurrent callers share one load. kOverloaded, with a retry
+  // hint, if versions in use leave no room for it.
   absl::StatusOr<MatrixHandle> Open(const Reference& reference);
 
   // The pinned version, or else the current one, or else the newest staged one. Loads nothing.
@@ -87,8 +97,12 @@ class Catalog {
   absl::Status Delete(absl::string_view name, std::optional<int64_t> if_generation);
 
   // Housekeeping, to be called about once a minute: removes unlisted data, prunes versions whose
-  // grace has run out, and lets go of those that another server has replaced.
+  // grace has run out, deletes temporaries that are a day old, and lets go of the versions that
+  // another server has replaced.
   absl::Status Collect();
+
+  int64_t cached_bytes() const { return budget_->used(); }
+  int64_t unloads() const { return budget_->unloads(); }
 
   // For notes on versions.
   Store& store() { return *store_; }
@@ -113,7 +127,14 @@ class Catalog {
                                                   const std::optional<StoredVersion>& written,
                                                   const PutOptions& options);
 
-  absl::Status Prune(absl::string_view name);
+  // Puts a version that has just been committed into the cache, if there is room. Returns the one
+  // to use.
+  MatrixHandle Cache(Turn& turn, const MatrixHandle& matrix);
+
+  absl::StatusOr<MatrixHandle> Load(const StoredVersion& stored);
+
+  absl::Status Tidy(absl::string_view name);
+  Record Tidied(const Record& record) const;
   Record Pruned(Record record, absl::Time now) const;
 
   // The one place where a LoadedVersion is made.
@@ -122,6 +143,7 @@ class Catalog {
   const std::unique_ptr<Store> store_;
   const Options options_;
   Collector collector_;
+  const std::shared_ptr<CacheBudget> budget_;
   NameCache cache_;
 };
 

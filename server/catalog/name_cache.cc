@@ -10,6 +10,11 @@ namespace {
 // How long a change by another server on the same store may go unnoticed.
 constexpr absl::Duration kTrustedFor = absl::Seconds(1);
 
+// Whether it holds no version, awaits none, and has no damage to tell of.
+bool IsVacant(const std::shared_ptr<VersionSlot>& slot) {
+  return slot.use_count() == 1 && slot->Peek() == nullptr && !slot->damaged();
+}
+
 }  // namespace
 
 bool NameCache::Entry::Trusted(absl::Time now) const {
@@ -17,7 +22,7 @@ bool NameCache::Entry::Trusted(absl::Time now) const {
   return seen <= now && now < seen + kTrustedFor;
 }
 
-const VersionSlot* NameCache::Entry::FindSlot(absl::string_view version) const {
+VersionSlot* NameCache::Entry::FindSlot(absl::string_view version) const {
   const auto found = slots.find(version);
   return found == slots.end() ? nullptr : found->second.get();
 }
@@ -40,8 +45,11 @@ void NameCache::Turn::Remember(Record record, absl::Time seen) {
   const std::lock_guard lock(cache_.mutex_);
   for (const StoredVersion& old : entry_.record.versions) {
     const bool replaced = old.version == entry_.record.current && old.version != record.current;
-    if (!replaced && record.Find(old.version) != nullptr) continue;
-    if (auto slot = entry_.slots.extract(old.version)) dropped_.push_back(std::move(slot.mapped()));
+    const auto slot = entry_.slots.find(old.version);
+    if (slot == entry_.slots.end()) continue;
+    if (replaced || record.Find(old.version) == nullptr || IsVacant(slot->second)) {
+      dropped_.push_back(std::move(entry_.slots.extract(slot).mapped()));
+    }
   }
   entry_.record = std::move(record);
   entry_.seen = seen;
@@ -52,9 +60,13 @@ const VersionSlot* NameCache::Turn::FindSlot(absl::string_view version) const {
 }
 
 std::shared_ptr<VersionSlot> NameCache::Turn::Slot(absl::string_view version) {
+  if (const auto found = entry_.slots.find(version); found != entry_.slots.end()) {
+    return found->second;
+  }
+  // Making a slot may wait for the budget, which Find must not.
+  auto slot = std::make_shared<VersionSlot>(cache_.budget_);
   const std::lock_guard lock(cache_.mutex_);
-  std::shared_ptr<VersionSlot>& slot = entry_.slots[version];
-  if (slot == nullptr) slot = std::make_shared<VersionSlot>();
+  entry_.slots.emplace(version, slot);
   return slot;
 }
 
@@ -64,8 +76,10 @@ MatrixHandle NameCache::Find(const Reference& reference, absl::Time now) const {
   if (found == entries_.end() || !found->second->Trusted(now)) return nullptr;
   const Entry& entry = *found->second;
   const absl::StatusOr<const StoredVersion*> stored = Resolve(entry.record, reference.version);
-  const VersionSlot* slot = stored.ok() ? entry.FindSlot((*stored)->version) : nullptr;
-  return slot == nullptr ? nullptr : slot->Peek();
+  VersionSlot* slot = stored.ok() ? entry.FindSlot((*stored)->version) : nullptr;
+  if (slot == nullptr) return nullptr;
+  slot->Touch();
+  return slot->Peek();
 }
 
 std::vector<std::string> NameCache::Names() const {

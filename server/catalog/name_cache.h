@@ -16,7 +16,7 @@
 namespace sparsewire {
 
 // The versions that are in memory, with the record that each of their names had when last seen. A
-// name with no version here takes no room once its turns are over. Thread-safe.
+// name with no version here takes no room once its next turn is over. Thread-safe.
 class NameCache {
   struct Entry;
 
@@ -38,7 +38,7 @@ class NameCache {
     bool Trusted(absl::Time now) const;
 
     // The store held `record` at `seen` or later. Lets go of the versions that it no longer keeps,
-    // and of the one that the name has moved from.
+    // of the one that the name has moved from, and of the slots of those that were unloaded.
     void Remember(Record record, absl::Time seen);
 
     // Null if the version has no slot.
@@ -47,6 +47,9 @@ class NameCache {
     // The slot of a version that record() keeps, made if need be.
     std::shared_ptr<VersionSlot> Slot(absl::string_view version);
 
+    // Frees now what Remember has let go of, for a caller that needs the room.
+    void FreeDropped() { dropped_.clear(); }
+
    private:
     NameCache& cache_;
     Entry& entry_;
@@ -54,7 +57,10 @@ class NameCache {
     std::vector<std::shared_ptr<VersionSlot>> dropped_;
   };
 
-  // Null unless a trusted record leads to a loaded version.
+  // `budget` outlives it.
+  explicit NameCache(CacheBudget& budget) : budget_(budget) {}
+
+  // Null unless a trusted record leads to a loaded version, which then counts as used.
   MatrixHandle Find(const Reference& reference, absl::Time now) const;
 
   std::vector<std::string> Names() const;
@@ -70,12 +76,13 @@ class NameCache {
     absl::flat_hash_map<std::string, std::shared_ptr<VersionSlot>> slots;
 
     bool Trusted(absl::Time now) const;
-    const VersionSlot* FindSlot(absl::string_view version) const;
+    VersionSlot* FindSlot(absl::string_view version) const;
   };
 
   Entry& Enter(absl::string_view name);
   void Leave(Entry& entry);
 
+  CacheBudget& budget_;
   mutable std::mutex mutex_;
   absl::flat_hash_map<std::string, std::unique_ptr<Entry>> entries_;
 };

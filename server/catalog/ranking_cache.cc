@@ -59,8 +59,8 @@ std::optional<Ranking> Decode(const Json& json, std::span<const Kernel> kernels)
 
 }  // namespace
 
-std::vector<Ranking> RankingCache::Read(const Operator& a) const {
-  const absl::StatusOr<Buffer> note = store_.ReadData(NoteKey(a.matrix->version(), Topic(a)));
+std::vector<Ranking> RankingCache::Read(const OperatorId& a) const {
+  const absl::StatusOr<Buffer> note = store_.ReadData(NoteKey(a.version, Topic(a)));
   if (!note.ok()) return {};
   std::vector<Ranking> rankings;
   try {
@@ -74,15 +74,15 @@ std::vector<Ranking> RankingCache::Read(const Operator& a) const {
   return rankings;
 }
 
-absl::Status RankingCache::Write(const Operator& a, std::span<const Ranking> rankings) const {
+absl::Status RankingCache::Write(const OperatorId& a, std::span<const Ranking> rankings) const {
   const std::string topic = Topic(a);
   Json json = {{"topic", topic}, {"rankings", Json::array()}};
   for (const Ranking& ranking : rankings) json["rankings"].push_back(Encode(ranking));
-  return store_.WriteData(NoteKey(a.matrix->version(), topic),
+  return store_.WriteData(NoteKey(a.version, topic),
                           absl::Cord(json.dump(-1, ' ', false, Json::error_handler_t::replace)));
 }
 
-std::string RankingCache::Topic(const Operator& a) const {
+std::string RankingCache::Topic(const OperatorId& a) const {
   std::string topic =
       absl::StrCat("rankings of arrangement ", static_cast<int>(a.arrangement), " and op ",
                    static_cast<int>(a.op), " by " SPARSEWIRE_RELEASE " on ", device_, " among");

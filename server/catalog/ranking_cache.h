@@ -21,12 +21,12 @@ class RankingCache {
       : store_(store), device_(std::move(device)), kernels_(kernels) {}
 
   // None if the note is missing, cannot be read or makes no sense.
-  std::vector<Ranking> Read(const Operator& a) const;
+  std::vector<Ranking> Read(const OperatorId& a) const;
 
-  absl::Status Write(const Operator& a, std::span<const Ranking> rankings) const;
+  absl::Status Write(const OperatorId& a, std::span<const Ranking> rankings) const;
 
  private:
-  std::string Topic(const Operator& a) const;
+  std::string Topic(const OperatorId& a) const;
 
   Store& store_;
   const std::string device_;

@@ -88,6 +88,11 @@ Record AfterPrune(Record record, int keep, absl::Duration grace, absl::Time now)
   return record;
 }
 
+bool IsExpired(const Record& record, absl::Time now) {
+  return record.exists() && IsTemporary(record.name) &&
+         now - record.versions.back().created >= absl::Hours(24);
+}
+
 absl::StatusOr<Record> AfterDelete(const Record& record) {
   RETURN_IF_ERROR(CheckExists(record));
   return Record{.name = record.name, .generation = record.generation + 1};

@@ -31,6 +31,9 @@ Record AfterPromote(Record record, absl::string_view version, absl::Time now);
 // fails no one's conditional write.
 Record AfterPrune(Record record, int keep, absl::Duration grace, absl::Time now);
 
+// Whether the name is a temporary whose newest version is a day old.
+bool IsExpired(const Record& record, absl::Time now);
+
 // The tombstone, or kNameNotFound.
 absl::StatusOr<Record> AfterDelete(const Record& record);
 

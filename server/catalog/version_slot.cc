@@ -1,5 +1,9 @@
 #include "server/catalog/version_slot.h"
 
+#include <utility>
+
+#include "core/error.h"
+
 namespace sparsewire {
 
 MatrixHandle VersionSlot::Peek() const {
@@ -9,23 +13,26 @@ MatrixHandle VersionSlot::Peek() const {
 
 absl::StatusOr<MatrixHandle> VersionSlot::Load(
     absl::FunctionRef<absl::StatusOr<MatrixHandle>()> load) {
+  Touch();
   // Outlives the lock, since it is the only handle on its copy if a Fill came first.
   absl::StatusOr<MatrixHandle> loaded;
   std::unique_lock lock(mutex_);
-  if (matrix_ != nullptr) return matrix_;
-  if (idle_) {
-    idle_ = false;
-    lock.unlock();
-    loaded = load();
-    lock.lock();
-    idle_ = true;
-    last_load_ = loaded.status();
-    if (loaded.ok() && matrix_ == nullptr) matrix_ = *loaded;
-    load_ended_.notify_all();
+  if (matrix_ == nullptr && loading_) {
+    load_ended_.wait(lock, [this] { return !loading_; });
+    if (matrix_ == nullptr) RETURN_IF_ERROR(last_load_);
   }
-  load_ended_.wait(lock, [this] { return idle_; });
-  if (matrix_ == nullptr) return last_load_;
-  return matrix_;
+  // A waiter loads for itself if the version was unloaded again before it woke.
+  if (matrix_ != nullptr) return matrix_;
+  loading_ = true;
+  lock.unlock();
+  loaded = CatchBadAlloc(load);
+  lock.lock();
+  loading_ = false;
+  load_ended_.notify_all();
+  if (matrix_ != nullptr) return matrix_;
+  last_load_ = loaded.status();
+  if (loaded.ok()) matrix_ = *loaded;
+  return loaded;
 }
 
 MatrixHandle VersionSlot::Fill(const MatrixHandle& matrix) {
@@ -36,7 +43,22 @@ MatrixHandle VersionSlot::Fill(const MatrixHandle& matrix) {
 
 bool VersionSlot::damaged() const {
   const std::lock_guard lock(mutex_);
-  return matrix_ == nullptr && absl::IsDataLoss(last_load_);
+  return absl::IsDataLoss(last_load_);
+}
+
+void VersionSlot::NoteMended() {
+  const std::lock_guard lock(mutex_);
+  last_load_ = absl::OkStatus();
+}
+
+int64_t VersionSlot::IdleBytes() const {
+  const std::lock_guard lock(mutex_);
+  return LoadedVersion::IsOnlyUser(matrix_) ? matrix_->counted_bytes() : 0;
+}
+
+MatrixHandle VersionSlot::TakeIfIdle() {
+  const std::lock_guard lock(mutex_);
+  return LoadedVersion::IsOnlyUser(matrix_) ? std::move(matrix_) : nullptr;
 }
 
 }  // namespace sparsewire

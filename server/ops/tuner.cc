@@ -11,86 +11,77 @@
 namespace sparsewire {
 namespace {
 
-// An operator that does not pin its version.
-class WeakOperator {
- public:
-  explicit WeakOperator(const Operator& a)
-      : matrix_(a.matrix), arrangement_(a.arrangement), op_(a.op) {}
-
-  bool dropped() const { return matrix_.expired(); }
-
-  // Its matrix is null if that is dropped.
-  Operator Pin() const { return {matrix_.lock(), arrangement_, op_}; }
-
- private:
-  std::weak_ptr<LoadedVersion> matrix_;
-  Arrangement arrangement_;
-  Op op_;
-};
-
-void Warn(const Operator& a, const char* what, const absl::Status& status) {
-  spdlog::warn("version {}: {}: {}", a.matrix->version().substr(0, kShortVersionDigits), what,
+void Warn(const OperatorId& a, const char* what, const absl::Status& status) {
+  spdlog::warn("version {}: {}: {}", a.version.substr(0, kShortVersionDigits), what,
                std::string(status.message()));
 }
 
 }  // namespace
 
 // Works off one claim. The cache is read before its first step and written after its last, on
-// workers, since the store may be slow.
+// workers, since the store may be slow. It holds the version only during a step, and what it has
+// ranked is written even if the version is unloaded before the end.
 class Tuner::TuningJob : public Job {
  public:
-  TuningJob(Tuner& tuner, const Operator& a) : tuner_(tuner), a_(a), planner_(&a.planner()) {}
+  TuningJob(Tuner& tuner, const Operator& a)
+      : tuner_(tuner), matrix_(a.matrix), id_(a.id()), planner_(&a.planner()) {}
 
   void Recall() {
-    const Operator a = a_.Pin();
-    if (a.matrix == nullptr) return;
-    for (Ranking& ranking : tuner_.cache_.Read(a)) a.planner().Recall(std::move(ranking));
+    std::vector<Ranking> rankings = tuner_.cache_.Read(id_);
+    const Visit visit(matrix_);
+    if (visit.matrix() == nullptr) return;
+    for (Ranking& ranking : rankings) planner_->Recall(std::move(ranking));
   }
 
   Ticket ticket() const override { return {.key = {&tuner_}, .bytes = bytes_, .serial = true}; }
 
-  bool abandoned() const override { return tuner_.stopping_ || a_.dropped(); }
+  bool abandoned() const override { return tuner_.stopping_ || matrix_.expired(); }
 
   absl::StatusOr<Progress> Step(Lane& lane, std::span<Job* const> /*batch*/) override {
-    const Operator a = a_.Pin();
-    if (a.matrix == nullptr) return Progress::kDone;
-    const Planner::Outcome outcome = a.planner().Step(lane);
-    bytes_ = a.planner().step_bytes();
-    if (outcome.ranked) {
-      ranked_ = true;
-      ++tuner_.tuned_classes_;
-    }
-    if (!outcome.failure.ok()) {
-      ++tuner_.failures_;
-      Warn(a, "tuning goes on without a plan", outcome.failure);
-    }
+    ASSIGN_OR_RETURN(const Progress progress, StepPlanner(lane));
     tuner_.AnswerWaiters(std::unique_lock(tuner_.mutex_));
-    return outcome.again ? Progress::kAgain : Progress::kDone;
+    return progress;
   }
 
   void Finish(absl::Status /*status*/, const Ride& /*ride*/) override {
-    tuner_.workers_.Run([&tuner = tuner_, a = a_, planner = planner_, ranked = ranked_] {
-      if (ranked) Remember(tuner.cache_, a.Pin());
-      std::unique_lock lock(tuner.mutex_);
-      tuner.tunings_.erase(tuner.tunings_.find(planner));
-      tuner.idle_.notify_all();
-      tuner.AnswerWaiters(std::move(lock));
-    });
+    tuner_.workers_.Run(
+        [&tuner = tuner_, id = id_, planner = planner_, rankings = std::move(rankings_)] {
+          if (!rankings.empty()) Remember(tuner.cache_, id, rankings);
+          std::unique_lock lock(tuner.mutex_);
+          tuner.tunings_.erase(tuner.tunings_.find(planner));
+          tuner.idle_.notify_all();
+          tuner.AnswerWaiters(std::move(lock));
+        });
   }
 
  private:
-  static void Remember(const RankingCache& cache, const Operator& a) {
-    if (a.matrix == nullptr) return;
-    if (const absl::Status status = cache.Write(a, a.planner().rankings()); !status.ok()) {
-      Warn(a, "it will be tuned again after a restart", status);
+  absl::StatusOr<Progress> StepPlanner(Lane& lane) {
+    const Visit visit(matrix_);
+    if (visit.matrix() == nullptr) return Progress::kDone;
+    const Planner::Outcome outcome = planner_->Step(lane);
+    bytes_ = planner_->step_bytes();
+    if (outcome.ranked) ++tuner_.tuned_classes_;
+    if (outcome.ranked || !rankings_.empty()) rankings_ = planner_->rankings();
+    if (!outcome.failure.ok()) {
+      ++tuner_.failures_;
+      Warn(id_, "tuning goes on without a plan", outcome.failure);
+    }
+    return outcome.again ? Progress::kAgain : Progress::kDone;
+  }
+
+  static void Remember(const RankingCache& cache, const OperatorId& id,
+                       std::span<const Ranking> rankings) {
+    if (const absl::Status status = cache.Write(id, rankings); !status.ok()) {
+      Warn(id, "it will be tuned again when it is next loaded", status);
     }
   }
 
   Tuner& tuner_;
-  const WeakOperator a_;
-  const Planner* const planner_;  // Only to tell it from others.
+  const std::weak_ptr<LoadedVersion> matrix_;
+  const OperatorId id_;
+  Planner* const planner_;  // Alive during a visit.
   int64_t bytes_ = 0;
-  bool ranked_ = false;
+  std::vector<Ranking> rankings_;  // Empty until it has ranked a class.
 };
 
 Tuner::~Tuner() {

@@ -1,2 +1,3 @@
-sparsewire_test(catalog_test SOURCES catalog_test.cc faults_test.cc transitions_test.cc
-                DEPS sparsewire::catalog)
+sparsewire_test(catalog_test
+  SOURCES cache_test.cc catalog_test.cc faults_test.cc transitions_test.cc
+  DEPS sparsewire::catalog)

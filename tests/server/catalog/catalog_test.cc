@@ -219,7 +219,8 @@ TEST_F(CatalogTest, LetsGoOfAnIdleNameThatAnotherServerDeleted) {
 }
 
 TEST(NameCache, HoldsNothingForANameWithNoVersionInMemory) {
-  NameCache cache;
+  CacheBudget budget(kSaturated);
+  NameCache cache(budget);
   NameCache::Turn(cache, "unknown").Remember({"unknown"}, absl::UnixEpoch());
   {
     NameCache::Turn turn(cache, "web");

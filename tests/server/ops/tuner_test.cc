@@ -97,7 +97,7 @@ TEST_P(Tuning, CachesWhatFailedWithWhatWasTimed) {
   const Kernel& kernel = *std::ranges::find_if(
       rig_->planning.kernels, [](const Kernel& each) { return each.instant && each.Fits(1); });
   const Ranking ranking = {1, {{&kernel, 0, 1e-3, a_.bytes()}}, {{&kernel, "no room"}}};
-  ASSERT_OK(cache.Write(a, {&ranking, 1}));
+  ASSERT_OK(cache.Write(a.id(), {&ranking, 1}));
   EXPECT_EQ(UseAndWait().ranking->failures.at(0).message, "no room");
   EXPECT_EQ(rig_->tuner.tuned_classes(), 0);
 }
@@ -108,9 +108,10 @@ TEST_P(Tuning, SharesNoRankingsWithAnotherDeviceOrOtherKernels) {
   const std::span<const Kernel> kernels = rig_->planning.kernels;
   const std::string device = rig_->backend->device();
   Store& store = rig_->catalog.store();
-  EXPECT_THAT(RankingCache(store, device, kernels).Read(a), SizeIs(1));
-  EXPECT_THAT(RankingCache(store, "another", kernels).Read(a), IsEmpty());
-  EXPECT_THAT(RankingCache(store, device, kernels.first(kernels.size() - 1)).Read(a), IsEmpty());
+  EXPECT_THAT(RankingCache(store, device, kernels).Read(a.id()), SizeIs(1));
+  EXPECT_THAT(RankingCache(store, "another", kernels).Read(a.id()), IsEmpty());
+  EXPECT_THAT(RankingCache(store, device, kernels.first(kernels.size() - 1)).Read(a.id()),
+              IsEmpty());
 }
 
 TEST_P(Tuning, TimesAgainAndMendsANoteThatMakesNoSense) {
