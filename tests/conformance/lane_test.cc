@@ -3,6 +3,7 @@
 #include "core/cast.h"
 #include "core/product_check.h"
 #include "core/product_types.h"
+#include "kernels/warm_up.h"
 #include "tests/conformance/harness.h"
 #include "tests/conformance/shapes.h"
 #include "tests/support/same_array.h"
@@ -127,6 +128,14 @@ TEST_P(Verbs, AnErrorIsHeldUntilWaitAndTheLaneThenWorksAgain) {
   lane().Map(never.view, {}, never.view);
   EXPECT_THAT(lane().Wait(), Fails(reason::kOutOfMemory, "more bytes of workspace"));
   EXPECT_EQ(ToRows(Download(lane().Upload(p.view()).view).view()), Rows({{1, 2}}));
+}
+
+TEST_P(Verbs, WarmUpChecksEachLaneAndKeepsNothingButAStagingBlock) {
+  const std::array lanes = {Must(backend().NewLane()), Must(backend().NewLane())};
+  EXPECT_OK(WarmUp(backend(), lanes));
+  EXPECT_GT(backend().staging().held_bytes(), 0);
+  lanes[1]->Fail(Error(reason::kDeviceFailure, "broken"));
+  EXPECT_THAT(WarmUp(backend(), lanes), Fails(reason::kDeviceFailure, "cannot warm up"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Conformance, Verbs, ::testing::ValuesIn(EveryBackend()),
