@@ -33,11 +33,12 @@ absl::Cord ToCord(const grpc::ByteBuffer& buffer) {
   return cord;
 }
 
-grpc::ByteBuffer ToByteBuffer(absl::Cord cord) {
-  using Owner = std::shared_ptr<const absl::Cord>;
-  const Owner owner = std::make_shared<const absl::Cord>(std::move(cord));
+grpc::ByteBuffer ToByteBuffer(absl::Cord cord, std::shared_ptr<void> companion) {
+  using Loan = std::pair<std::shared_ptr<void>, absl::Cord>;
+  using Owner = std::shared_ptr<const Loan>;
+  const Owner owner = std::make_shared<const Loan>(std::move(companion), std::move(cord));
   std::vector<grpc::Slice> slices;
-  for (absl::string_view chunk : owner->Chunks()) {
+  for (absl::string_view chunk : owner->second.Chunks()) {
     slices.emplace_back(
         const_cast<char*>(chunk.data()), chunk.size(),
         [](void* share) { delete static_cast<Owner*>(share); }, new Owner(owner));

@@ -5,6 +5,7 @@
 #include <grpcpp/support/status.h>
 
 #include <array>
+#include <memory>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -35,9 +36,23 @@ inline constexpr auto kChannelSettings = std::to_array<std::pair<const char*, in
     {GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000},
 });
 
-// Neither copies the bytes; the result keeps them alive.
+// Set on every server besides.
+inline constexpr auto kServerSettings = std::to_array<std::pair<const char*, int>>({
+    // Otherwise a second server would bind the same port, and take half of the calls.
+    {GRPC_ARG_ALLOW_REUSEPORT, 0},
+    // gRPC checks a message's size only once it holds all of it, and its refusal looks like
+    // overload. The server makes that check itself.
+    {GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, -1},
+    // A fixed window bounds what a call can make gRPC hold before the server reads it.
+    {GRPC_ARG_HTTP2_BDP_PROBE, 0},
+    {GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 2 << 20},
+    // Finds a peer that has gone without a word even while it has no call.
+    {GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1},
+});
+
+// Neither copies the bytes; the result keeps them alive. `companion` lives as long as any of them.
 absl::Cord ToCord(const grpc::ByteBuffer& buffer);
-grpc::ByteBuffer ToByteBuffer(absl::Cord cord);
+grpc::ByteBuffer ToByteBuffer(absl::Cord cord, std::shared_ptr<void> companion = nullptr);
 
 // Cuts the text short: past a few kilobytes, gRPC would replace the status with one of its own.
 grpc::Status ToGrpcStatus(const absl::Status& status);

@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)
 
+add_subdirectory(access)
 add_subdirectory(store)
 add_subdirectory(catalog)
 add_subdirectory(scheduler)
@@ -8,5 +9,5 @@ add_subdirectory(ops)
 add_subdirectory(telemetry)
 add_subdirectory(rpc)
 
-sparsewire_program(sparsewire-server SOURCES flags.cc main.cc server.cc
-                   DEPS sparsewire::rpc CLI11::CLI11 spdlog::spdlog)
+sparsewire_library(server SOURCES flags.cc serve.cc server.cc DEPS sparsewire::rpc CLI11::CLI11)
+sparsewire_program(sparsewire-server SOURCES main.cc DEPS sparsewire::server)

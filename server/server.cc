@@ -8,14 +8,23 @@
 #include "absl/strings/match.h"
 #include "core/error.h"
 #include "kernels/backends.h"
+#include "kernels/warm_up.h"
 #include "server/ops/panels.h"
+#include "server/ops/preload.h"
 #include "server/rpc/routes.h"
 #include "server/store/directory_store.h"
+#include "server/store/quota.h"
 
 namespace sparsewire {
 namespace {
 
-constexpr absl::Duration kDrainTime = absl::Seconds(10);
+constexpr absl::Duration kReloadPeriod = absl::Milliseconds(250);
+
+// On the CPU, a large batch can take any time and be none the worse.
+absl::Duration LaneTimeout(const Flags& flags, const Backend& backend) {
+  const bool on_cpu = absl::string_view(backend.name()) == "cpu";
+  return flags.lane_timeout.value_or(on_cpu ? absl::InfiniteDuration() : absl::Minutes(5));
+}
 
 absl::StatusOr<std::vector<Kernel>> AllowedKernels(const Flags& flags, const Backend& backend) {
   std::vector<Kernel> kernels(backend.kernels().begin(), backend.kernels().end());
@@ -45,79 +54,139 @@ std::string WithPort(const std::string& address, int port) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Flags& flags) {
-  ASSIGN_OR_RETURN(OpenedBackend opened,
-                   OpenBackend(flags.backend, {.workspace_bytes = flags.workspace_bytes}));
-  auto& [backend, why_not_cuda] = opened;
-  ASSIGN_OR_RETURN(std::vector<Kernel> kernels, AllowedKernels(flags, *backend));
-  ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenDirectoryStore(flags.store));
-  std::vector<std::unique_ptr<Lane>> lanes(backend->useful_lanes());
-  for (std::unique_ptr<Lane>& lane : lanes) {
-    ASSIGN_OR_RETURN(lane, backend->NewLane());
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Flags& flags, OpenedBackend opened) {
+  Parts parts = {std::move(opened.backend)};
+  RETURN_IF_ERROR(flags.tls.Check());
+  ASSIGN_OR_RETURN(parts.gatekeeper, Gatekeeper::Open(flags.tokens));
+  ASSIGN_OR_RETURN(parts.kernels, AllowedKernels(flags, *parts.backend));
+  ASSIGN_OR_RETURN(parts.store, OpenDirectoryStore(flags.store));
+  ASSIGN_OR_RETURN(parts.store,
+                   WithQuota(std::move(parts.store), {flags.max_names, flags.max_stored_bytes}));
+  parts.lanes.resize(parts.backend->useful_lanes());
+  for (std::unique_ptr<Lane>& lane : parts.lanes) {
+    ASSIGN_OR_RETURN(lane, parts.backend->NewLane());
   }
-  std::unique_ptr<Server> server(new Server(flags, std::move(backend), std::move(kernels),
-                                            std::move(lanes), std::move(store)));
-  RETURN_IF_ERROR(server->Listen(flags));
+  RETURN_IF_ERROR(Prefixed("cannot warm up: ", WarmUp(*parts.backend, parts.lanes)));
+  std::unique_ptr<Server> server(new Server(flags, std::move(parts)));
+  RETURN_IF_ERROR(server->Listen());
   spdlog::info("Sparsewire {} serves {} on {}{}", SPARSEWIRE_RELEASE, Quoted(flags.store),
                server->backend_->device(),
-               why_not_cuda.empty() ? "" : absl::StrCat(" (", why_not_cuda, ")"));
+               opened.why_not_cuda.empty() ? "" : absl::StrCat(" (", opened.why_not_cuda, ")"));
   return server;
 }
 
-Server::Server(const Flags& flags, std::unique_ptr<Backend> backend, std::vector<Kernel> kernels,
-               std::vector<std::unique_ptr<Lane>> lanes, std::unique_ptr<Store> store)
-    : backend_(std::move(backend)),
-      kernels_(std::move(kernels)),
+Server::Server(Flags flags, Parts parts)
+    : flags_(std::move(flags)),
+      backend_(std::move(parts.backend)),
+      kernels_(std::move(parts.kernels)),
       planning_{.kernels = kernels_, .trial_bytes = PanelBytes(*backend_)},
-      admission_(flags.max_admitted_bytes),
-      catalog_(std::move(store), {.planning = planning_}),
-      scheduler_(std::move(lanes), BatchLimits(flags, *backend_)),
+      gatekeeper_(std::move(parts.gatekeeper)),
+      admission_({flags_.max_calls, flags_.max_admitted_bytes}),
+      catalog_(std::move(parts.store), {.keep_versions = flags_.keep_versions,
+                                        .grace = flags_.grace,
+                                        .planning = planning_,
+                                        .cache_bytes = flags_.cache_bytes}),
+      scheduler_(std::move(parts.lanes), BatchLimits(flags_, *backend_)),
       tuner_(scheduler_, workers_, {catalog_.store(), backend_->device(), kernels_}),
       context_{.backend = *backend_,
                .planning = planning_,
                .catalog = catalog_,
-               .admission = admission_,
                .scheduler = scheduler_,
                .workers = workers_,
                .tuner = tuner_,
-               .max_message_bytes = flags.max_message_bytes,
-               .max_batch = flags.max_batch} {}
+               .max_message_bytes = flags_.max_message_bytes,
+               .max_batch = flags_.max_batch},
+      door_(*gatekeeper_, admission_, scheduler_, flags_.max_message_bytes) {}
 
-Server::~Server() {
-  ready_ = false;
+absl::Status Server::Listen() {
+  const StatedLimits limits = {.admitted = admission_.limits(),
+                               .max_streams = flags_.max_streams,
+                               .idle_timeout = flags_.idle_timeout,
+                               .max_names = flags_.max_names,
+                               .max_stored_bytes = flags_.max_stored_bytes,
+                               .cache_bytes = flags_.cache_bytes};
+  const GrpcServer::Options options = {
+      .address = flags_.listen,
+      .tls = flags_.tls,
+      .max_streams = flags_.max_streams,
+      .idle_timeout = flags_.idle_timeout,
+      // Beside what is admitted, there are messages whose size was not announced.
+      .buffer_bytes = flags_.max_admitted_bytes + std::max(kGiB, 2 * flags_.max_message_bytes)};
+  ASSIGN_OR_RETURN(grpc_,
+                   GrpcServer::Start(options, Routes(context_, limits, metrics_), door_, metrics_));
+  ASSIGN_OR_RETURN(http_,
+                   HttpServer::Start(flags_.http, {.metrics = [this] { return Scrape(); },
+                                                   .ready = [this] { return ready_.load(); }}));
+  whereabouts_ =
+      absl::StrCat("grpc=", WithPort(flags_.listen, grpc_->port()),
+                   " http=", WithPort(flags_.http, http_->port()), " backend=", backend_->name());
+  return absl::OkStatus();
+}
+
+void Server::Preload() {
+  preloaded_ = flags_.preload.empty();
+  if (preloaded_) return;
+  workers_.Run([this] {
+    sparsewire::Preload(context_, flags_.preload);
+    preloaded_ = true;
+  });
+}
+
+void Server::SetReady(bool ready) {
+  ready_ = ready;
+  grpc_->SetServing(ready);
+}
+
+absl::Status Server::Patrol() {
+  const absl::Time now = absl::Now();
+  // Whether `period` has passed since `last`, whichever way the clock has been set.
+  const auto due = [now](absl::Time& last, absl::Duration period) {
+    if (absl::AbsDuration(now - last) < period) return false;
+    last = now;
+    return true;
+  };
+  grpc_->Patrol(now);
+  scheduler_.Patrol(now, LaneTimeout(flags_, *backend_));
+  if (due(last_reload_, kReloadPeriod)) gatekeeper_->Reload();
+  if (due(last_collection_, std::min(flags_.grace, absl::Minutes(1)))) Collect();
+  return scheduler_.status();
+}
+
+void Server::BeginDrain() {
+  SetReady(false);
+  door_.Close();
   tuner_.Stop();
 }
 
-absl::Status Server::Listen(const Flags& flags) {
-  ASSIGN_OR_RETURN(http_,
-                   HttpServer::Start(flags.http, {.metrics = [this] { return Scrape(); },
-                                                  .ready = [this] { return ready_.load(); }}));
-  ASSIGN_OR_RETURN(grpc_, GrpcServer::Start({flags.listen, flags.max_message_bytes, kDrainTime},
-                                            Routes(context_, metrics_), metrics_));
-  whereabouts_ =
-      absl::StrCat("grpc=", WithPort(flags.listen, grpc_->port()),
-                   " http=", WithPort(flags.http, http_->port()), " backend=", backend_->name());
-  ready_ = true;
-  return absl::OkStatus();
+void Server::GiveUp() {
+  scheduler_.Close(Error(reason::kNotServing, "the server stopped before the call's turn came"));
 }
 
 std::string Server::Scrape() {
   return metrics_.Scrape({.queued_calls = scheduler_.queued_jobs(),
                           .queued_bytes = scheduler_.queued_bytes(),
-                          .admitted_bytes = admission_.admitted(),
+                          .admitted_calls = admission_.calls(),
+                          .admitted_bytes = admission_.bytes(),
+                          .cache_bytes = catalog_.cached_bytes(),
                           .resident_bytes = backend_->budgets().resident.used(),
                           .workspace_bytes = backend_->budgets().workspace.used(),
                           .staging_bytes = backend_->staging().held_bytes(),
                           .tunings = tuner_.tunings(),
                           .tuned_classes = tuner_.tuned_classes(),
                           .tuning_failures = tuner_.failures(),
-                          .evictions = planning_.residency->evictions()});
+                          .evictions = planning_.residency->evictions(),
+                          .unloads = catalog_.unloads()});
 }
 
-void Server::KeepHouse() {
-  if (const absl::Status status = catalog_.Collect(); !status.ok()) {
-    spdlog::warn("cannot collect the store: {}", std::string(status.message()));
-  }
+void Server::Collect() {
+  if (collecting_.exchange(true)) return;
+  workers_.Run([this] {
+    if (const absl::Status status = CatchBadAlloc([this] { return catalog_.Collect(); });
+        !status.ok()) {
+      spdlog::warn("cannot collect the store: {}", std::string(status.message()));
+    }
+    collecting_ = false;
+  });
 }
 
 }  // namespace sparsewire

@@ -9,6 +9,9 @@
 namespace sparsewire {
 namespace {
 
+// Entries times columns. More go in panels, between which others have their turns on the lane.
+constexpr int64_t kMostWorkOfAStep = int64_t{1} << 36;
+
 int64_t BytesOf(const Outline& dense) {
   return SaturatingProduct(dense.size(), SizeOf(dense.dtype));
 }
@@ -19,10 +22,11 @@ Scalar ScalarOf(std::complex<double> number) { return {number.real(), number.ima
 
 void Computation::Run(bool quick, absl::AnyInvocable<absl::Status(Computation&)> step) {
   auto run = [self = shared_from_this(), step = std::move(step)]() mutable {
-    absl::Status status = CatchBadAlloc([&] { return step(*self); });
+    absl::Status status = self->call_.caller->CheckStillWaits();
+    if (status.ok()) status = CatchBadAlloc([&] { return step(*self); });
     if (!status.ok()) self->call_.done(std::move(status));
   };
-  quick ? run() : context_.workers.Run(std::move(run));
+  quick ? run() : context_.workers.Run(std::move(run), call_.caller->principal());
 }
 
 absl::Status Computation::TakeX(const Dense& x, const CheckedStage& last, Joining joining) {
@@ -120,6 +124,14 @@ absl::StatusOr<Operator> Computation::Arrange(const MatrixHandle& matrix, Arrang
 }
 
 void Computation::Submit(std::vector<Operator> operators, std::string version) {
+  int64_t work = 0;
+  for (const Operator& a : operators) {
+    work = SaturatingSum(work,
+                         SaturatingProduct(a.matrix->array().entries(), panel_.share.x.columns()));
+  }
+  if (work > kMostWorkOfAStep && panel_.share.x.columns() > 1) {
+    panel_ = FirstPanel(share_, panel_.workspace_bytes / DivideUp(work, kMostWorkOfAStep));
+  }
   Tuner* tuner = version.empty() ? nullptr : &context_.tuner;
   // A result that is stored must not keep a block of the staging pool.
   const auto allocate = [this](int64_t bytes) {
@@ -154,7 +166,6 @@ absl::Status Computation::Deliver(const PlainResult& plain) {
   if (call_.delivery.store_as) {
     ASSIGN_OR_RETURN(result.value, Put(context_, *call_.delivery.store_as, y));
   } else {
-    y.values = {y_.dtype, y.values.buffer().Holding(std::move(call_.admitted))};
     result.value = std::move(y);
   }
   call_.done(std::move(result));

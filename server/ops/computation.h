@@ -17,11 +17,9 @@
 
 namespace sparsewire {
 
-// A call whose request has been decoded, and the memory of that `admitted`. `done` runs exactly
-// once, on any thread.
+// A call whose request has been decoded. `done` runs exactly once, on any thread.
 struct AdmittedCall {
   Delivery delivery;
-  ByteBudget::Reservation admitted;
   std::shared_ptr<const Caller> caller;
   absl::AnyInvocable<void(absl::StatusOr<Result>)> done;
 };
@@ -42,7 +40,7 @@ class Computation : public std::enable_shared_from_this<Computation> {
   const Context& context() const { return context_; }
   OperandOpener& operands() { return operands_; }
 
-  absl::Status Admit(int64_t bytes) { return context_.admission.AdmitMore(call_.admitted, bytes); }
+  absl::Status Admit(int64_t bytes) { return call_.caller->Admit(bytes); }
 
   // `last` is the stage that gives the result.
   absl::Status TakeX(const Dense& x, const CheckedStage& last, Joining joining);

@@ -6,7 +6,6 @@
 #include "server/catalog/catalog.h"
 #include "server/ops/caller.h"
 #include "server/ops/tuner.h"
-#include "server/scheduler/admission.h"
 #include "server/scheduler/scheduler.h"
 #include "server/scheduler/worker_pool.h"
 
@@ -17,7 +16,6 @@ struct Context {
   Backend& backend;
   const Planner::Options& planning;
   Catalog& catalog;
-  Admission& admission;
   Scheduler& scheduler;
   WorkerPool& workers;
   Tuner& tuner;

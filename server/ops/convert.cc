@@ -24,11 +24,10 @@ bool ChangesNothing(const Outline& held, const Conversion& conversion) {
 // What Convert and Compress share: one source, the memory admitted for it, and one result.
 class RecodingCall {
  public:
-  RecodingCall(const Context& context, const Delivery& delivery, ByteBudget::Reservation admitted,
-               const Caller& caller)
+  RecodingCall(const Context& context, const Delivery& delivery, const Caller& caller)
       : context_(context),
         delivery_(delivery),
-        admitted_(std::move(admitted)),
+        caller_(caller),
         recoder_(context.scheduler, caller) {}
 
   absl::Status Open(const Operand& source) {
@@ -49,7 +48,7 @@ class RecodingCall {
   const Outline& outline() const { return outline_; }
   const Recoder& recoder() const { return recoder_; }
 
-  absl::Status Admit(int64_t bytes) { return context_.admission.AdmitMore(admitted_, bytes); }
+  absl::Status Admit(int64_t bytes) { return caller_.Admit(bytes); }
 
   // Admits what lies between the source and a result of this format and dtype.
   absl::Status AdmitWorkspace(std::optional<Format> asked, DType dtype) {
@@ -85,10 +84,11 @@ class RecodingCall {
       ASSIGN_OR_RETURN(result.value, Put(context_, *delivery_.store_as, array));
       return result;
     }
-    const auto shared = std::make_shared<ByteBudget::Reservation>(std::move(admitted_));
+    // The parts may be the version's own, which then stays counted as in memory while they are
+    // sent.
     for (Elements* part :
          {&array.values, &array.offsets, &array.row_indices, &array.column_indices, &array.meta}) {
-      *part = {part->dtype(), part->buffer().Holding(shared)};
+      *part = {part->dtype(), part->buffer().Holding(named_)};
     }
     result.value = std::move(array);
     return result;
@@ -97,7 +97,7 @@ class RecodingCall {
  private:
   const Context& context_;
   const Delivery& delivery_;
-  ByteBudget::Reservation admitted_;
+  const Caller& caller_;
   const ScheduledRecoder recoder_;
   MatrixHandle named_;
   Array parts_;
@@ -108,8 +108,8 @@ class RecodingCall {
 
 absl::StatusOr<Result> Convert(const Context& context, const Operand& source,
                                const Conversion& conversion, const Delivery& delivery,
-                               ByteBudget::Reservation admitted, const Caller& caller) {
-  RecodingCall call(context, delivery, std::move(admitted), caller);
+                               const Caller& caller) {
+  RecodingCall call(context, delivery, caller);
   RETURN_IF_ERROR(call.Open(source));
   const DType dtype = conversion.dtype.value_or(call.outline().dtype);
   const absl::StatusOr<int64_t> fewest_bytes = CheckConversion(call.outline(), conversion);
@@ -128,9 +128,8 @@ absl::StatusOr<Result> Convert(const Context& context, const Operand& source,
 
 absl::StatusOr<Result> Compress(const Context& context, const Operand& source,
                                 const Compression& compression, const Delivery& delivery,
-                                ByteBudget::Reservation admitted, const Caller& caller,
-                                CompressionReport& report) {
-  RecodingCall call(context, delivery, std::move(admitted), caller);
+                                const Caller& caller, CompressionReport& report) {
+  RecodingCall call(context, delivery, caller);
   RETURN_IF_ERROR(call.Open(source));
   const DType dtype = call.outline().dtype;
   const absl::StatusOr<int64_t> fewest_bytes = CheckCompression(call.outline(), compression);

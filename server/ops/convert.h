@@ -8,15 +8,14 @@
 
 namespace sparsewire {
 
-// Serves Convert, and Get. Blocks. The memory of the request has been `admitted` already.
+// Serves Convert, and Get. Blocks.
 absl::StatusOr<Result> Convert(const Context& context, const Operand& source,
                                const Conversion& conversion, const Delivery& delivery,
-                               ByteBudget::Reservation admitted, const Caller& caller);
+                               const Caller& caller);
 
 // Serves Compress in the same way, and fills in `report`.
 absl::StatusOr<Result> Compress(const Context& context, const Operand& source,
                                 const Compression& compression, const Delivery& delivery,
-                                ByteBudget::Reservation admitted, const Caller& caller,
-                                CompressionReport& report);
+                                const Caller& caller, CompressionReport& report);
 
 }  // namespace sparsewire

@@ -34,7 +34,6 @@ struct Delivery {
 };
 
 struct Result {
-  // An array's memory counts as admitted until it is released.
   std::variant<Array, Catalog::PutResult> value;
   std::string version;  // Of the matrix that was used. Empty for an inline one.
   std::string kernel;

@@ -19,7 +19,9 @@ class AwaitedJob : public Job {
 
   std::future<Outcome> outcome() { return outcome_.get_future(); }
 
-  Ticket ticket() const override { return {.key = {this}, .deadline = caller_.deadline()}; }
+  Ticket ticket() const override {
+    return {.key = {this}, .deadline = caller_.deadline(), .principal = caller_.principal()};
+  }
   bool abandoned() const override { return caller_.has_left(); }
   absl::StatusOr<Progress> Step(Lane& lane, std::span<Job* const> /*batch*/) override {
     RETURN_IF_ERROR(work_(lane));

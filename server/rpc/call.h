@@ -3,18 +3,23 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
+#include <utility>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/status.h"
 #include "absl/strings/cord.h"
 #include "core/error.h"
-#include "server/ops/context.h"
+#include "core/name.h"
+#include "server/access/grant.h"
+#include "server/ops/caller.h"
 
 namespace sparsewire {
 
 // One RPC in progress, in the codec's bytes, so that handlers need none of gRPC. Any thread may
 // take the next step, but only one step may be pending. Callbacks run on gRPC's threads and must
-// not block. Every call ends with exactly one Reply or Finish.
+// not block. Every call ends with exactly one Reply or Finish. What it was admitted is held until
+// it is destroyed and gRPC has let go of its messages.
 class Call : public Caller {
  public:
   // Gives the next message, or nothing if there will be no more; has_left then says why.
@@ -32,9 +37,35 @@ class Call : public Caller {
   void FinishIfFails(const auto& step) {
     if (const absl::Status status = CatchBadAlloc(step); !status.ok()) Finish(status);
   }
+
+  const Grant& grant() const { return *grant_; }
+
+  // Every name in a request goes through one of these, before the catalog hears of it.
+  absl::StatusOr<Reference> ToRead(absl::string_view text) const {
+    ASSIGN_OR_RETURN(Reference reference, Reference::Parse(text));
+    RETURN_IF_ERROR(grant_->CheckCovers(reference.name));
+    return reference;
+  }
+  absl::Status ToWrite(absl::string_view name) {
+    RETURN_IF_ERROR(grant_->CheckRole(Role::kWrite, "writing to a name"));
+    RETURN_IF_ERROR(CheckName(name));
+    written_ = std::string(name);
+    return grant_->CheckCovers(name);
+  }
+
+ protected:
+  std::shared_ptr<const Grant> grant_;
+  std::string written_;  // For the log.
 };
 
-// Starts on a call, given its first message. It must not block.
-using Handler = std::function<void(const std::shared_ptr<Call>&, const absl::Cord&)>;
+// Starts on a call, given its first message. It must not block. It either returns an error, or sees
+// that the call ends.
+using Handler = std::function<absl::Status(const std::shared_ptr<Call>&, const absl::Cord&)>;
+
+struct Route {
+  Role role;      // The least that a caller needs.
+  bool computes;  // Whether its calls queue for a lane.
+  Handler handler;
+};
 
 }  // namespace sparsewire

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <set>
+#include <vector>
 
 #include "core/error.h"
 #include "proto/array_codec.h"
@@ -62,11 +64,42 @@ void AddPlans(LoadedVersion& matrix, v1::DescribeResponse& response) {
   }
 }
 
+int64_t BytesToDescribe(const Canonical& array, int64_t picture_size) {
+  const Outline& outline = array.outline();
+  const int64_t side = std::clamp<int64_t>(picture_size, 0, kLargestPicture);
+  const int64_t rows = outline.items() * outline.rows();
+  const int64_t counts = rows + std::min(side, rows) * std::min(side, outline.columns());
+  return SaturatingSum(
+      SaturatingProduct(counts, sizeof(int32_t)),
+      outline.format == Format::kCsr ? 0 : CanonicalCsr::BytesToBuild(array.parts()));
+}
+
+// A page has the names of one of the caller's prefixes, so it may be short, or empty if it is last.
+absl::StatusOr<Catalog::Page> ListWithin(Catalog& catalog, const std::vector<std::string>& prefixes,
+                                         const v1::ListRequest& request) {
+  for (const std::string& prefix : prefixes) {
+    ASSIGN_OR_RETURN(Catalog::Page page,
+                     catalog.List(prefix, request.page_token(), request.page_size()));
+    if (page.records.empty()) continue;
+    if (prefix != prefixes.back()) page.next_token = page.records.back().name;
+    return page;
+  }
+  return Catalog::Page();
+}
+
+v1::Access EncodeAccess(const Grant& grant) {
+  v1::Access access;
+  access.set_principal(grant.principal);
+  access.set_role(static_cast<v1::Role>(v1::ROLE_READ + static_cast<int>(grant.role)));
+  for (const std::string& prefix : grant.prefixes) access.add_prefixes(prefix);
+  return access;
+}
+
 }  // namespace
 
-absl::StatusOr<v1::DescribeResponse> HandleDescribe(const Context& context,
+absl::StatusOr<v1::DescribeResponse> HandleDescribe(const Context& context, Call& call,
                                                     const v1::DescribeRequest& request) {
-  ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(request.name()));
+  ASSIGN_OR_RETURN(const Reference reference, call.ToRead(request.name()));
   ASSIGN_OR_RETURN(const Catalog::Description description, context.catalog.Describe(reference));
   v1::DescribeResponse response;
   *response.mutable_name() = EncodeName(description.record);
@@ -75,6 +108,7 @@ absl::StatusOr<v1::DescribeResponse> HandleDescribe(const Context& context,
     // Pinned, so that it is the version described even if the name has moved since.
     ASSIGN_OR_RETURN(const MatrixHandle matrix,
                      context.catalog.Open({reference.name, description.version.version}));
+    RETURN_IF_ERROR(call.Admit(BytesToDescribe(matrix->array(), request.picture_size())));
     ASSIGN_OR_RETURN(const Structure structure,
                      StructureOf(matrix->array(), request.picture_size()));
     *response.mutable_structure() = EncodeStructure(structure);
@@ -83,44 +117,55 @@ absl::StatusOr<v1::DescribeResponse> HandleDescribe(const Context& context,
   return response;
 }
 
-absl::StatusOr<v1::ListResponse> HandleList(const Context& context,
+absl::StatusOr<v1::ListResponse> HandleList(const Context& context, Call& call,
                                             const v1::ListRequest& request) {
-  ASSIGN_OR_RETURN(
-      const Catalog::Page page,
-      context.catalog.List(request.prefix(), request.page_token(), request.page_size()));
+  ASSIGN_OR_RETURN(const std::vector<std::string> prefixes, call.grant().Narrow(request.prefix()));
+  ASSIGN_OR_RETURN(const Catalog::Page page, ListWithin(context.catalog, prefixes, request));
   v1::ListResponse response;
   for (const Record& record : page.records) *response.add_names() = EncodeName(record);
   response.set_next_page_token(page.next_token);
   return response;
 }
 
-absl::StatusOr<v1::DeleteResponse> HandleDelete(const Context& context,
+absl::StatusOr<v1::DeleteResponse> HandleDelete(const Context& context, Call& call,
                                                 const v1::DeleteRequest& request) {
+  RETURN_IF_ERROR(call.ToWrite(request.name()));
+  if (!IsTemporary(request.name())) RETURN_IF_ERROR(call.grant().CheckRole(Role::kAdmin, "Delete"));
   RETURN_IF_ERROR(context.catalog.Delete(request.name(), IfGeneration(request)));
   return v1::DeleteResponse();
 }
 
-absl::StatusOr<v1::PromoteResponse> HandlePromote(const Context& context,
+absl::StatusOr<v1::PromoteResponse> HandlePromote(const Context& context, Call& call,
                                                   const v1::PromoteRequest& request) {
-  ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(request.name()));
+  ASSIGN_OR_RETURN(const Reference reference, call.ToRead(request.name()));
+  RETURN_IF_ERROR(call.ToWrite(reference.name));
   ASSIGN_OR_RETURN(const Record record, context.catalog.Promote(reference, IfGeneration(request)));
   v1::PromoteResponse response;
   *response.mutable_name() = EncodeName(record);
   return response;
 }
 
-absl::StatusOr<v1::InfoResponse> HandleInfo(const Context& context,
-                                            const v1::InfoRequest& /*request*/) {
+absl::StatusOr<v1::InfoResponse> HandleInfo(const Context& context, const StatedLimits& stated,
+                                            Call& call, const v1::InfoRequest& /*request*/) {
   v1::InfoResponse response;
   response.set_release(SPARSEWIRE_RELEASE);
   response.set_backend(context.backend.name());
   response.set_device(context.backend.device());
   v1::Limits& limits = *response.mutable_limits();
   limits.set_max_message_bytes(context.max_message_bytes);
-  limits.set_max_admitted_bytes(context.admission.limit());
+  limits.set_max_admitted_bytes(stated.admitted.bytes);
   limits.set_max_extent(kMaxExtent);
   limits.set_max_items(kMaxBatch);
   limits.set_max_batch(context.max_batch);
+  limits.set_max_calls(stated.admitted.calls);
+  limits.set_max_streams(stated.max_streams);
+  limits.set_idle_seconds(absl::ToDoubleSeconds(stated.idle_timeout));
+  limits.set_max_names(stated.max_names);
+  limits.set_max_stored_bytes(stated.max_stored_bytes);
+  limits.set_cache_bytes(stated.cache_bytes);
+  limits.set_resident_bytes(context.backend.budgets().resident.limit());
+  limits.set_workspace_bytes(context.backend.budgets().workspace.limit());
+  *response.mutable_access() = EncodeAccess(call.grant());
   return response;
 }
 

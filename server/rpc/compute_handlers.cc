@@ -15,10 +15,10 @@
 namespace sparsewire {
 namespace {
 
-absl::StatusOr<Delivery> DecodeDelivery(const Context& context, const auto& request) {
+absl::StatusOr<Delivery> DecodeDelivery(const Context& context, Call& call, const auto& request) {
   Delivery delivery = DeliveryInOneReply(context, request.reply_as_lists());
   if (request.has_store_as()) {
-    absl::StatusOr<Destination> destination = DecodeDestination(request.store_as());
+    absl::StatusOr<Destination> destination = DecodeDestination(call, request.store_as());
     RETURN_IF_ERROR(Prefixed("store_as.", destination.status()));
     delivery.store_as = *std::move(destination);
   }
@@ -26,51 +26,47 @@ absl::StatusOr<Delivery> DecodeDelivery(const Context& context, const auto& requ
 }
 
 absl::StatusOr<StatedEpilogue<Operand>> Decode(const v1::Epilogue& message,
-                                               std::span<const Buffer> payloads) {
+                                               const Sources& sources) {
   const auto epilogue = DecodeEpilogue(message);
   RETURN_IF_ERROR(Prefixed("epilogue.", epilogue.status()));
   return Translate<Operand>(*epilogue, [&](const char* field, const v1::Operand* operand) {
-    return DecodeOperand(absl::StrCat("epilogue.", field).c_str(), *operand, payloads);
+    return DecodeOperand(absl::StrCat("epilogue.", field).c_str(), *operand, sources);
   });
 }
 
-absl::StatusOr<Multiplication> Decode(const v1::MultiplyRequest& request,
-                                      std::span<const Buffer> payloads) {
+absl::StatusOr<Multiplication> Decode(const v1::MultiplyRequest& request, const Sources& sources) {
   Multiplication product = {.deterministic = request.deterministic()};
-  ASSIGN_OR_RETURN(product.a, DecodeOperand("a", request.a(), payloads));
+  ASSIGN_OR_RETURN(product.a, DecodeOperand("a", request.a(), sources));
   ASSIGN_OR_RETURN(product.op, DecodeOp(request.op()));
-  ASSIGN_OR_RETURN(product.x, DecodeOperand("x", request.x(), payloads));
-  ASSIGN_OR_RETURN(product.epilogue, Decode(request.epilogue(), payloads));
+  ASSIGN_OR_RETURN(product.x, DecodeOperand("x", request.x(), sources));
+  ASSIGN_OR_RETURN(product.epilogue, Decode(request.epilogue(), sources));
   return product;
 }
 
-absl::StatusOr<Mapping> Decode(const v1::ElementwiseRequest& request,
-                               std::span<const Buffer> payloads) {
+absl::StatusOr<Mapping> Decode(const v1::ElementwiseRequest& request, const Sources& sources) {
   Mapping mapping = {.transpose = request.transpose()};
-  ASSIGN_OR_RETURN(mapping.x, DecodeOperand("x", request.x(), payloads));
-  ASSIGN_OR_RETURN(mapping.epilogue, Decode(request.epilogue(), payloads));
+  ASSIGN_OR_RETURN(mapping.x, DecodeOperand("x", request.x(), sources));
+  ASSIGN_OR_RETURN(mapping.epilogue, Decode(request.epilogue(), sources));
   return mapping;
 }
 
-absl::StatusOr<ProductChain::Step> Decode(const v1::ChainStep& message,
-                                          std::span<const Buffer> payloads) {
+absl::StatusOr<ProductChain::Step> Decode(const v1::ChainStep& message, const Sources& sources) {
   ProductChain::Step step;
-  ASSIGN_OR_RETURN(step.matrix, Reference::Parse(message.matrix()));
+  ASSIGN_OR_RETURN(step.matrix, sources.call.ToRead(message.matrix()));
   ASSIGN_OR_RETURN(step.op, DecodeOp(message.op()));
-  ASSIGN_OR_RETURN(step.epilogue, Decode(message.epilogue(), payloads));
+  ASSIGN_OR_RETURN(step.epilogue, Decode(message.epilogue(), sources));
   return step;
 }
 
-absl::StatusOr<ProductChain> Decode(const v1::ChainRequest& request,
-                                    std::span<const Buffer> payloads) {
+absl::StatusOr<ProductChain> Decode(const v1::ChainRequest& request, const Sources& sources) {
   RETURN_IF_ERROR(CheckStepCount(request.steps().size()));
   ProductChain chain = {.deterministic = request.deterministic()};
   for (const v1::ChainStep& message : request.steps()) {
-    absl::StatusOr<ProductChain::Step> step = Decode(message, payloads);
+    absl::StatusOr<ProductChain::Step> step = Decode(message, sources);
     if (!step.ok()) return InStep(chain.steps.size(), step.status());
     chain.steps.push_back(*std::move(step));
   }
-  ASSIGN_OR_RETURN(chain.x, DecodeOperand("x", request.x(), payloads));
+  ASSIGN_OR_RETURN(chain.x, DecodeOperand("x", request.x(), sources));
   return chain;
 }
 
@@ -101,24 +97,21 @@ absl::Status Answer(const Context& context, Metrics& metrics, Call& call,
 
 absl::Status Recode(const Context& context, Metrics& metrics, Call& call,
                     const v1::ConvertRequest& request, const Operand& source,
-                    ByteBudget::Reservation admitted) {
+                    const Delivery& delivery) {
   const absl::StatusOr<Conversion> conversion = DecodeConversion(request.conversion());
   RETURN_IF_ERROR(Prefixed("conversion.", conversion.status()));
-  ASSIGN_OR_RETURN(const Delivery delivery, DecodeDelivery(context, request));
-  return Answer(context, metrics, call,
-                Convert(context, source, *conversion, delivery, std::move(admitted), call),
+  return Answer(context, metrics, call, Convert(context, source, *conversion, delivery, call),
                 request.reply_as_lists(), &v1::ConvertResponse::mutable_array);
 }
 
 absl::Status Recode(const Context& context, Metrics& metrics, Call& call,
                     const v1::CompressRequest& request, const Operand& source,
-                    ByteBudget::Reservation admitted) {
+                    const Delivery& delivery) {
   const absl::StatusOr<Compression> compression = DecodeCompression(request.compression());
   RETURN_IF_ERROR(Prefixed("compression.", compression.status()));
-  ASSIGN_OR_RETURN(const Delivery delivery, DecodeDelivery(context, request));
   CompressionReport report;
   const absl::StatusOr<Result> result =
-      Compress(context, source, *compression, delivery, std::move(admitted), call, report);
+      Compress(context, source, *compression, delivery, call, report);
   v1::CompressResponse response;
   *response.mutable_report() = EncodeReport(report);
   return Answer(context, metrics, call, result, request.reply_as_lists(),
@@ -126,42 +119,32 @@ absl::Status Recode(const Context& context, Metrics& metrics, Call& call,
 }
 
 template <typename Request>
-absl::Status RecodeOnAWorker(const Context& context, Metrics& metrics,
-                             const std::shared_ptr<Call>& call, const absl::Cord& message) {
-  ASSIGN_OR_RETURN(ByteBudget::Reservation admitted,
-                   context.admission.Admit(static_cast<int64_t>(message.size())));
-  context.workers.Run(
-      [&context, &metrics, call, message, admitted = std::move(admitted)]() mutable {
-        call->FinishIfFails([&]() -> absl::Status {
-          Request request;
-          ASSIGN_OR_RETURN(const std::vector<absl::Cord> slices, ParseMessage(message, request));
-          // Not staging memory, since a result that is stored may go on sharing it.
-          ASSIGN_OR_RETURN(const Operand source,
-                           DecodeOperand("source", request.source(), GatherPayloads(slices)));
-          return Recode(context, metrics, *call, request, source, std::move(admitted));
-        });
-      });
-  return absl::OkStatus();
+absl::Status Recode(const Context& context, Metrics& metrics, Call& call,
+                    const absl::Cord& message) {
+  Request request;
+  ASSIGN_OR_RETURN(const std::vector<absl::Cord> slices, ParseMessage(message, request));
+  ASSIGN_OR_RETURN(const Delivery delivery, DecodeDelivery(context, call, request));
+  // Not staging memory, since a result that is stored may go on sharing it.
+  ASSIGN_OR_RETURN(const Operand source,
+                   DecodeOperand("source", request.source(), {call, GatherPayloads(slices)}));
+  return Recode(context, metrics, call, request, source, delivery);
 }
 
 // Starts an operation whose result is y.
 template <typename Request, typename Response, typename Operation>
 absl::Status Compute(Operation start, const Context& context, Metrics& metrics,
                      const std::shared_ptr<Call>& call, const absl::Cord& message) {
-  ASSIGN_OR_RETURN(ByteBudget::Reservation admitted,
-                   context.admission.Admit(static_cast<int64_t>(message.size())));
   Request request;
   ASSIGN_OR_RETURN(const std::vector<absl::Cord> slices, ParseMessage(message, request));
+  ASSIGN_OR_RETURN(Delivery delivery, DecodeDelivery(context, *call, request));
   const std::vector<Buffer> payloads =
       GatherPayloads(slices, [&](int64_t bytes) { return context.backend.staging().Lend(bytes); });
-  ASSIGN_OR_RETURN(auto decoded, Decode(request, payloads));
-  ASSIGN_OR_RETURN(Delivery delivery, DecodeDelivery(context, request));
+  ASSIGN_OR_RETURN(auto decoded, Decode(request, {*call, payloads}));
   auto done = [&context, &metrics, call, as_lists = request.reply_as_lists()](const auto& result) {
     call->FinishIfFails(
         [&] { return Answer(context, metrics, *call, result, as_lists, &Response::mutable_y); });
   };
-  start(context, std::move(decoded),
-        {std::move(delivery), std::move(admitted), call, std::move(done)});
+  start(context, std::move(decoded), {std::move(delivery), call, std::move(done)});
   return absl::OkStatus();
 }
 
@@ -186,12 +169,12 @@ absl::Status HandleChain(const Context& context, Metrics& metrics,
 
 absl::Status HandleConvert(const Context& context, Metrics& metrics,
                            const std::shared_ptr<Call>& call, const absl::Cord& message) {
-  return RecodeOnAWorker<v1::ConvertRequest>(context, metrics, call, message);
+  return Recode<v1::ConvertRequest>(context, metrics, *call, message);
 }
 
 absl::Status HandleCompress(const Context& context, Metrics& metrics,
                             const std::shared_ptr<Call>& call, const absl::Cord& message) {
-  return RecodeOnAWorker<v1::CompressRequest>(context, metrics, call, message);
+  return Recode<v1::CompressRequest>(context, metrics, *call, message);
 }
 
 }  // namespace sparsewire

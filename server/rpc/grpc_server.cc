@@ -5,12 +5,15 @@
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
+#include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <deque>
+#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -29,9 +32,9 @@ const google::protobuf::ServiceDescriptor& Descriptor() {
   return *v1::InfoRequest::descriptor()->file()->service(0);
 }
 
-absl::Status CheckHandlers(const std::map<std::string, Handler>& handlers) {
+absl::Status CheckRoutes(const std::map<std::string, Route>& routes) {
   for (int index = 0; index < Descriptor().method_count(); ++index) {
-    if (const std::string& rpc = Descriptor().method(index)->name(); !handlers.contains(rpc)) {
+    if (const std::string& rpc = Descriptor().method(index)->name(); !routes.contains(rpc)) {
       return absl::InternalError(absl::StrCat("service.proto declares the RPC ", rpc,
                                               ", but server/rpc/routes.cc has no route for it"));
     }
@@ -39,20 +42,47 @@ absl::Status CheckHandlers(const std::map<std::string, Handler>& handlers) {
   return absl::OkStatus();
 }
 
-// Declares the methods as generated code would, but takes every message as raw bytes.
+// gRPC reads the files again as they change, for the connections that come after.
+std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const TlsFiles& tls) {
+  if (tls.certificate.empty()) return grpc::InsecureServerCredentials();
+  constexpr int kSecondsBetweenReads = 1;
+  grpc::experimental::TlsServerCredentialsOptions options(
+      std::make_shared<grpc::experimental::FileWatcherCertificateProvider>(
+          tls.key, tls.certificate, tls.client_ca, kSecondsBetweenReads));
+  options.watch_identity_key_cert_pairs();
+  if (!tls.client_ca.empty()) {
+    options.watch_root_certs();
+    options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  }
+  return grpc::experimental::TlsServerCredentials(options);
+}
+
+void Configure(grpc::ServerBuilder& builder, const GrpcServer::Options& options) {
+  for (const auto& [name, value] : kChannelSettings) builder.AddChannelArgument(name, value);
+  for (const auto& [name, value] : kServerSettings) builder.AddChannelArgument(name, value);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS,
+                             static_cast<int>(options.max_streams));
+  // Each stream of health or reflection takes a thread.
+  constexpr int kMostThreads = 256;
+  builder.SetResourceQuota(
+      grpc::ResourceQuota().Resize(options.buffer_bytes).SetMaxThreads(kMostThreads));
+  // A few bytes could inflate to any size.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+}
+
+// Declares the methods as generated code would, but each as a stream of raw bytes both ways. A call
+// then arrives before its message, and one that is refused is never read.
 class RawService : public grpc::Service {
  public:
-  RawService(const std::map<std::string, Handler>& handlers, Metrics& metrics) {
+  RawService(const std::map<std::string, Route>& routes, absl::Duration idle_timeout, Door& door,
+             Metrics& metrics) {
     for (int index = 0; index < Descriptor().method_count(); ++index) {
-      const google::protobuf::MethodDescriptor& method = *Descriptor().method(index);
-      const Method& added = methods_.emplace_back(
-          Method{absl::StrCat("/", Descriptor().full_name(), "/", method.name()),
-                 method.client_streaming(), handlers.at(method.name()),
-                 metrics.CounterFor(method.name())});
-      using Type = grpc::internal::RpcMethod;
+      const std::string& name = Descriptor().method(index)->name();
+      methods_.push_back({name, routes.at(name), metrics.CounterFor(name), door, idle_timeout});
+      paths_.push_back(absl::StrCat("/", Descriptor().full_name(), "/", name));
       AddMethod(new grpc::internal::RpcServiceMethod(
-          added.path.c_str(), added.streamed ? Type::BIDI_STREAMING : Type::SERVER_STREAMING,
-          nullptr));
+          paths_.back().c_str(), grpc::internal::RpcMethod::BIDI_STREAMING, nullptr));
       MarkMethodRaw(index);
     }
   }
@@ -70,59 +100,55 @@ class RawService : public grpc::Service {
     for (int index = 0; index < std::ssize(methods_); ++index) AwaitCall(index, queue);
   }
 
+  void Patrol(absl::Time now) {
+    std::unique_lock lock(mutex_);
+    std::erase_if(calls_, [](const std::weak_ptr<GrpcCall>& call) { return call.expired(); });
+    const std::vector<std::weak_ptr<GrpcCall>> calls = calls_;
+    lock.unlock();
+    for (const std::weak_ptr<GrpcCall>& each : calls) {
+      if (const std::shared_ptr<GrpcCall> call = each.lock()) call->EndIfIdle(now);
+    }
+  }
+
  private:
-  struct Method {
-    std::string path;
-    bool streamed;  // Otherwise its one message arrives with the call.
-    Handler handler;
-    Metrics::CallCounter count;
-  };
-
   void AwaitCall(int index, grpc::ServerCompletionQueue* queue) {
-    const Method& method = methods_[index];
-    const auto request = [&](grpc::ServerContext* context, grpc::ByteBuffer* message,
-                             GrpcCall::Stream* stream, void* tag) {
-      if (method.streamed) {
-        RequestAsyncBidiStreaming(index, context, stream, queue, queue, tag);
-      } else {
-        RequestAsyncServerStreaming(index, context, message, stream, queue, queue, tag);
-      }
+    const auto request = [&](grpc::ServerContext* context, GrpcCall::Stream* stream, void* tag) {
+      RequestAsyncBidiStreaming(index, context, stream, queue, queue, tag);
     };
-    GrpcCall::Await(request, method.count, [this, index, queue](const auto& call) {
+    GrpcCall::Await(request, methods_[index], [this, index, queue](const auto& call) {
+      call->Start();
       AwaitCall(index, queue);
-      Dispatch(methods_[index], call);
+      const std::lock_guard lock(mutex_);
+      calls_.push_back(call);
     });
   }
 
-  static void Dispatch(const Method& method, const std::shared_ptr<GrpcCall>& call) {
-    if (!method.streamed) return method.handler(call, call->TakeMessage());
-    call->Read([&method, call](const std::optional<absl::Cord>& first) {
-      if (first) return method.handler(call, *first);
-      call->Finish(Error(reason::kMalformedMessage, "the stream ended before its first message"));
-    });
-  }
+  // Calls and gRPC point at these, so they must not move.
+  std::deque<Method> methods_;
+  std::deque<std::string> paths_;
 
-  std::deque<Method> methods_;  // gRPC points at the paths, so they must not move.
+  std::mutex mutex_;
+  std::vector<std::weak_ptr<GrpcCall>> calls_;
 };
 
 class RunningServer : public GrpcServer {
  public:
-  RunningServer(const Options& options, const std::map<std::string, Handler>& handlers,
+  RunningServer(const Options& options, const std::map<std::string, Route>& routes, Door& door,
                 Metrics& metrics)
-      : drain_time_(options.drain_time), service_(handlers, metrics) {
+      : service_(routes, options.idle_timeout, door, metrics) {
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     Configure(builder, options);
-    builder.AddListeningPort(options.address, grpc::InsecureServerCredentials(), &port_);
+    builder.AddListeningPort(options.address, CredentialsOf(options.tls), &port_);
     builder.RegisterService(&service_);
-    // These threads copy every request, and leave the other cores to the lanes.
+    // These threads copy most requests, and leave the other cores to the lanes.
     queues_.resize(std::clamp(ThreadCount() / 2, 2, 16));
     for (auto& queue : queues_) queue = builder.AddCompletionQueue();
 
     server_ = builder.BuildAndStart();
     if (server_ == nullptr) return;
-    server_->GetHealthCheckService()->SetServingStatus(Descriptor().full_name(), true);
+    SetServing(false);
     for (const auto& queue : queues_) {
       service_.AwaitCalls(queue.get());
       threads_.emplace_back(&RawService::Serve, queue.get());
@@ -130,10 +156,7 @@ class RunningServer : public GrpcServer {
   }
 
   ~RunningServer() override {
-    if (server_ != nullptr) {
-      server_->GetHealthCheckService()->Shutdown();
-      server_->Shutdown(absl::ToChronoTime(absl::Now() + drain_time_));
-    }
+    if (server_ != nullptr) server_->Shutdown(absl::ToChronoTime(absl::Now()));
     for (const auto& queue : queues_) queue->Shutdown();
     threads_.clear();
     server_.reset();
@@ -142,18 +165,15 @@ class RunningServer : public GrpcServer {
   bool listening() const { return server_ != nullptr; }
   int port() const override { return port_; }
 
- private:
-  static void Configure(grpc::ServerBuilder& builder, const Options& options) {
-    for (const auto& [name, value] : kChannelSettings) builder.AddChannelArgument(name, value);
-    // Otherwise a second server would bind the same port, and take half of the calls.
-    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-    builder.SetMaxReceiveMessageSize(static_cast<int>(options.max_message_bytes));
-    // gRPC inflates a message before it checks the size.
-    builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
-    builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  void SetServing(bool serving) final {
+    for (const std::string& service : {std::string(), Descriptor().full_name()}) {
+      server_->GetHealthCheckService()->SetServingStatus(service, serving);
+    }
   }
 
-  const absl::Duration drain_time_;
+  void Patrol(absl::Time now) override { service_.Patrol(now); }
+
+ private:
   RawService service_;
   int port_ = 0;
   std::vector<std::unique_ptr<grpc::ServerCompletionQueue>> queues_;
@@ -161,15 +181,20 @@ class RunningServer : public GrpcServer {
   std::vector<std::jthread> threads_;
 };
 
+// Its traces are left out, since they show headers and so tokens.
+void LogForGrpc(gpr_log_func_args* entry) {
+  if (entry->severity == GPR_LOG_SEVERITY_ERROR) spdlog::debug("gRPC: {}", Quoted(entry->message));
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
-    const Options& options, const std::map<std::string, Handler>& handlers, Metrics& metrics) {
-  gpr_set_log_function(
-      [](gpr_log_func_args* log) { spdlog::debug("gRPC: {}", Quoted(log->message)); });
-  RETURN_IF_ERROR(CheckHandlers(handlers));
+    const Options& options, const std::map<std::string, Route>& routes, Door& door,
+    Metrics& metrics) {
+  gpr_set_log_function(LogForGrpc);
+  RETURN_IF_ERROR(CheckRoutes(routes));
   RETURN_IF_ERROR(CheckUnixSocketIsFree(options.address));
-  auto server = std::make_unique<RunningServer>(options, handlers, metrics);
+  auto server = std::make_unique<RunningServer>(options, routes, door, metrics);
   if (!server->listening()) {
     return absl::UnavailableError(absl::StrCat("cannot listen on ", Quoted(options.address),
                                                ": it is in use, or not an address of this host"));

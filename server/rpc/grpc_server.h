@@ -8,27 +8,39 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "server/rpc/call.h"
+#include "server/rpc/door.h"
+#include "server/rpc/tls_files.h"
 #include "server/telemetry/metrics.h"
 
 namespace sparsewire {
 
-// Listens for SparsewireService, and for gRPC's own health and reflection services.
+// Listens for SparsewireService, and for gRPC's own health and reflection services, which need no
+// token. It starts as NOT_SERVING.
 class GrpcServer {
  public:
   struct Options {
     std::string address;  // HOST:PORT or unix:PATH. Port 0 takes any that is free.
-    int64_t max_message_bytes;
-    absl::Duration drain_time;
+    TlsFiles tls;
+    int64_t max_streams;  // Of one connection.
+    absl::Duration idle_timeout;
+    int64_t buffer_bytes;  // Past this, gRPC ends calls to get its own buffers back.
   };
 
-  // `handlers` has one for each method of the service, by name.
+  // `routes` has one for each method of the service, by name.
   static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(
-      const Options& options, const std::map<std::string, Handler>& handlers, Metrics& metrics);
+      const Options& options, const std::map<std::string, Route>& routes, Door& door,
+      Metrics& metrics);
 
-  // Gives the calls in progress the drain time, cancels the rest, and returns when all have ended.
+  // Cancels the calls in progress, and returns when they have ended.
   virtual ~GrpcServer() = default;
 
   virtual int port() const = 0;
+
+  // What the health service says.
+  virtual void SetServing(bool serving) = 0;
+
+  // To be called several times a second. Ends the calls whose peers have been idle for too long.
+  virtual void Patrol(absl::Time now) = 0;
 };
 
 }  // namespace sparsewire

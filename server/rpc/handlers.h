@@ -6,20 +6,23 @@
 #include "absl/status/statusor.h"
 #include "server/ops/context.h"
 #include "server/rpc/call.h"
+#include "server/rpc/routes.h"
 #include "server/telemetry/metrics.h"
 #include "sparsewire/v1/catalog.pb.h"
 #include "sparsewire/v1/service.pb.h"
 
 namespace sparsewire {
 
-// These have small messages and may block.
-absl::StatusOr<v1::DescribeResponse> HandleDescribe(const Context&, const v1::DescribeRequest&);
-absl::StatusOr<v1::ListResponse> HandleList(const Context&, const v1::ListRequest&);
-absl::StatusOr<v1::DeleteResponse> HandleDelete(const Context&, const v1::DeleteRequest&);
-absl::StatusOr<v1::PromoteResponse> HandlePromote(const Context&, const v1::PromoteRequest&);
-absl::StatusOr<v1::InfoResponse> HandleInfo(const Context&, const v1::InfoRequest&);
+// These have no payloads. All but the last may block.
+absl::StatusOr<v1::DescribeResponse> HandleDescribe(const Context&, Call&,
+                                                    const v1::DescribeRequest&);
+absl::StatusOr<v1::ListResponse> HandleList(const Context&, Call&, const v1::ListRequest&);
+absl::StatusOr<v1::DeleteResponse> HandleDelete(const Context&, Call&, const v1::DeleteRequest&);
+absl::StatusOr<v1::PromoteResponse> HandlePromote(const Context&, Call&, const v1::PromoteRequest&);
+absl::StatusOr<v1::InfoResponse> HandleInfo(const Context&, const StatedLimits&, Call&,
+                                            const v1::InfoRequest&);
 
-// These carry payloads and never block. Each either returns an error, or sees that the call ends.
+// These carry payloads, and are Handlers once bound. Get, Compress and Convert block.
 absl::Status HandlePut(const Context& context, const std::shared_ptr<Call>& call,
                        const absl::Cord& first);
 absl::Status HandleGet(const Context& context, const std::shared_ptr<Call>& call,

@@ -18,12 +18,12 @@ absl::Status CheckReplyHolds(int64_t message_bytes, int64_t count, DType dtype, 
 }  // namespace
 
 absl::StatusOr<Operand> DecodeOperand(const char* field, const v1::Operand& operand,
-                                      std::span<const Buffer> payloads) {
-  if (operand.has_name()) return Reference::Parse(operand.name());
+                                      const Sources& sources) {
+  if (operand.has_name()) return sources.call.ToRead(operand.name());
   if (!operand.has_array()) {
     return Error(reason::kInvalidField, field, " has neither a name nor an array");
   }
-  absl::StatusOr<Array> array = DecodeArray(operand.array(), payloads);
+  absl::StatusOr<Array> array = DecodeArray(operand.array(), sources.payloads);
   if (!array.ok()) return Prefixed(absl::StrCat(field, ".array."), array.status());
   return *std::move(array);
 }

@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "server/ops/context.h"
 #include "server/ops/operands.h"
+#include "server/rpc/call.h"
 #include "sparsewire/v1/catalog.pb.h"
 #include "sparsewire/v1/compute.pb.h"
 
@@ -21,13 +22,19 @@ std::optional<int64_t> IfGeneration(const Request& request) {
 
 // From a Destination, or from a PutRequest.
 template <typename Message>
-absl::StatusOr<Destination> DecodeDestination(const Message& message) {
-  RETURN_IF_ERROR(CheckName(message.name()));
+absl::StatusOr<Destination> DecodeDestination(Call& call, const Message& message) {
+  RETURN_IF_ERROR(call.ToWrite(message.name()));
   return Destination{message.name(), {message.stage(), IfGeneration(message)}};
 }
 
+// Where the operands of a request come from.
+struct Sources {
+  const Call& call;
+  std::span<const Buffer> payloads;
+};
+
 absl::StatusOr<Operand> DecodeOperand(const char* field, const v1::Operand& operand,
-                                      std::span<const Buffer> payloads);
+                                      const Sources& sources);
 
 // For a result that goes back in one message.
 Delivery DeliveryInOneReply(const Context& context, bool as_lists);

@@ -1,5 +1,6 @@
 #include "server/rpc/routes.h"
 
+#include <functional>
 #include <utility>
 
 #include "core/error.h"
@@ -9,45 +10,71 @@
 namespace sparsewire {
 namespace {
 
-template <typename Start, typename... Bound>
-Handler OnThisThread(Start start, Bound&... bound) {
-  return [start, &bound...](const std::shared_ptr<Call>& call, const absl::Cord& message) {
-    call->FinishIfFails([&] { return start(bound..., call, message); });
+Handler OnAWorker(const Context& context, Handler handler) {
+  return [&context, handler = std::move(handler)](const auto& call, const absl::Cord& message) {
+    const auto handle = [&handler, call, message] {
+      RETURN_IF_ERROR(call->CheckStillWaits());
+      return handler(call, message);
+    };
+    context.workers.Run([call, handle] { call->FinishIfFails(handle); }, call->principal());
+    return absl::OkStatus();
+  };
+}
+
+// Each of gRPC's threads serves many callers, so a message that is slow to parse or copy leaves it.
+Handler OnAWorkerIfLarge(const Context& context, const Handler& handler) {
+  constexpr size_t kLargestQuickMessage = 2 * kMiB;
+  return [handler, elsewhere = OnAWorker(context, handler)](const auto& call, const auto& message) {
+    return (message.size() <= kLargestQuickMessage ? handler : elsewhere)(call, message);
+  };
+}
+
+// For an RPC with no payloads.
+template <typename Request, typename Answer>
+Handler Plain(Answer answer) {
+  return [answer](const std::shared_ptr<Call>& call, const absl::Cord& message) {
+    Request request;
+    RETURN_IF_ERROR(ParseMessage(message, request).status());
+    ASSIGN_OR_RETURN(const auto response, answer(*call, request));
+    call->Reply(SerializeMessage(response));
+    return absl::OkStatus();
   };
 }
 
 template <typename Request, typename Response>
-Handler OnAWorker(absl::StatusOr<Response> (*handle)(const Context&, const Request&),
-                  const Context& context) {
-  const auto answer = [handle, &context](const absl::Cord& message) -> absl::StatusOr<Response> {
-    Request request;
-    RETURN_IF_ERROR(ParseMessage(message, request).status());
-    return handle(context, request);
-  };
-  return [answer, &context](const std::shared_ptr<Call>& call, const absl::Cord& message) {
-    context.workers.Run([answer, call, message] {
-      const absl::StatusOr<Response> response = CatchBadAlloc([&] { return answer(message); });
-      response.ok() ? call->Reply(SerializeMessage(*response)) : call->Finish(response.status());
-    });
-  };
+Handler Plain(absl::StatusOr<Response> (*answer)(const Context&, Call&, const Request&),
+              const Context& context) {
+  return OnAWorker(context, Plain<Request>(std::bind_front(answer, std::cref(context))));
 }
 
 }  // namespace
 
-std::map<std::string, Handler> Routes(const Context& context, Metrics& metrics) {
+std::map<std::string, Route> Routes(const Context& context, const StatedLimits& limits,
+                                    Metrics& metrics) {
+  const auto catalog = [](Role role, Handler handler) {
+    return Route{role, /*computes=*/false, std::move(handler)};
+  };
+  const auto compute = [&](auto place, auto handle) {
+    const Handler handler = std::bind_front(handle, std::cref(context), std::ref(metrics));
+    return Route{Role::kRead, /*computes=*/true, place(context, handler)};
+  };
+  const Handler put = std::bind_front(HandlePut, std::cref(context));
+  const Handler get = std::bind_front(HandleGet, std::cref(context));
+  const Handler info =
+      Plain<v1::InfoRequest>(std::bind_front(HandleInfo, std::cref(context), limits));
   return {
-      {"Put", OnThisThread(HandlePut, context)},
-      {"Get", OnThisThread(HandleGet, context)},
-      {"Describe", OnAWorker(HandleDescribe, context)},
-      {"List", OnAWorker(HandleList, context)},
-      {"Delete", OnAWorker(HandleDelete, context)},
-      {"Promote", OnAWorker(HandlePromote, context)},
-      {"Multiply", OnThisThread(HandleMultiply, context, metrics)},
-      {"Elementwise", OnThisThread(HandleElementwise, context, metrics)},
-      {"Chain", OnThisThread(HandleChain, context, metrics)},
-      {"Convert", OnThisThread(HandleConvert, context, metrics)},
-      {"Compress", OnThisThread(HandleCompress, context, metrics)},
-      {"Info", OnAWorker(HandleInfo, context)},
+      {"Put", catalog(Role::kWrite, OnAWorkerIfLarge(context, put))},
+      {"Get", catalog(Role::kRead, OnAWorker(context, get))},
+      {"Describe", catalog(Role::kRead, Plain(HandleDescribe, context))},
+      {"List", catalog(Role::kRead, Plain(HandleList, context))},
+      {"Delete", catalog(Role::kWrite, Plain(HandleDelete, context))},
+      {"Promote", catalog(Role::kWrite, Plain(HandlePromote, context))},
+      {"Multiply", compute(OnAWorkerIfLarge, HandleMultiply)},
+      {"Elementwise", compute(OnAWorkerIfLarge, HandleElementwise)},
+      {"Chain", compute(OnAWorkerIfLarge, HandleChain)},
+      {"Convert", compute(OnAWorker, HandleConvert)},
+      {"Compress", compute(OnAWorker, HandleCompress)},
+      {"Info", catalog(Role::kRead, OnAWorkerIfLarge(context, info))},
   };
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 
@@ -9,7 +10,18 @@
 
 namespace sparsewire {
 
-// The handler of each RPC, by name. They refer to the arguments.
-std::map<std::string, Handler> Routes(const Context& context, Metrics& metrics);
+// The limits that Info reports, but for those that a Context has.
+struct StatedLimits {
+  Admission::Limits admitted;
+  int64_t max_streams;
+  absl::Duration idle_timeout;
+  int64_t max_names;
+  int64_t max_stored_bytes;
+  int64_t cache_bytes;
+};
+
+// The route of each RPC, by name. They refer to `context` and `metrics`.
+std::map<std::string, Route> Routes(const Context& context, const StatedLimits& limits,
+                                    Metrics& metrics);
 
 }  // namespace sparsewire

@@ -25,7 +25,7 @@ class Upload : public std::enable_shared_from_this<Upload> {
   absl::Status Start(const absl::Cord& first) {
     v1::PutRequest request;
     ASSIGN_OR_RETURN(const std::vector<absl::Cord> shares, ParseMessage(first, request));
-    ASSIGN_OR_RETURN(destination_, DecodeDestination(request));
+    ASSIGN_OR_RETURN(destination_, DecodeDestination(*call_, request));
     wait_ = request.wait();
     if (!request.has_array()) return Error(reason::kInvalidField, "array is not set");
     std::vector<int64_t> sizes(request.payload_sizes().begin(), request.payload_sizes().end());
@@ -33,14 +33,17 @@ class Upload : public std::enable_shared_from_this<Upload> {
       for (const absl::Cord& share : shares) sizes.push_back(static_cast<int64_t>(share.size()));
     }
     ASSIGN_OR_RETURN(const int64_t total, PayloadJoiner::TotalOf(sizes));
-    ASSIGN_OR_RETURN(admitted_, context_.admission.Admit(total));
+    // The first message has been admitted already.
+    const int64_t rest = total - static_cast<int64_t>(first.size());
+    RETURN_IF_ERROR(call_->Admit(std::max<int64_t>(rest, 0)));
     joiner_.emplace(sizes);
 
     absl::StatusOr<Array> array = DecodeArray(request.array(), joiner_->payloads());
     RETURN_IF_ERROR(Prefixed("array.", array.status()));
     RETURN_IF_ERROR(Prefixed("array.", Canonical::CheckOutline(*array)));
+    RETURN_IF_ERROR(context_.catalog.CheckFits(*array));
     array_ = *std::move(array);
-    RETURN_IF_ERROR(context_.admission.AdmitMore(admitted_, Canonical::BytesToBuild(array_)));
+    RETURN_IF_ERROR(call_->Admit(Canonical::BytesToBuild(array_)));
     hash_.emplace(array_);
 
     RETURN_IF_ERROR(joiner_->Append(shares));
@@ -64,7 +67,8 @@ class Upload : public std::enable_shared_from_this<Upload> {
     }
     RETURN_IF_ERROR(joiner_->Append(shares));
     if (hash_->Notice([this](const Elements& part) { return joiner_->ArrivedOf(part); })) {
-      context_.workers.Run([self = shared_from_this()] { self->hash_->CatchUp(); });
+      context_.workers.Run([self = shared_from_this()] { self->hash_->CatchUp(); },
+                           call_->principal());
     }
     ReadNext();
     return absl::OkStatus();
@@ -72,9 +76,9 @@ class Upload : public std::enable_shared_from_this<Upload> {
 
   absl::Status End() {
     RETURN_IF_ERROR(joiner_->CheckWhole());
-    context_.workers.Run([self = shared_from_this()] {
-      self->call_->FinishIfFails([&] { return self->Commit(); });
-    });
+    context_.workers.Run(
+        [self = shared_from_this()] { self->call_->FinishIfFails([&] { return self->Commit(); }); },
+        call_->principal());
     return absl::OkStatus();
   }
 
@@ -94,7 +98,6 @@ class Upload : public std::enable_shared_from_this<Upload> {
   const std::shared_ptr<Call> call_;
   Destination destination_;
   bool wait_ = false;
-  ByteBudget::Reservation admitted_;
   std::optional<PayloadJoiner> joiner_;
   Array array_;  // Over the joiner's memory.
   std::optional<EarlyHash> hash_;
@@ -110,29 +113,6 @@ void SendRest(const std::shared_ptr<Call>& call, const v1::GetResponse& header,
   });
 }
 
-absl::Status Download(const Context& context, const std::shared_ptr<Call>& call,
-                      const v1::GetRequest& request) {
-  ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(request.name()));
-  const absl::StatusOr<Conversion> conversion = DecodeConversion(request.conversion());
-  RETURN_IF_ERROR(Prefixed("conversion.", conversion.status()));
-  const bool as_lists = request.reply_as_lists();
-  ASSIGN_OR_RETURN(
-      const Result result,
-      Convert(context, reference, *conversion,
-              as_lists ? DeliveryInOneReply(context, as_lists) : Delivery(), {}, *call));
-  v1::GetResponse header;
-  header.set_version(result.version);
-  std::vector<Elements> payloads;
-  ASSIGN_OR_RETURN(*header.mutable_array(),
-                   EncodeResult(context, std::get<Array>(result.value), as_lists, payloads));
-  // The other half of a message is room for its header.
-  PayloadCutter cutter(std::move(payloads),
-                       std::min(PayloadCutter::kMessageBytes, context.max_message_bytes / 2));
-  for (const int64_t size : cutter.sizes()) header.add_payload_sizes(size);
-  SendRest(call, header, std::move(cutter));
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::Status HandlePut(const Context& context, const std::shared_ptr<Call>& call,
@@ -144,9 +124,23 @@ absl::Status HandleGet(const Context& context, const std::shared_ptr<Call>& call
                        const absl::Cord& message) {
   v1::GetRequest request;
   RETURN_IF_ERROR(ParseMessage(message, request).status());
-  context.workers.Run([&context, call, request] {
-    call->FinishIfFails([&] { return Download(context, call, request); });
-  });
+  ASSIGN_OR_RETURN(const Reference reference, call->ToRead(request.name()));
+  const absl::StatusOr<Conversion> conversion = DecodeConversion(request.conversion());
+  RETURN_IF_ERROR(Prefixed("conversion.", conversion.status()));
+  const bool as_lists = request.reply_as_lists();
+  ASSIGN_OR_RETURN(const Result result,
+                   Convert(context, reference, *conversion,
+                           as_lists ? DeliveryInOneReply(context, as_lists) : Delivery(), *call));
+  v1::GetResponse header;
+  header.set_version(result.version);
+  std::vector<Elements> payloads;
+  ASSIGN_OR_RETURN(*header.mutable_array(),
+                   EncodeResult(context, std::get<Array>(result.value), as_lists, payloads));
+  // The other half of a message is room for its header.
+  PayloadCutter cutter(std::move(payloads),
+                       std::min(PayloadCutter::kMessageBytes, context.max_message_bytes / 2));
+  for (const int64_t size : cutter.sizes()) header.add_payload_sizes(size);
+  SendRest(call, header, std::move(cutter));
   return absl::OkStatus();
 }
 

@@ -31,4 +31,8 @@ absl::Status CheckUnixSocketIsFree(absl::string_view address) {
   return answered ? refuse("it is in use") : absl::OkStatus();
 }
 
+void RemoveUnixSocket(absl::string_view address) {
+  if (absl::ConsumePrefix(&address, "unix:")) unlink(std::string(address).c_str());
+}
+
 }  // namespace sparsewire

@@ -9,4 +9,7 @@ namespace sparsewire {
 // This refuses such a path, and one that cannot be bound. An address other than unix:PATH passes.
 absl::Status CheckUnixSocketIsFree(absl::string_view address);
 
+// Likewise does nothing for another kind of address.
+void RemoveUnixSocket(absl::string_view address);
+
 }  // namespace sparsewire

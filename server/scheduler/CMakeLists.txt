@@ -1,2 +1,2 @@
 sparsewire_library(scheduler SOURCES admission.cc batcher.cc scheduler.cc worker_pool.cc
-                   DEPS sparsewire::kernels spdlog::spdlog)
+                   DEPS sparsewire::kernels)

@@ -29,6 +29,7 @@ struct Ticket {
   absl::Time deadline = absl::InfiniteFuture();
   // The jobs of its key take one lane between them, and each ends before the next begins.
   bool serial = false;
+  std::string principal;  // Whose turns it takes. The server's own work has none.
 };
 
 enum class Progress : uint8_t { kDone, kAgain };

@@ -1,19 +1,28 @@
 #include "server/scheduler/scheduler.h"
 
-#include <spdlog/spdlog.h>
-
 #include <utility>
 
 #include "absl/time/clock.h"
 #include "core/error.h"
 
 namespace sparsewire {
+namespace {
+
+void FinishDropped(const std::vector<Batcher::Waiting>& dropped) {
+  for (const Batcher::Waiting& each : dropped) {
+    each.job->Finish(each.ticket.deadline <= absl::Now()
+                         ? Error(reason::kExpired, "the deadline passed while the call was queued")
+                         : Error(reason::kAbandoned, "the caller left while the call was queued"),
+                     {});
+  }
+}
+
+}  // namespace
 
 Scheduler::Scheduler(std::vector<std::unique_ptr<Lane>> lanes, Batcher::Limits limits)
-    : batcher_(limits), lanes_(std::move(lanes)) {
-  for (const std::unique_ptr<Lane>& lane : lanes_) {
-    threads_.emplace_back([this, &lane] { Serve(*lane); });
-  }
+    : batcher_(limits) {
+  for (std::unique_ptr<Lane>& lane : lanes) stations_.push_back({std::move(lane)});
+  for (Station& station : stations_) threads_.emplace_back([this, &station] { Serve(station); });
 }
 
 Scheduler::~Scheduler() {
@@ -24,9 +33,45 @@ Scheduler::~Scheduler() {
 
 void Scheduler::Submit(std::unique_ptr<Job> job) {
   const absl::Time now = absl::Now();
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  if (const absl::Status status = status_; !status.ok()) {
+    lock.unlock();
+    return job->Finish(status, {});
+  }
   batcher_.Add(std::move(job), now);
   if (batcher_.ready()) work_.notify_one();
+}
+
+void Scheduler::Close(const absl::Status& why) {
+  std::unique_lock lock(mutex_);
+  status_.Update(why);
+  const std::vector<Batcher::Waiting> waiting = batcher_.Sweep(absl::InfiniteFuture());
+  lock.unlock();
+  for (const Batcher::Waiting& each : waiting) each.job->Finish(why, {});
+}
+
+absl::Status Scheduler::status() const {
+  const std::lock_guard lock(mutex_);
+  return status_;
+}
+
+void Scheduler::Patrol(absl::Time now, absl::Duration longest_step) {
+  std::unique_lock lock(mutex_);
+  const std::vector<Batcher::Waiting> dropped = batcher_.Sweep(now);
+  if (batcher_.ready()) work_.notify_one();
+  absl::Time oldest = absl::InfiniteFuture();
+  for (const Station& station : stations_) oldest = std::min(oldest, station.busy_since);
+  lock.unlock();
+  FinishDropped(dropped);
+  if (now - oldest >= longest_step) {
+    Close(Error(reason::kDeviceLost, "a lane hangs: one step has held it for over ",
+                absl::FormatDuration(longest_step)));
+  }
+}
+
+absl::Duration Scheduler::ExpectedWait(const std::string& principal) const {
+  const std::lock_guard lock(mutex_);
+  return batcher_.ExpectedWait(principal);
 }
 
 int64_t Scheduler::queued_jobs() const {
@@ -39,54 +84,55 @@ int64_t Scheduler::queued_bytes() const {
   return batcher_.queued_bytes();
 }
 
-Batcher::Decision Scheduler::Next() {
+Batcher::Decision Scheduler::Next(Station& station) {
   std::unique_lock lock(mutex_);
   while (!batcher_.ready() && !stopping_) work_.wait(lock);
-  Batcher::Decision decision = batcher_.Take(absl::Now());
+  const absl::Time now = absl::Now();
+  Batcher::Decision decision = batcher_.Take(now);
+  if (!decision.batch.empty()) station.busy_since = now;
   if (batcher_.ready()) work_.notify_one();
   return decision;
 }
 
-void Scheduler::Serve(Lane& lane) {
+void Scheduler::Serve(Station& station) {
   while (true) {
-    Batcher::Decision decision = Next();
+    Batcher::Decision decision = Next(station);
     if (decision.batch.empty() && decision.dropped.empty()) return;
-    for (const Batcher::Waiting& each : decision.dropped) {
-      each.job->Finish(
-          each.ticket.deadline <= absl::Now()
-              ? Error(reason::kExpired, "the deadline passed while the call was queued")
-              : Error(reason::kAbandoned, "the caller left while the call was queued"),
-          {});
-    }
-    if (!decision.batch.empty()) Run(lane, std::move(decision.batch));
+    FinishDropped(std::exchange(decision.dropped, {}));
+    if (!decision.batch.empty()) Run(station, std::move(decision.batch));
   }
 }
 
-void Scheduler::Run(Lane& lane, std::vector<Batcher::Waiting> batch) {
+void Scheduler::Run(Station& station, std::vector<Batcher::Waiting> batch) {
   std::vector<Job*> jobs;
   jobs.reserve(batch.size());
   for (const Batcher::Waiting& each : batch) jobs.push_back(each.job.get());
 
   const absl::Time start = absl::Now();
   const absl::StatusOr<Progress> progress =
-      CatchBadAlloc([&] { return jobs.front()->Step(lane, jobs); });
+      CatchBadAlloc([&] { return jobs.front()->Step(*station.lane, jobs); });
   absl::Status status = progress.status();
   if (!status.ok()) {
-    status.Update(lane.Wait());  // A step that was cut short may have left work on the lane.
-    spdlog::error("a batch of {} failed: {}", jobs.size(), std::string(status.message()));
+    // A step that was cut short may have left work on the lane.
+    const absl::Status lane = station.lane->Wait();
+    if (ReasonOf(lane) == reason::kDeviceLost.name) status = lane;
+    if (ReasonOf(status) == reason::kDeviceLost.name) Close(status);
   }
   const absl::Duration compute_time = absl::Now() - start;
   {
     // Another lane may start the key's next batch while this one sends its replies.
     const std::lock_guard lock(mutex_);
+    station.busy_since = absl::InfiniteFuture();
     if (progress.ok() && *progress == Progress::kAgain) {
-      return batcher_.Again(std::move(batch), start + compute_time);
+      if (status_.ok()) return batcher_.Again(std::move(batch), start + compute_time);
+      status = status_;
     }
     batcher_.Done(batch);
     if (batcher_.ready()) work_.notify_one();
   }
-  for (const Batcher::Waiting& each : batch) {
-    each.job->Finish(status, {std::ssize(batch), start - each.since, compute_time});
+  for (Batcher::Waiting& each : batch) {
+    std::exchange(each.job, {})
+        ->Finish(status, {std::ssize(batch), start - each.since, compute_time});
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -24,21 +25,38 @@ class Scheduler {
   // Never blocks.
   void Submit(std::unique_ptr<Job> job);
 
+  // Ends with `why` every job that waits, now or later. A step that loses the device does this.
+  void Close(const absl::Status& why);
+
+  // OK, or the first reason that it was closed for.
+  absl::Status status() const;
+
+  // To be called several times a second. Ends the jobs that nobody waits for any more, and closes
+  // with DEVICE_LOST if a step has held its lane for `longest_step`.
+  void Patrol(absl::Time now, absl::Duration longest_step);
+
+  absl::Duration ExpectedWait(const std::string& principal) const;
   int64_t queued_jobs() const;
   int64_t queued_bytes() const;
 
  private:
-  void Serve(Lane& lane);
-  void Run(Lane& lane, std::vector<Batcher::Waiting> batch);
+  struct Station {
+    std::unique_ptr<Lane> lane;
+    absl::Time busy_since = absl::InfiniteFuture();  // Guarded by `mutex_`.
+  };
+
+  void Serve(Station& station);
+  void Run(Station& station, std::vector<Batcher::Waiting> batch);
 
   // Blocks. Empty once the scheduler is stopping and has nothing left for this lane.
-  Batcher::Decision Next();
+  Batcher::Decision Next(Station& station);
 
   mutable std::mutex mutex_;
   std::condition_variable work_;
   Batcher batcher_;
+  absl::Status status_;
   bool stopping_ = false;
-  const std::vector<std::unique_ptr<Lane>> lanes_;
+  std::vector<Station> stations_;
   std::vector<std::jthread> threads_;
 };
 

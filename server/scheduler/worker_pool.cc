@@ -1,7 +1,5 @@
 #include "server/scheduler/worker_pool.h"
 
-#include <utility>
-
 namespace sparsewire {
 
 WorkerPool::~WorkerPool() {
@@ -10,25 +8,38 @@ WorkerPool::~WorkerPool() {
   work_.notify_all();
 }
 
-void WorkerPool::Run(absl::AnyInvocable<void()> task) {
+void WorkerPool::Run(Task task, const std::string& principal) {
   const std::lock_guard lock(mutex_);
-  tasks_.push_back(std::move(task));
+  const auto share = shares_.try_emplace(principal).first;
+  if (share->second.started == most_of_one_principal_) {
+    return share->second.held_back.push_back(std::move(task));
+  }
+  ++share->second.started;
+  ready_.emplace_back(std::move(task), share);
   work_.notify_one();
-  if (tasks_.size() <= idle_ || threads_.size() == most_threads_ || stopping_) return;
-  threads_.emplace_back([this] {
-    while (absl::AnyInvocable<void()> next = Next()) next();
-  });
+  if (ready_.size() <= idle_ || threads_.size() == most_threads_ || stopping_) return;
+  threads_.emplace_back([this] { Serve(); });
 }
 
-absl::AnyInvocable<void()> WorkerPool::Next() {
+void WorkerPool::Serve() {
   std::unique_lock lock(mutex_);
-  ++idle_;
-  while (tasks_.empty() && !stopping_) work_.wait(lock);
-  --idle_;
-  if (tasks_.empty()) return nullptr;
-  absl::AnyInvocable<void()> task = std::move(tasks_.front());
-  tasks_.pop_front();
-  return task;
+  while (true) {
+    ++idle_;
+    while (ready_.empty() && !stopping_) work_.wait(lock);
+    --idle_;
+    if (ready_.empty()) return;
+    auto [task, share] = std::move(ready_.front());
+    ready_.pop_front();
+    lock.unlock();
+    std::exchange(task, nullptr)();
+    lock.lock();
+    if (std::deque<Task>& held_back = share->second.held_back; !held_back.empty()) {
+      ready_.emplace_back(std::move(held_back.front()), share);
+      held_back.pop_front();
+    } else if (--share->second.started == 0) {
+      shares_.erase(share);
+    }
+  }
 }
 
 }  // namespace sparsewire

@@ -2,8 +2,11 @@
 
 #include <condition_variable>
 #include <deque>
+#include <map>
 #include <mutex>
+#include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
@@ -11,24 +14,36 @@
 namespace sparsewire {
 
 // Threads for work that blocks, such as the store's, which must stay off gRPC's threads and the
-// lanes. It grows as needed, so that a quick task does not wait behind slow ones. Thread-safe.
+// lanes. It grows as needed, so that a quick task does not wait behind slow ones, and no principal
+// can take all of it. Thread-safe.
 class WorkerPool {
  public:
-  explicit WorkerPool(size_t most_threads = 256) : most_threads_(most_threads) {}
+  using Task = absl::AnyInvocable<void()>;
+
+  explicit WorkerPool(size_t most_threads = 512, int most_of_one_principal = 32)
+      : most_threads_(most_threads), most_of_one_principal_(most_of_one_principal) {}
 
   // Runs what is queued first.
   ~WorkerPool();
 
-  void Run(absl::AnyInvocable<void()> task);
+  // The server's own work has no principal.
+  void Run(Task task, const std::string& principal = "");
 
  private:
-  // Blocks. Null once the pool is stopping and has nothing left.
-  absl::AnyInvocable<void()> Next();
+  struct Share {
+    int started = 0;  // Running, or in `ready_`.
+    std::deque<Task> held_back;
+  };
+  using Shares = std::map<std::string, Share>;
+
+  void Serve();
 
   const size_t most_threads_;
+  const int most_of_one_principal_;
   std::mutex mutex_;
   std::condition_variable work_;
-  std::deque<absl::AnyInvocable<void()>> tasks_;
+  Shares shares_;
+  std::deque<std::pair<Task, Shares::iterator>> ready_;
   size_t idle_ = 0;
   bool stopping_ = false;
   std::vector<std::jthread> threads_;

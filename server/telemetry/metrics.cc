@@ -5,8 +5,10 @@
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
+#include <unistd.h>
 
 #include <array>
+#include <fstream>
 
 namespace sparsewire {
 namespace {
@@ -23,6 +25,13 @@ Buckets SecondsBuckets() {
 prometheus::Histogram& AddHistogram(prometheus::Registry& registry, const char* name,
                                     const char* help, const Buckets& buckets) {
   return prometheus::BuildHistogram().Name(name).Help(help).Register(registry).Add({}, buckets);
+}
+
+int64_t ResidentSetBytes() {
+  int64_t all_pages = 0;
+  int64_t resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> all_pages >> resident_pages;
+  return resident_pages * sysconf(_SC_PAGESIZE);
 }
 
 }  // namespace
@@ -72,14 +81,16 @@ std::string Metrics::Scrape(const Levels& levels) {
   };
   set("sparsewire_queued_calls", "Calls that wait for a lane.", levels.queued_calls);
   set("sparsewire_queued_bytes", "The workspace that queued calls will need.", levels.queued_bytes);
+  set("sparsewire_admitted_calls", "Calls in progress.", levels.admitted_calls);
   set("sparsewire_admitted_bytes", "Memory reserved for the calls in progress.",
       levels.admitted_bytes);
-  for (const auto& [use, bytes] : {std::pair("resident", levels.resident_bytes),
-                                   std::pair("workspace", levels.workspace_bytes),
-                                   std::pair("staging", levels.staging_bytes)}) {
-    set("sparsewire_memory_bytes", "Memory that the back end holds, by use.", bytes,
-        {{"use", use}});
+  for (const auto& [use, bytes] :
+       {std::pair("cache", levels.cache_bytes), std::pair("resident", levels.resident_bytes),
+        std::pair("workspace", levels.workspace_bytes),
+        std::pair("staging", levels.staging_bytes)}) {
+    set("sparsewire_memory_bytes", "Memory that is held, by use.", bytes, {{"use", use}});
   }
+  set("process_resident_memory_bytes", "The resident set of the process.", ResidentSetBytes());
   set("sparsewire_tunings", "Matrices and ops that are being tuned, or wait for it.",
       levels.tunings);
 
@@ -94,6 +105,8 @@ std::string Metrics::Scrape(const Levels& levels) {
         levels.tuning_failures);
   raise("sparsewire_evictions_total",
         "Times that the plans of a matrix and op made room for others.", levels.evictions);
+  raise("sparsewire_unloads_total",
+        "Times that a version left host memory to make room for others.", levels.unloads);
   return prometheus::TextSerializer().Serialize(registry_->Collect());
 }
 

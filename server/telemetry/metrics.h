@@ -24,7 +24,9 @@ class Metrics {
   struct Levels {
     int64_t queued_calls;
     int64_t queued_bytes;
+    int64_t admitted_calls;
     int64_t admitted_bytes;
+    int64_t cache_bytes;
     int64_t resident_bytes;
     int64_t workspace_bytes;
     int64_t staging_bytes;
@@ -33,6 +35,7 @@ class Metrics {
     int64_t tuned_classes;
     int64_t tuning_failures;
     int64_t evictions;
+    int64_t unloads;
   };
 
   // Counts the calls of one RPC. It must not outlive the Metrics.

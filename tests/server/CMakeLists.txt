@@ -1,4 +1,5 @@
 add_subdirectory(store)
+add_subdirectory(access)
 add_subdirectory(catalog)
 add_subdirectory(scheduler)
 add_subdirectory(ops)

@@ -27,13 +27,14 @@ class Computing : public OnEachBackend {
 
   template <typename Request = Multiplication>
   Pending Start(Request request, Delivery delivery = {},
-                std::shared_ptr<const Caller> caller = std::make_shared<PatientCaller>()) {
+                std::shared_ptr<const Caller> caller = nullptr) {
+    if (caller == nullptr) caller = std::make_shared<PatientCaller>(rig_->admission);
     std::promise<absl::StatusOr<Result>> promise;
     Pending pending = promise.get_future();
     const auto start = std::get<void (*)(const Context&, Request, AdmittedCall)>(
         std::tuple(&Multiply, &Chain, &Elementwise));
     start(rig_->context, std::move(request),
-          {std::move(delivery), Must(rig_->admission.Admit(0)), std::move(caller),
+          {std::move(delivery), std::move(caller),
            [promise = std::move(promise)](absl::StatusOr<Result> result) mutable {
              promise.set_value(std::move(result));
            }});

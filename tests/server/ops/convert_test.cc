@@ -12,8 +12,13 @@ class Converting : public OnEachBackend {
  protected:
   absl::StatusOr<Result> Run(const Operand& source, const Conversion& conversion,
                              const Delivery& delivery = {}) {
-    return Convert(rig_->context, source, conversion, delivery, {}, PatientCaller());
+    return Convert(rig_->context, source, conversion, delivery, caller_.emplace(rig_->admission));
   }
+
+  // For the last call.
+  int64_t charged() const { return rig_->admission.bytes() - Admission::kBytesOfAnyCall; }
+
+  std::optional<PatientCaller> caller_;
 };
 
 TEST_P(Converting, RunsItsStepsOnALaneAndNamesThem) {
@@ -36,16 +41,16 @@ TEST_P(Converting, RefusesAResultThatCannotFitBeforeItReadsTheSource) {
 TEST_P(Converting, ChargesOnlyForAResultThatIsNotTheStoredArrayItself) {
   ASSERT_OK(Put(rig_->context, {"a"}, Sparse({{1, 0}, {0, 2}}).array()));
   const Result same = Must(Run(Reference{"a"}, {}));
-  EXPECT_EQ(rig_->admission.admitted(), 0);
+  EXPECT_EQ(charged(), 0);
   const Result coo = Must(Run(Reference{"a"}, {Format::kCoo}));
-  EXPECT_GT(rig_->admission.admitted(), 0);
+  EXPECT_GT(charged(), 0);
 }
 
 TEST_P(Converting, ChargesACastOfADenseArrayOnlyItsResult) {
   ASSERT_OK(
       Put(rig_->context, {"a"}, RandomDense(Layout::RowMajor(100, 100), DType::kF32, 1).array()));
   const Result cast = Must(Run(Reference{"a"}, {.dtype = DType::kF16}));
-  EXPECT_EQ(rig_->admission.admitted(), 20'000);
+  EXPECT_EQ(charged(), 20'000);
 }
 
 INSTANTIATE_TEST_SUITE_P(Backends, Converting, ::testing::Values("cpu", "cuda"),

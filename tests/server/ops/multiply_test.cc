@@ -283,13 +283,14 @@ TEST_P(Multiplying, GivesOneDeterministicSumOfARowThatCancels) {
   }
 }
 
-TEST_P(Multiplying, CountsAResultAsAdmittedUntilItIsReleased) {
+TEST_P(Multiplying, ChargesItsCallerForTheResultAndLetsGoOfTheCaller) {
   Store(Sparse({{1}}));
-  std::optional<Result> result = Must(Start(ByA(DenseOf({{1}}))).get());
+  auto caller = std::make_shared<PatientCaller>(rig_->admission);
+  ASSERT_OK(Start(ByA(DenseOf({{1}})), {}, caller).get());
   const HeldLane after_the_job_has_gone(rig_->scheduler);
-  EXPECT_GT(rig_->admission.admitted(), 0);
-  result.reset();
-  EXPECT_EQ(rig_->admission.admitted(), 0);
+  EXPECT_GT(rig_->admission.bytes(), Admission::kBytesOfAnyCall);
+  caller.reset();
+  EXPECT_EQ(rig_->admission.bytes(), 0);
 }
 
 TEST_P(Multiplying, ChargesABroadcastOrAnEmptyInlineMatrixWhatItWouldTake) {

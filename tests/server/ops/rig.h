@@ -16,6 +16,9 @@
 namespace sparsewire {
 
 struct PatientCaller : Caller {
+  PatientCaller() = default;
+  explicit PatientCaller(Admission& admission) { permit_ = Must(admission.Admit("patient", 0)); }
+
   absl::Time deadline() const override { return absl::InfiniteFuture(); }
   bool has_left() const override { return false; }
 };
@@ -30,14 +33,14 @@ struct Rig {
 
   const ScratchDirectory directory;
   const std::unique_ptr<Backend> backend;
-  Admission admission{64 * kMiB};
+  Admission admission{{.bytes = 64 * kMiB}};
   const Planner::Options planning = {backend->kernels(), PanelBytes(*backend)};
   // The clock stands still, so the catalog never needs a worker to look at the store again.
   Catalog catalog;
   Scheduler scheduler{NewLanes(*backend, 1), {}};
   WorkerPool workers;
   Tuner tuner{scheduler, workers, {catalog.store(), backend->device(), planning.kernels}};
-  const Context context{*backend, planning, catalog, admission, scheduler, workers, tuner};
+  const Context context{*backend, planning, catalog, scheduler, workers, tuner};
 };
 
 class OnEachBackend : public ::testing::TestWithParam<std::string> {

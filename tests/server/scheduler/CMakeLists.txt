@@ -1,2 +1,2 @@
-sparsewire_test(scheduler_test SOURCES batcher_test.cc scheduler_test.cc
+sparsewire_test(scheduler_test SOURCES admission_test.cc batcher_test.cc scheduler_test.cc
                 DEPS sparsewire::scheduler)

@@ -131,6 +131,44 @@ TEST_F(Batching, DropsAnExpiredOrAbandonedJobBeforeItReachesALane) {
   EXPECT_EQ(now_ - decision.batch[0].since, absl::Milliseconds(200));
 }
 
+TEST_F(Batching, GivesALightPrincipalEveryOtherTurnHoweverManyKeysAGreedyOneHas) {
+  for (int key = 10; key < 110; ++key) Add({.key = {.variant = key}, .principal = "greedy"});
+  Add({.key = kKeyA, .principal = "light"});
+  Add({.key = kKeyB, .principal = "light"});
+  for (const int id : {1, 101, 2, 102, 3}) EXPECT_THAT(Take(), ElementsAre(id));
+}
+
+TEST_F(Batching, LetsALightPrincipalPassAGreedyOneOnTheSameKeyAndFillsItsBatch) {
+  Add({.key = kKeyA, .principal = "greedy"}, 100);
+  EXPECT_THAT(Take(), ElementsAre(1, 2, 3));
+  EXPECT_THAT(Take(), ElementsAre(4, 5, 6));
+  Add({.key = kKeyA, .principal = "light"});
+  batcher_.Done(taken_[0]);
+  EXPECT_THAT(Take(), ElementsAre(7, 8, 9));
+  batcher_.Done(taken_[1]);
+  EXPECT_THAT(Take(), ElementsAre(101, 10, 11));
+}
+
+TEST_F(Batching, SweepsOutWhatNobodyWantsFromAnywhereInTheQueue) {
+  Add({kKeyA});
+  Add({.key = kKeyA, .bytes = 5, .deadline = now_});
+  Add({kKeyA});
+  Add({.key = kKeyB, .principal = "gone"}).left = true;
+  EXPECT_THAT(Ids(batcher_.Sweep(now_)), ElementsAre(2, 4));
+  EXPECT_EQ(batcher_.queued_bytes(), 0);
+  EXPECT_THAT(Take(), ElementsAre(1, 3));
+  EXPECT_FALSE(batcher_.ready());
+}
+
+TEST_F(Batching, ExpectsAPrincipalToWaitForItsOwnQueueAtItsOwnPace) {
+  Add({.key = kKeyA, .principal = "greedy"}, 33);
+  EXPECT_EQ(batcher_.ExpectedWait("greedy"), absl::ZeroDuration());
+  now_ += absl::Milliseconds(30);
+  Take();
+  EXPECT_EQ(batcher_.ExpectedWait("greedy"), absl::Milliseconds(300));
+  EXPECT_EQ(batcher_.ExpectedWait("light"), absl::ZeroDuration());
+}
+
 TEST_F(Batching, CountsWhatIsQueued) {
   Add({.key = kKeyA, .bytes = 10}, 4);
   EXPECT_EQ(batcher_.queued_jobs(), 4);
@@ -150,12 +188,17 @@ TEST_F(Batching, HandsOutEveryJobOnceUnderSeededTraffic) {
       Add({{.variant = int(random() % 4)},
            int64_t(random() % 7),
            int64_t(random() % 60),
-           now_ + absl::Milliseconds(random() % 40)});
+           now_ + absl::Milliseconds(random() % 40),
+           false,
+           std::to_string(random() % 3)});
     }
     if (!running.empty() && random() % 2 == 0) {
       std::swap(running[random() % running.size()], running.back());
       batcher_.Done(running.back());
       running.pop_back();
+    }
+    if (tick % 7 == 0) {
+      for (int id : Ids(batcher_.Sweep(now_))) ++times_out[id];
     }
     Batcher::Decision decision = batcher_.Take(now_);
     for (int id : Ids(decision.dropped)) ++times_out[id];

@@ -9,7 +9,7 @@
 namespace sparsewire {
 
 struct FakeJob : Job {
-  explicit FakeJob(Ticket ticket, int id = 0) : stated(ticket), id(id) {}
+  explicit FakeJob(Ticket ticket, int id = 0) : stated(std::move(ticket)), id(id) {}
 
   Ticket ticket() const override { return stated; }
   bool abandoned() const override { return left; }

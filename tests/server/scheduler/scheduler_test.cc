@@ -7,7 +7,6 @@
 
 #include "absl/time/clock.h"
 #include "kernels/backends.h"
-#include "server/scheduler/admission.h"
 #include "server/scheduler/worker_pool.h"
 #include "tests/server/scheduler/held_lane.h"
 #include "tests/support/status_matchers.h"
@@ -109,26 +108,58 @@ TEST_F(Scheduling, FinishesEachOfManyJobsOnceWhileDeadlinesRaceWithTheLanes) {
   EXPECT_EQ(std::count(finishes.begin(), finishes.end(), 1), finishes.size());
 }
 
-TEST(Admission, TellsACallThatCanNeverFitFromOneThatMustWait) {
-  Admission admission(kMiB);
-  EXPECT_THAT(admission.Admit(kMiB), Fails(reason::kTooLarge, "max_admitted_bytes is 1048576"));
-  EXPECT_THAT(admission.Admit(kSaturated), Fails(reason::kTooLarge, "needs over"));
+TEST_F(Scheduling, PatrolEndsAnExpiredJobWhileTheLaneIsBusy) {
+  Outcome late;
+  Outcome patient;
+  const absl::Time later = absl::Now() + absl::Hours(1);
   {
-    const ByteBudget::Reservation held = Must(admission.Admit(kMiB / 2));
-    EXPECT_THAT(admission.Admit(kMiB / 2), Fails(reason::kOverloaded, "try again"));
+    const HeldLane held(*scheduler_);
+    Submit({.key = kKeyA}, patient);
+    Submit({.key = kKeyA, .deadline = absl::Now()}, late);
+    scheduler_->Patrol(later, absl::InfiniteDuration());
+    EXPECT_THAT(late.status, Fails(reason::kExpired, "queued"));
+    EXPECT_EQ(scheduler_->queued_jobs(), 1);
   }
-  EXPECT_EQ(admission.admitted(), 0);
-  EXPECT_OK(admission.Admit(kMiB / 2));
+  Drain();
+  EXPECT_OK(patient.status);
 }
 
-TEST(Admission, JudgesACallThatGrowsByAllThatItHolds) {
-  Admission admission(kMiB);
-  ByteBudget::Reservation held = Must(admission.Admit(kMiB / 2));
-  EXPECT_THAT(admission.AdmitMore(held, kMiB / 2), Fails(reason::kTooLarge, "needs 1064960"));
-  EXPECT_OK(admission.AdmitMore(held, kKiB));
-  EXPECT_EQ(admission.admitted(), held.bytes());
-  held = {};
-  EXPECT_EQ(admission.admitted(), 0);
+TEST_F(Scheduling, AStepThatLosesTheDeviceEndsEveryWaitingJobAndEveryLaterOne) {
+  Outcome faulty;
+  Outcome waiting;
+  Outcome later;
+  std::promise<void> failed;
+  {
+    const HeldLane held(*scheduler_);
+    Submit({kKeyA}, faulty, Error(reason::kDeviceLost, "an illegal address"));
+    auto job = std::make_unique<FakeJob>(Ticket{kKeyB});
+    job->finish = [&](absl::Status status, const Ride&) {
+      waiting.status = std::move(status);
+      failed.set_value();
+    };
+    scheduler_->Submit(std::move(job));
+  }
+  failed.get_future().wait();
+  Submit({kKeyB}, later);
+  EXPECT_THAT(scheduler_->status(), Fails(reason::kDeviceLost, "an illegal address"));
+  Drain();
+  for (const Outcome* each : {&faulty, &waiting, &later}) {
+    EXPECT_THAT(each->status, Fails(reason::kDeviceLost, "an illegal address"));
+  }
+  EXPECT_EQ(later.steps, 0);
+}
+
+TEST_F(Scheduling, TakesALaneForHungOnlyOnceOneStepHasHeldItTooLong) {
+  const absl::Time start = absl::Now();
+  scheduler_->Patrol(start + absl::Hours(9), absl::Hours(1));
+  Outcome waiting;
+  const HeldLane held(*scheduler_);
+  Submit({kKeyA}, waiting);
+  scheduler_->Patrol(start + absl::Minutes(59), absl::Hours(1));
+  EXPECT_OK(scheduler_->status());
+  scheduler_->Patrol(start + absl::Hours(2), absl::Hours(1));
+  EXPECT_THAT(scheduler_->status(), Fails(reason::kDeviceLost, "held it for over 1h"));
+  EXPECT_THAT(waiting.status, Fails(reason::kDeviceLost, "hangs"));
 }
 
 TEST_F(Scheduling, FailsOnlyTheBatchThatTheHostRefusesMemory) {
@@ -157,6 +188,17 @@ TEST(WorkerPool, GrowsSoThatTasksWhichBlockOnEachOtherAllRun) {
     }
   }
   EXPECT_EQ(done, 20);
+}
+
+TEST(WorkerPool, LeavesAThreadForOthersHoweverManyTasksOnePrincipalBlocks) {
+  std::latch light_ran(1);
+  std::atomic<int> done = 0;
+  {
+    WorkerPool workers(3, 2);
+    for (int i = 0; i < 10; ++i) workers.Run([&] { light_ran.wait(), ++done; }, "greedy");
+    workers.Run([&] { light_ran.count_down(); }, "light");
+  }
+  EXPECT_EQ(done, 10);
 }
 
 TEST(WorkerPool, RunsWhatIsQueuedInOrderOnceItCannotGrow) {

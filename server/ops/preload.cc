@@ -1,0 +1,62 @@
+#include "server/ops/preload.h"
+
+#include <spdlog/spdlog.h>
+
+#include <future>
+#include <memory>
+
+#include "absl/strings/strip.h"
+#include "core/error.h"
+#include "server/ops/put.h"
+
+namespace sparsewire {
+namespace {
+
+class TheServer : public Caller {
+  absl::Time deadline() const override { return absl::InfiniteFuture(); }
+  bool has_left() const override { return false; }
+};
+
+absl::Status LoadAndTune(const Context& context, absl::string_view text) {
+  ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(text));
+  ASSIGN_OR_RETURN(const MatrixHandle matrix, context.catalog.Open(reference));
+  std::promise<absl::Status> promise;
+  std::future<absl::Status> tuned = promise.get_future();
+  TuneForBatches(context, matrix, std::make_shared<TheServer>(),
+                 [promise = std::move(promise)](const absl::Status& status) mutable {
+                   promise.set_value(status);
+                 });
+  return tuned.get();
+}
+
+void Warn(absl::string_view what, const absl::Status& status) {
+  spdlog::warn("cannot preload {}: {}", Quoted(what), std::string(status.message()));
+}
+
+void PreloadOne(const Context& context, absl::string_view text) {
+  const absl::Status status = CatchBadAlloc([&] { return LoadAndTune(context, text); });
+  status.ok() ? spdlog::info("preloaded {}", Quoted(text)) : Warn(text, status);
+}
+
+void PreloadAll(const Context& context, absl::string_view prefix) {
+  std::string token;
+  do {
+    const absl::StatusOr<Catalog::Page> page = context.catalog.List(prefix, token, 0);
+    if (!page.ok()) return Warn(absl::StrCat(prefix, "*"), page.status());
+    for (const Record& record : page->records) {
+      if (!record.current.empty() && !IsTemporary(record.name)) PreloadOne(context, record.name);
+    }
+    token = page->next_token;
+  } while (!token.empty());
+}
+
+}  // namespace
+
+void Preload(const Context& context, std::span<const std::string> patterns) {
+  for (absl::string_view pattern : patterns) {
+    const bool is_prefix = absl::ConsumeSuffix(&pattern, "*");
+    is_prefix ? PreloadAll(context, pattern) : PreloadOne(context, pattern);
+  }
+}
+
+}  // namespace sparsewire

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "server/ops/context.h"
+
+namespace sparsewire {
+
+// Loads and tunes each name, name@version or PREFIX* in turn. Blocks. One that fails is logged and
+// passed over: else whoever deletes a name could keep the server from starting.
+void Preload(const Context& context, std::span<const std::string> patterns);
+
+}  // namespace sparsewire
