@@ -10,19 +10,19 @@ namespace sparsewire {
 namespace {
 
 TEST(Echo, ReturnsEveryByteUntilItIsStopped) {
-  Process server("sparsewire-echo", {"serve", "--threads", "2"});
-  const std::string address = server.ReadLine();
-  const auto load = [&](const std::string& bytes) {
-    return Process("sparsewire-echo",
-                   {"load", address, "--bytes", bytes, "--concurrency", "4", "--duration", "10ms"})
-        .Wait();
-  };
-  for (const std::string bytes : {"0", "5000000"}) {
-    const Outcome outcome = load(bytes);
-    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
-    EXPECT_THAT(outcome.out, testing::ContainsRegex(R"("calls":[1-9])"));
+  for (const std::string kind : {"raw", "protobuf", "tuned-protobuf"}) {
+    Process server("sparsewire-echo", {"serve", "--threads", "2", "--kind", kind});
+    const std::string address = server.ReadLine();
+    for (const std::string bytes : {"0", "5000000"}) {
+      const Outcome outcome =
+          Process("sparsewire-echo", {"load", address, "--kind", kind, "--bytes", bytes,
+                                      "--concurrency", "4", "--duration", "10ms"})
+              .Wait();
+      EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+      EXPECT_THAT(outcome.out, testing::ContainsRegex(R"("calls":[1-9])"));
+    }
+    EXPECT_EQ(server.Stop(SIGTERM).exit_code, 0);
   }
-  EXPECT_EQ(server.Stop(SIGTERM).exit_code, 0);
 }
 
 }  // namespace

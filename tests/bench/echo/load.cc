@@ -15,17 +15,13 @@ namespace {
 constexpr int kRequestCount = 8;
 constexpr absl::Duration kTimeout = absl::Seconds(60);
 
-absl::Cord Noise(int64_t bytes, uint64_t seed) {
-  std::string noise(bytes, 0);
-  std::ranges::generate(noise, std::minstd_rand(seed + 1));
-  return absl::Cord(std::move(noise));
-}
-
 class Echoes : public Workload {
  public:
-  explicit Echoes(const LoadOptions& options) : transport_(options.address, options.connections) {
+  explicit Echoes(const LoadOptions& options)
+      : transport_({.address = options.address, .is_local = true},
+                   {.connections = options.connections}) {
     for (int seed = 0; seed < kRequestCount; ++seed)
-      requests_.push_back(Noise(options.bytes, seed));
+      requests_.emplace_back(Noise(options.bytes, seed));
     for (int caller = 0; caller < options.concurrency; ++caller) callers_.push_back({caller});
   }
 
@@ -60,7 +56,13 @@ class Echoes : public Workload {
 
 }  // namespace
 
-LoopResult Load(const LoadOptions& options) {
+std::string Noise(int64_t bytes, uint64_t seed) {
+  std::string noise(bytes, 0);
+  std::ranges::generate(noise, std::minstd_rand(seed + 1));
+  return noise;
+}
+
+LoopResult LoadRaw(const LoadOptions& options) {
   Echoes echoes(options);
   // The first calls open the connections.
   LoopResult first = RunClosedLoop(echoes, {.callers = options.concurrency});

@@ -18,6 +18,8 @@ struct LoadOptions {
 
 // Drives an echo server as `sparsewire load` drives a real one, and checks every byte that returns.
 // Nothing is copied outside gRPC.
-LoopResult Load(const LoadOptions& options);
+LoopResult LoadRaw(const LoadOptions& options);
+
+std::string Noise(int64_t bytes, uint64_t seed);
 
 }  // namespace sparsewire::echo

@@ -8,6 +8,7 @@
 #include "core/host_memory.h"
 #include "core/parallel.h"
 #include "core/sizes.h"
+#include "tests/bench/echo/generated.h"
 #include "tests/bench/echo/load.h"
 #include "tests/bench/echo/serve.h"
 
@@ -15,8 +16,7 @@ namespace sparsewire::echo {
 namespace {
 
 // The keys are those of `sparsewire load --json`.
-absl::Status LoadAndReport(const LoadOptions& options) {
-  const LoopResult result = Load(options);
+absl::Status Report(const LoadOptions& options, const LoopResult& result) {
   if (!result.first_failure.ok()) return result.first_failure;
   const Latencies& latencies = result.latencies;
   nlohmann::ordered_json report = {{"bytes", options.bytes},
@@ -53,8 +53,7 @@ void Declare(CLI::App& app, LoadOptions& options) {
 }
 
 int Main(int argc, char** argv) {
-  KeepFreedMemory();
-  CLI::App program("A raw gRPC echo, and a load for it.", "sparsewire-echo");
+  CLI::App program("gRPC echoes, and a load for them.", "sparsewire-echo");
   program.require_subcommand(1);
   program.option_defaults()->always_capture_default();
 
@@ -63,10 +62,24 @@ int Main(int argc, char** argv) {
   serve.add_option("--threads", threads, "Completion queues")->check(CLI::Range(1, 1024));
 
   LoadOptions load;
-  Declare(*program.add_subcommand("load", "Print calls a second and latency as JSON"), load);
+  CLI::App& loader = *program.add_subcommand("load", "Print calls a second and latency as JSON");
+  Declare(loader, load);
+
+  std::string kind = "raw";
+  for (CLI::App* each : {&serve, &loader}) {
+    each->add_option("--kind", kind,
+                     "protobuf is generated code with gRPC's and malloc's defaults, and one caller")
+        ->check(CLI::IsMember({"raw", "protobuf", "tuned-protobuf"}));
+  }
 
   CLI11_PARSE(program, argc, argv);
-  const absl::Status status = serve.parsed() ? Serve(threads) : LoadAndReport(load);
+  const bool raw = kind == "raw";
+  const bool tuned = kind != "protobuf";
+  if (tuned) KeepFreedMemory();
+  if (!raw) load.concurrency = load.connections = 1;
+  const absl::Status status = serve.parsed()
+                                  ? (raw ? ServeRaw(threads) : ServeGenerated(tuned))
+                                  : Report(load, raw ? LoadRaw(load) : LoadGenerated(load, tuned));
   if (!status.ok()) std::cerr << "sparsewire-echo: " << status << '\n';
   return status.ok() ? 0 : 1;
 }

@@ -4,7 +4,7 @@
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
-#include <csignal>
+#include <cstdlib>
 #include <iostream>
 #include <memory>
 #include <thread>
@@ -33,23 +33,19 @@ class Worker {
   Worker(grpc::AsyncGenericService& service, grpc::ServerCompletionQueue& queue)
       : service_(service), queue_(queue) {}
 
-  // Returns when the server is shutting down and the last call has ended.
   void Run() {
     for (int i = 0; i < kWaitingCalls; ++i) Accept();
     void* tag = nullptr;
     bool ok = false;
-    while (calls_ > 0 && queue_.Next(&tag, &ok)) {
+    while (queue_.Next(&tag, &ok)) {
       auto* call = static_cast<Call*>(tag);
-      if (ok && Advance(*call)) continue;
-      delete call;
-      --calls_;
+      if (!ok || !Advance(*call)) delete call;
     }
   }
 
  private:
   void Accept() {
     auto* call = new Call;  // Run deletes it.
-    ++calls_;
     service_.RequestCall(&call->context, &call->stream, &queue_, &queue_, call);
   }
 
@@ -71,43 +67,38 @@ class Worker {
 
   grpc::AsyncGenericService& service_;
   grpc::ServerCompletionQueue& queue_;
-  int calls_ = 0;
 };
-
-// Threads inherit this, so it comes before the first of them.
-sigset_t BlockStopSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return signals;
-}
 
 }  // namespace
 
-absl::Status Serve(int threads) {
-  const sigset_t stop_signals = BlockStopSignals();
+absl::Status ServeRaw(int threads) {
+  const StopSignals signals;
   grpc::AsyncGenericService service;
   grpc::ServerBuilder builder;
-  int port = 0;
-  builder.AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port);
-  for (const auto& [key, value] : kChannelSettings) builder.AddChannelArgument(key, value);
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  builder.SetMaxReceiveMessageSize(-1);
   builder.RegisterAsyncGenericService(&service);
   std::vector<std::unique_ptr<grpc::ServerCompletionQueue>> queues(threads);
   for (auto& queue : queues) queue = builder.AddCompletionQueue();
+  std::vector<std::jthread> workers;
+  return ServeUntilStopped(builder, /*tuned=*/true, signals, [&] {
+    for (const auto& queue : queues) workers.emplace_back(&Worker::Run, Worker(service, *queue));
+  });
+}
+
+absl::Status ServeUntilStopped(grpc::ServerBuilder& builder, bool tuned, const StopSignals& signals,
+                               absl::FunctionRef<void()> started) {
+  int port = 0;
+  builder.AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port);
+  builder.SetMaxReceiveMessageSize(-1);
+  if (tuned) {
+    for (const auto& [key, value] : kChannelSettings) builder.AddChannelArgument(key, value);
+    for (const auto& [key, value] : kServerSettings) builder.AddChannelArgument(key, value);
+  }
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (server == nullptr) return absl::UnavailableError("cannot listen on 127.0.0.1");
-
-  std::vector<std::jthread> workers;
-  for (const auto& queue : queues) workers.emplace_back(&Worker::Run, Worker(service, *queue));
+  started();
   std::cout << "127.0.0.1:" << port << std::endl;
-  int signal = 0;
-  sigwait(&stop_signals, &signal);
-  server->Shutdown(std::chrono::system_clock::now());
-  return absl::OkStatus();
+  signals.Await(absl::InfiniteDuration());
+  std::quick_exit(EXIT_SUCCESS);
 }
 
 }  // namespace sparsewire::echo
