@@ -274,7 +274,7 @@ class RawBytes : public ServerTest {
     return transport_.Call(method, absl::Cord(request), absl::InfiniteFuture());
   }
 
-  Transport transport_{server().address(), 1};
+  Transport transport_{Must(Endpoint::Of(server().address(), {})), {}};
 };
 
 TEST_F(RawBytes, FindTheStandardHealthServiceServing) {
@@ -286,7 +286,8 @@ TEST_F(RawBytes, FindTheServiceAndItsMethodsByReflection) {
     std::optional<absl::Cord> unsent(request);
     return std::string(Must(transport_.Upload(
         "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
-        [&] { return std::exchange(unsent, std::nullopt); }, absl::InfiniteFuture())));
+        [&](bool /*first*/) { return std::exchange(unsent, std::nullopt); },
+        absl::InfiniteFuture())));
   };
   const std::string service = "sparsewire.v1.SparsewireService";
   const std::string list_services = "\x3a\x01*";
