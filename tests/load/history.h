@@ -1,0 +1,79 @@
+// What a name has pointed at, and so what a call that overlaps its writes may see.
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "client/cpp/client.h"
+#include "tests/load/rotation.h"
+
+namespace sparsewire::load {
+
+// Thread-safe. Writes take turns, so their order is known. After one fails, it is not.
+class History {
+ public:
+  class Reading;
+
+  explicit History(std::string name) : name_(std::move(name)) {}
+
+  const std::string& name() const { return name_; }
+
+  absl::Status Put(const Client& client, const Rotation& matrix);
+
+  // Promotes the version before the current one, or else the current one.
+  absl::Status Revert(const Client& client);
+
+  // Deletes the name, makes sure that it is gone, and puts `matrix` there.
+  absl::Status Renew(const Client& client, const Rotation& matrix);
+
+  // Notes that `write` points the name at `matrix`, or deletes it. It returns the new version.
+  absl::Status Record(std::optional<Rotation> matrix,
+                      absl::FunctionRef<absl::StatusOr<std::string>()> write);
+
+ private:
+  struct State {
+    std::optional<Rotation> matrix;  // Unset while the name does not exist.
+    std::string version;             // Empty until the write or a reader has named it.
+  };
+
+  absl::Status PutInTurn(const Client& client, const Rotation& matrix);
+  State Recent(bool previous) const;
+
+  const std::string name_;
+  std::mutex turn_;
+  mutable std::mutex mutex_;  // Guards what follows.
+  std::vector<State> states_ = {{}};
+  size_t acknowledged_ = 0;
+};
+
+enum class Pin : uint8_t { kNone, kCurrent, kPrevious };
+
+// One call's use of a name. Make it before the call begins.
+class History::Reading {
+ public:
+  // A name that does not exist just now is not pinned.
+  explicit Reading(History& history, Pin pin = Pin::kNone);
+
+  // "name" or "name@version".
+  std::string reference() const;
+  const std::optional<Rotation>& pinned() const { return pin_.matrix; }
+
+  // The matrix of the version that an answer names. DataLoss if that is not the pinned one, or had
+  // been replaced before the call began.
+  absl::StatusOr<Rotation> Served(absl::string_view version) const;
+
+  // Whether a write that overlaps the call explains its failure.
+  bool Explains(const absl::Status& failure) const;
+
+ private:
+  History& history_;
+  size_t since_ = 0;
+  State pin_;
+};
+
+}  // namespace sparsewire::load
