@@ -1,5 +1,5 @@
 sparsewire_library(kernels
-  SOURCES lane.cc staging_pool.cc warm_up.cc
+  SOURCES faults.cc lane.cc staging_pool.cc warm_up.cc
           planner/contest.cc planner/planner.cc planner/residency.cc planner/selection.cc
           planner/shelf.cc planner/standings.cc planner/trial.cc
           reference/reference_kernel.cc

@@ -1,7 +1,7 @@
 #include "kernels/lane.h"
 
-#include "core/error.h"
 #include "core/product_types.h"
+#include "kernels/faults.h"
 
 namespace sparsewire {
 
@@ -14,8 +14,9 @@ ByteBudget::Reservation Lane::Reserve(int64_t bytes, Lifetime lifetime) {
   const bool workspace = lifetime == Lifetime::kWorkspace;
   ByteBudget& budget = workspace ? budgets_.workspace : budgets_.resident;
   if (auto reservation = budget.Reserve(bytes)) return *std::move(reservation);
-  Fail(Error(reason::kOutOfMemory, bytes, " more bytes of ", workspace ? "workspace" : "memory",
-             " are needed, but ", budget.used(), " of ", budget.limit(), " are in use"));
+  Fail(!workspace && bytes > budget.limit()
+           ? NeverFits(bytes, budget.limit())
+           : Shortage{workspace, bytes, budget.used(), budget.limit()}.ToStatus());
   return {};
 }
 
@@ -58,7 +59,13 @@ void Lane::Product(const Plan& plan, View x, const Epilogue& epilogue, MutableVi
 
 absl::Status Lane::Wait() {
   DoWait();
-  return std::exchange(error_, absl::OkStatus());
+  absl::Status first = std::exchange(error_, absl::OkStatus());
+  if (first.ok() || IsDeviceLost(first)) return first;
+  // An earlier error, or a library's vaguer word for it, may hide the loss of the device. A lost
+  // device fails every wait, so another tells.
+  DoWait();
+  absl::Status second = std::exchange(error_, absl::OkStatus());
+  return IsDeviceLost(second) ? second : first;
 }
 
 }  // namespace sparsewire

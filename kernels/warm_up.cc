@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/error.h"
+#include "kernels/faults.h"
 
 namespace sparsewire {
 namespace {
@@ -52,7 +53,7 @@ absl::Status WarmUp(Backend& backend, std::span<const std::unique_ptr<Lane>> lan
     for (const auto check : {CheckProduct<float>, CheckProduct<double>}) {
       for (const int64_t width : {1, 2}) {
         const absl::Status status = check(backend, *lane, width);
-        if (absl::IsResourceExhausted(status)) continue;
+        if (Shortage::Of(status) || ReasonOf(status) == reason::kTooLarge.name) continue;
         RETURN_IF_ERROR(Prefixed(absl::StrCat("cannot warm up ", backend.device(), ": "), status));
       }
     }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "kernels/faults.h"
 
 namespace sparsewire {
 namespace {
@@ -40,7 +41,7 @@ absl::Status Contest::Step(Lane& lane) {
   if (!finals_.empty()) return RunFinal(lane);
   const Kernel& kernel = heats_.empty() ? *PopFront(kernels_) : *heats_.front().timing.kernel;
   const absl::Status status =
-      CatchBadAlloc([&] { return heats_.empty() ? Enter(lane, kernel) : RunHeat(lane); });
+      Attempt(lane, [&] { return heats_.empty() ? Enter(lane, kernel) : RunHeat(lane); });
   if (!status.ok()) NoteFailure(kernel, status.message());
   if (done()) DrawFinals();
   return Prefixed(absl::StrCat(kernel.name, ": "), status);
@@ -48,6 +49,10 @@ absl::Status Contest::Step(Lane& lane) {
 
 void Contest::GiveWay() {
   if (!heats_.empty()) NoteFailure(*heats_.front().timing.kernel, "a call needed its memory");
+  DropPlans();
+}
+
+void Contest::DropPlans() {
   heats_.clear();
   finals_.clear();
   for (Entrant& entrant : timed_) entrant.built = entrant.variant = nullptr;
@@ -105,10 +110,7 @@ absl::Status Contest::RunFinal(Lane& lane) {
 
 absl::StatusOr<double> Contest::Time(Lane& lane, const Entrant& entrant) {
   const double to_beat = timed_.empty() ? INFINITY : timed_.front().timing.seconds;
-  absl::StatusOr<double> seconds = CatchBadAlloc(
-      [&] { return TimeProduct(lane, shelf_, *entrant.variant, width_, to_beat, clock_); });
-  if (!seconds.ok()) lane.Wait().IgnoreError();  // It may have been cut short.
-  return seconds;
+  return TimeProduct(lane, shelf_, *entrant.variant, width_, to_beat, clock_);
 }
 
 void Contest::NoteFailure(const Kernel& kernel, absl::string_view message) {

@@ -21,10 +21,13 @@ class Contest {
   Contest(Shelf& shelf, std::deque<const Kernel*> kernels, int64_t width, const Clock& clock);
   ~Contest() { shelf_.residency().Remove(*this); }
 
-  // One build or one timing. A failure puts only that kernel or variant out.
+  // One build or one timing. A failure puts only that kernel or variant out, but after
+  // kDeviceLost the contest means nothing.
   absl::Status Step(Lane& lane);
 
-  // Lets go of every plan. A kernel with heats still to run fails, so that callers who keep asking
+  void DropPlans();
+
+  // Drops every plan. A kernel with heats still to run fails, so that callers who keep asking
   // for room cannot make the contest last for ever.
   void GiveWay();
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "kernels/faults.h"
 #include "kernels/reference/reference_kernel.h"
 
 namespace sparsewire {
@@ -21,7 +22,7 @@ absl::StatusOr<Choice> Planner::Choose(Lane& lane, Use use) {
   Choice choice = standings_.Serving(use.width);
   lock.unlock();
   if (choice.plan == nullptr) {
-    ASSIGN_OR_RETURN(choice.plan, FetchForCaller(lane, *choice.kernel));
+    ASSIGN_OR_RETURN(choice.plan, shelf_.Fetch(lane, *choice.kernel));
   }
   return choice;
 }
@@ -36,8 +37,22 @@ bool Planner::Claim(Use use) {
   return claimed_;
 }
 
+void Planner::Release() {
+  const std::lock_guard lock(mutex_);
+  contest_.reset();
+  claimed_ = false;
+}
+
 Planner::Outcome Planner::Step(Lane& lane) {
-  const std::unique_lock turn = options_.residency->TakeTurn();
+  const std::shared_lock step = residency().Share();
+  Outcome outcome;
+  absl::Status status = Attempt(lane, [&] { return Advance(lane, outcome); });
+  if (status.ok()) return outcome;
+  Release();
+  return {.failure = std::move(status)};
+}
+
+absl::Status Planner::Advance(Lane& lane, Outcome& outcome) {
   std::unique_lock lock(mutex_);
   // A winner is put to work before the next class is timed.
   const Kernel* missing = contest_ ? nullptr : standings_.missing();
@@ -47,9 +62,9 @@ Planner::Outcome Planner::Step(Lane& lane) {
   }
   lock.unlock();
 
-  Outcome outcome;
   if (missing != nullptr) outcome.failure = Rebuild(lane, *missing);
   if (contest_ && !contest_->done()) outcome.failure = contest_->Step(lane);
+  if (IsDeviceLost(outcome.failure)) return outcome.failure;
 
   lock.lock();
   if (contest_ && contest_->done()) {
@@ -59,7 +74,7 @@ Planner::Outcome Planner::Step(Lane& lane) {
   }
   if (!contest_) standings_.Trim();
   outcome.again = claimed_ = contest_ || standings_.due() || standings_.missing() != nullptr;
-  return outcome;
+  return absl::OkStatus();
 }
 
 int64_t Planner::step_bytes() const {
@@ -90,6 +105,7 @@ std::vector<Ranking> Planner::rankings() const {
 }
 
 std::vector<Standing> Planner::standings() const {
+  const std::shared_lock looking_at_plans = residency().Share();
   const std::lock_guard lock(mutex_);
   std::vector<Standing> all = standings_.used();
   // A selected plan that was evicted is built again only when the matrix is next used.
@@ -104,23 +120,16 @@ absl::StatusOr<Choice> Planner::ChooseDeterministic(Lane& lane) {
                  "deterministic is set, but no kernel that this server may use is deterministic; "
                  "start it without --kernels");
   }
-  ASSIGN_OR_RETURN(PlanHandle plan, FetchForCaller(lane, *kernel));
+  ASSIGN_OR_RETURN(PlanHandle plan, shelf_.Fetch(lane, *kernel));
   const std::lock_guard lock(mutex_);
   standings_.Require(*kernel, plan->bytes());
   return Choice{&*kernel, 0, std::move(plan)};
 }
 
-absl::StatusOr<PlanHandle> Planner::FetchForCaller(Lane& lane, const Kernel& kernel) {
-  absl::StatusOr<PlanHandle> plan = shelf_.Fetch(lane, kernel);
-  if (!absl::IsResourceExhausted(plan.status())) return plan;
-  const std::unique_lock turn = options_.residency->InterruptTuning();
-  shelf_.Touch();
-  return shelf_.Fetch(lane, kernel);
-}
-
 absl::Status Planner::Rebuild(Lane& lane, const Kernel& kernel) {
   const absl::StatusOr<PlanHandle> plan = shelf_.Fetch(lane, kernel);
   if (plan.ok() && *plan != nullptr) return absl::OkStatus();
+  if (IsDeviceLost(plan.status())) return plan.status();
   const absl::Status status =
       plan.ok() ? absl::FailedPreconditionError("it now declines the matrix") : plan.status();
   const std::lock_guard lock(mutex_);

@@ -41,20 +41,25 @@ class Planner {
   struct Outcome {
     bool again = false;
     bool ranked = false;   // The step ended the timing of a class.
-    absl::Status failure;  // For the log. Tuning goes on without that kernel.
+    absl::Status failure;  // Tuning goes on without the kernel at fault, if the device can.
   };
 
   // `plain` is null, or the planner of A itself, which then outlives this one.
   Planner(CanonicalCsr a, Op op, Options options, const Planner* plain = nullptr);
 
   // The plan to serve with now. It builds only a default or the deterministic plan, and moves the
-  // matrix to the back end if they need it. Rather than run out of memory, it waits for the step
-  // of tuning in progress and takes the room of the candidates.
+  // matrix to the back end if they need it, evicting what was used earlier. Where lanes share the
+  // memory, the plan is chosen, used and dropped within one Run of residency().
   absl::StatusOr<Choice> Choose(Lane& lane, Use use);
+  Residency& residency() const { return *options_.residency; }
 
   // Notes that `use` is made. True if that leaves tuning to do that nobody has set out on: the
-  // caller must then call Step, on any lanes, until it says no more.
+  // caller must then call Step, on any lanes, until it says no more, or else Release.
   bool Claim(Use use);
+  void Release();
+
+  // If the device is lost, or the host has no memory for the books, it ranks nothing, releases the
+  // claim, and gives that as its failure.
   Outcome Step(Lane& lane);
 
   // The most workspace that the next step takes, beside a kernel's own.
@@ -81,7 +86,7 @@ class Planner {
 
  private:
   absl::StatusOr<Choice> ChooseDeterministic(Lane& lane);
-  absl::StatusOr<PlanHandle> FetchForCaller(Lane& lane, const Kernel& kernel);
+  absl::Status Advance(Lane& lane, Outcome& outcome);
   absl::Status Rebuild(Lane& lane, const Kernel& kernel);
   int64_t TimedWidth(size_t index) const;
   std::deque<const Kernel*> Entrants(int64_t width) const;
@@ -91,7 +96,7 @@ class Planner {
 
   mutable std::mutex mutex_;
   Standings standings_;
-  std::optional<Contest> contest_;  // Stepped in the residency's turn, without the lock.
+  std::optional<Contest> contest_;  // Stepped by whoever has the claim, without the lock.
   bool claimed_ = false;
 };
 

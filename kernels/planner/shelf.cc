@@ -1,6 +1,7 @@
 #include "kernels/planner/shelf.h"
 
 #include "core/error.h"
+#include "kernels/faults.h"
 
 namespace sparsewire {
 
@@ -83,10 +84,12 @@ absl::StatusOr<ResidentCsr> Shelf::Csr(Lane& lane) {
   ResidentCsr csr;
   RETURN_IF_ERROR(WithRoom(lane, [&] {
     std::optional<ResidentCsr> plain = plain_ != nullptr ? plain_->CsrIfKept() : std::nullopt;
-    if (!plain) plain = lane.Upload(a_);
-    const ResidentCsr made =
-        op_ == Op::kNone || !lane.ok() ? *plain : lane.Transpose(*plain, op_ == Op::kAdjoint);
-    RETURN_IF_ERROR(lane.Wait());
+    ResidentCsr made;
+    RETURN_IF_ERROR(Attempt(lane, [&] {
+      if (!plain) plain = lane.Upload(a_);
+      made = op_ == Op::kNone || !lane.ok() ? *plain : lane.Transpose(*plain, op_ == Op::kAdjoint);
+      return lane.Wait();
+    }));
     csr = made;
     return absl::OkStatus();
   }));
@@ -116,10 +119,15 @@ absl::Status Shelf::WithRoom(Lane& lane, absl::FunctionRef<absl::Status()> attem
   // Nobody knows how much is missing. Asking for twice as much each time bounds both the attempts
   // and what is evicted in vain.
   for (int64_t room = DivideUp(csr_bytes(), 8);; room = SaturatingProduct(room, 2)) {
-    absl::Status status = CatchBadAlloc(attempt);
-    if (status.ok()) return status;
-    status.Update(lane.Wait());
-    if (!absl::IsResourceExhausted(status) || !residency_.MakeRoom(*this, room)) return status;
+    absl::Status status = Attempt(lane, attempt);
+    if (!absl::IsResourceExhausted(status)) return status;
+    // A transpose is made from A itself.
+    const int64_t least = csr_bytes() + (op_ == Op::kNone ? 0 : a_.bytes());
+    if (const std::optional<Shortage> shortage = Shortage::Of(status)) {
+      if (shortage->of_workspace) return status;
+      if (least > shortage->limit) return NeverFits(least, shortage->limit);
+    }
+    if (!residency_.MakeRoom(last_use_, room, this)) return status;
   }
 }
 

@@ -73,7 +73,8 @@ class Shelf {
   std::optional<ResidentCsr> CsrIfKept() const;
   absl::StatusOr<PlanHandle> BuildFrom(Lane& lane, const Kernel& kernel, const ResidentCsr& csr);
 
-  // Repeats `attempt` for as long as it runs out of memory and room can be made.
+  // Repeats `attempt` for as long as it runs out of memory and room can be made. Nothing is evicted
+  // for a matrix that could never fit.
   absl::Status WithRoom(Lane& lane, absl::FunctionRef<absl::Status()> attempt);
 
   Slot& SlotOf(const Kernel& kernel) const { return slots_[&kernel - kernels_.data()]; }

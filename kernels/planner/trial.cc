@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/product_types.h"
+#include "kernels/faults.h"
 
 namespace sparsewire {
 namespace {
@@ -64,15 +65,20 @@ absl::StatusOr<double> TimeProduct(Lane& lane, const Shelf& shelf, const Plan& p
   const DType dtype = shelf.dtype();
   const DType sums = SumDType(dtype);
   const Buffer noise = Noise(dtype);
-  const WorkspaceMatrix x =
-      Repeated(lane, noise, dtype, OperandLayout(dtype, shelf.columns(), width));
-  const WorkspaceMatrix y = lane.Allocate(sums, OperandLayout(sums, shelf.rows(), width));
-  RETURN_IF_ERROR(lane.Wait());
+  WorkspaceMatrix x;
+  WorkspaceMatrix y;
+  RETURN_IF_ERROR(Attempt(lane, [&] {
+    x = Repeated(lane, noise, dtype, OperandLayout(dtype, shelf.columns(), width));
+    y = lane.Allocate(sums, OperandLayout(sums, shelf.rows(), width));
+    return lane.Wait();
+  }));
 
   const auto train = [&](int launches) -> absl::StatusOr<double> {
     const double start = clock();
-    for (int i = 0; i < launches; ++i) lane.Product(plan, x.view, {}, y.view);
-    RETURN_IF_ERROR(lane.Wait());
+    RETURN_IF_ERROR(Attempt(lane, [&] {
+      for (int i = 0; i < launches; ++i) lane.Product(plan, x.view, {}, y.view);
+      return lane.Wait();
+    }));
     return (clock() - start) / launches;
   };
   ASSIGN_OR_RETURN(const double cold, train(1));

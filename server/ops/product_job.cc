@@ -1,11 +1,13 @@
 #include "server/ops/product_job.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/time/clock.h"
 #include "core/error.h"
+#include "kernels/faults.h"
 
 namespace sparsewire {
 namespace {
@@ -32,13 +34,12 @@ class ProductJob : public Job {
     for (Job* job : batch) shares.push_back(static_cast<ProductJob*>(job)->ShareWithRoomForY());
     use_ = {in_panels() ? ticket_.width : WidthOf(shares), shares[0].deterministic};
     if (use_.width == 0 || shares[0].stages.back().rows == 0) return Progress::kDone;
-    RETURN_IF_ERROR(ChoosePlans(lane));
-    for (Job* job : batch.subspan(1)) static_cast<ProductJob*>(job)->kernels_ = kernels_;
     if (in_panels()) {
       panels_.emplace(shares[0], product_.panel.share);
       return NextPanel(lane);
     }
     RETURN_IF_ERROR(Compute(lane, shares));
+    for (Job* job : batch.subspan(1)) static_cast<ProductJob*>(job)->kernels_ = kernels_;
     return Done();
   }
 
@@ -55,10 +56,29 @@ class ProductJob : public Job {
  private:
   bool in_panels() const { return !product_.panel.whole; }
 
-  absl::Status Compute(Lane& lane, std::span<const Share> shares) const {
-    plans_.empty() ? EnqueueElementwise(lane, shares[0])
-                   : EnqueueBatchedProduct(lane, plans_, shares);
-    return lane.Wait();
+  // No plan is held from one step to the next, since other calls may be waiting for its room.
+  absl::Status Compute(Lane& lane, std::span<const Share> shares) {
+    if (product_.operators.empty()) {
+      kernels_ = "map";
+      EnqueueElementwise(lane, shares[0]);
+      return lane.Wait();
+    }
+    return product_.operators[0].planner().residency().Run(lane,
+                                                           [&] { return Multiply(lane, shares); });
+  }
+
+  absl::Status Multiply(Lane& lane, std::span<const Share> shares) {
+    ASSIGN_OR_RETURN(const std::vector<Choice> choices, ChoosePlans(lane));
+    std::vector<const Plan*> plans;
+    kernels_.clear();
+    for (const Choice& choice : choices) {
+      absl::StrAppend(&kernels_, plans.empty() ? "" : ",", choice.plan ? choice.kernel->name : "");
+      plans.push_back(choice.plan.get());
+    }
+    return Attempt(lane, [&] {
+      EnqueueBatchedProduct(lane, plans, shares);
+      return lane.Wait();
+    });
   }
 
   // A small request can ask for hours of panels. With one in each step, other calls have their
@@ -73,8 +93,8 @@ class ProductJob : public Job {
   }
 
   Progress Done() const {
-    for (size_t i = 0; i < plans_.size() && product_.tuner != nullptr; ++i) {
-      if (plans_[i] != nullptr) product_.tuner->Note(product_.operators[i], use_);
+    for (size_t i = 0; i < product_.operators.size() && product_.tuner != nullptr; ++i) {
+      if (product_.share.stages[i].rows > 0) product_.tuner->Note(product_.operators[i], use_);
     }
     return Progress::kDone;
   }
@@ -94,18 +114,20 @@ class ProductJob : public Job {
     return key;
   }
 
-  // Also notes their kernels.
-  absl::Status ChoosePlans(Lane& lane) {
-    for (size_t i = 0; i < product_.operators.size(); ++i) {
-      Choice& choice = choices_.emplace_back();
-      if (product_.share.stages[i].rows > 0) {
-        ASSIGN_OR_RETURN(choice, product_.operators[i].planner().Choose(lane, use_));
+  // A stage without rows has no plan. A matrix that comes twice is on the back end once.
+  absl::StatusOr<std::vector<Choice>> ChoosePlans(Lane& lane) const {
+    const std::vector<Operator>& operators = product_.operators;
+    std::vector<Choice> choices(operators.size());
+    for (size_t i = 0; i < operators.size(); ++i) {
+      if (product_.share.stages[i].rows == 0) continue;
+      Planner& planner = operators[i].planner();
+      const auto is_same = [&](const Operator& each) { return &each.planner() == &planner; };
+      choices[i] = choices[std::ranges::find_if(operators, is_same) - operators.begin()];
+      if (choices[i].plan == nullptr) {
+        ASSIGN_OR_RETURN(choices[i], planner.Choose(lane, use_));
       }
-      plans_.push_back(choice.plan.get());
-      absl::StrAppend(&kernels_, i > 0 ? "," : "", choice.plan ? choice.kernel->name : "");
     }
-    if (plans_.empty()) kernels_ = "map";
-    return absl::OkStatus();
+    return choices;
   }
 
   Share ShareWithRoomForY() {
@@ -121,8 +143,6 @@ class ProductJob : public Job {
   const absl::Time submitted_ = absl::Now();
   Ticket ticket_;
   Use use_;
-  std::vector<Choice> choices_;  // These outlive the lane's work even if the step is cut short.
-  std::vector<const Plan*> plans_;
   std::optional<Panels> panels_;
   absl::Duration earlier_panels_time_;
   Buffer y_;

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/name.h"
+#include "kernels/faults.h"
 
 namespace sparsewire {
 namespace {
@@ -26,11 +27,12 @@ class Tuner::TuningJob : public Job {
   TuningJob(Tuner& tuner, const Operator& a)
       : tuner_(tuner), matrix_(a.matrix), id_(a.id()), planner_(&a.planner()) {}
 
-  void Recall() {
+  absl::Status Recall() {
     std::vector<Ranking> rankings = tuner_.cache_.Read(id_);
     const Visit visit(matrix_);
-    if (visit.matrix() == nullptr) return;
+    if (visit.matrix() == nullptr) rankings.clear();
     for (Ranking& ranking : rankings) planner_->Recall(std::move(ranking));
+    return absl::OkStatus();
   }
 
   Ticket ticket() const override { return {.key = {&tuner_}, .bytes = bytes_, .serial = true}; }
@@ -44,13 +46,13 @@ class Tuner::TuningJob : public Job {
   }
 
   void Finish(absl::Status /*status*/, const Ride& /*ride*/) override {
+    if (const Visit visit(matrix_); visit.matrix() != nullptr && has_claim_ && !tuner_.stopping_) {
+      planner_->Release();
+    }
     tuner_.workers_.Run(
         [&tuner = tuner_, id = id_, planner = planner_, rankings = std::move(rankings_)] {
           if (!rankings.empty()) Remember(tuner.cache_, id, rankings);
-          std::unique_lock lock(tuner.mutex_);
-          tuner.tunings_.erase(tuner.tunings_.find(planner));
-          tuner.idle_.notify_all();
-          tuner.AnswerWaiters(std::move(lock));
+          tuner.Unlist(planner);
         });
   }
 
@@ -59,6 +61,8 @@ class Tuner::TuningJob : public Job {
     const Visit visit(matrix_);
     if (visit.matrix() == nullptr) return Progress::kDone;
     const Planner::Outcome outcome = planner_->Step(lane);
+    has_claim_ = outcome.again;
+    if (IsDeviceLost(outcome.failure)) return outcome.failure;
     bytes_ = planner_->step_bytes();
     if (outcome.ranked) ++tuner_.tuned_classes_;
     if (outcome.ranked || !rankings_.empty()) rankings_ = planner_->rankings();
@@ -71,15 +75,15 @@ class Tuner::TuningJob : public Job {
 
   static void Remember(const RankingCache& cache, const OperatorId& id,
                        std::span<const Ranking> rankings) {
-    if (const absl::Status status = cache.Write(id, rankings); !status.ok()) {
-      Warn(id, "it will be tuned again when it is next loaded", status);
-    }
+    const absl::Status status = CatchBadAlloc([&] { return cache.Write(id, rankings); });
+    if (!status.ok()) Warn(id, "it will be tuned again when it is next loaded", status);
   }
 
   Tuner& tuner_;
   const std::weak_ptr<LoadedVersion> matrix_;
   const OperatorId id_;
   Planner* const planner_;  // Alive during a visit.
+  bool has_claim_ = true;
   int64_t bytes_ = 0;
   std::vector<Ranking> rankings_;  // Empty until it has ranked a class.
 };
@@ -91,14 +95,37 @@ Tuner::~Tuner() {
 }
 
 void Tuner::Note(const Operator& a, Use use) {
-  if (!a.planner().Claim(use)) return;
-  {
-    const std::lock_guard lock(mutex_);
-    if (stopping_) return;
-    tunings_.insert(&a.planner());
-  }
+  bool claimed = false;
+  bool listed = false;
+  const absl::Status status = CatchBadAlloc([&] {
+    claimed = a.planner().Claim(use);
+    listed = claimed && List(&a.planner());
+    if (listed) Start(a);
+    return absl::OkStatus();
+  });
+  // The next use tries again.
+  if (!status.ok() && claimed) a.planner().Release();
+  if (!status.ok() && listed) Unlist(&a.planner());
+}
+
+bool Tuner::List(const Planner* planner) {
+  const std::lock_guard lock(mutex_);
+  if (stopping_) return false;
+  tunings_.insert(planner);
+  return true;
+}
+
+void Tuner::Unlist(const Planner* planner) {
+  std::unique_lock lock(mutex_);
+  tunings_.erase(tunings_.find(planner));
+  idle_.notify_all();
+  AnswerWaiters(std::move(lock));
+}
+
+void Tuner::Start(const Operator& a) {
   workers_.Run([&scheduler = scheduler_, job = std::make_unique<TuningJob>(*this, a)]() mutable {
-    job->Recall();
+    // What cannot be recalled is timed.
+    CatchBadAlloc([&] { return job->Recall(); }).IgnoreError();
     scheduler.Submit(std::move(job));
   });
 }

@@ -21,7 +21,8 @@
 namespace sparsewire {
 
 // Tunes matrices in the background, one after another, in short steps that take turns with callers
-// on one lane. It keeps no version alive. Thread-safe.
+// on one lane. It keeps no version alive or from being unloaded, and loads none. A step that finds
+// the device lost fails with that reason. Thread-safe.
 class Tuner {
  public:
   using Callback = absl::AnyInvocable<void(const absl::Status&)>;
@@ -55,6 +56,11 @@ class Tuner {
     std::shared_ptr<const Caller> caller;
     Callback done;
   };
+
+  // Counts a tuning as under way, unless the tuner is stopping.
+  bool List(const Planner* planner);
+  void Unlist(const Planner* planner);
+  void Start(const Operator& a);
 
   // Answers each waiter that has no more to wait for.
   void AnswerWaiters(std::unique_lock<std::mutex> lock);

@@ -31,6 +31,7 @@ Buffer Upload(CudaLane& lane, const std::byte* host, int64_t bytes) {
 
 Elements Download(CudaLane& lane, DType dtype, const Buffer& device) {
   const Buffer host = Buffer::Allocate(device.size());
+  lane.Keep(std::make_shared<Buffer>(host));  // In case its holder is cut short before the Wait.
   lane.Copy(device.data(), host.data(), host.size());
   return {dtype, host};
 }

@@ -46,6 +46,7 @@ void CudaLane::DoMap(View p, const Epilogue& epilogue, MutableView y) {
 void CudaLane::DoWait() {
   Synchronize();
   kept_.clear();
+  if (!ok()) allocator_.RelieveDriver();
 }
 
 void CudaLane::Synchronize() { Fail(ToStatus(cudaStreamSynchronize(stream_.get()))); }

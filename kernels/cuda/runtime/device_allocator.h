@@ -23,10 +23,16 @@ class DeviceAllocator {
   // outlive it.
   absl::StatusOr<Buffer> Allocate(int64_t bytes, Lifetime lifetime, cudaStream_t stream) const;
 
+  // If the driver has little memory left, gives it what the pool holds idle. It needs some of its
+  // own to load a kernel.
+  void RelieveDriver() const;
+
  private:
   using Pool = Owned<cudaMemPool_t, cudaMemPoolDestroy>;
 
   DeviceAllocator(Pool pool, Stream frees) : pool_(std::move(pool)), frees_(std::move(frees)) {}
+
+  void Trim() const;
 
   Pool pool_;
   // Resident memory is idle when it is dropped, and may outlive the lane that allocated it.

@@ -1,6 +1,6 @@
 #include "kernels/planner/planner.h"
 
-#include <deque>
+#include <functional>
 #include <map>
 #include <random>
 #include <string>
@@ -8,6 +8,7 @@
 
 #include "kernels/backends.h"
 #include "kernels/cpu/cpu_lane.h"
+#include "kernels/faults.h"
 #include "tests/support/matrices.h"
 #include "tests/support/status_matchers.h"
 
@@ -24,6 +25,8 @@ using ::testing::SizeIs;
 
 constexpr double kMicrosecond = 1e-6;
 
+absl::Status Lost() { return Error(reason::kDeviceLost, "an illegal address"); }
+
 // How a made-up kernel behaves, and what has been asked of it.
 struct Script {
   double share_of_csr = 0;                   // The size of its plan.
@@ -32,6 +35,7 @@ struct Script {
   bool declines = false;
   bool fails = false;
   bool variants_throw = false;
+  int launches_before_loss = -1;  // Of the device. With 0 it is lost in the build.
   int slow_launches = 0;  // The first so many take a fifth longer, as if the device were busy.
 
   int builds = 0;
@@ -59,7 +63,8 @@ class ScriptedPlan : public Plan {
   }
 
  private:
-  void Enqueue(Lane& /*lane*/, View x, const Epilogue& /*epilogue*/, MutableView y) const override {
+  void Enqueue(Lane& lane, View x, const Epilogue& /*epilogue*/, MutableView y) const override {
+    if (script_.launches == script_.launches_before_loss) lane.Fail(Lost());
     EXPECT_NE(x.At<double>(x.rows() - 1, x.columns() - 1), 0);
     const double disturbance = script_.launches++ < script_.slow_launches ? 1.2 : 1;
     now += std::prev(script_.microseconds.upper_bound(y.columns()))->second * kMicrosecond *
@@ -76,6 +81,7 @@ PlanHandle BuildScripted(Lane& lane, const ResidentCsr& a) {
   Script& script = scripts[kIndex];
   ++script.builds;
   if (script.declines) return nullptr;
+  if (script.launches_before_loss == 0) lane.Fail(Lost());
   if (script.fails) lane.Fail(Error(reason::kOutOfMemory, "no room for a plan"));
   const auto bytes = static_cast<int64_t>(script.share_of_csr * static_cast<double>(a.bytes()));
   const Buffer memory =
@@ -116,6 +122,20 @@ class Planning : public ::testing::Test {
   }
   std::string Tuned(Planner& planner, int64_t width = 1) {
     return planner.Tune(*lane_, width).kernel->name;
+  }
+  // One step of a call on all of `planners`, which does `more` while it holds their plans.
+  absl::Status Call(
+      const std::vector<Planner*>& planners,
+      const std::function<void(Lane&)>& more = [](Lane&) {}) {
+    CpuLane lane(*budgets_);
+    return options_.residency->Run(lane, [&]() -> absl::Status {
+      std::vector<Choice> choices;
+      for (Planner* planner : planners) {
+        ASSIGN_OR_RETURN(choices.emplace_back(), planner->Choose(lane, {}));
+      }
+      more(lane);
+      return lane.Wait();
+    });
   }
   Planner NewPlanner() const { return {a_, Op::kNone, options_}; }
 
@@ -342,7 +362,7 @@ TEST_F(Planning, GivesACallerTheRoomOfAnotherMatrixsCandidatesAfterAnyStep) {
     Planner called = NewPlanner();
     ASSERT_TRUE(tuned.Claim({}));
     for (int i = 0; i < steps; ++i) unfinished = tuned.Step(*lane_).again;
-    ASSERT_OK(called.Choose(*lane_, {})) << steps;
+    ASSERT_OK(Call({&called})) << steps;
     while (tuned.Step(*lane_).again) continue;
     EXPECT_THAT(tuned.rankings(), SizeIs(1));
     EXPECT_EQ(budgets_->resident.used(), called.resident_bytes());
@@ -351,14 +371,130 @@ TEST_F(Planning, GivesACallerTheRoomOfAnotherMatrixsCandidatesAfterAnyStep) {
 
 TEST_F(Planning, EndsTuningThoughACallThatCanNeverFitFollowsEveryStep) {
   Limit(2);
-  const auto row_length = [](int64_t) { return 200; };
-  Planner huge(RandomCsr(1000, 255, row_length, DType::kF64, 1), Op::kNone, options_);
+  const auto take_too_much = [&](Lane& lane) {
+    const std::array halves = {lane.Allocate(Bytes(1.5), Lifetime::kScratch),
+                               lane.Allocate(Bytes(1.5), Lifetime::kScratch)};
+  };
   ASSERT_TRUE(planner_.Claim({}));
   while (planner_.Step(*lane_).again) {
-    ASSERT_THAT(huge.Choose(*lane_, {}), Fails(reason::kOutOfMemory, "more bytes of memory"));
+    ASSERT_THAT(Call({}, take_too_much), Fails(reason::kTooLarge, "resident memory"));
   }
   EXPECT_THAT(planner_.rankings().at(0).failures,
               Each(Field(&Failure::message, HasSubstr("a call needed its memory"))));
+}
+
+TEST_F(Planning, HasACallWaitForTheRoomOfAMatrixThatIsInUse) {
+  Limit(1.5);
+  Planner second = NewPlanner();
+  std::jthread waiter;
+  ASSERT_OK(Call({&planner_}, [&](Lane&) {
+    waiter = std::jthread([&] { EXPECT_OK(Call({&second})); });
+    while (options_.residency->evictions() == 0) std::this_thread::yield();
+    EXPECT_EQ(budgets_->resident.used(), a_.bytes());
+    EXPECT_EQ(second.resident_bytes(), 0);
+  }));
+  waiter.join();
+  EXPECT_EQ(second.resident_bytes(), a_.bytes());
+}
+
+TEST_F(Planning, EvictsNothingForAMatrixOrATransposeThatCouldNeverFit) {
+  Limit(1.5);
+  ASSERT_OK(Call({&planner_}));
+  const CanonicalCsr large = RandomCsr(
+      1000, 255, [](int64_t) { return 200; }, DType::kF64, 1);
+  Planner huge(large, Op::kNone, options_);
+  Planner transposed(a_, Op::kTranspose, options_);
+  const auto needs = [&](int64_t bytes) {
+    return Fails(
+        reason::kTooLarge,
+        absl::StrCat(bytes, " bytes of resident memory at once, but the server has ", Bytes(1.5)));
+  };
+  EXPECT_THAT(Call({&huge}), needs(large.bytes()));
+  EXPECT_THAT(Call({&transposed}), needs(Bytes(2)));
+  EXPECT_EQ(options_.residency->evictions(), 0);
+}
+
+TEST_F(Planning, RefusesMatricesThatCouldNeverFitTogetherAndServesEachAlone) {
+  Limit(1.5);
+  Planner second = NewPlanner();
+  EXPECT_THAT(Call({&planner_, &second}), Fails(reason::kTooLarge, absl::StrCat(Bytes(2))));
+  EXPECT_OK(Call({&planner_}));
+  EXPECT_OK(Call({&second}));
+}
+
+TEST_F(Planning, EvictsJustTheOldestMatrixForScratchThatACallTakesBesideItsPlan) {
+  Limit(3);
+  Planner second = NewPlanner();
+  Planner third = NewPlanner();
+  ASSERT_OK(Call({&planner_, &second, &third}));
+  EXPECT_OK(Call({&planner_}, [](Lane& lane) { lane.Allocate(100, Lifetime::kScratch); }));
+  EXPECT_EQ(second.resident_bytes(), 0);
+  EXPECT_EQ(options_.residency->evictions(), 1);
+}
+
+TEST_F(Planning, GivesUpAMatrixsOtherPlansIfACallOnItNeedsTheirRoom) {
+  Limit(2);
+  Tuned(planner_);
+  EXPECT_OK(Call({&planner_}, [&](Lane& lane) { lane.Allocate(Bytes(1), Lifetime::kScratch); }));
+}
+
+TEST_F(Planning, EvictsForADriverThatIsOutOfMemoryAndFailsOneCallIfThatIsNoHelp) {
+  Planner second = NewPlanner();
+  const auto driver_with = [&](int64_t bytes) {
+    return [this, bytes](Lane& lane) {
+      if (budgets_->resident.used() > bytes) lane.Fail(Error(reason::kOutOfMemory, "driver"));
+    };
+  };
+  ASSERT_OK(Call({&planner_}));
+  EXPECT_OK(Call({&second}, driver_with(Bytes(1))));
+  EXPECT_THAT(Call({&second}, driver_with(0)), Fails(reason::kOutOfMemory, "driver"));
+  EXPECT_OK(Call({&planner_, &second}));
+}
+
+TEST_F(Planning, EvictsNothingForWantOfWorkspace) {
+  ASSERT_OK(Call({&planner_}));
+  const auto take_too_much = [](Lane& lane) {
+    const std::array both = {lane.Allocate(1), lane.Allocate(kSaturated)};
+  };
+  EXPECT_THAT(Call({}, take_too_much), Fails(reason::kOutOfMemory, "workspace"));
+  EXPECT_EQ(options_.residency->evictions(), 0);
+}
+
+TEST_F(Planning, EndsWithNoRankingWhereverTheDeviceIsLost) {
+  steady_.microseconds = {{1, 101}};
+  Tuned(planner_);
+  const int launches = steady_.launches;
+  for (int sound = 0; sound < launches; sound += 3) {
+    steady_.launches = 0;
+    steady_.launches_before_loss = sound;
+    Planner planner = NewPlanner();
+    Planner::Outcome outcome = {.again = planner.Claim({})};
+    while (outcome.again) outcome = planner.Step(*lane_);
+    EXPECT_THAT(outcome.failure, Fails(reason::kDeviceLost, "illegal address")) << sound;
+    EXPECT_THAT(planner.rankings(), IsEmpty());
+    EXPECT_FALSE(planner.tuning());
+  }
+}
+
+TEST_F(Planning, DoesNotBlameARecalledWinnerForTheLossOfTheDevice) {
+  Tuned(planner_);
+  narrow_.launches_before_loss = 0;
+  Planner again = NewPlanner();
+  again.Recall(planner_.rankings()[0]);
+  ASSERT_TRUE(again.Claim({}));
+  EXPECT_THAT(again.Step(*lane_).failure, Fails(reason::kDeviceLost, "illegal address"));
+  EXPECT_THAT(again.rankings().at(0).failures, IsEmpty());
+}
+
+TEST_F(Planning, ReportsALostDeviceThatAnotherErrorWouldHide) {
+  struct LostLane : CpuLane {
+    using CpuLane::CpuLane;
+    void DoWait() override { Fail(Lost()); }
+  } lane(*budgets_);
+  lane.Fail(Error(reason::kDeviceFailure, "execution failed"));
+  EXPECT_THAT(lane.Wait(), Fails(reason::kDeviceLost, "illegal address"));
+  EXPECT_THAT(Attempt(lane, []() -> absl::Status { throw std::bad_alloc(); }),
+              Fails(reason::kDeviceLost, "illegal address"));
 }
 
 TEST_F(Planning, TimesNothingHoweverOftenARecalledWinnerFails) {
@@ -399,35 +535,6 @@ TEST(Planner, GivesTheTransposeAPlanOfItsOwnAndKeepsNothingElse) {
   std::vector<double> y(3);
   lane->Product(*Must(planner.Choose(*lane, {})).plan, std::vector<double>{1, 10}, {}, y);
   EXPECT_THAT(y, ElementsAre(1, 32, 40));
-}
-
-TEST(Planner, GivesRightProductsWhileLanesTuneAndEvictEachOther) {
-  const CanonicalCsr a = Sparse({{1, 2, 0}, {0, 3, 4}, {5, 0, 6}});
-  const std::unique_ptr<Backend> backend = OpenCpuBackend();
-  Budgets budgets{ByteBudget(), ByteBudget(3 * a.bytes())};
-  const Planner::Options options = {backend->kernels()};
-  std::deque<Planner> planners;
-  for (int i = 0; i < 5; ++i) planners.emplace_back(a, Op::kNone, options);
-  const auto call_each = [&](size_t first) {
-    CpuLane lane(budgets);
-    for (size_t i = first; i < 200; ++i) {
-      Planner& planner = planners[i % planners.size()];
-      const absl::StatusOr<Choice> choice = planner.Choose(lane, {1, i % 3 == 0});
-      // The other lanes may be using all the memory.
-      if (absl::IsResourceExhausted(choice.status())) continue;
-      std::vector<double> y(3);
-      lane.Product(*Must(choice).plan, std::vector<double>{1, 10, 100}, {}, y);
-      EXPECT_THAT(y, ElementsAre(21, 430, 605));
-      planner.Tune(lane, 1);
-    }
-  };
-  {
-    const std::jthread one(call_each, 1);
-    const std::jthread another(call_each, 2);
-    call_each(0);
-  }
-  EXPECT_GT(options.residency->evictions(), 0);
-  EXPECT_TRUE(std::ranges::none_of(planners, &Planner::tuning));
 }
 
 TEST(CpuDevice, NamesTheProcessorSinceRankingsAreCachedByDevice) {

@@ -1,8 +1,12 @@
 #include "server/ops/tuner.h"
 
+#include <array>
+#include <functional>
 #include <future>
 
 #include "absl/strings/str_replace.h"
+#include "kernels/cpu/cpu_lane.h"
+#include "kernels/cpu/threaded_kernel.h"
 #include "server/ops/put.h"
 #include "server/store/notes.h"
 #include "tests/server/ops/rig.h"
@@ -21,6 +25,32 @@ struct GoneCaller : PatientCaller {
   bool has_left() const override { return true; }
 };
 
+// A Kernel::build has no state of its own.
+std::function<void(Lane&)> at_each_build;
+
+// The CPU, with a second kernel that runs `at_each_build` and declines.
+class HookedBackend : public Backend {
+ public:
+  HookedBackend() : Backend({}, kGiB, Buffer::Allocate) {}
+
+  absl::StatusOr<std::unique_ptr<Lane>> NewLane() override {
+    return std::make_unique<CpuLane>(budgets());
+  }
+  const char* name() const override { return "cpu"; }
+  std::string device() const override { return "hooked"; }
+  int useful_lanes() const override { return 1; }
+  std::span<const Kernel> kernels() const override { return kernels_; }
+
+ private:
+  static PlanHandle Build(Lane& lane, const ResidentCsr& /*a*/) {
+    at_each_build(lane);
+    return nullptr;
+  }
+
+  const std::array<Kernel, 2> kernels_ = {
+      {kThreadedKernel, {.name = "hooked", .instant = false, .build = Build}}};
+};
+
 class Tuning : public OnEachBackend {
  protected:
   void SetUp() override {
@@ -37,6 +67,11 @@ class Tuning : public OnEachBackend {
     auto store = std::make_unique<InterceptedStore>(OpenStore());
     store->before = std::move(before);
     rig_.emplace(Must(Open()), std::move(store));
+  }
+
+  void RestartWithHook(std::function<void(Lane&)> hook) {
+    at_each_build = std::move(hook);
+    rig_.emplace(std::make_unique<HookedBackend>(), OpenStore());
   }
 
   Operator PutA() { return {Must(Put(rig_->context, {"a"}, a_.array())).matrix}; }
@@ -153,6 +188,32 @@ TEST_P(Tuning, KeepsNoVersionAliveAndEndsWhenItIsDropped) {
   }
   EXPECT_OK(tuned.get());
   EXPECT_EQ(rig_->tuner.tuned_classes(), 0);
+}
+
+TEST_P(Tuning, CachesWhatItHasRankedThoughTheVersionLeavesBeforeTheEnd) {
+  RestartWithHook([this](Lane&) {
+    if (rig_->tuner.tuned_classes() == 1) rig_->catalog.Delete("a", std::nullopt).IgnoreError();
+  });
+  std::future<absl::Status> tuned;
+  {
+    const HeldLane held(rig_->scheduler);
+    const Operator a = PutA();
+    for (const int64_t width : {4, 8}) rig_->tuner.Note(a, {width});
+    tuned = WhenTuned(a);
+  }
+  ASSERT_OK(tuned.get());
+  EXPECT_LT(rig_->tuner.tuned_classes(), 3);
+  rig_.reset();
+  EXPECT_THAT(Notes(), SizeIs(1));
+}
+
+TEST_P(Tuning, BlamesNoKernelAndCachesNothingWhenTheDeviceIsLost) {
+  RestartWithHook([](Lane& lane) { lane.Fail(Error(reason::kDeviceLost, "a trap")); });
+  const Operator a = PutA();
+  WhenTuned(a).wait();
+  EXPECT_THAT(a.planner().rankings(), IsEmpty());
+  EXPECT_EQ(rig_->tuner.failures(), 0);
+  EXPECT_THAT(Notes(), IsEmpty());
 }
 
 TEST_P(Tuning, AnswersACallerWhoHasLeftAndGoesOn) {
