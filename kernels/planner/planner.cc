@@ -148,7 +148,7 @@ std::deque<const Kernel*> Planner::Entrants(int64_t width) const {
   std::deque<const Kernel*> entrants;
   for (const Kernel& kernel : options_.kernels) {
     // The serial reference would hold a lane for seconds, only to lose.
-    const bool reference = absl::string_view(kernel.name) == kReferenceKernel.name;
+    const bool reference = kernel.build == kReferenceKernel.build;
     if (kernel.Fits(width) && (!reference || entrants.empty())) entrants.push_back(&kernel);
   }
   return entrants;

@@ -43,10 +43,7 @@ void Builder::Fill(void* address, uint8_t byte, size_t bytes) {
   if (bytes > 0) lane_.Launch(cudaMemsetAsync, address, byte, bytes);
 }
 
-void Builder::Download(const void* from, void* to, int64_t bytes) {
-  lane_.Copy(from, to, bytes);
-  lane_.Synchronize();
-}
+void Builder::Download(const void* from, void* to, int64_t bytes) { lane_.Read(from, to, bytes); }
 
 int Builder::Attribute(cudaDeviceAttr attribute) {
   int value = 1;

@@ -68,10 +68,7 @@ class LayoutPlan : public Plan {
 
   void Enqueue(Lane& any_lane, View x, const Epilogue& epilogue, MutableView y) const override {
     CudaLane& lane = CudaLane::Of(any_lane);
-    if (matrix_.omits_empty_rows) {
-      lane.Launch(cudaMemsetAsync, y.data, 0, y.layout.reach() * SizeOf(y.dtype));
-      if (!epilogue.is_identity()) lane.Map(y, epilogue, y);
-    }
+    if (matrix_.omits_empty_rows) lane.StoreEmptySums(epilogue, y);
     const int64_t most = std::min(PassBytes() / SizeOf(y.dtype), y.columns());
     const Cuts& cuts = matrix_.cuts;
     const WorkspaceMatrix partials =

@@ -30,7 +30,9 @@ SortedKeys SortKeys(CudaLane& lane, const DeviceArray<uint32_t>& keys, uint32_t 
 
 int64_t ExclusiveSum(CudaLane& lane, const DeviceArray<int64_t>& numbers) {
   RunWithScratch(lane, CubExclusiveSum, numbers.data(), numbers.size());
-  return lane.Read(numbers, numbers.size() - 1);
+  int64_t last = 0;
+  if (lane.ok()) lane.Read(numbers.data() + numbers.size() - 1, &last, sizeof(last));
+  return last;
 }
 
 }  // namespace sparsewire

@@ -1,6 +1,7 @@
 #include "kernels/cuda/runtime/cuda_lane.h"
 
 #include <atomic>
+#include <cstring>
 #include <utility>
 
 #include "kernels/cuda/map/map.h"
@@ -22,6 +23,17 @@ CudaLane::CudaLane(Budgets& budgets, const DeviceAllocator& allocator, Stream st
       cusparse_(std::move(cusparse)) {}
 
 CudaLane::~CudaLane() { Synchronize(); }
+
+void CudaLane::Read(const void* from, void* to, int64_t bytes) {
+  Copy(from, to, bytes);
+  Synchronize();
+  if (!ok()) std::memset(to, 0, bytes);
+}
+
+void CudaLane::StoreEmptySums(const Epilogue& epilogue, MutableView y) {
+  Launch(cudaMemsetAsync, y.data, 0, y.layout.reach() * SizeOf(y.dtype));
+  if (!epilogue.is_identity()) Map(y, epilogue, y);
+}
 
 ResidentCsr CudaLane::Upload(const CanonicalCsr& host) { return UploadCsr(*this, host.array()); }
 

@@ -46,14 +46,11 @@ class CudaLane : public Lane {
     return {Allocate(count * static_cast<int64_t>(sizeof(T)), lifetime)};
   }
 
-  // Waits for the work so far, and reads one element. Zero if the lane has failed.
-  template <typename T>
-  T Read(const DeviceArray<T>& array, int64_t index) {
-    T value = {};
-    if (ok()) Copy(array.data() + index, &value, sizeof(T));
-    Synchronize();
-    return ok() ? value : T{};
-  }
+  // Waits for the work so far, and copies to the host. Zeros if the lane has failed.
+  void Read(const void* from, void* to, int64_t bytes);
+
+  // y = epilogue(0), which is what rows without entries give. y has an OperandLayout.
+  void StoreEmptySums(const Epilogue& epilogue, MutableView y);
 
   // Waits for the work so far, and goes on holding any error.
   void Synchronize();

@@ -1,5 +1,6 @@
 #include "kernels/cuda/two_four/plan.h"
 
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -10,11 +11,10 @@ namespace {
 
 class TensorPlan : public Plan {
  public:
-  // A variant takes the tiling of rank `rank` at the width that it was made for. At a far
-  // different width, that rank says nothing.
+  // A variant has its own tiling up to the width that it was made for.
   struct Preference {
     int64_t width = 0;
-    size_t rank = 0;
+    Tiling tiling = {};
   };
 
   TensorPlan(const Job& job, Buffer memory, Preference preference)
@@ -26,8 +26,9 @@ class TensorPlan : public Plan {
     Job job = job_;
     job.width = width;
     std::vector<std::shared_ptr<const Plan>> variants;
-    for (size_t rank = 1, count = RankTilings(job).size(); rank < count; ++rank) {
-      variants.push_back(std::make_shared<TensorPlan>(job_, memory_, Preference{width, rank}));
+    const std::vector<Tiling> ranked = RankTilings(job);
+    for (const Tiling tiling : std::span(ranked).subspan(1)) {
+      variants.push_back(std::make_shared<TensorPlan>(job_, memory_, Preference{width, tiling}));
     }
     return variants;
   }
@@ -76,8 +77,7 @@ class TensorPlan : public Plan {
     job.width = product.y.columns();
     job.pairs_bands = product.pairs_bands();
     const bool preferred = !job.pairs_bands && job.width <= preference_.width;
-    if (preferred) job.width = preference_.width;
-    return RankTilings(job)[preferred ? preference_.rank : 0];
+    return preferred ? preference_.tiling : BestTiling(job);
   }
 
   const Job job_;

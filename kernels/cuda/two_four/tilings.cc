@@ -1,6 +1,7 @@
 #include "kernels/cuda/two_four/tilings.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace sparsewire::two_four {
 namespace {
@@ -45,22 +46,38 @@ double Cost(const Job& job, Tiling tiling) {
   return waves * (chunk * job.a.chunks / tiling.splits + ending) * mismatch;
 }
 
-}  // namespace
-
-std::vector<Tiling> RankTilings(const Job& job) {
-  std::vector<Tiling> tilings;
+void ForEachTiling(const Job& job, auto visit) {
   for (const int bands : {1, 2}) {
     for (const int columns : {16, 64, 128}) {
       for (const int splits : {1, 2, 4, 8}) {
         for (const int peers : {1, 2}) {
           const Tiling tiling = {bands, columns, splits, peers};
-          if (Exists(job, tiling) && IsSensible(job, tiling)) tilings.push_back(tiling);
+          if (Exists(job, tiling) && IsSensible(job, tiling)) visit(tiling);
         }
       }
     }
   }
+}
+
+}  // namespace
+
+std::vector<Tiling> RankTilings(const Job& job) {
+  std::vector<Tiling> tilings;
+  ForEachTiling(job, [&](Tiling tiling) { tilings.push_back(tiling); });
   std::ranges::stable_sort(tilings, {}, [&](Tiling tiling) { return Cost(job, tiling); });
   return tilings;
+}
+
+Tiling BestTiling(const Job& job) {
+  Tiling best = {};
+  double least = INFINITY;
+  ForEachTiling(job, [&](Tiling tiling) {
+    if (const double cost = Cost(job, tiling); cost < least) {
+      best = tiling;
+      least = cost;
+    }
+  });
+  return best;
 }
 
 }  // namespace sparsewire::two_four

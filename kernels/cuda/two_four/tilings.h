@@ -21,4 +21,7 @@ struct Job {
 // Every tiling that the family has for the job, with the likely fastest first. There is always one.
 std::vector<Tiling> RankTilings(const Job& job);
 
+// The first of those, quickly enough for every launch.
+Tiling BestTiling(const Job& job);
+
 }  // namespace sparsewire::two_four

@@ -9,6 +9,7 @@
 #include "kernels/backends.h"
 #include "kernels/cpu/cpu_lane.h"
 #include "kernels/faults.h"
+#include "kernels/reference/reference_kernel.h"
 #include "tests/support/matrices.h"
 #include "tests/support/status_matchers.h"
 
@@ -43,7 +44,7 @@ struct Script {
 };
 
 // A Kernel::build has no state of its own.
-std::array<Script, 5> scripts;
+std::array<Script, 4> scripts;
 double now = 0;
 
 class ScriptedPlan : public Plan {
@@ -89,12 +90,12 @@ PlanHandle BuildScripted(Lane& lane, const ResidentCsr& a) {
   return std::make_shared<ScriptedPlan>(script, memory, 1);
 }
 
-constexpr std::array<Kernel, 5> kKernels = {{
+const std::array<Kernel, 5> kKernels = {{
     {.name = "narrow", .instant = false, .max_width = 8, .build = BuildScripted<0>},
     {.name = "wide", .instant = false, .min_width = 2, .build = BuildScripted<1>},
     {.name = "steady", .instant = false, .deterministic = true, .build = BuildScripted<2>},
     {.name = "plain", .build = BuildScripted<3>},
-    {.name = "reference", .deterministic = true, .build = BuildScripted<4>},
+    kReferenceKernel,
 }};
 
 class Planning : public ::testing::Test {
@@ -104,7 +105,6 @@ class Planning : public ::testing::Test {
     wide_ = {.share_of_csr = 0.75, .microseconds = {{1, 200}}};
     steady_ = {.share_of_csr = 0.875, .microseconds = {{1, 300}}};
     plain_ = {.microseconds = {{1, 400}}};
-    reference_ = {.microseconds = {{1, 1}}};
   }
 
   // The budget holds this many CSRs.
@@ -143,7 +143,6 @@ class Planning : public ::testing::Test {
   Script& wide_ = scripts[1];
   Script& steady_ = scripts[2];
   Script& plain_ = scripts[3];
-  Script& reference_ = scripts[4];
   // Over the least limit, and a multiple of 8 bytes.
   const CanonicalCsr a_ = RandomCsr(
       255, 255, [](int64_t) { return 200; }, DType::kF64, 1);
@@ -174,7 +173,7 @@ TEST_F(Planning, RanksEveryVariantOfEveryKernelThatFitsButNotTheReference) {
   EXPECT_EQ(Must(planner_.Choose(*lane_, {})).variant, 2);
   EXPECT_EQ(standing.bytes, Bytes(0.875));
   EXPECT_EQ(steady_.builds, 1);
-  EXPECT_EQ(wide_.builds + reference_.builds, 0);
+  EXPECT_EQ(wide_.builds, 0);
 }
 
 TEST_F(Planning, TunesEachClassThatIsUsedOnceAtItsTopWidthAndReusesKeptPlans) {
