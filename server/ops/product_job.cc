@@ -20,7 +20,8 @@ class ProductJob : public Job {
     ticket_ = {.key = Key(),
                .width = product_.panel.share.x.columns(),
                .bytes = product_.panel.workspace_bytes,
-               .deadline = caller_->deadline()};
+               .deadline = caller_->deadline(),
+               .principal = caller_->principal()};
   }
 
   Ticket ticket() const override { return ticket_; }
