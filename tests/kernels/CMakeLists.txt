@@ -7,6 +7,10 @@ sparsewire_test(host_memory_test SOURCES planner/host_memory_test.cc DEPS sparse
 
 if(SPARSEWIRE_CUDA)
   sparsewire_test(device_faults_test SOURCES cuda/device_faults_test.cc DEPS sparsewire::kernels)
+  # It takes all of the GPU's memory.
+  set(serial ${CMAKE_CURRENT_BINARY_DIR}/run_serially.cmake)
+  file(WRITE ${serial} [[set_tests_properties(${device_faults_test_TESTS} PROPERTIES RUN_SERIAL ON)]])
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${serial})
 endif()
 
 add_subdirectory(cpu)

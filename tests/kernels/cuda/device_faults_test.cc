@@ -127,11 +127,11 @@ TEST_F(DeviceFaults, AFullDeviceFailsOneCallAndComputesAgainOnceThereIsRoom) {
 }
 
 TEST_F(DeviceFaults, AFullDeviceServesOneMatrixInTheRoomOfAnother) {
-  Planner large(Ones(2 * kRows), Op::kNone, options_);
-  Planner small(Ones(kRows), Op::kNone, options_);
-  ASSERT_OK(Multiply(large, 2 * kRows));
+  Planner large(Ones(4 * kRows), Op::kNone, options_);
+  Planner small(Ones(3 * kRows), Op::kNone, options_);
+  ASSERT_OK(Multiply(large, 4 * kRows));
   const Hog hog;
-  EXPECT_OK(Multiply(small, kRows));
+  EXPECT_OK(Multiply(small, 3 * kRows));
   EXPECT_EQ(large.resident_bytes(), 0);
 }
 
