@@ -15,6 +15,9 @@ int64_t RowsPerTask(const Grouping& grouping) {
   return RoundUp(DivideUp(1 << 16, grouping.columns + 1), grouping.interleaved_rows());
 }
 
+// A matrix with no columns can have billions of rows in no memory.
+int64_t RowsToVisit(const Grouping& grouping) { return grouping.columns == 0 ? 0 : grouping.rows; }
+
 // What packing has found in some groups.
 struct Findings {
   Loss loss;
@@ -84,7 +87,7 @@ absl::StatusOr<PackedParts> Recoder::Pack(View dense, const Grouping& grouping,
   const Buffer values = Buffer::Allocate(grouping.value_count() * SizeOf(grouping.dtype));
   const Buffer meta = Buffer::Allocate(grouping.meta_bytes());
   // Each task has its own sums, so that their total does not depend on the number of threads.
-  const int64_t rows = grouping.columns == 0 ? 0 : grouping.rows;
+  const int64_t rows = RowsToVisit(grouping);
   const int64_t grain = RowsPerTask(grouping);
   std::vector<Findings> parts(DivideUp(rows, grain));
   VisitGrouping(grouping, [&]<typename T, int kWidth>(T, GroupWidth<kWidth>) {
@@ -109,7 +112,7 @@ absl::StatusOr<Elements> Recoder::Unpack(const Array& packed) const {
   const int64_t columns = grouping.columns;
   const Buffer dense = Buffer::Allocate(grouping.rows * columns * SizeOf(grouping.dtype));
   VisitGrouping(grouping, [&]<typename T, int kWidth>(T, GroupWidth<kWidth>) {
-    ParallelFor(grouping.rows, RowsPerTask(grouping), [&](int64_t begin, int64_t end) {
+    ParallelFor(RowsToVisit(grouping), RowsPerTask(grouping), [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; ++row) {
         const std::span<T> line = dense.As<T>().subspan(row * columns, columns);
         const T* kept = packed.values.As<T>().data() + row * grouping.values_per_row();

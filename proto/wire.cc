@@ -19,9 +19,12 @@ static_assert(std::endian::native == std::endian::little, "payloads are copied a
 enum WireType : uint64_t { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
 
 constexpr uint64_t kPayloadTag = 15 << 3 | kDelimited;
+constexpr uint64_t kSmallestTag = 1 << 3;
 // Protobuf drops a tag's higher bits, so it could take for a payload what we took for the header.
 constexpr uint64_t kLargestTag = UINT32_MAX;
 constexpr int kLongestVarint = 10;
+// Protobuf refuses a longer one, even if its last bytes add nothing.
+constexpr int kLongestTagOrLength = 5;
 
 // Walks over the top-level fields of a message, and sorts them into header and payloads.
 class FieldSplitter {
@@ -39,9 +42,9 @@ class FieldSplitter {
  private:
   absl::Status TakeField() {
     const size_t start = header_.size();
-    const std::optional<uint64_t> tag = TakeVarint();
+    const std::optional<uint64_t> tag = TakeVarint(kLongestTagOrLength);
     const std::optional<uint64_t> length = tag ? TakeLength(*tag & 7) : std::nullopt;
-    if (!length || *length > left_ || *tag > kLargestTag) {
+    if (!length || *length > left_ || *tag < kSmallestTag || *tag > kLargestTag) {
       return Error(reason::kMalformedMessage, "the message is cut short, or is not protobuf");
     }
     if (*tag == kPayloadTag) {
@@ -65,22 +68,22 @@ class FieldSplitter {
   std::optional<uint64_t> TakeLength(uint64_t wire_type) {
     switch (wire_type) {
       case kVarint:
-        return TakeVarint() ? std::optional<uint64_t>(0) : std::nullopt;
+        return TakeVarint(kLongestVarint) ? std::optional<uint64_t>(0) : std::nullopt;
       case kFixed64:
         return 8;
       case kFixed32:
         return 4;
       case kDelimited:
-        return TakeVarint();
+        return TakeVarint(kLongestTagOrLength);
       default:
         return std::nullopt;
     }
   }
 
   // Also appends the varint's bytes to the header.
-  std::optional<uint64_t> TakeVarint() {
+  std::optional<uint64_t> TakeVarint(int longest) {
     uint64_t value = 0;
-    for (int i = 0; i < kLongestVarint && left_ > 0; ++i) {
+    for (int i = 0; i < longest && left_ > 0; ++i) {
       const auto byte = static_cast<uint8_t>(header_.append(1, *at_).back());
       ++at_;
       --left_;

@@ -29,19 +29,38 @@ namespace fs = std::filesystem;
 
 constexpr absl::string_view kGzipExtension = ".gz";
 
+absl::Status CheckIndicesOf(Array array) {
+  RETURN_IF_ERROR(Canonical::CheckOutline(array));
+  if (array.format == Format::kDense || IsGrouped(array.format)) return absl::OkStatus();
+  // An item that millions share is not written out for each.
+  if (array.batch) array.batch = std::min(array.items(), array.held_items());
+  return Flatten(array).status();
+}
+
 // What a binary file holds, in `dtype`. Its indices are checked while an error can name the file.
 absl::StatusOr<Array> Checked(Array array, DType dtype) {
   const absl::StatusOr<Elements> values = CastElements(array.values, dtype);
   RETURN_IF_ERROR(Prefixed("values", values.status()));
   array.values = *values;
-  RETURN_IF_ERROR(Canonical::CheckOutline(array));
-  if (array.format == Format::kDense || IsGrouped(array.format)) return array;
-  RETURN_IF_ERROR(Flatten(array).status());
+  RETURN_IF_ERROR(CheckIndicesOf(array));
   return array;
+}
+
+// Rows and columns only trade names. The canonical form would take memory for each empty row.
+absl::StatusOr<Array> TransposedSparse(const Array& sparse) {
+  ASSIGN_OR_RETURN(Array flat, Flatten(sparse));
+  std::swap(flat.shape[0], flat.shape[1]);
+  std::swap(flat.row_indices, flat.column_indices);
+  if (flat.format != Format::kCoo) {
+    flat.format = flat.format == Format::kCsr ? Format::kCsc : Format::kCsr;
+  }
+  return flat;
 }
 
 absl::StatusOr<Array> Oriented(Array array, bool transpose) {
   if (!transpose) return array;
+  if (array.batch) return Error(reason::kInvalidShape, "a batch cannot be transposed");
+  if (array.format != Format::kDense) return TransposedSparse(array);
   ASSIGN_OR_RETURN(const Canonical matrix, Canonical::From(std::exchange(array, {})));
   ASSIGN_OR_RETURN(const Canonical transposed, Transposed(matrix));
   return transposed.parts();
@@ -94,8 +113,9 @@ absl::StatusOr<Array> LoadSafetensors(InputFile& file, const ReadOptions& option
 }
 
 absl::Status WriteSafetensors(const Array& array, ByteSink sink) {
-  return IsGrouped(array.format) ? WritePackedArray(array, sink)
-                                 : WriteSafetensorsArray(array, sink);
+  if (IsGrouped(array.format)) return WritePackedArray(array, sink);
+  RETURN_IF_ERROR(CheckIndicesOf(array));
+  return WriteSafetensorsArray(array, sink);
 }
 
 struct FileKind {

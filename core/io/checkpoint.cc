@@ -43,12 +43,35 @@ std::string NearestNames(const std::vector<CheckpointTensor>& tensors, std::stri
   return absl::StrJoin(ranked, ", ", [](std::string* out, auto& one) { *out += one.second; });
 }
 
+// All of a gzipped file. It inflates no further than its header accounts for.
+absl::StatusOr<Buffer> Inflate(InputFile& file) {
+  Buffer bytes;
+  const auto inflate_to = [&](int64_t end) -> absl::Status {
+    const Buffer longer = Buffer::Allocate(end);
+    std::copy_n(bytes.data(), bytes.size(), longer.data());
+    ASSIGN_OR_RETURN(const int64_t count, file.Read(longer.As<char>().subspan(bytes.size())));
+    bytes = longer.Slice(0, bytes.size() + count);
+    return absl::OkStatus();
+  };
+  const auto read = [&](int64_t offset, int64_t size) -> absl::StatusOr<Buffer> {
+    RETURN_IF_ERROR(inflate_to(offset + size));
+    if (bytes.size() == offset + size) return bytes.Slice(offset, size);
+    return Error(reason::kInvalidFile, "the file ends inside its header: it is cut short, or is ",
+                 "not safetensors");
+  };
+  ASSIGN_OR_RETURN(const int64_t claimed, ClaimedSafetensorsSize(file.most_bytes(), read));
+  // Asking for a byte too many also has the checksum verified.
+  RETURN_IF_ERROR(inflate_to(std::min(claimed, file.most_bytes()) + 1));
+  if (bytes.size() <= claimed) return bytes;
+  return Error(reason::kInvalidFile, "the file goes on past its last tensor");
+}
+
 }  // namespace
 
 absl::StatusOr<Checkpoint> Checkpoint::Open(InputFile& file) {
   Checkpoint checkpoint;
   if (file.gzipped()) {
-    ASSIGN_OR_RETURN(const Buffer all, file.ReadAll());
+    ASSIGN_OR_RETURN(const Buffer all, Inflate(file));
     checkpoint.bytes_ = all.size();
     checkpoint.read_ = [all](int64_t offset, int64_t size) { return all.Slice(offset, size); };
   } else {

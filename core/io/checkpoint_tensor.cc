@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "absl/strings/strip.h"
 #include "core/error.h"
 #include "core/io/element_bytes.h"
+#include "core/io/json_object.h"
 
 namespace sparsewire {
 namespace {
@@ -89,9 +89,9 @@ absl::Status InPacked(const std::string& name, const absl::Status& status) {
 
 absl::Status TakeRecorded(const std::string& text, Entries& entries,
                           std::vector<CheckpointTensor>& tensors) {
-  const json records = json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (!records.is_object()) return Error(reason::kInvalidFile, kRecordKey, " is not a JSON object");
-  for (const auto& [name, record] : records.get_ref<const json::object_t&>()) {
+  const absl::StatusOr<json> records = ParseJsonObject(text);
+  RETURN_IF_ERROR(Prefixed(absl::StrCat(kRecordKey, " "), records.status()));
+  for (const auto& [name, record] : records->get_ref<const json::object_t&>()) {
     const std::optional<Packing> packing = ParsePacking(record);
     absl::StatusOr<CheckpointTensor> tensor =
         packing ? TakeParts(name, *packing, entries)

@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "core/error.h"
+#include "core/sizes.h"
 
 namespace sparsewire {
 namespace {
@@ -20,8 +21,9 @@ using Names = std::span<const absl::string_view>;
 // Blanks come last, because they also pad the cells between any of the others.
 constexpr std::array kSeparators = {'\t', ';', ',', '|', kBlanks};
 
-// Past this many lines of text, a file is taken to name its nodes, and is refused.
+// Past this much text, a file is taken to name its nodes, and is refused.
 constexpr size_t kMostTextLines = 50;
+constexpr size_t kMostTextBytes = 256 * kKiB;
 
 // What header rows call their columns, as NameIn gives it. Earlier names win.
 // NOLINTBEGIN(modernize-avoid-c-arrays): the compiler counts them.
@@ -62,12 +64,14 @@ bool IsOneOf(Names names, absl::string_view cell) {
 }
 
 std::optional<int> FindColumn(const Cells& header, Names names) {
-  for (const absl::string_view name : names) {
-    for (int column = 0; column < header.size(); ++column) {
-      if (NameIn(header[column]) == name) return column;
-    }
+  std::optional<int> found;
+  for (int column = 0; column < header.size(); ++column) {
+    const auto name = std::ranges::find(names, NameIn(header[column]));
+    if (name == names.end()) continue;
+    found = column;
+    names = names.first(name - names.begin());
   }
-  return std::nullopt;
+  return found;
 }
 
 bool NamesNodes(const Cells& header) {
@@ -210,7 +214,8 @@ absl::Status NoteComment(absl::string_view line, Preamble& preamble) {
 absl::StatusOr<EdgeListLayout> ReadEdgeListLayout(TextReader& text,
                                                   const std::vector<int>& edge_columns) {
   Preamble preamble;
-  while (preamble.lines.size() <= kMostTextLines) {
+  size_t text_bytes = 0;
+  while (preamble.lines.size() <= kMostTextLines && text_bytes <= kMostTextBytes) {
     ASSIGN_OR_RETURN(const std::optional<absl::string_view> line, text.NextLine());
     if (!line) break;
     if (!HasCells(*line)) {
@@ -221,6 +226,7 @@ absl::StatusOr<EdgeListLayout> ReadEdgeListLayout(TextReader& text,
       return *layout;
     } else {
       preamble.lines.push_back({text.lines_read(), std::string(*line)});
+      text_bytes += line->size();
     }
   }
   // The first lines may well be a title and a header row.

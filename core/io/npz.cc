@@ -10,11 +10,14 @@
 #include "core/error.h"
 #include "core/io/diagonals.h"
 #include "core/io/npy.h"
+#include "core/io/npy_header.h"
 #include "core/io/zip_archive.h"
 #include "core/product_types.h"
 
 namespace sparsewire {
 namespace {
+
+using Shape = std::vector<int64_t>;
 
 std::string MemberName(absl::string_view key) { return absl::StrCat(key, ".npy"); }
 
@@ -28,21 +31,31 @@ auto ReadMember(ZipArchive& archive, absl::string_view key, Read read) {
   return result.ok() ? result : Result(Prefixed(name + ": ", result.status()));
 }
 
-absl::StatusOr<Tensor> ReadTensorOfRank(ByteSource& source, size_t rank) {
-  ASSIGN_OR_RETURN(Tensor tensor, ReadNpyTensor(source));
-  if (tensor.shape.size() == rank) return tensor;
-  return Error(reason::kInvalidFile, "the array has ", tensor.shape.size(), " extents, but needs ",
-               rank);
+// A member's shape, from its header alone. Members that disagree are refused on their shapes, since
+// each can inflate to a thousand times its size.
+absl::StatusOr<Shape> ShapeOf(ZipArchive& archive, absl::string_view key, size_t rank = 1) {
+  return ReadMember(archive, key, [&](ByteSource& source) -> absl::StatusOr<Shape> {
+    ASSIGN_OR_RETURN(const NpyHeader header, ReadNpyHeader(source));
+    if (header.shape.size() == rank) return header.shape;
+    return Error(reason::kInvalidFile, "the array has ", header.shape.size(),
+                 " extents, but needs ", rank);
+  });
 }
 
-absl::StatusOr<Tensor> ReadData(ZipArchive& archive, size_t rank) {
-  return ReadMember(archive, "data",
-                    [&](ByteSource& source) { return ReadTensorOfRank(source, rank); });
+// As many elements as `shape` has, with no memory behind them.
+Elements Hollow(const Shape& shape) {
+  int64_t count = 1;
+  for (const int64_t extent : shape) count = SaturatingProduct(count, extent);
+  return Elements::Borrow(DType::kI64, nullptr, count);
 }
 
-absl::StatusOr<Elements> ReadIndices(ZipArchive& archive, absl::string_view key, size_t rank = 1) {
+absl::StatusOr<Tensor> ReadData(ZipArchive& archive) {
+  return ReadMember(archive, "data", ReadNpyTensor);
+}
+
+absl::StatusOr<Elements> ReadIndices(ZipArchive& archive, absl::string_view key) {
   return ReadMember(archive, key, [&](ByteSource& source) -> absl::StatusOr<Elements> {
-    ASSIGN_OR_RETURN(const Tensor tensor, ReadTensorOfRank(source, rank));
+    ASSIGN_OR_RETURN(const Tensor tensor, ReadNpyTensor(source));
     return IsIndex(tensor.dtype()) ? tensor.elements : CastElements(tensor.elements, DType::kI64);
   });
 }
@@ -62,55 +75,85 @@ struct Frame {
 };
 
 absl::StatusOr<Frame> ReadFrame(ZipArchive& archive) {
-  ASSIGN_OR_RETURN(const Elements shape, ReadIndices(archive, "shape"));
-  if (shape.size() != 1 && shape.size() != 2) {
-    return Error(reason::kInvalidFile, "shape.npy has ", shape.size(),
+  ASSIGN_OR_RETURN(const Shape rank, ShapeOf(archive, "shape"));
+  if (rank[0] != 1 && rank[0] != 2) {
+    return Error(reason::kInvalidFile, "shape.npy has ", rank[0],
                  " extents, but a sparse array has 1 or 2");
   }
+  ASSIGN_OR_RETURN(const Elements shape, ReadIndices(archive, "shape"));
   const bool vector = shape.size() == 1;
   const Frame frame = {shape.IndexAt(0), vector ? 1 : shape.IndexAt(1), vector};
   RETURN_IF_ERROR(CheckOutline(CooArray(frame.rows, frame.columns, {}, {}, {})));
   return frame;
 }
 
-absl::StatusOr<Array> ReadCoo(ZipArchive& archive, const Frame& frame) {
-  ASSIGN_OR_RETURN(const Tensor data, ReadData(archive, 1));
-  Array array = CooArray(frame.rows, frame.columns, {}, {}, data.elements);
-  if (!archive.Has(MemberName("coords"))) {
-    ASSIGN_OR_RETURN(array.row_indices, ReadIndices(archive, "row"));
-    ASSIGN_OR_RETURN(array.column_indices, ReadIndices(archive, "col"));
-    return array;
+struct IndexMember {
+  const char* key;
+  Elements Array::*part;
+};
+
+// Gives `array` its values and those indices.
+absl::StatusOr<Array> ReadParts(ZipArchive& archive, Array array,
+                                std::initializer_list<IndexMember> members) {
+  const bool blocks = array.format == Format::kBsr;
+  ASSIGN_OR_RETURN(const Shape data_shape, ShapeOf(archive, "data", blocks ? 3 : 1));
+  array.values = Hollow(data_shape);
+  if (blocks) array.block_shape = {data_shape[1], data_shape[2]};
+  for (const auto& [key, part] : members) {
+    ASSIGN_OR_RETURN(const Shape shape, ShapeOf(archive, key));
+    array.*part = Hollow(shape);
   }
-  ASSIGN_OR_RETURN(const Elements coords, ReadIndices(archive, "coords", 2));
-  const int64_t count = frame.vector ? coords.size() : coords.size() / 2;
-  array.row_indices = coords.Slice(0, count);
-  array.column_indices = frame.vector ? Elements::Own(std::vector<int32_t>(count))
-                                      : coords.Slice(count, coords.size() - count);
+  RETURN_IF_ERROR(CheckOutline(array));
+
+  ASSIGN_OR_RETURN(const Tensor data, ReadData(archive));
+  array.values = data.elements;
+  for (const auto& [key, part] : members) {
+    ASSIGN_OR_RETURN(array.*part, ReadIndices(archive, key));
+  }
   return array;
+}
+
+absl::StatusOr<Array> ReadCoo(ZipArchive& archive, const Frame& frame) {
+  if (!archive.Has(MemberName("coords"))) {
+    return ReadParts(archive, CooArray(frame.rows, frame.columns, {}, {}, {}),
+                     {{"row", &Array::row_indices}, {"col", &Array::column_indices}});
+  }
+  ASSIGN_OR_RETURN(const Shape data_shape, ShapeOf(archive, "data"));
+  ASSIGN_OR_RETURN(const Shape coords_shape, ShapeOf(archive, "coords", 2));
+  const int64_t count = data_shape[0];
+  if (const Shape needed = {frame.vector ? 1 : 2, count}; coords_shape != needed) {
+    return Error(reason::kInvalidFile, "coords.npy is ", ShapeText(coords_shape),
+                 ", but shape.npy and data.npy need ", ShapeText(needed));
+  }
+  ASSIGN_OR_RETURN(const Tensor data, ReadData(archive));
+  ASSIGN_OR_RETURN(const Elements coords, ReadIndices(archive, "coords"));
+  return CooArray(
+      frame.rows, frame.columns, coords.Slice(0, count),
+      frame.vector ? Elements::Own(std::vector<int32_t>(count)) : coords.Slice(count, count),
+      data.elements);
 }
 
 absl::StatusOr<Array> ReadCompressed(ZipArchive& archive, const Frame& frame, Format format) {
   // SciPy compresses a vector as one row, which has the very parts of one column.
   if (frame.vector && format == Format::kCsr) format = Format::kCsc;
-  ASSIGN_OR_RETURN(const Tensor data, ReadData(archive, format == Format::kBsr ? 3 : 1));
-  Array array = {.format = format, .shape = {frame.rows, frame.columns}, .values = data.elements};
-  if (format == Format::kBsr) array.block_shape = {data.shape[1], data.shape[2]};
-  Elements& indices = format == Format::kCsc ? array.row_indices : array.column_indices;
-  ASSIGN_OR_RETURN(indices, ReadIndices(archive, "indices"));
-  ASSIGN_OR_RETURN(array.offsets, ReadIndices(archive, "indptr"));
+  const auto indices = format == Format::kCsc ? &Array::row_indices : &Array::column_indices;
+  ASSIGN_OR_RETURN(Array array,
+                   ReadParts(archive, {.format = format, .shape = {frame.rows, frame.columns}},
+                             {{"indices", indices}, {"indptr", &Array::offsets}}));
   // SciPy ignores entries past the last offset.
-  array.padded =
-      !array.offsets.empty() && array.offsets.IndexAt(array.offsets.size() - 1) < indices.size();
+  array.padded = array.offsets.IndexAt(array.offsets.size() - 1) < (array.*indices).size();
   return array;
 }
 
 absl::StatusOr<Array> ReadDia(ZipArchive& archive, const Frame& frame) {
-  ASSIGN_OR_RETURN(const Tensor data, ReadData(archive, 2));
-  ASSIGN_OR_RETURN(const Elements offsets, ReadIndices(archive, "offsets"));
-  if (offsets.size() != data.shape[0]) {
-    return Error(reason::kInvalidFile, "data.npy has ", data.shape[0],
-                 " diagonals, but offsets.npy has ", offsets.size());
+  ASSIGN_OR_RETURN(const Shape data_shape, ShapeOf(archive, "data", 2));
+  ASSIGN_OR_RETURN(const Shape offsets_shape, ShapeOf(archive, "offsets"));
+  if (offsets_shape[0] != data_shape[0]) {
+    return Error(reason::kInvalidFile, "data.npy has ", data_shape[0],
+                 " diagonals, but offsets.npy has ", offsets_shape[0]);
   }
+  ASSIGN_OR_RETURN(const Tensor data, ReadData(archive));
+  ASSIGN_OR_RETURN(const Elements offsets, ReadIndices(archive, "offsets"));
   return CooOfDiagonals(frame.rows, frame.columns, offsets, data);
 }
 
@@ -132,7 +175,7 @@ absl::StatusOr<Array> ReadNpz(Buffer file, ReadProgress progress) {
   ASSIGN_OR_RETURN(const Frame frame, ReadFrame(archive));
   if (name == "dia") return ReadDia(archive, frame);
   const std::optional<Format> format = FormatNamed(name);
-  if (!format || format == Format::kDense) {
+  if (!format || KeptFormat(*format) != Format::kCsr) {
     return Error(reason::kInvalidFile, "format.npy is ", Quoted(name),
                  ", but must be csr, csc, coo, bsr or dia");
   }

@@ -7,10 +7,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "core/canonical_csr.h"
 #include "core/cast.h"
 #include "core/error.h"
-#include "core/flatten.h"
 #include "core/io/element_bytes.h"
 #include "core/io/safetensors.h"
 
@@ -160,8 +158,6 @@ absl::Status WriteSafetensorsArray(const Array& array, ByteSink sink) {
     ASSIGN_OR_RETURN(const Dense dense, Dense::From(array));
     values = Tensor::Of(dense);
   } else {
-    RETURN_IF_ERROR(CanonicalCsr::CheckOutline(array));
-    RETURN_IF_ERROR(Flatten(array).status());
     AddSparseFields(array, file);
   }
   if (array.batch) file.metadata[kBatchKey] = absl::StrCat(*array.batch);

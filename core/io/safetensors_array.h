@@ -11,7 +11,7 @@ namespace sparsewire {
 
 absl::StatusOr<Array> ReadSafetensorsArray(const Buffer& file);
 
-// A sparse array is written as it is, with its order, duplicates and padding.
+// A sparse array, which must be valid, is written as it is, with its order, duplicates and padding.
 absl::Status WriteSafetensorsArray(const Array& array, ByteSink sink);
 
 }  // namespace sparsewire

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <nlohmann/json.hpp>
-#include <set>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "core/error.h"
+#include "core/io/json_object.h"
 #include "core/sizes.h"
 
 namespace sparsewire {
@@ -25,41 +24,6 @@ constexpr const char* kMetadataKey = "__metadata__";
 
 // The data starts on a cache line, and the widest elements come first, which aligns all the rest.
 constexpr int64_t kDataAlignment = 64;
-
-// Finds what a parsed document no longer shows: that an object had the same key twice.
-class RepeatedKeyFinder {
- public:
-  const std::optional<std::string>& repeated() const { return repeated_; }
-
-  // NOLINTBEGIN(readability-identifier-naming): the names are those of the SAX interface.
-  bool start_object(size_t) {
-    open_objects_.emplace_back();
-    return true;
-  }
-  bool key(const std::string& key) {
-    if (!open_objects_.back().insert(key).second) repeated_ = key;
-    return !repeated_;
-  }
-  bool end_object() {
-    open_objects_.pop_back();
-    return true;
-  }
-  static bool start_array(size_t) { return true; }
-  static bool end_array() { return true; }
-  static bool null() { return true; }
-  static bool boolean(bool) { return true; }
-  static bool number_integer(int64_t) { return true; }
-  static bool number_unsigned(uint64_t) { return true; }
-  static bool number_float(double, const std::string&) { return true; }
-  static bool string(const std::string&) { return true; }
-  static bool binary(const json::binary_t&) { return true; }
-  static bool parse_error(size_t, const std::string&, const json::exception&) { return false; }
-  // NOLINTEND(readability-identifier-naming)
-
- private:
-  std::vector<std::set<std::string>> open_objects_;
-  std::optional<std::string> repeated_;
-};
 
 // The first number in a code is the width of an element, as in "BF16" and "F8_E4M3". So a dtype
 // that the format gains can be copied before we have heard of it. 0 if there is no such number.
@@ -84,13 +48,6 @@ absl::StatusOr<Buffer> HeaderText(int64_t file_size, ReadRange read) {
                  room, ": the file is cut short, or is not safetensors");
   }
   return read(kLengthBytes, static_cast<int64_t>(length));
-}
-
-absl::StatusOr<json> ParseHeader(std::string_view text) {
-  RepeatedKeyFinder finder;
-  if (text.starts_with('{') && json::sax_parse(text, &finder)) return json::parse(text);
-  if (!finder.repeated()) return Error(reason::kInvalidFile, "the header is not a JSON object");
-  return Error(reason::kInvalidFile, "the header repeats the key ", Quoted(*finder.repeated()));
 }
 
 absl::StatusOr<std::map<std::string, std::string>> ParseMetadata(const json& entry) {
@@ -141,8 +98,8 @@ absl::StatusOr<TensorEntry> ParseTensor(const std::string& name, const json& ent
   return tensor;
 }
 
-// Sorts the tensors by position, and checks that they cover `size` bytes exactly once.
-absl::Status CheckTiling(std::vector<TensorEntry>& tensors, int64_t size) {
+// Sorts the tensors by position, and returns how many bytes they cover, each exactly once.
+absl::StatusOr<int64_t> CheckTiling(std::vector<TensorEntry>& tensors) {
   std::ranges::stable_sort(tensors, {}, [](const TensorEntry& tensor) {
     return std::pair(tensor.offset, tensor.bytes());
   });
@@ -154,9 +111,33 @@ absl::Status CheckTiling(std::vector<TensorEntry>& tensors, int64_t size) {
     }
     covered += tensor.bytes();
   }
-  if (covered == size) return absl::OkStatus();
-  return Error(reason::kInvalidFile, "the tensors take ", covered, " bytes, but ", size,
-               " follow the header", covered > size ? ": the file is cut short" : "");
+  return covered;
+}
+
+// A header as yet unchecked against the size of its file. Offsets count from `start`.
+struct Claim {
+  SafetensorsHeader header;
+  int64_t start = 0;
+  int64_t data_bytes = 0;
+};
+
+absl::StatusOr<Claim> ReadClaim(int64_t most_bytes, ReadRange read) {
+  ASSIGN_OR_RETURN(const Buffer text, HeaderText(most_bytes, read));
+  const std::span<const char> letters = text.As<const char>();
+  const absl::StatusOr<json> parsed = ParseJsonObject({letters.data(), letters.size()});
+  RETURN_IF_ERROR(Prefixed("the header ", parsed.status()));
+  Claim claim = {.start = kLengthBytes + text.size()};
+  for (const auto& [name, entry] : parsed->get_ref<const json::object_t&>()) {
+    if (name == kMetadataKey) {
+      ASSIGN_OR_RETURN(claim.header.metadata, ParseMetadata(entry));
+      continue;
+    }
+    absl::StatusOr<TensorEntry> tensor = ParseTensor(name, entry);
+    RETURN_IF_ERROR(Prefixed(absl::StrCat("tensor ", Quoted(name), ": "), tensor.status()));
+    claim.header.tensors.push_back(*std::move(tensor));
+  }
+  ASSIGN_OR_RETURN(claim.data_bytes, CheckTiling(claim.header.tensors));
+  return claim;
 }
 
 }  // namespace
@@ -177,23 +158,18 @@ int64_t TensorEntry::bytes() const {
 std::string SafetensorsCode(DType dtype) { return absl::AsciiStrToUpper(NameOf(dtype)); }
 
 absl::StatusOr<SafetensorsHeader> ReadSafetensorsHeader(int64_t file_size, ReadRange read) {
-  ASSIGN_OR_RETURN(const Buffer text, HeaderText(file_size, read));
-  const std::span<const char> letters = text.As<const char>();
-  ASSIGN_OR_RETURN(const json parsed, ParseHeader({letters.data(), letters.size()}));
-  SafetensorsHeader header;
-  for (const auto& [name, entry] : parsed.get_ref<const json::object_t&>()) {
-    if (name == kMetadataKey) {
-      ASSIGN_OR_RETURN(header.metadata, ParseMetadata(entry));
-      continue;
-    }
-    absl::StatusOr<TensorEntry> tensor = ParseTensor(name, entry);
-    RETURN_IF_ERROR(Prefixed(absl::StrCat("tensor ", Quoted(name), ": "), tensor.status()));
-    header.tensors.push_back(*std::move(tensor));
+  ASSIGN_OR_RETURN(Claim claim, ReadClaim(file_size, read));
+  if (const int64_t size = file_size - claim.start; claim.data_bytes != size) {
+    return Error(reason::kInvalidFile, "the tensors take ", claim.data_bytes, " bytes, but ", size,
+                 " follow the header", claim.data_bytes > size ? ": the file is cut short" : "");
   }
-  const int64_t start = kLengthBytes + text.size();
-  RETURN_IF_ERROR(CheckTiling(header.tensors, file_size - start));
-  for (TensorEntry& tensor : header.tensors) tensor.offset += start;
-  return header;
+  for (TensorEntry& tensor : claim.header.tensors) tensor.offset += claim.start;
+  return std::move(claim.header);
+}
+
+absl::StatusOr<int64_t> ClaimedSafetensorsSize(int64_t most_bytes, ReadRange read) {
+  ASSIGN_OR_RETURN(const Claim claim, ReadClaim(most_bytes, read));
+  return SaturatingSum(claim.start, claim.data_bytes);
 }
 
 std::string PlaceTensors(SafetensorsHeader& header) {

@@ -40,6 +40,9 @@ using ReadRange = absl::FunctionRef<absl::StatusOr<Buffer>(int64_t offset, int64
 // format that is broken.
 absl::StatusOr<SafetensorsHeader> ReadSafetensorsHeader(int64_t file_size, ReadRange read);
 
+// The size that a file of no more than `most_bytes` has if its header is right.
+absl::StatusOr<int64_t> ClaimedSafetensorsSize(int64_t most_bytes, ReadRange read);
+
 // Sorts the tensors, gives each an offset at which it is aligned, and returns the bytes that come
 // before the first. Names must differ, and text must be UTF-8.
 std::string PlaceTensors(SafetensorsHeader& header);

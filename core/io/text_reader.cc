@@ -126,7 +126,9 @@ absl::Status ParseBlock(const Block& block, TextReader::RecordTest is_record,
 }  // namespace
 
 TextReader::TextReader(ByteSource& file) : file_(file) {
-  const int64_t size = std::min(ThreadCount() * kWindowBytesPerThread, kLargestWindow);
+  // A short file needs only a byte to spare, which shows that its end was reached.
+  const int64_t size = std::min(
+      {ThreadCount() * kWindowBytesPerThread, kLargestWindow, SaturatingSum(file.most_bytes(), 1)});
   for (Buffer& window : windows_) window = Buffer::Allocate(size);
 }
 

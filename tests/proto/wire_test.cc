@@ -166,12 +166,14 @@ TEST(ParseMessage, RefusesMalformedVarintsAndTags) {
            "\x7a" + std::string(9, '\xff') + "\x01",  // A length of 2^64 - 1.
            "\x7a\x81" + nine_more.substr(1) +
                "\x02"
-               "p",                       // A length of 2^64 + 1.
-           "\xfa\x80\x80\x80\x10\x01p"s,  // The payloads' tag plus 2^32.
-           "\x7a\xff\xff\xff\xff\x07p"s,  // A length past the end.
-           "\x00\x00"s,                   // Field 0.
-           "\x0e"s,                       // Wire type 6.
-           "\x0c"s,                       // The end of a group never begun.
+               "p",                           // A length of 2^64 + 1.
+           "\xfa\x80\x80\x80\x10\x01p"s,      // The payloads' tag plus 2^32.
+           "\x7a\xff\xff\xff\xff\x07p"s,      // A length past the end.
+           "\xfa\x80\x80\x80\x80\x00\x01p"s,  // The payloads' tag in six bytes.
+           "\x7a\x81\x80\x80\x80\x80\x00p"s,  // A length in six.
+           "\x00\x00"s,                       // Field 0.
+           "\x0e"s,                           // Wire type 6.
+           "\x0c"s,                           // The end of a group never begun.
        }) {
     EXPECT_THAT(ByCodec(wire), Fails(reason::kMalformedMessage, "")) << Quoted(wire);
   }

@@ -290,10 +290,14 @@ TEST_F(Npz, ReadsDiagonalsWithoutTheirZerosOrWhatFallsOutside) {
 }
 
 TEST_F(Npz, NamesTheFaultOfAnArchive) {
-  const absl::Cord boast(SerializeNpyHeader({"<f8", false, {1L << 40}}));
-  EXPECT_THAT(Read({{"data.npy", boast}}), IsRefused("data.npy: the file is too short"));
+  const auto boast = [&](int64_t count) {
+    return Read({{"data.npy", absl::Cord(SerializeNpyHeader({"<f8", false, {count}}))}});
+  };
+  EXPECT_THAT(boast(2), IsRefused("data.npy: the file is too short"));
+  EXPECT_THAT(boast(1L << 40), Fails(reason::kTooLarge, "values has 1099511627776 elements"));
   EXPECT_THAT(Read({{"data.npy", Data({1, 2}, {5, 6})}}), IsRefused("has 2 extents, but needs 1"));
   EXPECT_THAT(Read({{"format.npy", SerializeNpy("lil")}}), IsRefused(R"(format.npy is "lil")"));
+  EXPECT_THAT(Read({{"format.npy", SerializeNpy("2:4")}}), IsRefused(R"(format.npy is "2:4")"));
   EXPECT_THAT(Read({{"format.npy", SerializeNpy("coo")}}),
               IsRefused("row.npy: the archive has no"));
   EXPECT_THAT(Read({{"shape.npy", Indices({2, -3})}}), Fails(reason::kInvalidShape, "-3"));

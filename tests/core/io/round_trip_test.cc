@@ -119,6 +119,18 @@ TEST_F(RoundTrip, ADenseBatchSurvivesNpyAndNoBatchGoesIntoText) {
               IsRefused("for a sparse batch, the name must end in .safetensors,"));
 }
 
+TEST_F(RoundTrip, EveryFormatIsReadTransposedOnRequest) {
+  const CanonicalCsr matrix = Sparse({{1, 0, 2, 0}, {0, 0, 3, 4}});
+  for (const Format format : kFormats) {
+    const std::vector<int64_t> block_shape(format == Format::kBsr ? 2 : 0, 2);
+    const Array array = Must(Convert(matrix, {.format = format, .block_shape = block_shape}));
+    ASSERT_OK(WriteArray(Path("a.safetensors"), array));
+    EXPECT_EQ(RowsOf(ReadArray(Path("a.safetensors"), {.transpose = true})),
+              (Rows{{1, 0}, {0, 0}, {2, 3}, {0, 4}}))
+        << NameOf(format);
+  }
+}
+
 TEST_F(RoundTrip, ProgressRisesToItsTotalInEveryKindOfFile) {
   for (const char* name : kNames) {
     ASSERT_OK(
