@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(Sparsewire VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SPARSEWIRE_CUDA "Build the CUDA back end if nvcc is found" ON)
-option(SPARSEWIRE_TESTS "Build the tests and the benchmarks" ON)
+option(SPARSEWIRE_TESTS "Build the tests" ON)
+option(SPARSEWIRE_BENCHMARKS "Build the benchmarks with the tests" ON)
 option(SPARSEWIRE_WERROR "Treat warnings as errors" OFF)
 set(SPARSEWIRE_SANITIZE "" CACHE STRING "The value of -fsanitize=, if any")
 

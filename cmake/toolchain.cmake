@@ -17,6 +17,8 @@ endif()
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall;--expt-relaxed-constexpr;--extended-lambda;-lineinfo>")
+# Clang 14 takes the parentheses that a fold expression needs for a mistake.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-parentheses-equality>)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${SPARSEWIRE_WERROR})
 
 if(SPARSEWIRE_SANITIZE)

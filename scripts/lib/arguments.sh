@@ -13,6 +13,8 @@ Usage: ./dev JOB [ARGUMENT...]
   test            build, and run the C++ tests and then the Python ones
   build           build the programs into build/bin/
   lint [FILE...]  run every static check; with FILEs, clang-tidy looks only at those
+  fuzz [TARGET...] [--seconds N]
+                  run each fuzzer, or those named, for N seconds (60) in build/fuzz/
   bench [ARG...]  time the kernels beside cuSPARSE, or on the CPU beside MKL and Eigen, and
                   write build/kernels.json and build/kernels.svg; --help lists the ARGs
   messages        bring the Python client's message modules up to date with proto/

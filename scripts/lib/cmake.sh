@@ -18,7 +18,7 @@ job_count() {
   echo $((fit < 1 ? 1 : fit < cores ? fit : cores))
 }
 
-# Takes ON or OFF: whether the tests and the benchmarks are part of the build.
+# Takes ON or OFF: whether the tests, and the preset's benchmarks, are part of the build.
 configure() {
   local options=(-DSPARSEWIRE_TESTS="$1")
   if [[ ${CI-} == true ]]; then options+=(-DSPARSEWIRE_WERROR=ON); fi
