@@ -13,7 +13,13 @@ absl::Status History::Record(std::optional<Rotation> matrix,
   std::unique_lock lock(mutex_);
   states_.push_back({matrix});
   lock.unlock();
-  ASSIGN_OR_RETURN(const std::string version, write());
+  const absl::StatusOr<std::string> written = write();
+  // The failure loses its reason, so that nothing excuses it.
+  if (!written.ok()) {
+    return absl::AbortedError(
+        absl::StrCat("a write to ", name_, " failed: ", written.status().ToString()));
+  }
+  const std::string& version = *written;
   lock.lock();
   acknowledged_ = states_.size() - 1;
   const std::string seen = std::exchange(states_.back().version, version);

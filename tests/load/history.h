@@ -14,7 +14,7 @@
 
 namespace sparsewire::load {
 
-// Thread-safe. Writes take turns, so their order is known. After one fails, it is not.
+// Thread-safe. Writes take turns, so their order is known. One that fails ends the run.
 class History {
  public:
   class Reading;
