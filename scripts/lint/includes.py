@@ -20,13 +20,14 @@ MAY_USE: Mapping[str, set[str]] = {
     "kernels": {"core"},
     "client/cpp": {"proto", "core/io", "core"},
     "client/cli": {"client/cpp", "proto", "core/io", "core"},
+    "server/access": {"core"},
     "server/telemetry": BELOW_SERVER,
     "server/store": BELOW_SERVER,
     "server/catalog": {"server/store", *BELOW_SERVER},
     "server/scheduler": {"server/store", *BELOW_SERVER},
     "server/ops": BELOW_OPS,
-    "server/rpc": {"server/ops", "server/telemetry", *BELOW_OPS},
-    "server": {"server/rpc", "server/ops", "server/telemetry", *BELOW_OPS},
+    "server/rpc": {"server/access", "server/ops", "server/telemetry", *BELOW_OPS},
+    "server": {"server/rpc", "server/access", "server/ops", "server/telemetry", *BELOW_OPS},
 }
 
 
