@@ -1,0 +1,325 @@
+// The server while its lanes are busy, hung or lost: queues, faults, preloading and the drain.
+
+#include <atomic>
+#include <csignal>
+#include <filesystem>
+#include <optional>
+#include <thread>
+
+#include "tests/serving/observations.h"
+#include "tests/serving/orders.h"
+#include "tests/serving/peer.h"
+#include "tests/support/status_matchers.h"
+
+namespace sparsewire {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+using testing::Not;
+
+// How many lanes the products of one matrix may have at once.
+constexpr int kLanesOfAMatrix = 2;
+
+const std::string kObedient = SparseColumn(orders::kRows);
+
+// The test's end of orders.h.
+class Orders {
+ public:
+  Launch launch() const {
+    return {"sparsewire-faulty-server",
+            {absl::StrCat(orders::kVariable, "=", directory_.path().string())}};
+  }
+
+  void Give(const char* order) const { fs::create_directory(directory_.path() / order); }
+
+  // At one stroke, so that no product can slip in between. It need not have been given.
+  void Lift(const char* order) const {
+    if (!fs::exists(directory_.path() / order)) return;
+    fs::rename(directory_.path() / order, directory_.path() / absl::StrCat(order, "-lifted"));
+  }
+
+  bool Hold(size_t products) const {
+    return Eventually([&] { return Held().size() == products; });
+  }
+
+  // Those that come next are held in their turn.
+  void LetTheHeldPass() const {
+    for (const fs::path& product : Held()) fs::remove(product);
+  }
+
+ private:
+  std::vector<fs::path> Held() const {
+    return {fs::directory_iterator(directory_.path() / orders::kHold), {}};
+  }
+
+  ScratchDirectory directory_;
+};
+
+class BusyLanes : public testing::Test {
+ protected:
+  void Start(Flags flags = {}) {
+    flags["--max-batch"] = "1";
+    server_.emplace(std::move(flags), orders_.launch());
+    peer_.emplace(server_->address());
+    Must(peer_->Ask("Put", "name: 'a' wait: true" + kObedient));
+    ASSERT_TRUE(ComesToRest(*server_));
+    orders_.Give(orders::kHold);
+  }
+
+  void TearDown() override {
+    for (const char* order : {orders::kHold, orders::kLinger}) orders_.Lift(order);
+  }
+
+  std::vector<OpenCall> Multiply(int calls) const {
+    std::vector<OpenCall> started;
+    for (int i = 0; i < calls; ++i) started.push_back(peer_->Start("Multiply", TimesThree("a")));
+    return started;
+  }
+
+  std::vector<OpenCall> FillLanes() const {
+    std::vector<OpenCall> running = Multiply(kLanesOfAMatrix);
+    EXPECT_TRUE(orders_.Hold(kLanesOfAMatrix));
+    return running;
+  }
+
+  std::vector<OpenCall> Queue(int calls) const {
+    std::vector<OpenCall> queued = Multiply(calls);
+    EXPECT_TRUE(Reaches(*server_, "sparsewire_queued_calls", calls));
+    return queued;
+  }
+
+  void ExpectUnready() const {
+    EXPECT_TRUE(Eventually([&] { return peer_->Serving() == false; }));
+    EXPECT_EQ(server_->Fetch("/readyz").code, 503);
+    EXPECT_TRUE(Eventually([&] { return !peer_->Ask("Info").ok(); }));
+    EXPECT_THAT(peer_->Ask("Multiply", TimesThree("a")), Fails(reason::kNotServing, ""));
+  }
+
+  void ExpectExit(int code, const std::string& last_words) {
+    const Outcome outcome = server_->Wait();
+    EXPECT_EQ(outcome.exit_code, code) << outcome.err;
+    EXPECT_THAT(outcome.err, HasSubstr(last_words));
+  }
+
+  static void ExpectRight(std::vector<OpenCall>& calls) {
+    for (OpenCall& call : calls) EXPECT_THAT(Must(call.Finish()), HasSubstr(kSix));
+  }
+
+  static void ExpectUnavailable(std::vector<OpenCall>& calls) {
+    for (OpenCall& call : calls) {
+      EXPECT_EQ(call.Finish().status().code(), absl::StatusCode::kUnavailable);
+    }
+  }
+
+  const Orders orders_;
+  std::optional<Server> server_;
+  std::optional<Peer> peer_;
+};
+
+TEST_F(BusyLanes, DoNotKeepCancelledOrExpiredCallsFromFreeingWhatTheyHeld) {
+  Start();
+  std::vector<OpenCall> running = FillLanes();
+  const double bytes = server_->Metric("sparsewire_admitted_bytes").value();
+  Queue(5).clear();
+  EXPECT_TRUE(Reaches(*server_, "sparsewire_admitted_bytes", bytes));
+
+  OpenCall expiring = peer_->Start("Multiply", TimesThree("a"), "", absl::Milliseconds(200));
+  EXPECT_EQ(expiring.Finish().status().code(), absl::StatusCode::kDeadlineExceeded);
+  EXPECT_TRUE(Reaches(*server_, "sparsewire_admitted_bytes", bytes));
+  EXPECT_EQ(server_->Metric("sparsewire_queued_bytes"), 0);
+
+  running.pop_back();
+  orders_.Lift(orders::kHold);
+  ExpectRight(running);
+  EXPECT_TRUE(ComesToRest(*server_));
+}
+
+TEST_F(BusyLanes, GiveALightCallerItsTurnBeforeTheQueueOfAGreedyOne) {
+  Start();
+  const std::vector<OpenCall> running = FillLanes();
+  const std::vector<OpenCall> queued = Queue(20);
+  OpenCall light = Peer(server_->address()).Start("Multiply", TimesThree("a"));
+  ASSERT_TRUE(Reaches(*server_, "sparsewire_queued_calls", 21));
+  for (int turn = 0; turn < 2; ++turn) {
+    orders_.LetTheHeldPass();
+    ASSERT_TRUE(orders_.Hold(kLanesOfAMatrix));
+  }
+  EXPECT_THAT(Must(light.Finish()), HasSubstr(kSix));
+}
+
+using Fault = BusyLanes;
+
+TEST_F(Fault, ALostDeviceEndsEveryCallTurnsUnreadyAndExitsWithFailure) {
+  Start();
+  std::vector<OpenCall> running = FillLanes();
+  std::vector<OpenCall> queued = Queue(5);
+  OpenCall silent = peer_->Open("Put");
+  ASSERT_EQ(peer_->Serving(), true);
+  orders_.Give(orders::kLinger);
+  orders_.Give(orders::kLoseDevice);
+  orders_.Lift(orders::kHold);
+  for (OpenCall& call : running) EXPECT_THAT(call.Finish(), Fails(reason::kDeviceLost, ""));
+  for (OpenCall& call : queued) EXPECT_THAT(call.Finish(), Fails(reason::kDeviceLost, ""));
+  ExpectUnready();
+  orders_.Lift(orders::kLinger);
+  ExpectExit(1, "exiting: ");
+  EXPECT_EQ(silent.Finish().status().code(), absl::StatusCode::kUnavailable);
+
+  orders_.Lift(orders::kLoseDevice);
+  server_->Start();
+  EXPECT_THAT(Must(Peer(server_->address()).Ask("Multiply", TimesThree("a"))), HasSubstr(kSix));
+}
+
+TEST_F(Fault, ADeviceThatIsLostWhileTuningIsNoticedWithoutACall) {
+  Start();
+  orders_.Give(orders::kLinger);
+  orders_.Give(orders::kLoseDevice);
+  ASSERT_OK(peer_->Ask("Put", "name: 'b'" + SparseColumn(orders::kRows, 5)));
+  orders_.Lift(orders::kHold);
+  ASSERT_TRUE(Eventually([&] { return peer_->Serving() == false; }));
+  orders_.Lift(orders::kLinger);
+  ExpectExit(1, "exiting: ");
+}
+
+TEST_F(Fault, AHungLaneEndsEveryCallTurnsUnreadyAndExitsWithFailure) {
+  Start({{"--lane-timeout", "3s"}});
+  orders_.Give(orders::kLinger);
+  std::vector<OpenCall> hung = FillLanes();
+  std::vector<OpenCall> queued = Multiply(5);
+  ExpectUnavailable(queued);
+  ExpectUnready();
+  orders_.Lift(orders::kLinger);
+  ExpectExit(1, "exiting: a lane hangs");
+  ExpectUnavailable(hung);
+}
+
+using Sigterm = BusyLanes;
+
+TEST_F(Sigterm, TurnsUnreadyLetsWhatWasAdmittedFinishAndExitsWell) {
+  Start({{"--drain-timeout", "1h"}});
+  std::vector<OpenCall> running = FillLanes();
+  std::vector<OpenCall> queued = Queue(3);
+  OpenCall upload = peer_->Open("Put");
+  upload.Send("name: 'late' payload_sizes: 8" + VectorInPayload(1), "half");
+  ASSERT_TRUE(Reaches(*server_, "sparsewire_admitted_calls", kLanesOfAMatrix + 3 + 1));
+
+  kill(ServerProcessId(), SIGTERM);
+  ExpectUnready();
+  EXPECT_EQ(server_->Fetch("/healthz").code, 200);
+  orders_.Lift(orders::kHold);
+  ExpectRight(running);
+  ExpectRight(queued);
+  upload.Send("", "more");
+  upload.Close();
+  EXPECT_OK(upload.Finish());
+  ExpectExit(0, "stopping");
+
+  server_->Start();
+  EXPECT_THAT(Must(Peer(server_->address()).Ask("Get", "name: 'late'")), HasSubstr("halfmore"));
+}
+
+TEST_F(Sigterm, CutsOffWhatOutlastsTheDrainAndStillExitsWell) {
+  Start({{"--drain-timeout", "100ms"}});
+  std::vector<OpenCall> running = FillLanes();
+  std::vector<OpenCall> queued = Queue(3);
+  kill(ServerProcessId(), SIGTERM);
+  ExpectExit(0, "cut off");
+  ExpectUnavailable(queued);
+  ExpectUnavailable(running);
+}
+
+TEST_F(Sigterm, ASecondTimeEndsTheDrain) {
+  Start({{"--drain-timeout", "1h"}});
+  std::vector<OpenCall> running = FillLanes();
+  kill(ServerProcessId(), SIGTERM);
+  ExpectUnready();
+  kill(ServerProcessId(), SIGTERM);
+  ExpectExit(0, "cut off");
+  ExpectUnavailable(running);
+}
+
+TEST_F(Sigterm, UnderLoadGivesEachCallItsAnswerOrUnavailable) {
+  Start();
+  orders_.Lift(orders::kHold);
+  std::atomic<int> answered = 0;
+  std::atomic<bool> gone = false;
+  std::vector<std::jthread> callers(8);
+  for (std::jthread& caller : callers) {
+    caller = std::jthread([&] {
+      for (const Peer peer(server_->address()); !gone;) {
+        const absl::StatusOr<std::string> reply = peer.Ask("Multiply", TimesThree("a"));
+        answered += static_cast<int>(reply.ok());
+        ASSERT_TRUE(reply.ok() ? testing::Value(*reply, HasSubstr(kSix))
+                               : absl::IsUnavailable(reply.status()))
+            << reply.status();
+      }
+    });
+  }
+  EXPECT_TRUE(Eventually([&] { return answered > 200; }));
+  kill(ServerProcessId(), SIGTERM);
+  ExpectExit(0, "stopping");
+  gone = true;
+}
+
+// A server whose preloading is held at its last name.
+class Preload : public testing::Test {
+ protected:
+  Preload() {
+    {
+      const Server real(Flags{{"--store", store_}});
+      const Peer peer(real.address());
+      for (const char* name : {"named", "pinned", "set.1", "set.2", "unasked"}) {
+        Must(peer.Ask("Put", absl::StrCat("name: '", name, "'", SparseColumn(1))));
+      }
+      pin_ = "pinned@" + Must(real.Connect().List("pinned")).at(0).current;
+      Must(peer.Ask("Put", "name: 'slow'" + kObedient));
+    }
+    orders_.Give(orders::kHold);
+    const Flags flags = {{"--listen", address_},
+                         {"--preload", "named,missing," + pin_ + ",set.*,slow"}};
+    const Launch launch = orders_.launch();
+    process_.emplace(launch.program, ServerArguments(store_, flags), launch.environment);
+    EXPECT_TRUE(orders_.Hold(1));
+  }
+
+  const Orders orders_;
+  const ScratchDirectory directory_;
+  const std::string store_ = directory_.path() / "store";
+  const std::string address_ = "unix:" + (directory_.path() / "socket").string();
+  std::string pin_;
+  std::optional<Process> process_;
+};
+
+TEST_F(Preload, ComesBeforeReadinessAndOnlyWarnsOfAMissingName) {
+  const Peer peer(address_);
+  EXPECT_EQ(peer.Serving(), false);
+  orders_.Lift(orders::kHold);
+  ASSERT_THAT(process_->ReadLine(), testing::StartsWith("ready "));
+  EXPECT_EQ(peer.Serving(), true);
+  EXPECT_THAT(Must(peer.Ask("Describe", "name: 'slow'")),
+              testing::AllOf(HasSubstr("timed_width: 1"), Not(HasSubstr("pending"))));
+
+  const std::string log = process_->Stop(SIGTERM).err;
+  for (const std::string& each : {pin_.substr(0, 20), {"named"}, {"set.1"}, {"set.2"}, {"slow"}}) {
+    EXPECT_THAT(log, HasSubstr("preloaded \"" + each));
+  }
+  EXPECT_THAT(log, HasSubstr("warning cannot preload \"missing\""));
+  EXPECT_THAT(log, Not(HasSubstr("unasked")));
+}
+
+TEST_F(Preload, GivesWayToSigterm) {
+  const Outcome outcome = process_->Stop(SIGTERM);
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_EQ(outcome.out, "") << "it was never ready";
+}
+
+TEST_F(Preload, ThatLosesTheDeviceNeverTurnsReady) {
+  orders_.Give(orders::kLoseDevice);
+  orders_.Lift(orders::kHold);
+  ASSERT_EQ(process_->ReadLine(), "");
+  EXPECT_EQ(process_->Wait().exit_code, 1);
+}
+
+}  // namespace
+}  // namespace sparsewire
