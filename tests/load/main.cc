@@ -45,7 +45,7 @@ constexpr std::array<Scenario, 3> kScenarios = {{
     {"overload",
      "Three times capacity, beside a light caller",
      Overload,
-     {1024, 256, 32, Seconds(10), Seconds(1)},
+     {1024, 256, 64, Seconds(10), Seconds(1)},
      {4096, 1024, 128, Milliseconds(3500), Milliseconds(500)}},
     {"soak",
      "Mixed calls, bad input, cancellations and writes",
