@@ -7,6 +7,7 @@
 
 #include "absl/strings/match.h"
 #include "core/error.h"
+#include "core/parallel.h"
 #include "kernels/backends.h"
 #include "kernels/warm_up.h"
 #include "server/ops/panels.h"
@@ -20,10 +21,18 @@ namespace {
 
 constexpr absl::Duration kReloadPeriod = absl::Milliseconds(250);
 
+bool IsTheCpu(const Backend& backend) { return absl::string_view(backend.name()) == "cpu"; }
+
 // On the CPU, a large batch can take any time and be none the worse.
 absl::Duration LaneTimeout(const Flags& flags, const Backend& backend) {
-  const bool on_cpu = absl::string_view(backend.name()) == "cpu";
-  return flags.lane_timeout.value_or(on_cpu ? absl::InfiniteDuration() : absl::Minutes(5));
+  return flags.lane_timeout.value_or(IsTheCpu(backend) ? absl::InfiniteDuration()
+                                                       : absl::Minutes(5));
+}
+
+// Long enough for a caller nearby to come back. It needs a core that kernels and gRPC do not.
+absl::Duration LaneWatch(const Backend& backend) {
+  const bool has_a_core = !IsTheCpu(backend) && ThreadCount() > backend.useful_lanes();
+  return has_a_core ? absl::Microseconds(250) : absl::ZeroDuration();
 }
 
 absl::StatusOr<std::vector<Kernel>> AllowedKernels(const Flags& flags, const Backend& backend) {
@@ -86,7 +95,7 @@ Server::Server(Flags flags, Parts parts)
                                         .grace = flags_.grace,
                                         .planning = planning_,
                                         .cache_bytes = flags_.cache_bytes}),
-      scheduler_(std::move(parts.lanes), BatchLimits(flags_, *backend_)),
+      scheduler_(std::move(parts.lanes), BatchLimits(flags_, *backend_), LaneWatch(*backend_)),
       tuner_(scheduler_, workers_, {catalog_.store(), backend_->device(), kernels_}),
       context_{.backend = *backend_,
                .planning = planning_,

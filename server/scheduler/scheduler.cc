@@ -1,5 +1,6 @@
 #include "server/scheduler/scheduler.h"
 
+#include <chrono>
 #include <utility>
 
 #include "absl/time/clock.h"
@@ -19,8 +20,9 @@ void FinishDropped(const std::vector<Batcher::Waiting>& dropped) {
 
 }  // namespace
 
-Scheduler::Scheduler(std::vector<std::unique_ptr<Lane>> lanes, Batcher::Limits limits)
-    : batcher_(limits) {
+Scheduler::Scheduler(std::vector<std::unique_ptr<Lane>> lanes, Batcher::Limits limits,
+                     absl::Duration watch)
+    : watch_(watch), batcher_(limits) {
   for (std::unique_ptr<Lane>& lane : lanes) stations_.push_back({std::move(lane)});
   for (Station& station : stations_) threads_.emplace_back([this, &station] { Serve(station); });
 }
@@ -39,7 +41,7 @@ void Scheduler::Submit(std::unique_ptr<Job> job) {
     return job->Finish(status, {});
   }
   batcher_.Add(std::move(job), now);
-  if (batcher_.ready()) work_.notify_one();
+  WakeALaneIfReady();
 }
 
 void Scheduler::Close(const absl::Status& why) {
@@ -58,7 +60,7 @@ absl::Status Scheduler::status() const {
 void Scheduler::Patrol(absl::Time now, absl::Duration longest_step) {
   std::unique_lock lock(mutex_);
   const std::vector<Batcher::Waiting> dropped = batcher_.Sweep(now);
-  if (batcher_.ready()) work_.notify_one();
+  WakeALaneIfReady();
   absl::Time oldest = absl::InfiniteFuture();
   for (const Station& station : stations_) oldest = std::min(oldest, station.busy_since);
   lock.unlock();
@@ -84,13 +86,29 @@ int64_t Scheduler::queued_bytes() const {
   return batcher_.queued_bytes();
 }
 
+void Scheduler::WakeALaneIfReady() {
+  if (batcher_.ready() && !watching_.exchange(false)) work_.notify_one();
+}
+
+void Scheduler::Watch(std::unique_lock<std::mutex>& lock) {
+  watching_ = true;
+  lock.unlock();
+  const auto until = std::chrono::steady_clock::now() + absl::ToChronoNanoseconds(watch_);
+  // To block on the mutex would be to sleep after all.
+  while (std::chrono::steady_clock::now() < until && (watching_ || !lock.try_lock())) {
+  }
+  if (!lock.owns_lock()) lock.lock();
+  watching_ = false;
+}
+
 Batcher::Decision Scheduler::Next(Station& station) {
   std::unique_lock lock(mutex_);
+  if (!batcher_.ready() && !watching_ && watch_ > absl::ZeroDuration()) Watch(lock);
   while (!batcher_.ready() && !stopping_) work_.wait(lock);
   const absl::Time now = absl::Now();
   Batcher::Decision decision = batcher_.Take(now);
   if (!decision.batch.empty()) station.busy_since = now;
-  if (batcher_.ready()) work_.notify_one();
+  WakeALaneIfReady();
   return decision;
 }
 
@@ -128,7 +146,7 @@ void Scheduler::Run(Station& station, std::vector<Batcher::Waiting> batch) {
       status = status_;
     }
     batcher_.Done(batch);
-    if (batcher_.ready()) work_.notify_one();
+    WakeALaneIfReady();
   }
   for (Batcher::Waiting& each : batch) {
     std::exchange(each.job, {})

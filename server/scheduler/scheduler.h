@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <memory>
@@ -17,7 +18,10 @@ namespace sparsewire {
 // Gives each lane a thread that runs whatever the batcher decides. Thread-safe.
 class Scheduler {
  public:
-  Scheduler(std::vector<std::unique_ptr<Lane>> lanes, Batcher::Limits limits);
+  // A lane that runs out of work watches for more for `watch` before it sleeps, one lane at a time.
+  // That takes a core, and spares the next job the time to wake a thread.
+  Scheduler(std::vector<std::unique_ptr<Lane>> lanes, Batcher::Limits limits,
+            absl::Duration watch = absl::ZeroDuration());
 
   // Runs what is queued first.
   ~Scheduler();
@@ -51,6 +55,12 @@ class Scheduler {
   // Blocks. Empty once the scheduler is stopping and has nothing left for this lane.
   Batcher::Decision Next(Station& station);
 
+  // These two need `mutex_`. Watch lets go of it meanwhile.
+  void Watch(std::unique_lock<std::mutex>& lock);
+  void WakeALaneIfReady();
+
+  const absl::Duration watch_;
+  std::atomic<bool> watching_ = false;  // Changes under `mutex_`.
   mutable std::mutex mutex_;
   std::condition_variable work_;
   Batcher batcher_;
