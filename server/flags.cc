@@ -123,7 +123,9 @@ void AddLimits(CLI::App& app, Flags& flags) {
 void AddAccess(CLI::App& app, Flags& flags) {
   app.option_defaults()->group("Access");
   const auto add_file = [&app](const char* name, std::string& path, const char* help) {
-    return app.add_option(name, path, help)->type_name("FILE");
+    // As from a shell variable that is not set, which must not turn a guard off.
+    const auto check = [](const std::string& text) { return text.empty() ? "it is empty" : ""; };
+    return app.add_option(name, path, help)->type_name("FILE")->check(check);
   };
   CLI::Option* cert = add_file("--tls-cert", flags.tls.certificate, "The server's chain, in PEM");
   cert->needs(add_file("--tls-key", flags.tls.key, "Its key, in PEM")->needs(cert));

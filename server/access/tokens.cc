@@ -54,6 +54,11 @@ absl::StatusOr<Role> ParseRole(absl::string_view field) {
 absl::StatusOr<std::vector<std::string>> ParsePrefixes(Fields fields) {
   std::vector<std::string> prefixes;
   for (const absl::string_view field : fields) {
+    if (ParseRole(field).ok()) {
+      return Invalid("prefix ", prefixes.size() + 1,
+                     " is the name of a role; are two lines joined? ",
+                     "To mean that prefix, put * after it");
+    }
     const absl::string_view prefix = absl::StripSuffix(field, "*");
     if (!prefix.empty() && !CheckName(prefix).ok()) {
       return Invalid("prefix ", prefixes.size() + 1,

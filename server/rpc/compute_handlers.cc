@@ -79,7 +79,8 @@ absl::Status Answer(const Context& context, Metrics& metrics, Call& call,
   RETURN_IF_ERROR(result.status());
   std::vector<Elements> payloads;
   if (const auto* array = std::get_if<Array>(&result->value)) {
-    ASSIGN_OR_RETURN(*(response.*array_field)(), EncodeResult(context, *array, as_lists, payloads));
+    ASSIGN_OR_RETURN(*(response.*array_field)(),
+                     EncodeResult(context, call, *array, as_lists, payloads));
   } else {
     *response.mutable_stored() = EncodeStored(std::get<Catalog::PutResult>(result->value));
   }

@@ -192,6 +192,8 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
     const Options& options, const std::map<std::string, Route>& routes, Door& door,
     Metrics& metrics) {
   gpr_set_log_function(LogForGrpc);
+  // Any caller could make it write about a message that does not parse.
+  google::protobuf::SetLogHandler(nullptr);
   RETURN_IF_ERROR(CheckRoutes(routes));
   RETURN_IF_ERROR(CheckUnixSocketIsFree(options.address));
   auto server = std::make_unique<RunningServer>(options, routes, door, metrics);

@@ -34,7 +34,8 @@ Delivery DeliveryInOneReply(const Context& context, bool as_lists) {
   }};
 }
 
-absl::StatusOr<v1::Array> EncodeResult(const Context& context, const Array& array, bool as_lists,
+absl::StatusOr<v1::Array> EncodeResult(const Context& context, const Caller& caller,
+                                       const Array& array, bool as_lists,
                                        std::vector<Elements>& payloads) {
   if (!as_lists) return EncodeArray(array, payloads);
   // In a list an index takes as much room as any other number.
@@ -45,6 +46,8 @@ absl::StatusOr<v1::Array> EncodeResult(const Context& context, const Array& arra
   RETURN_IF_ERROR(
       Prefixed("the result is too large: ",
                CheckReplyHolds(context.max_message_bytes, numbers, DType::kF64, as_lists)));
+  // They are made, and then serialized.
+  RETURN_IF_ERROR(caller.Admit(2 * numbers * SizeOf(DType::kF64)));
   return EncodeArrayAsLists(array);
 }
 

@@ -40,7 +40,8 @@ absl::StatusOr<Operand> DecodeOperand(const char* field, const v1::Operand& oper
 Delivery DeliveryInOneReply(const Context& context, bool as_lists);
 
 // Appends to `payloads`, unless lists are asked for. Refuses lists that one reply could not hold.
-absl::StatusOr<v1::Array> EncodeResult(const Context& context, const Array& array, bool as_lists,
+absl::StatusOr<v1::Array> EncodeResult(const Context& context, const Caller& caller,
+                                       const Array& array, bool as_lists,
                                        std::vector<Elements>& payloads);
 
 v1::VersionInfo EncodeVersion(const StoredVersion& version);

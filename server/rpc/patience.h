@@ -16,10 +16,11 @@ class Patience {
 
   explicit Patience(absl::Duration most) : most_(most), left_(most) {}
 
-  // Starts to wait for a message, of `bytes` if that is known.
+  // Starts to wait for a message, of `bytes` if that is known. gRPC shows no progress within one,
+  // so a large message has some more time, but a peer cannot buy any amount with its size.
   void Begin(absl::Time now, int64_t bytes) {
     since_ = now;
-    due_ = now + left_ + TimeFor(bytes);
+    due_ = now + left_ + std::min(TimeFor(bytes), 2 * most_);
   }
 
   void End(absl::Time now, int64_t bytes) {

@@ -135,7 +135,7 @@ absl::Status HandleGet(const Context& context, const std::shared_ptr<Call>& call
   header.set_version(result.version);
   std::vector<Elements> payloads;
   ASSIGN_OR_RETURN(*header.mutable_array(),
-                   EncodeResult(context, std::get<Array>(result.value), as_lists, payloads));
+                   EncodeResult(context, *call, std::get<Array>(result.value), as_lists, payloads));
   // The other half of a message is room for its header.
   PayloadCutter cutter(std::move(payloads),
                        std::min(PayloadCutter::kMessageBytes, context.max_message_bytes / 2));

@@ -1,5 +1,7 @@
 #include "server/scheduler/worker_pool.h"
 
+#include <system_error>
+
 namespace sparsewire {
 
 WorkerPool::~WorkerPool() {
@@ -18,7 +20,11 @@ void WorkerPool::Run(Task task, const std::string& principal) {
   ready_.emplace_back(std::move(task), share);
   work_.notify_one();
   if (ready_.size() <= idle_ || threads_.size() == most_threads_ || stopping_) return;
-  threads_.emplace_back([this] { Serve(); });
+  try {
+    threads_.emplace_back([this] { Serve(); });
+  } catch (const std::system_error&) {
+    if (threads_.empty()) throw;  // Otherwise the task waits for one of those.
+  }
 }
 
 void WorkerPool::Serve() {

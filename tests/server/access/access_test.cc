@@ -49,6 +49,7 @@ TEST(Tokens, NamesTheLineAndTheFieldAtFaultButQuotesNothing) {
            {kOther + "2 search " + kSecret + " *", "must be read, write or admin"},
            {kSecret + " search read web.,ads.", "prefix 1 is neither"},
            {kSecret + " search read ads. web#1", "prefix 2 is neither"},
+           {kSecret + " search read web." + kOther + " ops admin *", "two lines joined"},
            {kOther + " search read *", "line 2: its token is also on line 1"},
            {std::string("a\0b\0", 4), "UTF-16"},
        }) {

@@ -68,6 +68,8 @@ TEST(Patience, AllowsALargeMessageItsTimeAndNeverRunsOutBetweenMessages) {
   EXPECT_TRUE(patience.IsExhausted(start + absl::Seconds(26)));
   patience.End(start + absl::Seconds(1), kMiB);
   EXPECT_FALSE(patience.IsExhausted(start + absl::Hours(1)));
+  patience.Begin(start, kGiB);
+  EXPECT_TRUE(patience.IsExhausted(start + absl::Seconds(30)));
 }
 
 TEST(Loopback, IsOnlyWhatCannotLeaveTheMachine) {
