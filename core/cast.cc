@@ -44,7 +44,7 @@ absl::StatusOr<Elements> CastElements(const Elements& elements, DType dtype) {
 
 Elements CopyOf(const Elements& elements) {
   const Buffer copy = Buffer::Allocate(elements.bytes());
-  ParallelFor(copy.size(), 4 * kMiB, [&](int64_t begin, int64_t end) {
+  ParallelFor(copy.size(), 256 * kKiB, [&](int64_t begin, int64_t end) {
     std::memcpy(copy.data() + begin, elements.data() + begin, end - begin);
   });
   return {elements.dtype(), copy};

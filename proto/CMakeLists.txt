@@ -18,4 +18,5 @@ target_include_directories(sparsewire_messages SYSTEM PUBLIC ${generated})
 sparsewire_library(codec SOURCES array_codec.cc epilogue_codec.cc
                                  payload_stream.cc structure_codec.cc wire.cc
                    DEPS sparsewire::core sparsewire::messages)
-sparsewire_library(transport SOURCES transport.cc DEPS sparsewire::codec PkgConfig::GRPC)
+sparsewire_library(transport SOURCES process_settings.cc transport.cc
+                   DEPS sparsewire::codec absl::synchronization PkgConfig::GRPC)

@@ -34,6 +34,10 @@ inline constexpr auto kChannelSettings = std::to_array<std::pair<const char*, in
     {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000},
     {GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0},
     {GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000},
+    // Statistics that nobody can ask for, kept at every call.
+    {GRPC_ARG_ENABLE_CHANNELZ, 0},
+    // Fewer, larger frames and reads.
+    {GRPC_ARG_HTTP2_MAX_FRAME_SIZE, 4 << 20},
 });
 
 // Set on every server besides.

@@ -9,7 +9,9 @@
 #include <optional>
 #include <string>
 
+#include "core/cast.h"
 #include "core/error.h"
+#include "core/parallel.h"
 
 namespace sparsewire {
 namespace {
@@ -106,11 +108,7 @@ class FieldSplitter {
 };
 
 absl::Cord ShareOrCopy(const Elements& elements) {
-  Buffer bytes = elements.buffer();
-  if (elements.borrowed()) {
-    bytes = Buffer::Allocate(elements.bytes());
-    std::memcpy(bytes.data(), elements.data(), bytes.size());
-  }
+  const Buffer bytes = (elements.borrowed() ? CopyOf(elements) : elements).buffer();
   const absl::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   return absl::MakeCordFromExternal(text, [bytes] {});
 }
@@ -151,10 +149,18 @@ int64_t SerializedSize(const google::protobuf::MessageLite& header,
 }
 
 void CopyPayload(const absl::Cord& payload, std::byte* to) {
-  for (absl::string_view chunk : payload.Chunks()) {
-    std::memcpy(to, chunk.data(), chunk.size());
-    to += chunk.size();
-  }
+  // One core copies more slowly than the socket delivers. A part is worth waking another for.
+  constexpr int64_t kPart = 256 * kKiB;
+  ParallelFor(static_cast<int64_t>(payload.size()), kPart, [&](int64_t begin, int64_t end) {
+    absl::Cord::CharIterator from = payload.char_begin();
+    absl::Cord::Advance(&from, begin);
+    for (int64_t at = begin; at < end;) {
+      const absl::string_view chunk = absl::Cord::ChunkRemaining(from).substr(0, end - at);
+      std::memcpy(to + at, chunk.data(), chunk.size());
+      absl::Cord::Advance(&from, chunk.size());
+      at += std::ssize(chunk);
+    }
+  });
 }
 
 std::vector<Buffer> GatherPayloads(std::span<const absl::Cord> payloads,

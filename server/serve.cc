@@ -10,7 +10,7 @@
 
 #include "absl/time/clock.h"
 #include "core/error.h"
-#include "core/host_memory.h"
+#include "proto/process_settings.h"
 #include "server/rpc/unix_socket.h"
 #include "server/server.h"
 #include "server/stop_signals.h"
@@ -71,7 +71,7 @@ void Serve(const Flags& flags, BackendOpener open_backend) {
   // The tokens are read again unasked, and a log that nobody reads any more is no reason to die.
   std::signal(SIGHUP, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);
-  KeepFreedMemory();
+  TuneProcessForCalls();
   StartLog(flags.log_format, flags.log_level);
   const absl::StatusOr<std::unique_ptr<Server>> started = Start(flags, open_backend);
   if (!started.ok()) {

@@ -9,7 +9,7 @@
 #include "client/cli/command_line.h"
 #include "client/cli/report.h"
 #include "client/cli/typography.h"
-#include "core/host_memory.h"
+#include "proto/process_settings.h"
 
 namespace sparsewire::cli {
 namespace {
@@ -57,7 +57,7 @@ int Complain(const absl::Status& status, int exit_code) {
 }
 
 int Main(const std::vector<std::string>& words) {
-  KeepFreedMemory();
+  TuneProcessForCalls();
   // gRPC would log each failed handshake, beside our one line.
   setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0);
   const absl::StatusOr<Invocation> invocation = ParseCommandLine(words);

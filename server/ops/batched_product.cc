@@ -76,6 +76,13 @@ bool AreAlike(const Stage& a, const Stage& b) {
          same(a.epilogue.bias_per_row, b.epilogue.bias_per_row);
 }
 
+bool HaveOneEpilogue(std::span<const Share> shares, size_t stage) {
+  const Stage& first = shares[0].stages[stage];
+  return !GatesItemByItem(first) && std::ranges::all_of(shares.subspan(1), [&](const Share& share) {
+    return AreAlike(first, share.stages[stage]) && !GatesItemByItem(share.stages[stage]);
+  });
+}
+
 void CopyIn(Lane& lane, View host, MutableView to) {
   if (AreAlikeAndContiguous(host.layout, to.layout)) {
     lane.Copy(host.data, to.data, to.layout.size() * SizeOf(to.dtype));
@@ -96,6 +103,15 @@ void CopyOut(Lane& lane, View p, const Stage& stage, MutableView host) {
   lane.Copy(p.data, host.data, host.layout.size() * SizeOf(host.dtype));
 }
 
+// Calls `visit(share, its)`, where `its(matrix)` gives the share's columns of a matrix.
+void ForEachShare(std::span<const Share> shares, auto visit) {
+  for (int64_t first = 0; const Share& share : shares) {
+    const int64_t count = share.x.columns();
+    visit(share, [=](MutableView all) { return all.Columns(first, count); });
+    first += count;
+  }
+}
+
 // Callers mostly bring vectors. In a column-major matrix each of those is one plain copy, so a
 // whole batch needs a single kernel to go to or from the row-major form of a product.
 class Batch {
@@ -110,7 +126,7 @@ class Batch {
       CopyIn(lane_, any, x.view);
     } else {
       const WorkspaceMatrix columns = NewColumns(any.dtype, any.rows());
-      ForEachShare([&](const Share& share, auto its) { CopyIn(lane_, share.x, its(columns)); });
+      ForEach([&](const Share& share, auto its) { CopyIn(lane_, share.x, its(columns)); });
       lane_.Map(columns.view, {}, x.view);
     }
     return x;
@@ -125,7 +141,7 @@ class Batch {
       lane_.Product(*plan, x, UploadedEpilogue(lane_, any, width_).epilogue, y.view);
     } else {
       const WorkspaceMatrix sums = Sums(*plan, x, any);
-      ForEachShare([&](const Share& share, auto its) {
+      ForEach([&](const Share& share, auto its) {
         MapStage(lane_, its(sums), share.stages[index], its(y));
       });
     }
@@ -148,7 +164,7 @@ class Batch {
       y = NewColumns(any.sums, any.rows);
       lane_.Map(Sums(plan, x, any).view, {}, y.view);
     }
-    ForEachShare([&](const Share& share, auto its) {
+    ForEach([&](const Share& share, auto its) {
       CopyOut(lane_, its(y), shared ? Stage() : share.stages.back(), share.y);
     });
   }
@@ -156,11 +172,7 @@ class Batch {
  private:
   // Whether the product can be given one epilogue for the whole batch.
   bool IsShared(size_t index) const {
-    const Stage& first = shares_[0].stages[index];
-    return !shares_[0].deterministic && !GatesItemByItem(first) &&
-           std::ranges::all_of(shares_.subspan(1), [&](const Share& share) {
-             return AreAlike(first, share.stages[index]) && !GatesItemByItem(share.stages[index]);
-           });
+    return !shares_[0].deterministic && HaveOneEpilogue(shares_, index);
   }
 
   WorkspaceMatrix Sums(const Plan& plan, View x, const Stage& stage) const {
@@ -176,15 +188,11 @@ class Batch {
     return lane_.Allocate(dtype, Layout::ColumnMajor(rows, width_));
   }
 
-  // Calls `visit(share, its)`, where `its(matrix)` gives the share's columns of a matrix.
-  template <typename Visitor>
-  void ForEachShare(Visitor visit) const {
-    for (int64_t first = 0; const Share& share : shares_) {
-      if (!lane_.ok()) return;
-      const int64_t count = share.x.columns();
-      visit(share, [=](const WorkspaceMatrix& all) { return all.view.Columns(first, count); });
-      first += count;
-    }
+  // The same as ForEachShare, on the lane's matrices and while the lane is well.
+  void ForEach(auto visit) const {
+    ForEachShare(shares_, [&](const Share& share, auto its) {
+      if (lane_.ok()) visit(share, [&](const WorkspaceMatrix& all) { return its(all.view); });
+    });
   }
 
   Lane& lane_;
@@ -193,6 +201,37 @@ class Batch {
 };
 
 }  // namespace
+
+std::optional<MergedShares> MergedShares::Of(std::span<const Share> shares,
+                                             absl::FunctionRef<Buffer(int64_t)> allocate) {
+  // The host copies about this much in the time that it takes to enqueue one copy.
+  constexpr int64_t kSmall = 16 * kKiB;
+  const auto bytes = [](View view) { return view.layout.size() * SizeOf(view.dtype); };
+  const auto is_small = [&](const Share& share) {
+    return bytes(share.x) + bytes(share.y) <= kSmall;
+  };
+  if (shares.size() < 2 || !std::ranges::all_of(shares, is_small)) return std::nullopt;
+  for (size_t stage = 0; stage < shares[0].stages.size(); ++stage) {
+    if (!HaveOneEpilogue(shares, stage)) return std::nullopt;
+  }
+  const auto side_by_side = [&, width = WidthOf(shares)](View like, Buffer& memory) {
+    MutableView all(nullptr, like.dtype, Layout::ColumnMajor(like.rows(), width));
+    memory = allocate(bytes(all));
+    all.data = memory.data();
+    return all;
+  };
+  MergedShares all;
+  all.apart_ = shares;
+  const MutableView x = side_by_side(shares[0].x, all.x_);
+  all.merged_ = {x, shares[0].stages, side_by_side(shares[0].y, all.y_), shares[0].deterministic};
+  ForEachShare(shares, [&](const Share& share, auto its) { CopyElements(share.x, its(x)); });
+  return all;
+}
+
+void MergedShares::Scatter() const {
+  ForEachShare(apart_,
+               [&](const Share& share, auto its) { CopyElements(its(merged_.y), share.y); });
+}
 
 int64_t WidthOf(std::span<const Share> shares) {
   int64_t width = 0;

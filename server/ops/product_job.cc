@@ -39,7 +39,9 @@ class ProductJob : public Job {
       panels_.emplace(shares[0], product_.panel.share);
       return NextPanel(lane);
     }
-    RETURN_IF_ERROR(Compute(lane, shares));
+    const std::optional<MergedShares> merged = MergedShares::Of(shares, product_.allocate_y);
+    RETURN_IF_ERROR(Compute(lane, merged ? merged->shares() : shares));
+    if (merged) merged->Scatter();
     for (Job* job : batch.subspan(1)) static_cast<ProductJob*>(job)->kernels_ = kernels_;
     return Done();
   }

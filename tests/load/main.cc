@@ -8,7 +8,7 @@
 #include "absl/strings/match.h"
 #include "client/cli/typography.h"
 #include "core/error.h"
-#include "core/host_memory.h"
+#include "proto/process_settings.h"
 #include "tests/load/rotation.h"
 #include "tests/load/scenarios.h"
 
@@ -142,7 +142,7 @@ absl::Status Run(const Scenario& scenario, const Setting& setting, const std::st
 }
 
 int Main(int argc, char** argv) {
-  KeepFreedMemory();
+  TuneProcessForCalls();
   CLI::App program("Puts a server of its own under load, and checks every answer.",
                    "sparsewire-load");
   program.require_subcommand(1);

@@ -5,9 +5,9 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "core/host_memory.h"
 #include "core/parallel.h"
 #include "core/sizes.h"
+#include "proto/process_settings.h"
 #include "tests/bench/echo/generated.h"
 #include "tests/bench/echo/load.h"
 #include "tests/bench/echo/serve.h"
@@ -75,7 +75,7 @@ int Main(int argc, char** argv) {
   CLI11_PARSE(program, argc, argv);
   const bool raw = kind == "raw";
   const bool tuned = kind != "protobuf";
-  if (tuned) KeepFreedMemory();
+  if (tuned) TuneProcessForCalls();
   if (!raw) load.concurrency = load.connections = 1;
   const absl::Status status = serve.parsed()
                                   ? (raw ? ServeRaw(threads) : ServeGenerated(tuned))

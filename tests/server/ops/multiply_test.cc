@@ -13,6 +13,16 @@
 namespace sparsewire {
 namespace {
 
+std::vector<std::pair<DType, int64_t>> WithEachValueDType(std::initializer_list<int64_t> sizes) {
+  std::vector<std::pair<DType, int64_t>> pairs;
+  for (const DType dtype : kDTypes) {
+    for (const int64_t size : sizes) {
+      if (IsValue(dtype)) pairs.emplace_back(dtype, size);
+    }
+  }
+  return pairs;
+}
+
 class Multiplying : public Computing {
  protected:
   static Multiplication ByA(const Dense& x) { return {.a = Reference{"a"}, .x = x.array()}; }
@@ -47,15 +57,15 @@ class Multiplying : public Computing {
 };
 
 TEST_P(Multiplying, GivesEachCallerOfABatchItsOwnLayoutAndEpilogue) {
-  for (DType dtype : kDTypes) {
-    if (!IsValue(dtype)) continue;
+  // Short operands are merged on the host, and long ones on the lane.
+  for (const auto& [dtype, k] : WithEachValueDType({67, 5000})) {
     const CanonicalCsr a = RandomCsr(
-        51, 67, [](int64_t row) { return row; }, dtype, 1);
+        51, k, [](int64_t row) { return row; }, dtype, 1);
     Store(a);
     std::vector<Multiplication> requests;
-    for (const Layout& layout : {Layout::RowMajor(67, 1), Layout::RowMajor(67, 3),
-                                 Layout::ColumnMajor(67, 2), Layout::RowMajor(67, 0),
-                                 Layout{67, 1, 3, 1}, Layout{67, 4, 1, 0}, Layout{67, 2, 1, 70}}) {
+    for (const Layout& layout : {Layout::RowMajor(k, 1), Layout::RowMajor(k, 3),
+                                 Layout::ColumnMajor(k, 2), Layout::RowMajor(k, 0),
+                                 Layout{k, 1, 3, 1}, Layout{k, 4, 1, 0}, Layout{k, 2, 1, k + 3}}) {
       requests.push_back(ByA(RandomDense(layout, dtype, requests.size())));
     }
     ExpectOneRightBatch(a, requests);
