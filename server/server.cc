@@ -155,6 +155,7 @@ absl::Status Server::Patrol() {
     return true;
   };
   grpc_->Patrol(now);
+  tuner_.Patrol();
   scheduler_.Patrol(now, LaneTimeout(flags_, *backend_));
   if (due(last_reload_, kReloadPeriod)) gatekeeper_->Reload();
   if (due(last_collection_, std::min(flags_.grace, absl::Minutes(1)))) Collect();

@@ -25,10 +25,7 @@ bool ChangesNothing(const Outline& held, const Conversion& conversion) {
 class RecodingCall {
  public:
   RecodingCall(const Context& context, const Delivery& delivery, const Caller& caller)
-      : context_(context),
-        delivery_(delivery),
-        caller_(caller),
-        recoder_(context.scheduler, caller) {}
+      : context_(context), delivery_(delivery), caller_(caller), recoder_(context, caller) {}
 
   absl::Status Open(const Operand& source) {
     if (const Array* given = std::get_if<Array>(&source)) {

@@ -46,11 +46,13 @@ absl::StatusOr<Output> ScheduledRecoder::Run(const char* name,
                                              std::type_identity_t<Inputs>... inputs) const {
   absl::StatusOr<Output> output;
   auto job = std::make_unique<AwaitedJob>(caller_, [&](Lane& lane) {
-    output = (lane.recoder().*step)(inputs...);
-    return output.status();
+    return context_.planning.residency->Run(lane, [&] {
+      output = (lane.recoder().*step)(inputs...);
+      return output.status();
+    });
   });
   std::future<AwaitedJob::Outcome> outcome = job->outcome();
-  scheduler_.Submit(std::move(job));
+  context_.scheduler.Submit(std::move(job));
   const auto [status, ride] = outcome.get();
   RETURN_IF_ERROR(status);
   absl::StrAppend(&steps_, steps_.empty() ? "" : ",", name);

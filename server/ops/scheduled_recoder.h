@@ -7,11 +7,12 @@
 
 namespace sparsewire {
 
-// Runs each step of one call's conversion on a lane, and blocks until it is done.
+// Runs each step of one call's conversion on a lane, evicting plans if it needs their room, and
+// blocks until it is done.
 class ScheduledRecoder : public Recoder {
  public:
-  ScheduledRecoder(Scheduler& scheduler, const Caller& caller)
-      : scheduler_(scheduler), caller_(caller) {}
+  ScheduledRecoder(const Context& context, const Caller& caller)
+      : context_(context), caller_(caller) {}
 
   absl::StatusOr<Array> FromDense(View dense) const override;
   absl::StatusOr<Elements> ToDense(const Array& csr) const override;
@@ -30,7 +31,7 @@ class ScheduledRecoder : public Recoder {
                              absl::StatusOr<Output> (Recoder::*step)(Inputs...) const,
                              std::type_identity_t<Inputs>... inputs) const;
 
-  Scheduler& scheduler_;
+  const Context& context_;
   const Caller& caller_;
   mutable std::string steps_;
   mutable Ride ride_ = {.batch_size = 1};

@@ -164,7 +164,7 @@ std::optional<absl::Status> Tuner::AnswerFor(const Waiter& waiter) const {
   if (planner == nullptr || (!planner->tuning() && !tunings_.contains(planner.get()))) {
     return absl::OkStatus();
   }
-  if (stopping_) return absl::UnavailableError("the server stopped before it was tuned");
+  if (stopping_) return Error(reason::kNotServing, "the server stopped before it was tuned");
   if (waiter.caller->has_left()) {
     return Error(reason::kAbandoned, "the caller left before it was tuned");
   }

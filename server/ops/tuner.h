@@ -41,6 +41,9 @@ class Tuner {
   // stops first.
   void WhenTuned(const Operator& a, std::shared_ptr<const Caller> caller, Callback done);
 
+  // To be called several times a second. Answers the waiters whose callers have left.
+  void Patrol() { AnswerWaiters(std::unique_lock(mutex_)); }
+
   // Starts no more steps.
   void Stop();
 

@@ -5,6 +5,7 @@
 
 #include "absl/time/clock.h"
 #include "core/error.h"
+#include "kernels/faults.h"
 
 namespace sparsewire {
 namespace {
@@ -133,8 +134,8 @@ void Scheduler::Run(Station& station, std::vector<Batcher::Waiting> batch) {
   if (!status.ok()) {
     // A step that was cut short may have left work on the lane.
     const absl::Status lane = station.lane->Wait();
-    if (ReasonOf(lane) == reason::kDeviceLost.name) status = lane;
-    if (ReasonOf(status) == reason::kDeviceLost.name) Close(status);
+    if (IsDeviceLost(lane)) status = lane;
+    if (IsDeviceLost(status)) Close(status);
   }
   const absl::Duration compute_time = absl::Now() - start;
   {

@@ -1,2 +1,3 @@
-sparsewire_test(ops_test SOURCES convert_test.cc epilogue_test.cc multiply_test.cc tuner_test.cc
-                DEPS sparsewire::ops)
+sparsewire_test(ops_test
+  SOURCES convert_test.cc epilogue_test.cc multiply_test.cc small_device_test.cc tuner_test.cc
+  DEPS sparsewire::ops)
