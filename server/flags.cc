@@ -55,7 +55,8 @@ void AddTime(CLI::App& app, const char* name, auto& duration, const char* help,
              absl::Duration least = absl::Milliseconds(1)) {
   const auto take = [name, &duration, least](const std::string& text) {
     absl::Duration parsed;
-    if (!absl::ParseDuration(text, &parsed) || parsed < least) {
+    if (!absl::ParseDuration(text, &parsed) || parsed < least ||
+        parsed == absl::InfiniteDuration()) {
       throw CLI::ValidationError(name,
                                  absl::StrCat(Quoted(text), " is not a time of at least ",
                                               absl::FormatDuration(least), ", with its unit"));
@@ -79,6 +80,10 @@ void AddBasics(CLI::App& app, Flags& flags) {
       ->check(CheckPreload)
       ->type_name("NAME,...")
       ->default_str("");
+  AddTime(
+      app, "--busy-wait", flags.busy_wait,
+      "How long two threads poll for work before they sleep [2ms on a GPU with 8 cores, else 0]",
+      absl::ZeroDuration());
   app.add_option("--log-level", flags.log_level, "debug adds every call, and gRPC's own errors")
       ->check(CLI::IsMember({"debug", "info", "warning", "error"}));
   app.add_option("--log-format", flags.log_format, "Either has one line for each entry")

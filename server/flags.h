@@ -19,6 +19,7 @@ struct Flags {
   std::string backend = "auto";
   std::string kernels = "auto";
   std::vector<std::string> preload;
+  std::optional<absl::Duration> busy_wait;
   std::string log_level = "info";
   std::string log_format = "text";
 

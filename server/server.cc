@@ -29,10 +29,11 @@ absl::Duration LaneTimeout(const Flags& flags, const Backend& backend) {
                                                        : absl::Minutes(5));
 }
 
-// Long enough for a caller nearby to come back. It needs a core that kernels and gRPC do not.
-absl::Duration LaneWatch(const Backend& backend) {
-  const bool has_a_core = !IsTheCpu(backend) && ThreadCount() > backend.useful_lanes();
-  return has_a_core ? absl::Microseconds(250) : absl::ZeroDuration();
+// Long enough for a caller nearby to come back. It takes two cores that nothing else needs.
+absl::Duration BusyWait(const Flags& flags, const Backend& backend) {
+  constexpr int kFewestCores = 8;
+  const bool has_cores = !IsTheCpu(backend) && ThreadCount() >= kFewestCores;
+  return flags.busy_wait.value_or(has_cores ? absl::Milliseconds(2) : absl::ZeroDuration());
 }
 
 absl::StatusOr<std::vector<Kernel>> AllowedKernels(const Flags& flags, const Backend& backend) {
@@ -95,7 +96,8 @@ Server::Server(Flags flags, Parts parts)
                                         .grace = flags_.grace,
                                         .planning = planning_,
                                         .cache_bytes = flags_.cache_bytes}),
-      scheduler_(std::move(parts.lanes), BatchLimits(flags_, *backend_), LaneWatch(*backend_)),
+      scheduler_(std::move(parts.lanes), BatchLimits(flags_, *backend_),
+                 BusyWait(flags_, *backend_)),
       tuner_(scheduler_, workers_, {catalog_.store(), backend_->device(), kernels_}),
       context_{.backend = *backend_,
                .planning = planning_,
@@ -120,7 +122,8 @@ absl::Status Server::Listen() {
       .max_streams = flags_.max_streams,
       .idle_timeout = flags_.idle_timeout,
       // Beside what is admitted, there are messages whose size was not announced.
-      .buffer_bytes = flags_.max_admitted_bytes + std::max(kGiB, 2 * flags_.max_message_bytes)};
+      .buffer_bytes = flags_.max_admitted_bytes + std::max(kGiB, 2 * flags_.max_message_bytes),
+      .busy_wait = BusyWait(flags_, *backend_)};
   ASSIGN_OR_RETURN(grpc_,
                    GrpcServer::Start(options, Routes(context_, limits, metrics_), door_, metrics_));
   ASSIGN_OR_RETURN(http_,

@@ -63,8 +63,9 @@ class Call : public Caller {
 using Handler = std::function<absl::Status(const std::shared_ptr<Call>&, const absl::Cord&)>;
 
 struct Route {
-  Role role;      // The least that a caller needs.
-  bool computes;  // Whether its calls queue for a lane.
+  // The least that a caller needs. With none, its calls need no token and are not admitted.
+  std::optional<Role> role;
+  bool computes = false;  // Whether its calls queue for a lane.
   Handler handler;
 };
 

@@ -40,6 +40,7 @@ void GrpcCall::Await(Request request, const Method& method,
   GrpcCall* call = shared.get();
   Completion* done = call->Then([call](bool) {
     if (call->context_.IsCancelled()) call->left_ = true;
+    if (call->method_.route.role) call->method_.pollers.CallEnded();
   });
   call->context_.AsyncNotifyWhenDone(done);
   request(&call->context_, &call->stream_,
@@ -61,6 +62,8 @@ void GrpcCall::Start() {
 }
 
 absl::Status GrpcCall::Enter() {
+  if (!method_.route.role) return absl::OkStatus();
+  method_.pollers.CallBegan();
   Arrival arrival = {{Header(kAuthorizationHeader)}, peer_, deadline_};
   const std::shared_ptr<const grpc::AuthContext> tls = context_.auth_context();
   if (tls != nullptr && tls->IsPeerAuthenticated()) {

@@ -13,12 +13,10 @@
 #include "server/rpc/call.h"
 #include "server/rpc/door.h"
 #include "server/rpc/patience.h"
+#include "server/rpc/pollers.h"
 #include "server/telemetry/metrics.h"
 
 namespace sparsewire {
-
-// What each tag of the server's completion queues points at. Whoever takes it runs and deletes it.
-using Completion = absl::AnyInvocable<void(bool ok)>;
 
 // What the calls of one RPC share.
 struct Method {
@@ -26,6 +24,7 @@ struct Method {
   Route route;
   Metrics::CallCounter count;
   Door& door;
+  Pollers& pollers;
   absl::Duration idle_timeout;
 };
 

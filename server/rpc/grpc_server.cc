@@ -1,10 +1,9 @@
-// The server runs on completion queues of its own. gRPC 1.51's callback API adds a hop between
+// The server runs on a completion queue of its own. gRPC 1.51's callback API adds a hop between
 // threads to every call, and its idle threads sleep for 100 ms at a time.
 #include "server/rpc/grpc_server.h"
 
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
@@ -14,7 +13,6 @@
 #include <algorithm>
 #include <deque>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "absl/time/clock.h"
@@ -22,6 +20,7 @@
 #include "core/parallel.h"
 #include "proto/transport.h"
 #include "server/rpc/grpc_call.h"
+#include "server/rpc/health.h"
 #include "server/rpc/unix_socket.h"
 #include "sparsewire/v1/service.pb.h"
 
@@ -62,8 +61,8 @@ void Configure(grpc::ServerBuilder& builder, const GrpcServer::Options& options)
   for (const auto& [name, value] : kServerSettings) builder.AddChannelArgument(name, value);
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS,
                              static_cast<int>(options.max_streams));
-  // Each stream of health or reflection takes a thread.
-  constexpr int kMostThreads = 256;
+  // Each stream of reflection takes a thread.
+  constexpr int kMostThreads = 64;
   builder.SetResourceQuota(
       grpc::ResourceQuota().Resize(options.buffer_bytes).SetMaxThreads(kMostThreads));
   // A few bytes could inflate to any size.
@@ -75,27 +74,15 @@ void Configure(grpc::ServerBuilder& builder, const GrpcServer::Options& options)
 // then arrives before its message, and one that is refused is never read.
 class RawService : public grpc::Service {
  public:
-  RawService(const std::map<std::string, Route>& routes, absl::Duration idle_timeout, Door& door,
-             Metrics& metrics) {
-    for (int index = 0; index < Descriptor().method_count(); ++index) {
-      const std::string& name = Descriptor().method(index)->name();
-      methods_.push_back({name, routes.at(name), metrics.CounterFor(name), door, idle_timeout});
-      paths_.push_back(absl::StrCat("/", Descriptor().full_name(), "/", name));
-      AddMethod(new grpc::internal::RpcServiceMethod(
-          paths_.back().c_str(), grpc::internal::RpcMethod::BIDI_STREAMING, nullptr));
-      MarkMethodRaw(index);
-    }
+  void Add(std::string path, Method method) {
+    paths_.push_back(std::move(path));
+    AddMethod(new grpc::internal::RpcServiceMethod(
+        paths_.back().c_str(), grpc::internal::RpcMethod::BIDI_STREAMING, nullptr));
+    MarkMethodRaw(static_cast<int>(methods_.size()));
+    methods_.push_back(std::move(method));
   }
 
-  // Takes calls on `queue` until it is shut down.
-  static void Serve(grpc::ServerCompletionQueue* queue) {
-    void* tag = nullptr;
-    bool ok = false;
-    while (queue->Next(&tag, &ok))
-      (*std::unique_ptr<Completion>(static_cast<Completion*>(tag)))(ok);
-  }
-
-  // Keeps one request for each method open on `queue`, until the server shuts down.
+  // Keeps one more request for each method open on `queue`, until the server shuts down.
   void AwaitCalls(grpc::ServerCompletionQueue* queue) {
     for (int index = 0; index < std::ssize(methods_); ++index) AwaitCall(index, queue);
   }
@@ -134,51 +121,46 @@ class RawService : public grpc::Service {
 class RunningServer : public GrpcServer {
  public:
   RunningServer(const Options& options, const std::map<std::string, Route>& routes, Door& door,
-                Metrics& metrics)
-      : service_(routes, options.idle_timeout, door, metrics) {
-    grpc::EnableDefaultHealthCheckService(true);
-    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-    grpc::ServerBuilder builder;
-    Configure(builder, options);
+                Metrics& metrics, grpc::ServerBuilder& builder)
+      : queue_(builder.AddCompletionQueue()), pollers_(*queue_, PollerCount(), options.busy_wait) {
+    for (const auto& [rpc, route] : routes) {
+      service_.Add(absl::StrCat("/", Descriptor().full_name(), "/", rpc),
+                   {rpc, route, metrics.CounterFor(rpc), door, pollers_, options.idle_timeout});
+    }
+    for (const auto& [path, route] : health_.Routes()) {
+      service_.Add(path,
+                   {path, route, [](absl::StatusCode) {}, door, pollers_, options.idle_timeout});
+    }
     builder.AddListeningPort(options.address, CredentialsOf(options.tls), &port_);
     builder.RegisterService(&service_);
-    // These threads copy most requests, and leave the other cores to the lanes.
-    queues_.resize(std::clamp(ThreadCount() / 2, 2, 16));
-    for (auto& queue : queues_) queue = builder.AddCompletionQueue();
-
     server_ = builder.BuildAndStart();
-    if (server_ == nullptr) return;
-    SetServing(false);
-    for (const auto& queue : queues_) {
-      service_.AwaitCalls(queue.get());
-      threads_.emplace_back(&RawService::Serve, queue.get());
-    }
+    for (int i = 0; i < PollerCount() && server_ != nullptr; ++i) service_.AwaitCalls(queue_.get());
   }
 
   ~RunningServer() override {
     if (server_ != nullptr) server_->Shutdown(absl::ToChronoTime(absl::Now()));
-    for (const auto& queue : queues_) queue->Shutdown();
-    threads_.clear();
-    server_.reset();
+    queue_->Shutdown();
   }
 
   bool listening() const { return server_ != nullptr; }
   int port() const override { return port_; }
+  void SetServing(bool serving) override { health_.SetServing(serving); }
 
-  void SetServing(bool serving) final {
-    for (const std::string& service : {std::string(), Descriptor().full_name()}) {
-      server_->GetHealthCheckService()->SetServingStatus(service, serving);
-    }
+  void Patrol(absl::Time now) override {
+    service_.Patrol(now);
+    health_.Patrol();
   }
 
-  void Patrol(absl::Time now) override { service_.Patrol(now); }
-
  private:
+  // They copy most requests, and leave the other cores to the lanes.
+  static int PollerCount() { return std::clamp(ThreadCount() / 2, 2, 16); }
+
+  Health health_{Descriptor().full_name()};
   RawService service_;
   int port_ = 0;
-  std::vector<std::unique_ptr<grpc::ServerCompletionQueue>> queues_;
+  const std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   std::unique_ptr<grpc::Server> server_;
-  std::vector<std::jthread> threads_;
+  Pollers pollers_;
 };
 
 // Its traces are left out, since they show headers and so tokens.
@@ -196,7 +178,10 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
   google::protobuf::SetLogHandler(nullptr);
   RETURN_IF_ERROR(CheckRoutes(routes));
   RETURN_IF_ERROR(CheckUnixSocketIsFree(options.address));
-  auto server = std::make_unique<RunningServer>(options, routes, door, metrics);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  grpc::ServerBuilder builder;
+  Configure(builder, options);
+  auto server = std::make_unique<RunningServer>(options, routes, door, metrics, builder);
   if (!server->listening()) {
     return absl::UnavailableError(absl::StrCat("cannot listen on ", Quoted(options.address),
                                                ": it is in use, or not an address of this host"));

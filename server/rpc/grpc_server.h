@@ -14,7 +14,7 @@
 
 namespace sparsewire {
 
-// Listens for SparsewireService, and for gRPC's own health and reflection services, which need no
+// Listens for SparsewireService, and for the standard health and reflection services, which need no
 // token. It starts as NOT_SERVING.
 class GrpcServer {
  public:
@@ -23,7 +23,8 @@ class GrpcServer {
     TlsFiles tls;
     int64_t max_streams;  // Of one connection.
     absl::Duration idle_timeout;
-    int64_t buffer_bytes;  // Past this, gRPC ends calls to get its own buffers back.
+    int64_t buffer_bytes;      // Past this, gRPC ends calls to get its own buffers back.
+    absl::Duration busy_wait;  // See Pollers.
   };
 
   // `routes` has one for each method of the service, by name.
