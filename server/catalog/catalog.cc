@@ -65,6 +65,7 @@ absl::StatusOr<Catalog::PutResult> Catalog::Put(absl::string_view name, Canonica
   const MatrixHandle matrix = MakeHandle(std::move(version), std::move(array));
   ASSIGN_OR_RETURN(std::optional<PutResult> result, Commit(name, matrix, std::nullopt, options));
   if (!result) {
+    RETURN_IF_ERROR(store_->CheckRoomForName(name));
     // The long write holds no turn, so the name goes on serving.
     ASSIGN_OR_RETURN(const StoredVersion written,
                      WriteVersion(*store_, matrix->array(), matrix->version(), options_.clock()));

@@ -143,8 +143,9 @@ absl::Status ForEachRecord(Store& store, absl::string_view prefix, absl::string_
   absl::Status status;
   RETURN_IF_ERROR(ForEachName(store, prefix, after, [&](absl::string_view name) {
     absl::StatusOr<TaggedRecord> read = ReadRecord(store, name);
-    status = read.status();
-    return read.ok() && (!read->record.exists() || visit(std::move(read->record)));
+    if (read.ok()) return !read->record.exists() || visit(std::move(read->record));
+    if (ReasonOf(read.status()) != reason::kStoreDamaged.name) status = read.status();
+    return status.ok();
   }));
   return status;
 }

@@ -63,7 +63,8 @@ absl::StatusOr<TaggedRecord> ReadRecord(Store& store, absl::string_view name);
 absl::Status ForEachName(Store& store, absl::string_view prefix, absl::string_view after,
                          absl::FunctionRef<bool(absl::string_view)> visit);
 
-// The same for the records of those that exist. It fails at one that cannot be read.
+// The same for the records of those that exist. A damaged one is passed over, so that it hides
+// no others; the collector reports it.
 absl::Status ForEachRecord(Store& store, absl::string_view prefix, absl::string_view after,
                            absl::FunctionRef<bool(Record)> visit);
 

@@ -82,7 +82,7 @@ TEST_F(CatalogFaults, ADamagedRecordIsNeitherServedNorOverwritten) {
   const auto damaged = Fails(reason::kStoreDamaged, "the record of \"web\"");
   EXPECT_THAT(other_.Put("web", OneByOne(3), {}), damaged);
   EXPECT_THAT(other_.Open(web_), damaged);
-  EXPECT_THAT(other_.List("", "", 0), damaged);
+  EXPECT_EQ(Must(other_.List("", "", 0)).records.size(), 1);
   EXPECT_EQ(ValueOf(other_.Open({"sound"})), 2);
 }
 

@@ -81,13 +81,14 @@ TEST_F(DirectoryStore, ListsOnlyRecordsAsNames) {
   EXPECT_THAT(Must(store->ListNames("", "", 9)), ElementsAre("web"));
 }
 
-TEST_F(DirectoryStore, HasItsRecordsVisitedPastAWholePageOfTombstones) {
+TEST_F(DirectoryStore, HasItsRecordsVisitedPastDamageAndAWholePageOfTombstones) {
   const std::unique_ptr<Store> store = Must(OpenDirectoryStore(root_));
   const std::string tombstone = EncodeRecord({.generation = 2});
   for (int i = 0; i < 1000; ++i) Create(absl::StrCat("names/gone", i, ".json"), tombstone);
-  Create("names/web.json", "{");
+  Create("names/damaged.json", "{");
+  Create("names/web.json", R"({"format": 1000})");
   EXPECT_THAT(ForEachRecord(*store, "", "", [](const Record&) { return false; }),
-              Fails(reason::kStoreDamaged, "the record of \"web\""));
+              Fails(reason::kStoreTooNew, "the record of \"web\""));
 }
 
 TEST_F(DirectoryStore, HasTheLeavingsOfACrashCollected) {

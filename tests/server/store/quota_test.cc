@@ -79,9 +79,8 @@ TEST_F(Quotas, RefuseANewNameButNotANewVersionUntilANameIsDeleted) {
   ASSERT_OK(Put("a", 1));
   ASSERT_OK(Put("b", 1));
   const auto full = Fails(reason::kStoreFull, "\"c\" would be a new name, but the store has 2 and");
-  EXPECT_THAT(catalog_->store().CheckRoomForName("c"), full);
   EXPECT_THAT(Put("c", 1), full);
-  EXPECT_OK(catalog_->store().CheckRoomForName("b"));
+  EXPECT_EQ(DataFiles(), 2);
   EXPECT_OK(Put("b", 2));
   ASSERT_OK(catalog_->Delete("a", {}));
   EXPECT_OK(Put("c", 1));
