@@ -42,11 +42,6 @@ inline constexpr auto kChannelSettings = std::to_array<std::pair<const char*, in
 
 // Set on every server besides.
 inline constexpr auto kServerSettings = std::to_array<std::pair<const char*, int>>({
-    // Otherwise a second server would bind the same port, and take half of the calls.
-    {GRPC_ARG_ALLOW_REUSEPORT, 0},
-    // gRPC checks a message's size only once it holds all of it, and its refusal looks like
-    // overload. The server makes that check itself.
-    {GRPC_ARG_MAX_RECEIVE_MESSAGE_LENGTH, -1},
     // A fixed window bounds what a call can make gRPC hold before the server reads it.
     {GRPC_ARG_HTTP2_BDP_PROBE, 0},
     {GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 2 << 20},

@@ -34,7 +34,12 @@ class FieldSplitter {
   explicit FieldSplitter(const absl::Cord& wire) : at_(wire.char_begin()), left_(wire.size()) {}
 
   absl::Status Split() {
-    while (left_ > 0) RETURN_IF_ERROR(TakeField());
+    for (size_t fields = 0; left_ > 0; ++fields) {
+      if (fields == kMostFields) {
+        return Error(reason::kTooLarge, "the message has more than ", kMostFields, " fields");
+      }
+      RETURN_IF_ERROR(TakeField());
+    }
     return absl::OkStatus();
   }
 
@@ -123,6 +128,12 @@ absl::StatusOr<std::vector<absl::Cord>> ParseMessage(const absl::Cord& wire,
     return Error(reason::kMalformedMessage, "the message is not a valid ", header.GetTypeName());
   }
   return std::move(splitter.payloads());
+}
+
+absl::StatusOr<int64_t> HeaderBytes(const absl::Cord& wire) {
+  FieldSplitter splitter(wire);
+  RETURN_IF_ERROR(splitter.Split());
+  return std::ssize(splitter.header());
 }
 
 absl::Cord SerializeMessage(const google::protobuf::MessageLite& header,

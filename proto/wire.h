@@ -19,14 +19,19 @@ class MessageLite;
 namespace sparsewire {
 
 inline constexpr size_t kMostPayloads = 64;
+inline constexpr size_t kMostFields = 4096;  // At the top level, each element of a list counted.
 
 // Plain lists live in the header, where a parsed byte can grow to many.
+inline constexpr int64_t kHeaderGrowth = 40;
 inline constexpr int64_t kLargestHeader = 16 * kMiB;
 
 // Parses all but the payloads into `header`, and returns those as references into `wire`, whose
 // chunks may be cut anywhere.
 absl::StatusOr<std::vector<absl::Cord>> ParseMessage(const absl::Cord& wire,
                                                      google::protobuf::MessageLite& header);
+
+// The size of all but the payloads, found without parsing.
+absl::StatusOr<int64_t> HeaderBytes(const absl::Cord& wire);
 
 // The result shares the payloads that own their memory, and holds copies of the borrowed ones: gRPC
 // may keep a message's bytes after its call has ended.

@@ -10,12 +10,12 @@
 #include "core/error.h"
 #include "core/name.h"
 #include "proto/loopback.h"
+#include "server/rpc/grpc_server.h"
 
 namespace sparsewire {
 namespace {
 
-// Left to themselves, gRPC would pick port 443 for a bare host, and the HTTP server would listen on
-// every interface for a bare port.
+// Left to itself, the HTTP server would listen on every interface for a bare port.
 CLI::Validator Address(bool or_unix) {
   const std::string form = or_unix ? "HOST:PORT or unix:PATH" : "HOST:PORT";
   const auto check = [=](const std::string& address) -> std::string {
@@ -106,10 +106,10 @@ void AddLimits(CLI::App& app, Flags& flags) {
   AddCount(app, "--max-batch", flags.max_batch, "The most calls in a batch; 1 turns batching off",
            128);
   AddCount(app, "--max-calls", flags.max_calls, "The most calls in progress");
+  AddCount(app, "--max-connections", flags.max_connections, "About the most connections", 1 << 20);
   AddCount(app, "--max-streams", flags.max_streams, "The most calls open on one connection");
-  // Protobuf cannot hold a message of 2 GiB.
   AddSize(app, "--max-message-bytes", flags.max_message_bytes,
-          "The largest request or reply [256MiB]", 2 * kGiB - kMiB);
+          "The largest request or reply [256MiB]", GrpcServer::kLargestMessage);
   AddSize(app, "--max-admitted-bytes", flags.max_admitted_bytes,
           "Host memory for the calls in progress [half of it]");
   AddSize(app, "--cache-bytes", flags.cache_bytes, "Host memory for versions [a third of it]");

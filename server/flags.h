@@ -31,6 +31,7 @@ struct Flags {
 
   int64_t max_batch = 64;
   int64_t max_calls = 1024;
+  int64_t max_connections = 10'000;
   int64_t max_streams = 1024;
   int64_t max_message_bytes = 256 * kMiB;
   int64_t max_admitted_bytes = HostMemoryBytes() / 2;

@@ -11,7 +11,6 @@
 #include "absl/time/clock.h"
 #include "core/error.h"
 #include "proto/process_settings.h"
-#include "server/rpc/unix_socket.h"
 #include "server/server.h"
 #include "server/stop_signals.h"
 #include "server/telemetry/log.h"
@@ -89,7 +88,7 @@ void Serve(const Flags& flags, BackendOpener open_backend) {
   if (!status.ok()) spdlog::error("exiting: {}", std::string(status.message()));
   server.GiveUp();
   absl::SleepFor(status.ok() ? kPatrolPeriod : kLingerAfterFault);
-  RemoveUnixSocket(flags.listen);
+  server.StopListening();
   Exit(status.ok() ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 

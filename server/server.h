@@ -44,6 +44,8 @@ class Server {
   // Ends the calls that wait for a lane.
   void GiveUp();
 
+  void StopListening() { grpc_->StopListening(); }
+
  private:
   struct Parts {
     std::unique_ptr<Backend> backend;

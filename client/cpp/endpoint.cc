@@ -1,38 +1,17 @@
 #include "client/cpp/endpoint.h"
 
-#include <arpa/inet.h>
-
 #include <algorithm>
 #include <array>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "core/error.h"
+#include "proto/loopback.h"
 
 namespace sparsewire {
 namespace {
 
 constexpr std::array kHangUps = {"Socket closed", "reset by peer", "Broken pipe", "Unwrap failed",
                                  "Handshake read failed"};
-
-bool IsLocal(absl::string_view address) {
-  if (absl::StartsWith(address, "unix:")) return true;
-  const size_t colon = address.rfind(':');
-  if (colon == absl::string_view::npos ||
-      !std::ranges::all_of(address.substr(colon + 1), absl::ascii_isdigit)) {
-    return false;
-  }
-  const std::string host(address.substr(0, colon));
-  if (host.starts_with('[') && host.ends_with(']')) {
-    in6_addr six = {};
-    return inet_pton(AF_INET6, host.substr(1, host.size() - 2).c_str(), &six) == 1 &&
-           IN6_IS_ADDR_LOOPBACK(&six);
-  }
-  in_addr four = {};
-  return absl::EqualsIgnoreCase(host, "localhost") ||
-         (inet_pton(AF_INET, host.c_str(), &four) == 1 &&
-          ntohl(four.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
-}
 
 // From what gRPC says of a connection that failed. Empty if TLS, or the lack of it, is not to
 // blame.
@@ -57,7 +36,7 @@ absl::StatusOr<Endpoint> Endpoint::Of(absl::string_view address, const ClientOpt
   if (address.empty()) {
     return Error(reason::kInvalidField, "the address is empty, but must be HOST:PORT or unix:PATH");
   }
-  Endpoint endpoint = {.address = std::string(address), .is_local = IsLocal(address)};
+  Endpoint endpoint = {.address = std::string(address), .is_local = IsLoopback(address)};
   ASSIGN_OR_RETURN(endpoint.token, BearerToken::Of(options));
   if (options.tls) {
     ASSIGN_OR_RETURN(endpoint.tls, ClientPems::Read(*options.tls));

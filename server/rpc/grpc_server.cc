@@ -21,7 +21,7 @@
 #include "proto/transport.h"
 #include "server/rpc/grpc_call.h"
 #include "server/rpc/health.h"
-#include "server/rpc/unix_socket.h"
+#include "server/rpc/listener.h"
 #include "sparsewire/v1/service.pb.h"
 
 namespace sparsewire {
@@ -61,6 +61,12 @@ void Configure(grpc::ServerBuilder& builder, const GrpcServer::Options& options)
   for (const auto& [name, value] : kServerSettings) builder.AddChannelArgument(name, value);
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS,
                              static_cast<int>(options.max_streams));
+  // gRPC checks a message's size only once it holds all of it, and its refusal looks like overload,
+  // so the door makes that check. This one keeps from reflection a request whose reply, which
+  // repeats it twice, would pass 2 GiB and end the process.
+  builder.SetMaxReceiveMessageSize(GrpcServer::kLargestMessage);
+  constexpr int kHandshakeMs = 20'000;
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, kHandshakeMs);
   // Each stream of reflection takes a thread.
   constexpr int kMostThreads = 64;
   builder.SetResourceQuota(
@@ -121,8 +127,10 @@ class RawService : public grpc::Service {
 class RunningServer : public GrpcServer {
  public:
   RunningServer(const Options& options, const std::map<std::string, Route>& routes, Door& door,
-                Metrics& metrics, grpc::ServerBuilder& builder)
-      : queue_(builder.AddCompletionQueue()), pollers_(*queue_, PollerCount(), options.busy_wait) {
+                Metrics& metrics, grpc::ServerBuilder& builder, std::unique_ptr<Listener> listener)
+      : listener_(std::move(listener)),
+        queue_(builder.AddCompletionQueue()),
+        pollers_(*queue_, PollerCount(), options.busy_wait) {
     for (const auto& [rpc, route] : routes) {
       service_.Add(absl::StrCat("/", Descriptor().full_name(), "/", rpc),
                    {rpc, route, metrics.CounterFor(rpc), door, pollers_, options.idle_timeout});
@@ -131,19 +139,29 @@ class RunningServer : public GrpcServer {
       service_.Add(path,
                    {path, route, [](absl::StatusCode) {}, door, pollers_, options.idle_timeout});
     }
-    builder.AddListeningPort(options.address, CredentialsOf(options.tls), &port_);
+    acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+        CredentialsOf(options.tls));
     builder.RegisterService(&service_);
     server_ = builder.BuildAndStart();
-    for (int i = 0; i < PollerCount() && server_ != nullptr; ++i) service_.AwaitCalls(queue_.get());
+    if (server_ == nullptr) return;
+    for (int i = 0; i < PollerCount(); ++i) service_.AwaitCalls(queue_.get());
+    listener_->Start([this](int descriptor) {
+      grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
+      connection.fd = descriptor;
+      acceptor_->HandleNewConnection(&connection);
+    });
   }
 
   ~RunningServer() override {
+    StopListening();
     if (server_ != nullptr) server_->Shutdown(absl::ToChronoTime(absl::Now()));
     queue_->Shutdown();
   }
 
-  bool listening() const { return server_ != nullptr; }
-  int port() const override { return port_; }
+  bool started() const { return server_ != nullptr; }
+  int port() const override { return listener_->port(); }
+  void StopListening() final { listener_->Stop(); }
   void SetServing(bool serving) override { health_.SetServing(serving); }
 
   void Patrol(absl::Time now) override {
@@ -157,7 +175,8 @@ class RunningServer : public GrpcServer {
 
   Health health_{Descriptor().full_name()};
   RawService service_;
-  int port_ = 0;
+  const std::unique_ptr<Listener> listener_;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
   const std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   std::unique_ptr<grpc::Server> server_;
   Pollers pollers_;
@@ -177,15 +196,14 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
   // Any caller could make it write about a message that does not parse.
   google::protobuf::SetLogHandler(nullptr);
   RETURN_IF_ERROR(CheckRoutes(routes));
-  RETURN_IF_ERROR(CheckUnixSocketIsFree(options.address));
+  ASSIGN_OR_RETURN(auto listener, Listener::Open(options.address, options.max_connections));
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   Configure(builder, options);
-  auto server = std::make_unique<RunningServer>(options, routes, door, metrics, builder);
-  if (!server->listening()) {
-    return absl::UnavailableError(absl::StrCat("cannot listen on ", Quoted(options.address),
-                                               ": it is in use, or not an address of this host"));
-  }
+  auto server =
+      std::make_unique<RunningServer>(options, routes, door, metrics, builder, std::move(listener));
+  if (!server->started())
+    return absl::InternalError("gRPC did not start; --log-level debug says why");
   return server;
 }
 

@@ -18,9 +18,12 @@ namespace sparsewire {
 // token. It starts as NOT_SERVING.
 class GrpcServer {
  public:
+  static constexpr int kLargestMessage = 1000 << 20;
+
   struct Options {
     std::string address;  // HOST:PORT or unix:PATH. Port 0 takes any that is free.
     TlsFiles tls;
+    int64_t max_connections;
     int64_t max_streams;  // Of one connection.
     absl::Duration idle_timeout;
     int64_t buffer_bytes;      // Past this, gRPC ends calls to get its own buffers back.
@@ -36,6 +39,8 @@ class GrpcServer {
   virtual ~GrpcServer() = default;
 
   virtual int port() const = 0;
+
+  virtual void StopListening() = 0;
 
   // What the health service says.
   virtual void SetServing(bool serving) = 0;

@@ -10,8 +10,24 @@
 namespace sparsewire {
 namespace {
 
-Handler OnAWorker(const Context& context, Handler handler) {
-  return [&context, handler = std::move(handler)](const auto& call, const absl::Cord& message) {
+// Admits what a long header may take once it is parsed. Returns whether the message has one.
+absl::StatusOr<bool> AdmitHeader(const Call& call, const absl::Cord& message) {
+  constexpr int64_t kLongHeader = 64 * kKiB;
+  if (message.size() <= kLongHeader) return false;
+  ASSIGN_OR_RETURN(const int64_t bytes, HeaderBytes(message));
+  if (bytes <= kLongHeader) return false;
+  RETURN_IF_ERROR(
+      Suffixed(call.Admit(kHeaderGrowth * bytes), "; payloads need far less than lists"));
+  return true;
+}
+
+// Each of gRPC's threads serves many callers. A message larger than `quick_bytes`, or one that is
+// slow to parse, goes to a worker.
+Handler Placed(const Context& context, int64_t quick_bytes, Handler handler) {
+  return [&context, quick_bytes, handler = std::move(handler)](
+             const auto& call, const absl::Cord& message) -> absl::Status {
+    ASSIGN_OR_RETURN(const bool slow, AdmitHeader(*call, message));
+    if (!slow && std::ssize(message) <= quick_bytes) return handler(call, message);
     const auto handle = [&handler, call, message] {
       RETURN_IF_ERROR(call->CheckStillWaits());
       return handler(call, message);
@@ -21,12 +37,12 @@ Handler OnAWorker(const Context& context, Handler handler) {
   };
 }
 
-// Each of gRPC's threads serves many callers, so a message that is slow to parse or copy leaves it.
-Handler OnAWorkerIfLarge(const Context& context, const Handler& handler) {
-  constexpr size_t kLargestQuickMessage = 2 * kMiB;
-  return [handler, elsewhere = OnAWorker(context, handler)](const auto& call, const auto& message) {
-    return (message.size() <= kLargestQuickMessage ? handler : elsewhere)(call, message);
-  };
+Handler OnAWorker(const Context& context, Handler handler) {
+  return Placed(context, -1, std::move(handler));
+}
+
+Handler OnAWorkerIfLarge(const Context& context, Handler handler) {
+  return Placed(context, 2 * kMiB, std::move(handler));
 }
 
 // For an RPC with no payloads.

@@ -59,12 +59,13 @@ class Upload : public std::enable_shared_from_this<Upload> {
   }
 
   absl::Status Continue(const absl::Cord& message) {
-    v1::PutRequest header;
-    ASSIGN_OR_RETURN(const std::vector<absl::Cord> shares, ParseMessage(message, header));
-    if (header.ByteSizeLong() != 0) {
+    ASSIGN_OR_RETURN(const int64_t header_bytes, HeaderBytes(message));
+    if (header_bytes != 0) {
       return Error(reason::kInvalidField,
                    "only the first message of a Put may set fields other than payloads");
     }
+    v1::PutRequest header;
+    ASSIGN_OR_RETURN(const std::vector<absl::Cord> shares, ParseMessage(message, header));
     RETURN_IF_ERROR(joiner_->Append(shares));
     if (hash_->Notice([this](const Elements& part) { return joiner_->ArrivedOf(part); })) {
       context_.workers.Run([self = shared_from_this()] { self->hash_->CatchUp(); },

@@ -283,5 +283,27 @@ TEST(ToGrpcStatus, KeepsTheCodeAndCutsALongTextBetweenCharacters) {
   EXPECT_EQ(status.error_message(), text.substr(0, 999));
 }
 
+TEST(Wire, RefusesAMessageOfVeryManyFieldsBeforeItIsParsed) {
+  std::string fields;
+  for (size_t i = 0; i < kMostFields; ++i) fields += std::string("\x0a\x00", 2);
+  EXPECT_EQ(Must(HeaderBytes(absl::Cord(fields))), fields.size());
+  EXPECT_THAT(HeaderBytes(absl::Cord(fields + "\x08\x01")),
+              Fails(reason::kTooLarge, "4096 fields"));
+}
+
+TEST(Wire, CopiesAPayloadThatSpansSeveralCoresWhereverItsChunksEnd) {
+  std::string bytes(3 * kMiB + 1, 0);
+  std::ranges::generate(bytes, std::minstd_rand(1));
+  for (const size_t chunk : {size_t{1000}, size_t{256} << 10, bytes.size()}) {
+    absl::Cord payload;
+    for (size_t at = 0; at < bytes.size(); at += chunk) {
+      payload.Append(absl::MakeCordFromExternal(absl::string_view(bytes).substr(at, chunk), [] {}));
+    }
+    std::string copy(bytes.size(), 0);
+    CopyPayload(payload, reinterpret_cast<std::byte*>(copy.data()));
+    EXPECT_TRUE(copy == bytes) << chunk;
+  }
+}
+
 }  // namespace
 }  // namespace sparsewire

@@ -77,7 +77,7 @@ TEST(Loopback, IsOnlyWhatCannotLeaveTheMachine) {
     EXPECT_TRUE(IsLoopback(near)) << near;
   }
   for (const char* far : {"0.0.0.0:1", "[::]:1", "127.example:1", "localhost.example:1", ":1",
-                          "127.0.0.1:1,0.0.0.0:2", "dns:///127.0.0.1:1"}) {
+                          "127.0.0.1:1,0.0.0.0:2", "dns:///127.0.0.1:1", "localhost:a.example"}) {
     EXPECT_FALSE(IsLoopback(far)) << far;
   }
 }
