@@ -9,6 +9,9 @@ namespace {
 // What a batch still counts for in the pace after each later one.
 constexpr double kFading = 0.9;
 
+// The next batch may take longer than the last, and its replies have yet to travel.
+constexpr double kMargin = 1.25;
+
 bool IsWanted(const Batcher::Waiting& each, absl::Time now) {
   return each.ticket.deadline > now && !each.job->abandoned();
 }
@@ -45,9 +48,10 @@ Batcher::Decision Batcher::Take(absl::Time now) {
   return decision;
 }
 
-void Batcher::Done(const std::vector<Waiting>& batch) {
+void Batcher::Done(const std::vector<Waiting>& batch, absl::Duration took) {
   for (const Waiting& each : batch) running_bytes_ -= each.ticket.bytes;
   const auto queue = queues_.find(batch.front().ticket.key);
+  queue->second.last_took = took;
   if (--queue->second.running == 0 && queue->second.lines.empty()) queues_.erase(queue);
 }
 
@@ -134,9 +138,11 @@ bool Batcher::Fits(const Ticket& ticket, const std::vector<Waiting>& batch) cons
 
 void Batcher::Fill(Line& line, absl::Time now, Decision& decision) {
   const size_t before = decision.batch.size();
+  const absl::Time end = now + line.queue->last_took * kMargin;
+  const absl::Time cutoff = line.waiting.back().ticket.deadline > end ? end : now;
   for (; !line.waiting.empty(); line.waiting.pop_front()) {
     Waiting& next = line.waiting.front();
-    const bool wanted = IsWanted(next, now);
+    const bool wanted = IsWanted(next, cutoff);
     if (wanted && !Fits(next.ticket, decision.batch)) break;
     if (wanted) running_bytes_ += next.ticket.bytes;
     Uncount(line, next.ticket);

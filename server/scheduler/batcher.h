@@ -38,7 +38,7 @@ class Batcher {
 
   struct Decision {
     std::vector<Waiting> batch;    // If there is one, the caller owes a Done for it.
-    std::vector<Waiting> dropped;  // Past their deadline, or abandoned.
+    std::vector<Waiting> dropped;  // Abandoned, or too late for their deadline.
   };
 
   explicit Batcher(Limits limits) : limits_(limits) {}
@@ -50,12 +50,16 @@ class Batcher {
   bool ready() const { return NextLine() != nullptr; }
 
   Decision Take(absl::Time now);
-  void Done(const std::vector<Waiting>& batch);
+
+  // A later job of the key whose deadline is nearer than about `took` gives its place to one that
+  // can still be in time.
+  void Done(const std::vector<Waiting>& batch, absl::Duration took = absl::ZeroDuration());
 
   // In place of Done. The jobs return to the head of their lines, with new tickets.
   void Again(std::vector<Waiting> batch, absl::Time now);
 
-  // Removes what Take would drop, wherever it waits. The infinite future removes everything.
+  // Removes the abandoned and the expired, wherever they wait. The infinite future removes
+  // everything.
   std::vector<Waiting> Sweep(absl::Time now);
 
   // How long the jobs that `principal` has queued will take to leave, at the pace at which its jobs
@@ -72,6 +76,7 @@ class Batcher {
   struct Queue {
     std::vector<Line*> lines;
     int running = 0;
+    absl::Duration last_took;
   };
 
   // Of a principal, while it has jobs waiting.

@@ -6,17 +6,25 @@
 #include "absl/time/clock.h"
 #include "core/error.h"
 #include "kernels/faults.h"
+#include "server/scheduler/admission.h"
 
 namespace sparsewire {
 namespace {
 
-void FinishDropped(const std::vector<Batcher::Waiting>& dropped) {
-  for (const Batcher::Waiting& each : dropped) {
-    each.job->Finish(each.ticket.deadline <= absl::Now()
-                         ? Error(reason::kExpired, "the deadline passed while the call was queued")
-                         : Error(reason::kAbandoned, "the caller left while the call was queued"),
-                     {});
+absl::Status WhyDropped(const Batcher::Waiting& dropped) {
+  const absl::Time now = absl::Now();
+  if (dropped.ticket.deadline <= now) {
+    return Error(reason::kExpired, "the deadline passed while the call was queued");
   }
+  if (dropped.job->abandoned()) {
+    return Error(reason::kAbandoned, "the caller left while the call was queued");
+  }
+  return Overloaded("the call waited until its batch could not have ended by its deadline",
+                    now - dropped.since);
+}
+
+void FinishDropped(const std::vector<Batcher::Waiting>& dropped) {
+  for (const Batcher::Waiting& each : dropped) each.job->Finish(WhyDropped(each), {});
 }
 
 }  // namespace
@@ -146,7 +154,7 @@ void Scheduler::Run(Station& station, std::vector<Batcher::Waiting> batch) {
       if (status_.ok()) return batcher_.Again(std::move(batch), start + compute_time);
       status = status_;
     }
-    batcher_.Done(batch);
+    batcher_.Done(batch, compute_time);
     WakeALaneIfReady();
   }
   for (Batcher::Waiting& each : batch) {

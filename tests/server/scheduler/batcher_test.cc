@@ -169,6 +169,20 @@ TEST_F(Batching, ExpectsAPrincipalToWaitForItsOwnQueueAtItsOwnPace) {
   EXPECT_EQ(batcher_.ExpectedWait("light"), absl::ZeroDuration());
 }
 
+TEST_F(Batching, DropsAJobThatWouldEndTooLateOnlyForOneThatWouldNot) {
+  const Ticket hurried = {.key = kKeyA, .deadline = now_ + absl::Milliseconds(90)};
+  Add({kKeyA});
+  Take();
+  Add(hurried);
+  batcher_.Done(taken_.back(), absl::Milliseconds(100));
+  EXPECT_THAT(Take(), ElementsAre(2));
+  Add(hurried);
+  Add({.key = kKeyA, .deadline = now_ + absl::Milliseconds(200)});
+  const Batcher::Decision decision = batcher_.Take(now_);
+  EXPECT_THAT(Ids(decision.dropped), ElementsAre(3));
+  EXPECT_THAT(Ids(decision.batch), ElementsAre(4));
+}
+
 TEST_F(Batching, CountsWhatIsQueued) {
   Add({.key = kKeyA, .bytes = 10}, 4);
   EXPECT_EQ(batcher_.queued_jobs(), 4);
