@@ -97,6 +97,8 @@ class EveryFlag : public testing::Test {
                                                    {"--store", directory_.path() / "store"},
                                                    {"--keep-versions", "3"},
                                                    {"--grace", "1h"},
+                                                   {"--busy-wait", "0s"},
+                                                   {"--max-connections", "10"},
                                                    {"--max-names", "11"},
                                                    {"--max-batch", "12"},
                                                    {"--max-calls", "13"},
@@ -177,6 +179,21 @@ TEST(Start, IsRefusedWithABadTokensFileOfWhichNothingIsQuoted) {
   EXPECT_THAT(with("bob " + TokenOf("bob") + " *"), HasSubstr("line 2: the third field"));
   EXPECT_THAT(with("alice admin *"), HasSubstr("line 2: its token is also on line 1"));
   EXPECT_THAT(RefusalOf({{"--tokens", TokenOf("alice")}}), HasSubstr("cannot be read"));
+}
+
+TEST(Start, IsRefusedIfTwoLinesOfTokensHaveRunTogether) {
+  const TokensFile tokens({"alice read ours." + TokenOf("bob") + " bob admin *"});
+  EXPECT_THAT(RefusalOf({{"--tokens", tokens.path()}}), HasSubstr("line 1: "));
+}
+
+TEST(Start, IsRefusedIfAnEmptyPathWouldTurnAuthenticationOff) {
+  const Certificates files;
+  const ScratchDirectory store;
+  for (const char* flag : {"--tokens", "--tls-client-ca"}) {
+    std::vector<std::string> arguments = ServerArguments(store.path(), files.WithTls());
+    arguments.insert(arguments.end(), {flag, ""});
+    EXPECT_THAT(Refusal(arguments), HasSubstr(flag));
+  }
 }
 
 // The store is one that cannot be opened, so that not even a broken guard would let it listen.

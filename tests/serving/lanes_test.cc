@@ -135,6 +135,17 @@ TEST_F(BusyLanes, DoNotKeepCancelledOrExpiredCallsFromFreeingWhatTheyHeld) {
   EXPECT_TRUE(ComesToRest(*server_));
 }
 
+TEST_F(BusyLanes, DoNotKeepACancelledPutWaitingForItsTuning) {
+  Start();
+  {
+    const OpenCall put =
+        peer_->Start("Put", "name: 'b' wait: true" + SparseColumn(orders::kRows, 5));
+    ASSERT_TRUE(orders_.Hold(1));
+  }
+  EXPECT_TRUE(Reaches(*server_, "sparsewire_admitted_calls", 0));
+  EXPECT_OK(peer_->Ask("Describe", "name: 'b'"));
+}
+
 TEST_F(BusyLanes, GiveALightCallerItsTurnBeforeTheQueueOfAGreedyOne) {
   Start();
   const std::vector<OpenCall> running = FillLanes();

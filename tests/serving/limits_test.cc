@@ -1,5 +1,10 @@
 // Input past each limit, and callers that take more than their share of room or time.
 
+#include <netinet/in.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
 #include <optional>
 
 #include "tests/serving/observations.h"
@@ -21,6 +26,8 @@ constexpr int64_t kMostGrowth = 128 * kMiB;
 
 // Of f64: more than a Peer's window holds.
 constexpr int64_t kLong = 16 * kKiB;
+
+constexpr int kFlood = 256;
 
 const std::string kAdmittedCalls = "sparsewire_admitted_calls";
 
@@ -90,6 +97,27 @@ class Limit : public testing::Test {
         << "on another connection";
     const Peer light(server_->address(), TokenOf("light"));
     EXPECT_THAT(Must(light.Ask("Multiply", TimesThree("a"), headers)), HasSubstr(kSix));
+  }
+
+  // Opens more silent connections than the server can have, which keeps new callers out until they
+  // have gone.
+  void Flood(absl::FunctionRef<void()> meanwhile) const {
+    const std::string& address = server_->address();
+    const sockaddr_in to = {.sin_family = AF_INET,
+                            .sin_port = htons(std::stoi(address.substr(address.rfind(':') + 1))),
+                            .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    const auto serves_a_newcomer = [&] {
+      return Peer(address, TokenOf("light")).Start("Info", "", "", absl::Seconds(1)).Finish().ok();
+    };
+    std::vector<int> connections(kFlood);
+    for (int& each : connections) {
+      each = socket(AF_INET, SOCK_STREAM, 0);
+      EXPECT_EQ(connect(each, reinterpret_cast<const sockaddr*>(&to), sizeof(to)), 0);
+    }
+    EXPECT_FALSE(serves_a_newcomer());
+    meanwhile();
+    for (const int each : connections) close(each);
+    EXPECT_TRUE(Eventually(serves_a_newcomer));
   }
 
   const TokensFile tokens_{{"greedy admin *", "light read *"}};
@@ -203,6 +231,27 @@ TEST_F(Limit, OnTheHeaderAndOnPayloadsHolds) {
               NeverFits(reason::kTooLarge, "at most 64"));
 }
 
+TEST_F(Limit, OnAdmittedBytesHoldsForAHeaderThatInflatesWhenParsed) {
+  Start({{"--max-admitted-bytes", "64MiB"}});
+  constexpr int64_t kFields = 4 * kMiB;
+  const std::string empty_steps = Times(kFields, {"\x0a\x00", 2});
+  EXPECT_THAT(peer_->AskInBytes("Chain", empty_steps), NeverFits(reason::kTooLarge, ""));
+  const std::string x_of_unknown_fields = "\x1a\x80\x80\x80\x04" + Times(kFields, {"\x1a\x00", 2});
+  EXPECT_THAT(peer_->AskInBytes("Multiply", x_of_unknown_fields), NeverFits(reason::kTooLarge, ""));
+}
+
+TEST_F(Limit, OnConnectionsSparesThoseThatAreOpenAndLeavesTheStoreItsFiles) {
+  Start({{"--max-connections", "16"}});
+  Flood([this] { EXPECT_OK(PutVector(1)); });
+}
+
+TEST_F(Limit, OnDescriptorsDoesNotEndTheListening) {
+  constexpr rlimit kDescriptors = {kFlood, kFlood};
+  Start();
+  ASSERT_EQ(prlimit(ServerProcessId(), RLIMIT_NOFILE, &kDescriptors, nullptr), 0);
+  Flood([this] { EXPECT_OK(peer_->Ask("Info")); });
+}
+
 TEST_F(Limit, OnStreamsKeepsFurtherCallsOfOneConnectionFromTheServer) {
   Start({{"--max-streams", "2"}});
   std::vector<OpenCall> calls;
@@ -235,6 +284,19 @@ TEST_F(SlowPeer, IsEndedIfItNeverSendsOrStopsSending) {
   for (const char* rpc : {"Multiply", "Get", "Put", "Put"}) calls.push_back(peer_->Open(rpc));
   calls.back().Send(UploadOf(kLong), Zeros(1));
   for (OpenCall& call : calls) EXPECT_THAT(call.Finish(), Fails(reason::kIdle, "300ms"));
+}
+
+TEST_F(SlowPeer, CannotBuyTimeByAnnouncingALargeMessage) {
+  Start({{"--idle-timeout", "300ms"}});
+  EXPECT_THAT(peer_->Open("Multiply", Announcing(200 * kMiB)).Finish(), Fails(reason::kIdle, ""));
+}
+
+TEST_F(SlowPeer, IsChargedForADownloadInLists) {
+  Start();
+  ASSERT_OK(PutVector(kLong));
+  const OpenCall download = peer_->Start("Get", "name: 'long' reply_as_lists: true");
+  ASSERT_TRUE(Reaches(*server_, R"(sparsewire_calls_total{rpc="Get",status="OK"})", 1));
+  EXPECT_GT(server_->Metric("sparsewire_admitted_bytes"), 8 * kLong);
 }
 
 TEST_F(SlowPeer, IsEndedIfItOnlyTrickles) {
