@@ -21,7 +21,7 @@ constexpr int kQuestionCount = 8;
 
 // An x, and the check of its product.
 struct Question {
-  Elements memory;
+  std::shared_ptr<const void> memory;
   View x;
   std::unique_ptr<RepeatedCheck> check;
 };
@@ -38,8 +38,9 @@ Question RandomQuestion(const CanonicalCsr& a, int64_t width, uint64_t seed) {
     std::mt19937_64 random(seed);
     std::vector<T> numbers(a.columns() * width);
     std::ranges::generate(numbers, [&] { return RandomNumber<T>(random); });
-    const Elements memory = Elements::Own(std::move(numbers));
-    const View x(memory.data(), a.dtype(), Layout::RowMajor(a.columns(), width));
+    const auto memory = std::make_shared<const std::vector<T>>(std::move(numbers));
+    const View x(reinterpret_cast<const std::byte*>(memory->data()), a.dtype(),
+                 Layout::RowMajor(a.columns(), width));
     return Question{memory, x, std::make_unique<RepeatedCheck>(ProductCheck(a, x))};
   });
 }
@@ -49,8 +50,7 @@ class CheckedProducts : public Workload {
  public:
   // `a` is the matrix with the op applied.
   CheckedProducts(Matrix matrix, const CanonicalCsr& a, const LoadArguments& arguments)
-      : matrix_(std::move(matrix)),
-        options_{.op = arguments.transpose ? Op::kTranspose : Op::kNone} {
+      : matrix_(std::move(matrix)), op_(arguments.transpose ? Op::kTranspose : Op::kNone) {
     for (int seed = 0; seed < kQuestionCount; ++seed) {
       questions_.push_back(RandomQuestion(a, arguments.width, seed));
     }
@@ -65,7 +65,8 @@ class CheckedProducts : public Workload {
   void Start(int number, Done done) override {
     Caller& caller = callers_[number];
     caller.question = (caller.question + 1) % kQuestionCount;
-    matrix_.MultiplyAsync(questions_[caller.question].x, caller.y, options_,
+    const Question& question = questions_[caller.question];
+    matrix_.MultiplyAsync(question.x, caller.y, {.op = op_, .owner_of_x = question.memory},
                           [this, done = std::move(done)](absl::StatusOr<CallInfo> call) mutable {
                             if (call.ok()) Tally(*call);
                             done(call.status());
@@ -95,7 +96,7 @@ class CheckedProducts : public Workload {
   }
 
   const Matrix matrix_;
-  const MultiplyOptions options_;
+  const Op op_;
   std::vector<Question> questions_;
   std::vector<Caller> callers_;
 

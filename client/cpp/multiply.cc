@@ -61,12 +61,20 @@ std::optional<Operand> IfSet(View view) {
   return DenseView(view);
 }
 
+Array Shared(Array dense, const std::shared_ptr<const void>& owner) {
+  if (owner == nullptr) return dense;
+  const Elements& values = dense.values;
+  const std::shared_ptr<void> data(owner, const_cast<std::byte*>(values.data()));
+  dense.values = {values.dtype(), Buffer(data, values.bytes())};
+  return dense;
+}
+
 absl::StatusOr<Terms> TermsOf(const ViewProduct& call) {
   const MultiplyOptions& options = call.options;
   RETURN_IF_ERROR(CheckDestination(call.y));
   const Product product = {
       call.a,
-      DenseView(call.x),
+      Shared(DenseView(call.x), options.owner_of_x),
       options.op,
       {options.alpha, options.beta, IfSet(options.c), IfSet(options.scale_per_row),
        IfSet(options.scale_per_column), IfSet(options.bias_per_row), IfSet(options.bias_per_column),

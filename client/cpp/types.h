@@ -5,6 +5,7 @@
 #include <complex>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -110,6 +111,9 @@ struct MultiplyOptions {
   // The same bits however the call is batched or split, on one release and kind of device.
   bool deterministic = false;
   std::optional<absl::Duration> timeout;
+  // If set, this keeps the memory of x alive, which is then sent from where it lies instead of from
+  // a copy. x must not change until the call has ended. gRPC may keep the owner for longer.
+  std::shared_ptr<const void> owner_of_x;
 };
 
 // How a call was served. If it went in parts, the times are their sums, and the rest is that of
