@@ -119,6 +119,7 @@ absl::Status Server::Listen() {
   const GrpcServer::Options options = {
       .address = flags_.listen,
       .tls = flags_.tls,
+      .reflection = flags_.tokens.empty(),
       .max_connections = flags_.max_connections,
       .max_streams = flags_.max_streams,
       .idle_timeout = flags_.idle_timeout,

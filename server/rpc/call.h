@@ -63,7 +63,8 @@ class Call : public Caller {
 using Handler = std::function<absl::Status(const std::shared_ptr<Call>&, const absl::Cord&)>;
 
 struct Route {
-  // The least that a caller needs. With none, its calls need no token and are not admitted.
+  // The least that a caller needs. With none, its calls are not admitted, and one that has no
+  // valid token is served as if its message were empty.
   std::optional<Role> role;
   bool computes = false;  // Whether its calls queue for a lane.
   Handler handler;

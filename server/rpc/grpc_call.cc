@@ -55,15 +55,18 @@ void GrpcCall::Start() {
   arrived_ = absl::Now();
   deadline_ = absl::FromChrono(context_.deadline());
   peer_ = context_.peer();
-  if (const absl::Status refusal = Enter(); !refusal.ok()) return Finish(refusal);
+  if (const absl::Status refusal = Enter(); !refusal.ok()) {
+    if (method_.route.role) return Finish(refusal);
+    // A stranger's message is never read, since gRPC would hold one of any size.
+    return FinishIfFails([&] { return method_.route.handler(shared_from_this(), {}); });
+  }
   Read([this](const std::optional<absl::Cord>& first) {
     FinishIfFails([&] { return Handle(first); });
   });
 }
 
 absl::Status GrpcCall::Enter() {
-  if (!method_.route.role) return absl::OkStatus();
-  method_.pollers.CallBegan();
+  if (method_.route.role) method_.pollers.CallBegan();
   Arrival arrival = {{Header(kAuthorizationHeader)}, peer_, deadline_};
   const std::shared_ptr<const grpc::AuthContext> tls = context_.auth_context();
   if (tls != nullptr && tls->IsPeerAuthenticated()) {
@@ -72,6 +75,7 @@ absl::Status GrpcCall::Enter() {
     }
   }
   ASSIGN_OR_RETURN(grant_, method_.door.Identify(arrival));
+  if (!method_.route.role) return absl::OkStatus();
   const absl::string_view announced = Header(kRequestBytesHeader);
   if (!announced.empty() &&
       (!absl::SimpleAtoi(announced, &announced_bytes_) || announced_bytes_ < 0)) {

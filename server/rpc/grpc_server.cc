@@ -56,7 +56,16 @@ std::shared_ptr<grpc::ServerCredentials> CredentialsOf(const TlsFiles& tls) {
   return grpc::experimental::TlsServerCredentials(options);
 }
 
+// Reflection is a plug-in, which adds itself to every builder.
+class WithoutPlugins : public grpc::ServerBuilderOption {
+  void UpdateArguments(grpc::ChannelArguments* /*arguments*/) override {}
+  void UpdatePlugins(std::vector<std::unique_ptr<grpc::ServerBuilderPlugin>>* all) override {
+    all->clear();
+  }
+};
+
 void Configure(grpc::ServerBuilder& builder, const GrpcServer::Options& options) {
+  if (!options.reflection) builder.SetOption(std::make_unique<WithoutPlugins>());
   for (const auto& [name, value] : kChannelSettings) builder.AddChannelArgument(name, value);
   for (const auto& [name, value] : kServerSettings) builder.AddChannelArgument(name, value);
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS,

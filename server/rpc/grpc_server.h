@@ -14,8 +14,8 @@
 
 namespace sparsewire {
 
-// Listens for SparsewireService, and for the standard health and reflection services, which need no
-// token. It starts as NOT_SERVING.
+// Listens for SparsewireService, and for the standard health and reflection services. It starts as
+// NOT_SERVING.
 class GrpcServer {
  public:
   static constexpr int kLargestMessage = 1000 << 20;
@@ -23,6 +23,7 @@ class GrpcServer {
   struct Options {
     std::string address;  // HOST:PORT or unix:PATH. Port 0 takes any that is free.
     TlsFiles tls;
+    bool reflection;  // It asks for no token, and reads whatever it is sent.
     int64_t max_connections;
     int64_t max_streams;  // Of one connection.
     absl::Duration idle_timeout;

@@ -28,8 +28,8 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const std::string&
   callbacks.begin_request = [](mg_connection* connection) {
     return static_cast<HttpServer*>(mg_get_request_info(connection)->user_data)->Answer(connection);
   };
-  auto options = std::to_array<const char*>({"listening_ports", address.c_str(), "num_threads", "4",
-                                             "request_timeout_ms", "5000", nullptr});
+  auto options = std::to_array<const char*>({"listening_ports", address.c_str(), "num_threads",
+                                             "32", "request_timeout_ms", "1000", nullptr});
   server->context_ = mg_start(&callbacks, server.get(), options.data());
   if (server->context_ == nullptr) {
     return absl::UnavailableError(absl::StrCat("cannot serve HTTP on ", Quoted(address),

@@ -365,6 +365,17 @@ TEST_F(Sdk, HasReadXByTheTimeAnAsynchronousCallReturns) {
   EXPECT_THAT(service_.requests.at(0).payloads(0), Each('\0'));
 }
 
+TEST_F(Sdk, KeepsAnXThatIsLentAliveInsteadOfCopyingIt) {
+  HoldReplies();
+  auto x = std::make_shared<std::vector<double>>(400, 0);
+  const std::weak_ptr<void> watched = x;
+  const Matrix a = Open();
+  a.MultiplyAsync(*x, y_, {.owner_of_x = x}, [](auto info) { EXPECT_OK(info); });
+  x.reset();
+  EXPECT_FALSE(watched.expired());
+  release_.Notify();
+}
+
 TEST_F(Sdk, RunsEveryCallbackBeforeTheLastHandleIsGone) {
   HoldReplies();
   std::vector<std::vector<double>> answers(20, {7, 7});
