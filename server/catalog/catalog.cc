@@ -78,7 +78,7 @@ MatrixHandle Catalog::Find(const Reference& reference) {
   return cache_.Find(reference, options_.clock());
 }
 
-absl::StatusOr<MatrixHandle> Catalog::Open(const Reference& reference) {
+absl::StatusOr<MatrixHandle> Catalog::Open(const Reference& reference, int64_t held_bytes) {
   if (MatrixHandle matrix = Find(reference)) return matrix;
   ASSIGN_OR_RETURN(const Reference checked, Checked(reference));
   StoredVersion stored;
@@ -95,6 +95,15 @@ absl::StatusOr<MatrixHandle> Catalog::Open(const Reference& reference) {
   }
   absl::StatusOr<MatrixHandle> matrix = slot->Load([&] { return Load(stored); });
   const Reference pin{checked.name, stored.version.substr(0, kShortVersionDigits)};
+  if (RetryHintOf(matrix.status())) {
+    const int64_t together =
+        held_bytes + LoadedVersion::BytesToLoad(stored.outline, stored.entries);
+    if (together > options_.cache_bytes) {
+      matrix = Error(reason::kTooLarge, "the call's versions take ", together,
+                     " bytes of host memory together, but the server's cache holds ",
+                     options_.cache_bytes);
+    }
+  }
   RETURN_IF_ERROR(Prefixed(absl::StrCat("cannot load ", pin.ToString(), ": "), matrix.status()));
   return matrix;
 }

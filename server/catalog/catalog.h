@@ -80,8 +80,9 @@ class Catalog {
   MatrixHandle Find(const Reference& reference);
 
   // Loads the version if need be. Concurrent callers share one load. kOverloaded, with a retry
-  // hint, if versions in use leave no room for it.
-  absl::StatusOr<MatrixHandle> Open(const Reference& reference);
+  // hint, if versions in use leave no room for it; kTooLarge if the `held_bytes` of the caller's
+  // own other versions do.
+  absl::StatusOr<MatrixHandle> Open(const Reference& reference, int64_t held_bytes = 0);
 
   // The pinned version, or else the current one, or else the newest staged one. Loads nothing.
   absl::StatusOr<Description> Describe(const Reference& reference);

@@ -1,6 +1,7 @@
 #include "server/ops/operand_opener.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/error.h"
 
@@ -31,7 +32,12 @@ bool OperandOpener::HasAtHand(const StatedEpilogue<Operand>& epilogue) {
 absl::StatusOr<MatrixHandle> OperandOpener::Open(const Reference& reference) {
   MatrixHandle& known = opened_[reference.ToString()];
   if (known == nullptr) {
-    ASSIGN_OR_RETURN(known, catalog_.Open(reference));
+    std::set<const LoadedVersion*> held = {nullptr};
+    int64_t held_bytes = 0;
+    for (const auto& [text, version] : opened_) {
+      if (held.insert(version.get()).second) held_bytes += version->counted_bytes();
+    }
+    ASSIGN_OR_RETURN(known, catalog_.Open(reference, held_bytes));
   }
   return known;
 }

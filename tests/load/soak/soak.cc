@@ -37,11 +37,7 @@ class Run {
       if (number >= setting_.calls) return;
       const Kind& kind = *deck_[number % deck_.size()];
       Dice dice(setting_.seed, number);
-      Verdict verdict = kind.call(scene_, dice);
-      // With tight budgets, the plans that are in use may leave no room for another.
-      if (setting_.tight && ReasonOf(verdict.status()) == reason::kOutOfMemory.name) {
-        verdict = Allowed(verdict.status());
-      }
+      const Verdict verdict = kind.call(scene_, dice);
       const std::lock_guard lock(mutex_);
       ++counts_[{kind.name, verdict.ok() ? *verdict : "FAULT"}];
       fault_.Update(

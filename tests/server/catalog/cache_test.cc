@@ -34,6 +34,14 @@ class Caching : public CatalogFixture {
   InterceptedStore* watched_ = nullptr;
 };
 
+TEST_F(Caching, TellsVersionsThatCanNeverFitTogetherFromThoseThatMustWait) {
+  PutNumbers(2);
+  Catalog catalog = Holding(one_);
+  const MatrixHandle first = Must(catalog.Open({"1"}));
+  EXPECT_THAT(catalog.Open({"2"}), Fails(reason::kOverloaded, "versions in use"));
+  EXPECT_THAT(catalog.Open({"2"}, first->counted_bytes()), Fails(reason::kTooLarge, "together"));
+}
+
 TEST_F(Caching, UnloadsTheLeastRecentlyUsedVersionAndLoadsItAgain) {
   PutNumbers(3);
   Catalog catalog = Holding(2 * one_);
