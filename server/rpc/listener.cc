@@ -2,6 +2,7 @@
 
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/resource.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -106,6 +107,9 @@ Listener::~Listener() {
 void Listener::Start(std::function<void(int)> take) {
   thread_ = std::jthread([this, take = std::move(take)](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
+      // To block in accept would be to choose the descriptor before the connection comes.
+      pollfd listening = {socket_, POLLIN};
+      poll(&listening, 1, -1);
       const int connection = accept4(socket_, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
       if (connection < 0) {
         absl::SleepFor(absl::Milliseconds(5));  // Descriptors or memory may come free.

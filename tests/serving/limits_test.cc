@@ -252,6 +252,19 @@ TEST_F(Limit, OnDescriptorsDoesNotEndTheListening) {
   Flood([this] { EXPECT_OK(peer_->Ask("Info")); });
 }
 
+TEST_F(Limit, NoMessageOfAStrangerIsAwaitedOrRead) {
+  Start();
+  const Peer stranger(server_->address());
+  EXPECT_EQ(Must(stranger.Open("/grpc.health.v1.Health/Check").Finish()), "\x08\x01");
+  EXPECT_EQ(stranger.Open("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo")
+                .Finish()
+                .status()
+                .code(),
+            absl::StatusCode::kUnimplemented);
+  EXPECT_EQ(peer_->AskInBytes("/grpc.health.v1.Health/Check", "\x0a\x01?").status().code(),
+            absl::StatusCode::kNotFound);
+}
+
 TEST_F(Limit, OnStreamsKeepsFurtherCallsOfOneConnectionFromTheServer) {
   Start({{"--max-streams", "2"}});
   std::vector<OpenCall> calls;

@@ -1,8 +1,10 @@
 #include "server/rpc/grpc_server.h"
 
 #include "core/sizes.h"
+#include "kernels/backends.h"
 #include "proto/loopback.h"
 #include "server/rpc/patience.h"
+#include "tests/server/scheduler/held_lane.h"
 #include "tests/support/status_matchers.h"
 
 namespace sparsewire {
@@ -16,7 +18,8 @@ class AtTheDoor : public ::testing::Test {
 
   const std::unique_ptr<Gatekeeper> gatekeeper_ = Must(Gatekeeper::Open({}));
   Admission admission_{{.calls = 8}};
-  Scheduler scheduler_{{}, {}};
+  const std::unique_ptr<Backend> backend_ = OpenCpuBackend();
+  Scheduler scheduler_{NewLanes(*backend_, 1), {}};
   Door door_{*gatekeeper_, admission_, scheduler_, kMiB};
 };
 
@@ -36,6 +39,23 @@ TEST_F(AtTheDoor, ACallIsRefusedForItsRoleItsAnnouncedSizeOrTheServerStopping) {
   door_.Close();
   EXPECT_THAT(Knock({}), Fails(reason::kNotServing, "stopping"));
   EXPECT_EQ(admission_.calls(), 0);
+}
+
+TEST_F(AtTheDoor, ACallIsRefusedIfItsOwnPrincipalsQueueWouldOutlastItsDeadline) {
+  std::optional<HeldLane> held(scheduler_);
+  for (int i = 0; i < 100'000; ++i) {
+    scheduler_.Submit(std::make_unique<FakeJob>(Ticket{.serial = true, .principal = "greedy"}));
+  }
+  // The first job waited for all that, and the lane is held again as soon as it has left.
+  std::jthread releaser([&] {
+    while (scheduler_.queued_jobs() == 100'000) std::this_thread::yield();
+    held.reset();
+  });
+  const HeldLane again(scheduler_);
+  const Arrival hurried = {.deadline = absl::Now() + absl::Seconds(20)};
+  EXPECT_THAT(Knock(hurried, {"greedy"}), Fails(reason::kOverloaded, "queued calls will take"));
+  EXPECT_OK(Knock({}, {"greedy"}));
+  EXPECT_OK(Knock(hurried, {"light"}));
 }
 
 TEST_F(AtTheDoor, AConnectionStandsForThePrincipalOnlyWhereThereIsNone) {
