@@ -39,7 +39,11 @@ absl::StatusOr<InputFile> InputFile::Open(const std::filesystem::path& path) {
   Handle file(gzopen(path.c_str(), "rbe"), gzclose);
   if (!file) return absl::ErrnoToStatus(errno, "cannot read " + Quoted(path.native()));
   gzbuffer(file.get(), kPieceBytes);
-  return InputFile(path, std::move(file), size);
+  // A gzip of nothing is an empty file too.
+  int outcome = Z_OK;
+  const bool has_a_byte = gzungetc(gzgetc(file.get()), file.get()) >= 0;
+  gzerror(file.get(), &outcome);
+  return InputFile(path, std::move(file), has_a_byte || outcome != Z_OK ? size : 0);
 }
 
 bool InputFile::gzipped() const { return gzdirect(file_.get()) == 0; }

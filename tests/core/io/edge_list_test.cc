@@ -1,3 +1,4 @@
+#include "core/io/gzip.h"
 #include "tests/core/io/scratch_files.h"
 
 namespace sparsewire {
@@ -28,6 +29,18 @@ TEST_F(EdgeList, IsSquareAndAddsADuplicateEdge) {
   const Array array = Must(Read("0 1\n0 1\n"));
   EXPECT_EQ(array.dtype(), DType::kF64);
   EXPECT_EQ(RowsOf(array), (Rows{{0, 2}, {0, 0}}));
+}
+
+TEST_F(EdgeList, ThatIsEmptyIsRefusedGzippedOrNot) {
+  std::string gzipped;
+  ASSERT_OK(Gzip([](ByteSink) { return absl::OkStatus(); },
+                 [&](absl::string_view piece) {
+                   absl::StrAppend(&gzipped, piece);
+                   return absl::OkStatus();
+                 }));
+  for (const std::string& bytes : {std::string(), gzipped}) {
+    EXPECT_THAT(Read(bytes, {.shape = {{3, 3}}}), IsRefused("the file is empty"));
+  }
 }
 
 TEST_F(EdgeList, InTheManualGivesTheMatrixThatStandsBelowIt) {
