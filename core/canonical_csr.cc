@@ -25,6 +25,11 @@ absl::StatusOr<Array> FromCsr(Array csr, const Array& callers) {
 
 absl::StatusOr<Array> FromSparse(const Array& outlined, const Recoder& recoder) {
   ASSIGN_OR_RETURN(Array flat, Flatten(outlined));
+  if (flat.values.size() < outlined.values.size()) {
+    // Or the entries would keep their padding alive.
+    for (Elements* part : {&flat.values, &flat.row_indices, &flat.column_indices})
+      *part = CopyOf(*part);
+  }
   for (Elements* indices : {&flat.offsets, &flat.row_indices, &flat.column_indices}) {
     ASSIGN_OR_RETURN(*indices, CastElements(*indices, DType::kI32));
   }

@@ -79,12 +79,13 @@ View Dense::view(int64_t item) const {
 
 Dense Dense::Packed() const {
   const Layout item = Layout::RowMajor(array_.rows(), array_.columns());
+  // A part of a longer buffer would keep all of that alive.
   const bool packed = LayoutOf(array_).IsRowMajor() && !array_.values.borrowed() &&
+                      array_.values.size() == size() &&
                       (array_.items() <= 1 || BatchStrideOf(array_) == item.size());
-  return Dense(
-      {.shape = array_.shape,
-       .values = packed ? array_.values.Slice(0, size()) : CopyItems(*this, item, item.size()),
-       .batch = array_.batch});
+  return Dense({.shape = array_.shape,
+                .values = packed ? array_.values : CopyItems(*this, item, item.size()),
+                .batch = array_.batch});
 }
 
 Dense Dense::Stacked() const {

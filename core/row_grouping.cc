@@ -126,7 +126,9 @@ absl::Status SortAndSumRowsOf(Array& csr) {
   if (!shrank || !status.ok()) return status;
   const int64_t entries = CloseVacancies(offsets, columns, values);
   for (Elements* part : {&csr.column_indices, &csr.values}) {
-    *part = part->Slice(0, entries);
+    // A slice keeps the room of the duplicates alive, which is worth a copy if they were many.
+    const bool many = entries < part->size() - part->size() / 8;
+    *part = many ? CopyOf(part->Slice(0, entries)) : part->Slice(0, entries);
   }
   return absl::OkStatus();
 }

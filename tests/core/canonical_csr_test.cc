@@ -4,6 +4,7 @@
 #include <map>
 #include <random>
 
+#include "core/canonical.h"
 #include "tests/support/matrices.h"
 #include "tests/support/status_matchers.h"
 
@@ -121,6 +122,22 @@ TEST(CanonicalCsr, AgreesWithAMapOnSeededShufflesWithDuplicates) {
 
 TEST(CanonicalCsr, Transposes) {
   EXPECT_EQ(ToRows(Sparse({{1, 0, 2}, {0, 3, 4}}).Transposed()), Rows({{1, 0}, {0, 3}, {2, 4}}));
+}
+
+TEST(Canonical, KeepsNoRoomAliveBeyondItsEntries) {
+  std::vector<std::weak_ptr<void>> buffers;
+  const auto hundred = [&]<typename T>(T value) {
+    const auto numbers = std::make_shared<std::vector<T>>(100, value);
+    buffers.push_back(numbers);
+    return Elements(kDTypeOf<T>, Buffer({numbers, numbers->data()}, 100 * sizeof(T)));
+  };
+  const Canonical dense =
+      Must(Canonical::From({.shape = {1}, .strides = {1}, .values = hundred(1.0)}));
+  Array padded = CsrArray(1, 1, Elements::Own(std::vector{0, 1}), hundred(0), hundred(1.0));
+  padded.padded = true;
+  const Canonical sparse = Must(Canonical::From(std::exchange(padded, {})));
+  EXPECT_EQ(dense.entries() + sparse.entries(), 2);
+  for (const std::weak_ptr<void>& buffer : buffers) EXPECT_TRUE(buffer.expired());
 }
 
 }  // namespace
