@@ -79,6 +79,7 @@ if [[ -z $matrix ]]; then
   generate_matrix >"$matrix"
 fi
 
+unset "${!SPARSEWIRE_@}" # They are for some other server.
 start_server
 run export "SPARSEWIRE_SERVER=$grpc"
 run sparsewire put demo "$matrix" --wait

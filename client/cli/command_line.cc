@@ -304,6 +304,9 @@ absl::StatusOr<Invocation> ParseCommandLine(std::vector<std::string> words) {
   if (program.get_subcommands().empty()) {
     return absl::InvalidArgumentError("a command is required (see sparsewire --help)");
   }
+  const std::string usual_server = Variable("SPARSEWIRE_SERVER");
+  if (!usual_server.empty() && invocation.server != usual_server)
+    security.ForgetTheEnvironmentsToken();
   security.ApplyTo(invocation.client);
   if (const auto* compress = std::get_if<CompressArguments>(&invocation.command)) {
     if (!compress->pattern && !compress->threshold && !compress->top_n && !compress->layout) {

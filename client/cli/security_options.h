@@ -41,10 +41,16 @@ class SecurityOptions {
         ->group(kGroup);
   }
 
+  // For a server other than the one that the environment names, and that the token is for.
+  void ForgetTheEnvironmentsToken() { token_from_environment_ = false; }
+
   void ApplyTo(ClientOptions& client) const {
     if (uses_tls_ || tls_ != ClientTls()) client.tls = tls_;
     client.token_file = token_file_;
-    if (token_file_.empty()) client.token = Variable("SPARSEWIRE_TOKEN");
+    if (token_file_.empty() && token_from_environment_) {
+      client.token_file = Variable("SPARSEWIRE_TOKEN_FILE");
+      if (client.token_file.empty()) client.token = Variable("SPARSEWIRE_TOKEN");
+    }
     client.cleartext_token = cleartext_token_;
   }
 
@@ -62,7 +68,8 @@ class SecurityOptions {
                     .server_name = Variable("SPARSEWIRE_SERVER_NAME"),
                     .cert_file = Variable("SPARSEWIRE_CERT"),
                     .key_file = Variable("SPARSEWIRE_KEY")};
-  std::string token_file_ = Variable("SPARSEWIRE_TOKEN_FILE");
+  std::string token_file_;
+  bool token_from_environment_ = true;
   bool cleartext_token_ = false;
 };
 

@@ -112,6 +112,10 @@ TEST(CommandLine, TakesSecurityFromOptionsBeforeVariables) {
   EXPECT_EQ(given.token, "");
   EXPECT_TRUE(given.cleartext_token);
   EXPECT_EQ(Must(Parse("ls")).client.token, "hush");
+  setenv("SPARSEWIRE_SERVER", "127.0.0.1:1", 1);
+  EXPECT_EQ(Must(Parse("ls --server 127.0.0.1:1")).client.token, "hush");
+  EXPECT_EQ(Must(Parse("ls --server 127.0.0.1:2")).client.token, "");
+  unsetenv("SPARSEWIRE_SERVER");
   EXPECT_THAT(*Must(Parse("ls --help")).help, AllOf(HasSubstr("--ca"), Not(HasSubstr("hush"))));
   setenv("SPARSEWIRE_CLEARTEXT_TOKEN", "perhaps", 1);
   EXPECT_THAT(Parse("ls").status().ToString(), HasSubstr("CLEARTEXT_TOKEN must be true or false"));

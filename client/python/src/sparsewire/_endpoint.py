@@ -101,6 +101,8 @@ def _with_environment(given: Security) -> Security:
             if kind is bool and text.lower() not in _YES + _NO:
                 raise invalid("INVALID_FIELD", f"{variable} must be true or false")
             found[option] = text.lower() in _YES if kind is bool else text
+    if "token_file" in found:
+        found["token"] = None
     if "token" in given or "token_file" in given:
         found |= {"token": None, "token_file": None}
     return cast(Security, {**found, **given})
