@@ -1,5 +1,6 @@
 #include "kernels/lane.h"
 
+#include "core/error.h"
 #include "core/product_types.h"
 #include "kernels/faults.h"
 
@@ -61,11 +62,11 @@ absl::Status Lane::Wait() {
   DoWait();
   absl::Status first = std::exchange(error_, absl::OkStatus());
   if (first.ok() || IsDeviceLost(first)) return first;
-  // An earlier error, or a library's vaguer word for it, may hide the loss of the device. A lost
-  // device fails every wait, so another tells.
+  // An earlier error, or a library's vaguer word for it, may hide the loss of the device. Only a
+  // lost device fails a wait for nothing, so another tells.
   DoWait();
   absl::Status second = std::exchange(error_, absl::OkStatus());
-  return IsDeviceLost(second) ? second : first;
+  return second.ok() ? first : Error(reason::kDeviceLost, second.message());
 }
 
 }  // namespace sparsewire

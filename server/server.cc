@@ -76,7 +76,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Flags& flags, Opened
   for (std::unique_ptr<Lane>& lane : parts.lanes) {
     ASSIGN_OR_RETURN(lane, parts.backend->NewLane());
   }
-  RETURN_IF_ERROR(Prefixed("cannot warm up: ", WarmUp(*parts.backend, parts.lanes)));
+  RETURN_IF_ERROR(WarmUp(*parts.backend, parts.lanes));
   std::unique_ptr<Server> server(new Server(flags, std::move(parts)));
   RETURN_IF_ERROR(server->Listen());
   spdlog::info("Sparsewire {} serves {} on {}{}", SPARSEWIRE_RELEASE, Quoted(flags.store),

@@ -24,8 +24,17 @@ bool OperandOpener::HasAtHand(const Operand& dense) {
 }
 
 bool OperandOpener::HasAtHand(const StatedEpilogue<Operand>& epilogue) {
-  return std::ranges::all_of(epilogue.operands(), [this](const std::optional<Operand>* each) {
-    return !each->has_value() || HasAtHand(**each);
+  // Vectors are cast and packed on the host.
+  constexpr int64_t kLongestQuickVector = 1 << 16;
+  return std::ranges::all_of(epilogue.operands(), [&](const std::optional<Operand>* each) {
+    if (!each->has_value()) return true;
+    if (!HasAtHand(**each)) return false;
+    const auto* array = std::get_if<Array>(&**each);
+    const std::vector<int64_t>& shape =
+        array != nullptr ? array->shape
+                         : FindSingle(std::get<Reference>(**each))->array().outline().shape;
+    return each == &epilogue.c ||
+           std::ranges::all_of(shape, [](int64_t extent) { return extent <= kLongestQuickVector; });
   });
 }
 

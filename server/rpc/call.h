@@ -38,6 +38,7 @@ class Call : public Caller {
     if (const absl::Status status = CatchBadAlloc(step); !status.ok()) Finish(status);
   }
 
+  bool is_stranger() const { return grant_ == nullptr; }  // Only on a route with no role.
   const Grant& grant() const { return *grant_; }
 
   // Every name in a request goes through one of these, before the catalog hears of it.

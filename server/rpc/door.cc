@@ -11,7 +11,7 @@ absl::StatusOr<std::shared_ptr<Admission::Permit>> Door::Admit(const Arrival& ar
                                                                const Grant& grant,
                                                                absl::string_view rpc,
                                                                const Route& route) {
-  if (route.role) RETURN_IF_ERROR(grant.CheckRole(*route.role, rpc));
+  RETURN_IF_ERROR(grant.CheckRole(route.role.value(), rpc));
   if (closed_) return Error(reason::kNotServing, "the server is stopping");
   RETURN_IF_ERROR(CheckMessageSize(arrival.announced_bytes));
   std::string principal = grant.principal.empty() ? std::string(arrival.peer) : grant.principal;

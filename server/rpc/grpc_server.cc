@@ -176,6 +176,7 @@ class RunningServer : public GrpcServer {
   void Patrol(absl::Time now) override {
     service_.Patrol(now);
     health_.Patrol();
+    pollers_.Patrol();
   }
 
  private:

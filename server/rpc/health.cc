@@ -3,6 +3,7 @@
 
 #include <google/protobuf/wrappers.pb.h>
 
+#include <algorithm>
 #include <functional>
 
 #include "core/error.h"
@@ -13,6 +14,8 @@ namespace {
 
 constexpr size_t kLargestRequest = 1024;
 constexpr size_t kMostWatchers = 10'000;
+// A stream that is never read can make gRPC hold its whole window.
+constexpr int64_t kMostStrangers = 64;
 
 absl::Cord Reply(int state) {
   google::protobuf::Int32Value reply;
@@ -62,8 +65,10 @@ absl::Status Health::Check(const std::shared_ptr<Call>& call, const absl::Cord& 
 absl::Status Health::Watch(const std::shared_ptr<Call>& call, const absl::Cord& request) {
   ASSIGN_OR_RETURN(const bool known, Knows(request));
   const std::lock_guard lock(mutex_);
-  if (watchers_.size() == kMostWatchers) {
-    return Overloaded(absl::StrCat("health has ", kMostWatchers, " watchers"), absl::Seconds(1));
+  const auto is_stranger = [](const auto& watcher) { return watcher->call->is_stranger(); };
+  if (watchers_.size() == kMostWatchers ||
+      (call->is_stranger() && std::ranges::count_if(watchers_, is_stranger) == kMostStrangers)) {
+    return Overloaded("health has its most watchers", absl::Seconds(1));
   }
   Tell(watchers_.emplace_back(std::make_shared<Watcher>(Watcher{call, known})));
   return absl::OkStatus();

@@ -35,15 +35,18 @@ int MakeRoomFor(int64_t connections) {
       std::min(connections + kOpenAlready, limit - std::min(limit / 4, kOtherDescriptors / 2)));
 }
 
-void TurnOn(int socket, int level, int option) {
-  const int on = 1;
-  setsockopt(socket, level, option, &on, sizeof on);
+void Set(int socket, int level, int option, int value) {
+  setsockopt(socket, level, option, &value, sizeof value);
 }
 
 absl::StatusOr<int> Bind(const sockaddr* address, socklen_t size) {
   const int bound = socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  TurnOn(bound, SOL_SOCKET, SO_REUSEADDR);
-  TurnOn(bound, IPPROTO_TCP, TCP_NODELAY);  // Connections inherit it.
+  Set(bound, SOL_SOCKET, SO_REUSEADDR, 1);
+  // Connections inherit these. A keepalive ping cannot get past a full socket, so the timeout is
+  // what frees a reply to a peer that is frozen.
+  constexpr int kUnacknowledgedMs = 20'000;
+  Set(bound, IPPROTO_TCP, TCP_NODELAY, 1);
+  Set(bound, IPPROTO_TCP, TCP_USER_TIMEOUT, kUnacknowledgedMs);
   if (bound >= 0 && bind(bound, address, size) == 0 && listen(bound, SOMAXCONN) == 0) return bound;
   const int error = errno;
   close(bound);

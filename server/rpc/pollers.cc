@@ -34,7 +34,14 @@ Pollers::~Pollers() {
 }
 
 void Pollers::CallBegan() {
-  if (++calls_ <= awake_ || awake_ == count_) return;
+  if (++calls_ > awake_ && awake_ < count_) WakeAnother();
+}
+
+void Pollers::Patrol() {
+  if (!progressed_.exchange(false) && calls_ > 0) WakeAnother();
+}
+
+void Pollers::WakeAnother() {
   const std::lock_guard lock(mutex_);
   if (awake_ < count_) ++awake_;
   needed_.notify_all();
@@ -74,6 +81,7 @@ bool Pollers::RunNext(absl::Duration most) {
   if (outcome == grpc::CompletionQueue::SHUTDOWN) drained_ = true;
   if (outcome != grpc::CompletionQueue::GOT_EVENT) return false;
   (*std::unique_ptr<Completion>(static_cast<Completion*>(tag)))(ok);
+  if (!progressed_) progressed_ = true;
   return true;
 }
 

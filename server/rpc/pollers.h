@@ -33,7 +33,12 @@ class Pollers {
   void CallBegan();
   void CallEnded() { --calls_; }
 
+  // To be called several times a second, by one thread. Wakes another poller if no completion has
+  // ended since the last time, in case the only one is in a slow step.
+  void Patrol();
+
  private:
+  void WakeAnother();
   void Lead();
   void Help(int number);
 
@@ -46,6 +51,7 @@ class Pollers {
   std::atomic<int> calls_ = 0;
   std::atomic<int> awake_ = 1;  // The threads with lower numbers. Changes under `mutex_`.
   std::atomic<bool> drained_ = false;
+  std::atomic<bool> progressed_ = false;
   std::mutex mutex_;
   std::condition_variable needed_;
   std::vector<std::jthread> threads_;

@@ -110,7 +110,10 @@ void SendRest(const std::shared_ptr<Call>& call, const v1::GetResponse& header,
   if (cutter.done()) return call->Reply(std::move(message));
   call->Write(std::move(message), [call, cutter = std::move(cutter)](bool ok) mutable {
     if (!ok) return call->Finish(Error(reason::kAbandoned, "the caller left during the download"));
-    SendRest(call, {}, std::move(cutter));
+    call->FinishIfFails([&] {
+      SendRest(call, {}, std::move(cutter));
+      return absl::OkStatus();
+    });
   });
 }
 

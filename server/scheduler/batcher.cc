@@ -139,7 +139,10 @@ bool Batcher::Fits(const Ticket& ticket, const std::vector<Waiting>& batch) cons
 void Batcher::Fill(Line& line, absl::Time now, Decision& decision) {
   const size_t before = decision.batch.size();
   const absl::Time end = now + line.queue->last_took * kMargin;
-  const absl::Time cutoff = line.waiting.back().ticket.deadline > end ? end : now;
+  const Ticket& last = line.waiting.back().ticket;
+  const int64_t count = std::ssize(line.waiting);
+  const bool crowded = count > limits_.jobs || count * last.width > limits_.width;
+  const absl::Time cutoff = crowded && last.deadline > end ? end : now;
   for (; !line.waiting.empty(); line.waiting.pop_front()) {
     Waiting& next = line.waiting.front();
     const bool wanted = IsWanted(next, cutoff);

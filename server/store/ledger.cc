@@ -102,7 +102,7 @@ absl::Status Ledger::CheckMoreBytes(int64_t used, int64_t more) const {
   return Error(reason::kStoreFull, "the store needs room for ", more, " more bytes, but keeps ",
                used, " of at most ", quota_.bytes,
                "; deleting a name makes room at once, while a replaced version counts until it is "
-               "pruned");
+               "pruned, which waits until its name has more than --keep-versions");
 }
 
 }  // namespace sparsewire

@@ -59,8 +59,9 @@ TEST_F(AtTheDoor, ACallIsRefusedIfItsOwnPrincipalsQueueWouldOutlastItsDeadline) 
 }
 
 TEST_F(AtTheDoor, AConnectionStandsForThePrincipalOnlyWhereThereIsNone) {
-  EXPECT_EQ(Must(door_.Admit({.peer = "ipv4:1"}, {}, "", {}))->principal(), "ipv4:1");
-  EXPECT_EQ(Must(door_.Admit({.peer = "ipv4:1"}, {"search"}, "", {}))->principal(), "search");
+  EXPECT_EQ(Must(door_.Admit({.peer = "ipv4:1"}, {}, "", {Role::kRead}))->principal(), "ipv4:1");
+  EXPECT_EQ(Must(door_.Admit({.peer = "ipv4:1"}, {"search"}, "", {Role::kRead}))->principal(),
+            "search");
 }
 
 TEST(Patience, OutlastsASlowSteadyPeerButNotOneThatTrickles) {

@@ -173,14 +173,16 @@ TEST_F(Batching, DropsAJobThatWouldEndTooLateOnlyForOneThatWouldNot) {
   const Ticket hurried = {.key = kKeyA, .deadline = now_ + absl::Milliseconds(90)};
   Add({kKeyA});
   Take();
+  const Ticket patient = {.key = kKeyA, .deadline = now_ + absl::Milliseconds(200)};
   Add(hurried);
+  Add(patient);
   batcher_.Done(taken_.back(), absl::Milliseconds(100));
-  EXPECT_THAT(Take(), ElementsAre(2));
+  EXPECT_THAT(Take(), ElementsAre(2, 3));
   Add(hurried);
-  Add({.key = kKeyA, .deadline = now_ + absl::Milliseconds(200)});
+  Add(patient, 3);
   const Batcher::Decision decision = batcher_.Take(now_);
-  EXPECT_THAT(Ids(decision.dropped), ElementsAre(3));
-  EXPECT_THAT(Ids(decision.batch), ElementsAre(4));
+  EXPECT_THAT(Ids(decision.dropped), ElementsAre(4));
+  EXPECT_THAT(Ids(decision.batch), ElementsAre(5, 6, 7));
 }
 
 TEST_F(Batching, CountsWhatIsQueued) {
