@@ -140,13 +140,14 @@ class RunningServer : public GrpcServer {
       : listener_(std::move(listener)),
         queue_(builder.AddCompletionQueue()),
         pollers_(*queue_, PollerCount(), options.busy_wait) {
-    for (const auto& [rpc, route] : routes) {
-      service_.Add(absl::StrCat("/", Descriptor().full_name(), "/", rpc),
-                   {rpc, route, metrics.CounterFor(rpc), door, pollers_, options.idle_timeout});
-    }
     for (const auto& [path, route] : health_.Routes()) {
       service_.Add(path,
                    {path, route, [](absl::StatusCode) {}, door, pollers_, options.idle_timeout});
+    }
+    // Reflection lists only the service of the last method.
+    for (const auto& [rpc, route] : routes) {
+      service_.Add(absl::StrCat("/", Descriptor().full_name(), "/", rpc),
+                   {rpc, route, metrics.CounterFor(rpc), door, pollers_, options.idle_timeout});
     }
     acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
         grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,

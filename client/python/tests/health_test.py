@@ -1,5 +1,8 @@
 """The standard health service, as a load balancer watches it."""
 
+import queue
+from concurrent.futures import ThreadPoolExecutor
+
 import grpc
 import pytest
 from conftest import serving
@@ -12,13 +15,20 @@ def watch(channel, request=b""):
 
 
 def test_a_watcher_hears_that_the_server_stops(tmp_path):
-    with serving(tmp_path) as address:
+    with ThreadPoolExecutor() as pool, serving(tmp_path) as address:
         channel = grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)])
+        # An upload that sends nothing keeps the server draining until the watcher has heard.
+        messages = queue.Queue()
+        put = channel.stream_unary("/sparsewire.v1.SparsewireService/Put")
+        upload = put.future(iter(messages.get, None), wait_for_ready=True)
         assert next(watch(channel, b"\x0a\x01?")) == UNKNOWN_SERVICE
         states = watch(channel)
         assert next(states) == SERVING
+        heard = pool.submit(next, states)
+        heard.add_done_callback(lambda _: messages.put(None))
     with channel:
-        assert next(states) == NOT_SERVING
+        assert heard.result() == NOT_SERVING
+        assert upload.code() == grpc.StatusCode.INVALID_ARGUMENT
 
 
 def test_only_so_many_may_watch_without_a_token(tmp_path):
