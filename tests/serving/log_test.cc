@@ -37,11 +37,11 @@ TEST_P(LogInEachFormat, ShowsNoTokenRightOrWrongAndNorDoMetricsOrErrors) {
        {"Bearer " + right, "Bearer " + TokenOf("stranger"), right, "Basic " + right,
         "Bearer " + right + " " + right, "Bearer " + right + std::string(20'000, 'x')}) {
     const Peer peer(server.address());
-    for (const auto& [rpc, text] : std::map<std::string, std::string>{
-             {"Info", ""},
-             {"Put", "name: 'ours.a'" + SparseColumn(1)},
-             {"Delete", "name: 'ours.a'"},
-             {"Multiply", TimesThree("theirs.a")}}) {
+    for (const auto& [rpc, text] :
+         std::map<std::string, std::string>{{"Info", ""},
+                                            {"Put", "name: 'ours.a'" + SparseColumn(1)},
+                                            {"Delete", "name: 'ours.a'"},
+                                            {"Multiply", TimesThree("theirs.a")}}) {
       const absl::StatusOr<std::string> reply =
           peer.Ask(rpc, text, {{"authorization", authorization}});
       shown += reply.ok() ? *reply : reply.status().ToString();
@@ -58,7 +58,8 @@ TEST_P(LogInEachFormat, ShowsNoTokenRightOrWrongAndNorDoMetricsOrErrors) {
 TEST_P(LogInEachFormat, KeepsHostileTextOnItsOwnLine) {
   Server server(flags_);
   const Peer peer(server.address(), TokenOf("alice"));
-  for (const char* name : {R"(ours.\nFORGED)", R"(ours.\rFORGED\033[2J\000)", R"(ours.\"}{%s%n{})"}) {
+  for (const char* name :
+       {R"(ours.\nFORGED)", R"(ours.\rFORGED\033[2J\000)", R"(ours.\"}{%s%n{})"}) {
     const std::string quoted = absl::StrCat("'", name, "'");
     EXPECT_THAT(peer.Ask("Put", "name: " + quoted), Fails(reason::kInvalidName, ""));
     EXPECT_THAT(peer.Ask("Get", "name: " + quoted), Fails(reason::kInvalidName, ""));
@@ -98,8 +99,9 @@ TEST(Log, FilesEachCallUnderTheIdThatItsCallerWasGiven) {
     const nlohmann::json entry = nlohmann::json::parse(line);
     const auto field = [&](const char* key) { return entry.value(key, "-"); };
     if (!entry.contains("request_id")) continue;
-    calls[field("request_id")] = absl::StrCat(field("level"), " ", field("principal"), " ",
-                                              field("rpc"), " ", field("name"), " ", field("reason"));
+    calls[field("request_id")] =
+        absl::StrCat(field("level"), " ", field("principal"), " ", field("rpc"), " ", field("name"),
+                     " ", field("reason"));
   }
   EXPECT_EQ(calls.size(), 1 + ids.size());
   EXPECT_EQ(calls["my.Put_1"], "info alice Put ours.a -");

@@ -63,9 +63,9 @@ TEST_P(Multiplying, GivesEachCallerOfABatchItsOwnLayoutAndEpilogue) {
         51, k, [](int64_t row) { return row; }, dtype, 1);
     Store(a);
     std::vector<Multiplication> requests;
-    for (const Layout& layout : {Layout::RowMajor(k, 1), Layout::RowMajor(k, 3),
-                                 Layout::ColumnMajor(k, 2), Layout::RowMajor(k, 0),
-                                 Layout{k, 1, 3, 1}, Layout{k, 4, 1, 0}, Layout{k, 2, 1, k + 3}}) {
+    for (const Layout& layout :
+         {Layout::RowMajor(k, 1), Layout::RowMajor(k, 3), Layout::ColumnMajor(k, 2),
+          Layout::RowMajor(k, 0), Layout{k, 1, 3, 1}, Layout{k, 4, 1, 0}, Layout{k, 2, 1, k + 3}}) {
       requests.push_back(ByA(RandomDense(layout, dtype, requests.size())));
     }
     ExpectOneRightBatch(a, requests);
