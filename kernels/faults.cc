@@ -42,7 +42,7 @@ absl::Status NeverFits(int64_t needed, int64_t limit) {
 
 absl::Status Attempt(Lane& lane, absl::FunctionRef<absl::Status()> work) {
   const absl::Status status = CatchBadAlloc(work);
-  if (status.ok()) return status;
+  if (status.ok()) return absl::OkStatus();
   lane.Fail(status);
   return lane.Wait();
 }

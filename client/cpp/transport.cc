@@ -47,8 +47,9 @@ class Exchange {
       return true;
     }
     std::optional<absl::Cord> request = done_(std::move(reply));
-    if (request) Send(*std::move(request));
-    return request.has_value();
+    if (!request) return false;
+    Send(*std::move(request));
+    return true;
   }
 
  private:

@@ -9,6 +9,7 @@ target_sources(sparsewire_kernels PRIVATE
   layout/builder.cc layout/cuts.cu layout/pieces.cu layout/values.cu
   map/map.cu
   panel/build.cu panel/product.cu
+  plain/product.cu
   primitives/cub.cu primitives/primitives.cc
   recode/device_recoder.cc recode/packing.cu recode/passes.cu
   runtime/cuda_lane.cc runtime/cuda_status.cc runtime/device_allocator.cc runtime/handle_pool.cc

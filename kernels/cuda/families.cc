@@ -5,6 +5,7 @@
 #include "kernels/cuda/diagonal/layout.h"
 #include "kernels/cuda/layout/layout_plan.h"
 #include "kernels/cuda/panel/layout.h"
+#include "kernels/cuda/plain/plan.h"
 #include "kernels/cuda/segmented/layout.h"
 #include "kernels/cuda/sliced/layout.h"
 #include "kernels/cuda/tiled/layout.h"
@@ -33,6 +34,7 @@ std::span<const Kernel> CudaFamilies() {
              .instant = false,
              .min_width = 2,
              .build = NewLayoutPlan<tiled::LayOut, 4>},
+      Kernel{.name = "plain", .max_width = 1, .build = NewPlan<plain::VectorPlan>},
       Kernel{.name = "mma_sp",
              .instant = false,
              .two_four_only = true,
