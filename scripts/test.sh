@@ -12,8 +12,8 @@ build
 cd "$ROOT"
 ctest --preset "$PRESET" --parallel "$(job_count)" --no-tests=error
 
-# Debian's gRPC is not built for ThreadSanitizer, so that preset has no server worth calling.
-[[ $PRESET != tsan ]] || exit 0
+# Python is not built for the sanitizers, and the suites above have had their server.
+[[ $PRESET != ?san ]] || exit 0
 use_conda_program grpcurl
 use_python client/python/tests/requirements.txt
 SPARSEWIRE_BIN_DIR=$BUILD_DIR/bin exec pytest --quiet client/python

@@ -125,8 +125,8 @@ class PosixFileSystem final : public FileSystem {
 }  // namespace
 
 FileSystem& FileSystem::Posix() {
-  static auto* const kFiles = new PosixFileSystem;
-  return *kFiles;
+  static auto* const files = new PosixFileSystem;
+  return *files;
 }
 
 absl::Status FileError(absl::string_view verb, const std::filesystem::path& path, int cause) {
