@@ -30,7 +30,7 @@ bool IsRequestId(absl::string_view text) {
   return !text.empty() && text.size() <= kLongestRequestId && std::ranges::all_of(text, fits);
 }
 
-absl::string_view TextOf(grpc::string_ref text) { return {text.data(), text.size()}; }
+absl::string_view TextOf(const grpc::string_ref& text) { return {text.data(), text.size()}; }
 
 }  // namespace
 
