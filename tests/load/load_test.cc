@@ -34,7 +34,7 @@ TEST(Arrivals, HaveExponentialGapsWithTheMeanOfTheirRate) {
     ASSERT_GE(next, last);
     gaps.Add(next - std::exchange(last, next));
   }
-  EXPECT_NEAR(absl::ToDoubleSeconds(last), kCount / 500, 2);
+  EXPECT_NEAR(absl::ToDoubleSeconds(last), kCount / 500.0, 2);
   for (const double percent : {10, 50, 90, 99}) {
     const double expected = -std::log(1 - percent / 100) / 500;
     EXPECT_NEAR(absl::ToDoubleSeconds(gaps.Percentile(percent)), expected, 0.04 * expected);

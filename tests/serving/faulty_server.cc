@@ -108,7 +108,7 @@ absl::StatusOr<OpenedBackend> OpenFaultyBackend(absl::string_view choice,
 }  // namespace sparsewire
 
 int main(int argc, char** argv) {
-  using namespace sparsewire;
-  std::at_quick_exit([] { WaitWhileExists(PathOf(orders::kLinger)); });
-  Serve(ParseFlags(argc, argv), OpenFaultyBackend);
+  namespace sw = sparsewire;
+  std::at_quick_exit([] { sw::WaitWhileExists(sw::PathOf(sw::orders::kLinger)); });
+  sw::Serve(sw::ParseFlags(argc, argv), sw::OpenFaultyBackend);
 }

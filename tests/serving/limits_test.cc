@@ -246,6 +246,9 @@ TEST_F(Limit, OnConnectionsSparesThoseThatAreOpenAndLeavesTheStoreItsFiles) {
 }
 
 TEST_F(Limit, OnDescriptorsDoesNotEndTheListening) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "UBSan's check of a virtual call needs a free descriptor";
+#endif
   constexpr rlimit kDescriptors = {kFlood, kFlood};
   Start();
   ASSERT_EQ(prlimit(ServerProcessId(), RLIMIT_NOFILE, &kDescriptors, nullptr), 0);

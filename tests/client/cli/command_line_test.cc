@@ -107,7 +107,7 @@ TEST(CommandLine, TakesSecurityFromOptionsBeforeVariables) {
   for (const auto& [name, value] : variables) setenv(name, value, 1);
   const ClientOptions given =
       Must(Parse("--ca mine ls --cert cert --server-name name --token-file file")).client;
-  EXPECT_EQ(given.tls, ClientTls("mine", "name", "cert", "key"));
+  EXPECT_EQ(given.tls, (ClientTls{"mine", "name", "cert", "key"}));
   EXPECT_EQ(given.token_file, "file");
   EXPECT_EQ(given.token, "");
   EXPECT_TRUE(given.cleartext_token);
