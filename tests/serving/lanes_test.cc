@@ -112,7 +112,7 @@ class BusyLanes : public testing::Test {
     }
   }
 
-  const Orders orders_;
+  const Orders orders_{};
   std::optional<Server> server_;
   std::optional<Peer> peer_;
 };
@@ -294,7 +294,7 @@ class Preload : public testing::Test {
     EXPECT_TRUE(orders_.Hold(1));
   }
 
-  const Orders orders_;
+  const Orders orders_{};
   const ScratchDirectory directory_;
   const std::string store_ = directory_.path() / "store";
   const std::string address_ = "unix:" + (directory_.path() / "socket").string();
