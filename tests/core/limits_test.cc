@@ -25,10 +25,11 @@ namespace {
 
 using namespace std::string_literals;
 
-constexpr int64_t kMemoryCap = 64 * kMiB;
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr int64_t kMemoryCap = 512 * kMiB;  // AddressSanitizer holds 256 MiB of what was freed.
 constexpr rlim_t kCpuSecondsCap = 30;
 #else
+constexpr int64_t kMemoryCap = 64 * kMiB;
 constexpr rlim_t kCpuSecondsCap = 2;
 #endif
 
