@@ -144,7 +144,7 @@ TEST_F(UnderCaps, AGzipBombIsInflatedOnlyToItsFirstFault) {
 }
 
 TEST_F(UnderCaps, AZipBombInAnyMemberIsRefusedOnItsHeader) {
-  constexpr int64_t kCount = kMemoryCap / 8;
+  constexpr int64_t kCount = 64 * kMiB / 8;
   const absl::Cord two = SerializeNpy(Tensor::Flat(Elements::Own<int64_t>({1, 1})));
   const auto expect = [&](const char* outcome, const char* format, const char* member,
                           const std::vector<int64_t>& shape) {
