@@ -246,11 +246,11 @@ TEST_F(Limit, OnConnectionsSparesThoseThatAreOpenAndLeavesTheStoreItsFiles) {
 }
 
 TEST_F(Limit, OnDescriptorsDoesNotEndTheListening) {
+  Start();
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "UBSan's check of a virtual call needs a free descriptor";
 #endif
   constexpr rlimit kDescriptors = {kFlood, kFlood};
-  Start();
   ASSERT_EQ(prlimit(ServerProcessId(), RLIMIT_NOFILE, &kDescriptors, nullptr), 0);
   Flood([this] { EXPECT_OK(peer_->Ask("Info")); });
 }
