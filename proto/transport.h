@@ -19,6 +19,10 @@ inline constexpr const char* kAuthorizationHeader = "authorization";
 inline constexpr const char* kRequestIdHeader = "x-request-id";
 inline constexpr const char* kRequestBytesHeader = "sparsewire-request-bytes";
 
+// The name, without a pin, of the matrix that a call is about. It is for proxies to route by; the
+// server neither reads nor trusts it.
+inline constexpr const char* kMatrixHeader = "sparsewire-matrix";
+
 // Smaller messages arrive with their call, and are not worth announcing.
 inline constexpr size_t kLargestUnannouncedMessage = size_t{64} * 1024;
 

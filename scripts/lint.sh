@@ -30,7 +30,7 @@ lint_shell() {
 }
 
 lint_proto() {
-  use_conda_program buf
+  use_conda_programs buf
   cd proto
   if command -v buf >/dev/null; then buf lint; fi
 }

@@ -7,6 +7,10 @@ parse_arguments "$@"
 ((${#OPERANDS[@]} == 0)) || refuse "test does not take '${OPERANDS[0]}'"
 
 install_packages build test
+# Debian starts these as services, so only CI installs them unasked.
+if [[ ${CI-} == true ]]; then install_packages services; fi
+PATH=$PATH:/usr/sbin
+use_conda_programs minio
 configure ON
 build
 cd "$ROOT"
@@ -14,6 +18,6 @@ ctest --preset "$PRESET" --parallel "$(job_count)" --no-tests=error
 
 # Python is not built for the sanitizers, and the suites above have had their server.
 [[ $PRESET != ?san ]] || exit 0
-use_conda_program grpcurl
+use_conda_programs grpcurl
 use_python client/python/tests/requirements.txt
 SPARSEWIRE_BIN_DIR=$BUILD_DIR/bin exec pytest --quiet client/python

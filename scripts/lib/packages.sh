@@ -9,6 +9,7 @@ declare -A PACKAGES=(
     libtbb-dev libcli11-dev libspdlog-dev libfast-float-dev zlib1g-dev nlohmann-json3-dev"
   [demo]="curl"
   [test]="libgtest-dev libgmock-dev libeigen3-dev openssl python3 python3-venv"
+  [services]="haproxy prometheus"
   [fuzz]="clang-14 libclang-rt-14-dev llvm-14"
   [lint]="clang-format-14 clang-tidy-14 clang-tools-14 shellcheck git"
 )
