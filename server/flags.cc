@@ -11,6 +11,7 @@
 #include "core/name.h"
 #include "proto/loopback.h"
 #include "server/rpc/grpc_server.h"
+#include "server/store/s3/settings.h"
 
 namespace sparsewire {
 namespace {
@@ -36,6 +37,13 @@ std::string CheckPreload(const std::string& pattern) {
                                   ? CheckName(pattern.substr(0, pattern.size() - 1))
                                   : Reference::Parse(pattern).status();
   return std::string(status.message());
+}
+
+CLI::Validator EmptyOr(absl::Status (*check)(const std::string&)) {
+  return {[check](const std::string& text) {
+            return text.empty() ? "" : std::string(check(text).message());
+          },
+          ""};
 }
 
 void AddSize(CLI::App& app, const char* name, int64_t& bytes, const char* help,
@@ -92,7 +100,15 @@ void AddBasics(CLI::App& app, Flags& flags) {
 
 void AddStore(CLI::App& app, Flags& flags) {
   app.option_defaults()->group("Store");
-  app.add_option("--store", flags.store, "The directory that keeps the matrices");
+  app.add_option("--store", flags.store,
+                 "The directory, or s3://BUCKET/PREFIX, that keeps the matrices");
+  app.add_option("--s3-endpoint", flags.s3_endpoint,
+                 "The S3 service [AWS_ENDPOINT_URL_S3, AWS_ENDPOINT_URL, or else AWS]")
+      ->check(EmptyOr(s3::CheckEndpoint))
+      ->type_name("URL");
+  app.add_option("--s3-region", flags.s3_region,
+                 "The bucket's region [AWS_REGION, AWS_DEFAULT_REGION, or else us-east-1]")
+      ->check(EmptyOr(s3::CheckRegion));
   AddCount(app, "--keep-versions", flags.keep_versions, "The versions that a name keeps", 1000);
   AddTime(app, "--grace", flags.grace,
           "How long a replaced version is kept in any case, and then its data [10m]",

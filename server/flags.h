@@ -24,6 +24,8 @@ struct Flags {
   std::string log_format = "text";
 
   std::string store = "sparsewire-store";
+  std::string s3_endpoint;
+  std::string s3_region;
   int keep_versions = 10;
   absl::Duration grace = absl::Minutes(10);
   int64_t max_names = 100'000;

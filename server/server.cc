@@ -13,7 +13,7 @@
 #include "server/ops/panels.h"
 #include "server/ops/preload.h"
 #include "server/rpc/routes.h"
-#include "server/store/directory_store.h"
+#include "server/store/open_store.h"
 #include "server/store/quota.h"
 
 namespace sparsewire {
@@ -71,7 +71,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Flags& flags, Opened
   RETURN_IF_ERROR(flags.tls.Check());
   ASSIGN_OR_RETURN(parts.gatekeeper, Gatekeeper::Open(flags.tokens));
   ASSIGN_OR_RETURN(parts.kernels, AllowedKernels(flags, *parts.backend));
-  ASSIGN_OR_RETURN(parts.store, OpenDirectoryStore(flags.store));
+  ASSIGN_OR_RETURN(parts.store, OpenStore({flags.store, flags.s3_endpoint, flags.s3_region}));
   ASSIGN_OR_RETURN(parts.store,
                    WithQuota(std::move(parts.store), {flags.max_names, flags.max_stored_bytes}));
   parts.lanes.resize(parts.backend->useful_lanes());

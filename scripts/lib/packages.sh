@@ -6,7 +6,7 @@ declare -A PACKAGES=(
     g++ cmake ninja-build ccache pkg-config
     libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libabsl-dev
     prometheus-cpp-dev libcivetweb-dev libcurl4-openssl-dev libssl-dev libpng-dev libzip-dev libhwy-dev
-    libtbb-dev libcli11-dev libspdlog-dev libfast-float-dev zlib1g-dev nlohmann-json3-dev"
+    libtbb-dev libcli11-dev libspdlog-dev libfast-float-dev zlib1g-dev nlohmann-json3-dev libpugixml-dev"
   [demo]="curl"
   [test]="libgtest-dev libgmock-dev libeigen3-dev openssl python3 python3-venv"
   [services]="haproxy prometheus"

@@ -23,14 +23,17 @@ Collector::Collector(Store& store, absl::Duration grace, std::function<absl::Tim
 
 absl::Status Collector::Run(absl::FunctionRef<void(const Record&)> observe) {
   const std::lock_guard lock(mutex_);
+  // A scan that fails leaves no clocks running. The store may be sitting on a swap that lists a
+  // key, and carry it out when it wakes, however long that takes.
+  const auto unlisted_before = std::exchange(unlisted_since_, {});
   const absl::Time began = clock_();
   ASSIGN_OR_RETURN(const std::vector<std::string> keys, store_.ListData());
   absl::flat_hash_set<std::string> unlisted(keys.begin(), keys.end());
   absl::flat_hash_set<std::string> versions;
   absl::Status unreadable;
   absl::Status status;
-  RETURN_IF_ERROR(ForEachName(store_, "", "", [&](absl::string_view name) {
-    const absl::StatusOr<TaggedRecord> read = ReadRecord(store_, name);
+  RETURN_IF_ERROR(store_.ScanRecords("", "", [&](absl::string_view name, const auto& found) {
+    const absl::StatusOr<TaggedRecord> read = DecodeFound(name, found);
     unreadable.Update(read.status());
     if (!read.ok()) return !absl::IsUnavailable(read.status());
     for (const StoredVersion& stored : read->record.versions) {
@@ -51,9 +54,10 @@ absl::Status Collector::Run(absl::FunctionRef<void(const Record&)> observe) {
 
   // Only the time from the end of one scan to the start of another counts: a slow scan may have
   // read a record long before it listed a key.
-  absl::erase_if(unlisted_since_, [&](const auto& seen) { return !unlisted.contains(seen.first); });
   for (const std::string& key : unlisted) {
-    const absl::Time since = unlisted_since_.try_emplace(key, ended).first->second;
+    const auto seen = unlisted_before.find(key);
+    const absl::Time since = seen == unlisted_before.end() ? ended : seen->second;
+    unlisted_since_.emplace(key, since);
     if (began - since >= grace_) status.Update(store_.RemoveData(key));
   }
   return status;

@@ -22,8 +22,8 @@ class Collector {
   Collector(Store& store, absl::Duration grace, std::function<absl::Time()> clock);
 
   // One pass, which shows each existing name's record to `observe`, even past a damaged one. It
-  // removes no data unless it can read them all. It also removes the tombstones of temporary names,
-  // which are never used again.
+  // removes no data unless it can read them all, and otherwise starts every grace period anew. It
+  // also removes the tombstones of temporary names, which are never used again.
   absl::Status Run(absl::FunctionRef<void(const Record&)> observe);
 
   // Fails if data whose write began at `began` is too old to enter a record, because a collector

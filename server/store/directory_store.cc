@@ -5,13 +5,12 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/strip.h"
 #include "core/error.h"
 #include "core/io/file.h"
-#include "core/name.h"
 #include "core/sizes.h"
 #include "server/store/durable_files.h"
 #include "server/store/format.h"
+#include "server/store/layout.h"
 
 namespace sparsewire {
 namespace {
@@ -20,18 +19,16 @@ namespace fs = std::filesystem;
 
 using enum FileSystem::Sharing;
 
-constexpr const char* kMarker = "sparsewire-format";
+using layout::kData;
+using layout::kMarker;
+using layout::kNames;
+
 constexpr const char* kLock = "lock";
-constexpr const char* kNames = "names";
-constexpr const char* kData = "data";
-constexpr const char* kRecordSuffix = ".json";
 
 // A Delete has to write a record, so on a full disk this file makes way for it. A record that
 // replaces another gives its blocks back, so the room need only last for one.
 constexpr const char* kReserve = "reserve";
 constexpr int64_t kReserveBytes = 64 * kKiB;
-
-bool IsPartial(absl::string_view file) { return absl::StartsWith(file, kPartialFilePrefix); }
 
 std::string TextOf(const Buffer& bytes) {
   return {bytes.As<char>().begin(), bytes.As<char>().end()};
@@ -55,7 +52,7 @@ class DirectoryStore final : public Store {
     return files_.SyncDirectory(root_);
   }
 
-  absl::StatusOr<std::optional<TaggedText>> ReadRecord(absl::string_view name) override {
+  FoundRecord ReadRecord(absl::string_view name) override {
     ASSIGN_OR_RETURN(const std::optional<Buffer> bytes, ReadIfThere(RecordPath(name)));
     if (!bytes) return std::nullopt;
     return TaggedText{.text = TextOf(*bytes), .tag = TextOf(*bytes)};
@@ -80,11 +77,9 @@ class DirectoryStore final : public Store {
       return absl::OkStatus();
     }));
     std::vector<std::string> names;
-    for (absl::string_view name : files) {
-      if (absl::ConsumeSuffix(&name, kRecordSuffix) && absl::StartsWith(name, prefix) &&
-          name > after && CheckName(name).ok()) {
-        names.emplace_back(name);
-      }
+    for (const std::string& file : files) {
+      const std::optional<absl::string_view> name = layout::NameOfRecord(file);
+      if (name && absl::StartsWith(*name, prefix) && *name > after) names.emplace_back(*name);
     }
     const auto end = names.begin() + std::min<int64_t>(limit, std::ssize(names));
     std::ranges::partial_sort(names, end);
@@ -108,7 +103,7 @@ class DirectoryStore final : public Store {
     for (const fs::path directory : {kNames, "."}) {
       ASSIGN_OR_RETURN(const std::vector<std::string> files, files_.List(root_ / directory));
       for (const std::string& file : files) {
-        if (IsPartial(file)) keys.push_back(directory / file);
+        if (layout::IsPartial(file)) keys.push_back(directory / file);
       }
     }
     Sizes sizes;
@@ -128,7 +123,7 @@ class DirectoryStore final : public Store {
 
  private:
   fs::path RecordPath(absl::string_view name) const {
-    return root_ / kNames / absl::StrCat(name, kRecordSuffix);
+    return root_ / kNames / absl::StrCat(name, layout::kRecordSuffix);
   }
 
   // The key of a half-written file outside the data is its path from the root.
@@ -186,8 +181,7 @@ class DirectoryStore final : public Store {
                       CheckStoreFormat(TextOf(*marker)));
     }
     for (const std::string& file : files) {
-      // A freshly formatted volume has a lost+found.
-      if (file == "lost+found" || IsPartial(file)) continue;
+      if (layout::CountsAsEmpty(file)) continue;
       return Error(reason::kNotAStore, Quoted(root_.native()), " holds ", Quoted(file),
                    " but is not a Sparsewire store; give an empty or a new directory");
     }

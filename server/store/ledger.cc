@@ -28,14 +28,16 @@ void Ledger::Set(absl::string_view name, Holding holding) {
   Enter(name, holding);
 }
 
-std::vector<std::string> Ledger::Names(absl::string_view prefix, absl::string_view after,
-                                       int limit) const {
+bool Ledger::Has(absl::string_view name, Holding holding) const {
+  const std::lock_guard lock(mutex_);
+  return HoldingOf(name) == holding;
+}
+
+std::vector<std::string> Ledger::Names(absl::string_view prefix, absl::string_view after) const {
   const std::lock_guard lock(mutex_);
   std::vector<std::string> names;
   for (auto next = after < prefix ? holdings_.lower_bound(prefix) : holdings_.upper_bound(after);
-       next != holdings_.end() && absl::StartsWith(next->first, prefix) &&
-       std::ssize(names) < limit;
-       ++next) {
+       next != holdings_.end() && absl::StartsWith(next->first, prefix); ++next) {
     names.push_back(next->first);
   }
   return names;

@@ -30,9 +30,10 @@ class Ledger {
   // Enters a fact, whatever the quota.
   void Set(absl::string_view name, Holding holding);
 
-  // As Store::ListNames, of the names that hold something.
-  std::vector<std::string> Names(absl::string_view prefix, absl::string_view after,
-                                 int limit) const;
+  bool Has(absl::string_view name, Holding holding) const;
+
+  // The names that hold something, start with `prefix` and come after `after`.
+  std::vector<std::string> Names(absl::string_view prefix, absl::string_view after) const;
 
   // Holds room for the data of a version while it is written.
   absl::Status BeginWrite(int64_t bytes);

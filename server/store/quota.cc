@@ -1,6 +1,5 @@
 #include "server/store/quota.h"
 
-#include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <utility>
@@ -23,6 +22,10 @@ Ledger::Holding HoldingIn(absl::string_view text) {
   int64_t bytes = 0;
   for (const StoredVersion& stored : record->versions) bytes += stored.stored_bytes;
   return bytes;
+}
+
+Ledger::Holding HoldingOf(const std::optional<Store::TaggedText>& record) {
+  return record ? HoldingIn(record->text) : std::nullopt;
 }
 
 // Calls on one record take turns, so that a slow read cannot undo a later swap in the ledger.
@@ -50,14 +53,24 @@ class LimitedStore final : public Store {
   LimitedStore(std::unique_ptr<Store> store, Quota quota)
       : store_(std::move(store)), ledger_(quota) {}
 
+  // Before any other call.
+  absl::Status Count() {
+    RETURN_IF_ERROR(MeasureData().status());
+    return store_->ScanRecords("", "", [&](absl::string_view name, const FoundRecord& found) {
+      // One unreadable file must not keep the server from starting. Collection will report it.
+      if (found.ok()) ledger_.Set(name, HoldingOf(*found));
+      return true;
+    });
+  }
+
   absl::Status CheckRoomForName(absl::string_view name) override {
     return ledger_.CheckRoomForName(name);
   }
 
-  absl::StatusOr<std::optional<TaggedText>> ReadRecord(absl::string_view name) override {
+  FoundRecord ReadRecord(absl::string_view name) override {
     const auto turn = turns_.Take(name);
     ASSIGN_OR_RETURN(std::optional<TaggedText> record, store_->ReadRecord(name));
-    ledger_.Set(name, record ? HoldingIn(record->text) : std::nullopt);
+    ledger_.Set(name, HoldingOf(record));
     return record;
   }
 
@@ -78,13 +91,27 @@ class LimitedStore final : public Store {
 
   absl::StatusOr<std::vector<std::string>> ListNames(absl::string_view prefix,
                                                      absl::string_view after, int limit) override {
-    ASSIGN_OR_RETURN(std::vector<std::string> names, store_->ListNames(prefix, after, limit));
+    return store_->ListNames(prefix, after, limit);
+  }
+
+  // A scan takes no turns, and what it finds may be older than the ledger. So where the two differ,
+  // a read decides. If that fails, the next scan tries again.
+  absl::Status ScanRecords(absl::string_view prefix, absl::string_view after,
+                           RecordVisitor visit) override {
+    absl::flat_hash_set<std::string> seen;
+    bool wanted = true;
+    RETURN_IF_ERROR(
+        store_->ScanRecords(prefix, after, [&](absl::string_view name, const FoundRecord& found) {
+          seen.emplace(name);
+          if (found.ok() && !ledger_.Has(name, HoldingOf(*found))) ReadRecord(name).IgnoreError();
+          return wanted = visit(name, found);
+        }));
+    if (!wanted) return absl::OkStatus();
     // Nothing else would read a record that has been removed by hand.
-    for (const std::string& known : ledger_.Names(prefix, after, limit)) {
-      if (std::ssize(names) == limit && known > names.back()) break;
-      if (!std::ranges::binary_search(names, known)) RETURN_IF_ERROR(ReadRecord(known).status());
+    for (const std::string& known : ledger_.Names(prefix, after)) {
+      if (!seen.contains(known)) ReadRecord(known).IgnoreError();
     }
-    return names;
+    return absl::OkStatus();
   }
 
   absl::Status WriteData(absl::string_view key, const absl::Cord& bytes) override {
@@ -119,12 +146,7 @@ class LimitedStore final : public Store {
 
 absl::StatusOr<std::unique_ptr<Store>> WithQuota(std::unique_ptr<Store> store, Quota quota) {
   auto limited = std::make_unique<LimitedStore>(std::move(store), quota);
-  RETURN_IF_ERROR(limited->MeasureData().status());
-  RETURN_IF_ERROR(ForEachName(*limited, "", "", [&](absl::string_view name) {
-    // One unreadable file must not keep the server from starting. Collection will report it.
-    limited->ReadRecord(name).IgnoreError();
-    return true;
-  }));
+  RETURN_IF_ERROR(limited->Count());
   return limited;
 }
 

@@ -19,7 +19,7 @@ struct Quota {
 // A version stops counting as soon as no record lists it, so a Delete makes room at once. Its data
 // stays until it is collected, so all the versions' data together is held to twice the quota.
 //
-// Reads every record once, and then learns from the reads and listings that pass through it. Its
+// Reads every record once, and then learns from the reads and scans that pass through it. Its
 // own writers cannot pass the quota together. Another server's writes count from the next
 // collection, if not before.
 absl::StatusOr<std::unique_ptr<Store>> WithQuota(std::unique_ptr<Store> store, Quota quota);

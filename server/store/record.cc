@@ -13,8 +13,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int kNamesInFirstPage = 1000;
-
 std::string EncodeTime(absl::Time time) {
   return absl::FormatTime("%Y-%m-%dT%H:%M:%E*SZ", time, absl::UTCTimeZone());
 }
@@ -120,29 +118,23 @@ std::string EncodeRecord(const Record& record) {
 }
 
 absl::StatusOr<TaggedRecord> ReadRecord(Store& store, absl::string_view name) {
-  ASSIGN_OR_RETURN(std::optional<Store::TaggedText> stored, store.ReadRecord(name));
+  return DecodeFound(name, store.ReadRecord(name));
+}
+
+absl::StatusOr<TaggedRecord> DecodeFound(absl::string_view name, const Store::FoundRecord& found) {
+  RETURN_IF_ERROR(found.status());
+  const std::optional<Store::TaggedText>& stored = *found;
   if (!stored) return TaggedRecord{.record = {.name = std::string(name)}};
   absl::StatusOr<Record> record = DecodeRecord(name, stored->text);
   RETURN_IF_ERROR(Prefixed(absl::StrCat("the record of ", Quoted(name), ": "), record.status()));
-  return TaggedRecord{*std::move(record), std::move(stored->tag)};
-}
-
-absl::Status ForEachName(Store& store, absl::string_view prefix, absl::string_view after,
-                         absl::FunctionRef<bool(absl::string_view)> visit) {
-  std::string last(after);
-  // A directory is read whole for each page, so pages of one size would take quadratic time.
-  for (int limit = kNamesInFirstPage;; limit *= 2) {
-    ASSIGN_OR_RETURN(const std::vector<std::string> names, store.ListNames(prefix, last, limit));
-    if (!std::ranges::all_of(names, visit) || std::ssize(names) < limit) return absl::OkStatus();
-    last = names.back();
-  }
+  return TaggedRecord{*std::move(record), stored->tag};
 }
 
 absl::Status ForEachRecord(Store& store, absl::string_view prefix, absl::string_view after,
                            absl::FunctionRef<bool(Record)> visit) {
   absl::Status status;
-  RETURN_IF_ERROR(ForEachName(store, prefix, after, [&](absl::string_view name) {
-    absl::StatusOr<TaggedRecord> read = ReadRecord(store, name);
+  RETURN_IF_ERROR(store.ScanRecords(prefix, after, [&](absl::string_view name, const auto& found) {
+    absl::StatusOr<TaggedRecord> read = DecodeFound(name, found);
     if (read.ok()) return !read->record.exists() || visit(std::move(read->record));
     if (ReasonOf(read.status()) != reason::kStoreDamaged.name) status = read.status();
     return status.ok();

@@ -58,13 +58,12 @@ absl::StatusOr<Record> DecodeRecord(absl::string_view name, absl::string_view te
 // A name that has never been used reads as a tombstone of generation 0.
 absl::StatusOr<TaggedRecord> ReadRecord(Store& store, absl::string_view name);
 
-// Visits the names that start with `prefix` and come after `after`, in byte order and with the
-// deleted ones, until `visit` returns false.
-absl::Status ForEachName(Store& store, absl::string_view prefix, absl::string_view after,
-                         absl::FunctionRef<bool(absl::string_view)> visit);
+// The same for what Store::ScanRecords has found.
+absl::StatusOr<TaggedRecord> DecodeFound(absl::string_view name, const Store::FoundRecord& found);
 
-// The same for the records of those that exist. A damaged one is passed over, so that it hides
-// no others; the collector reports it.
+// Visits the records of the names that exist, start with `prefix` and come after `after`, in byte
+// order, until `visit` returns false. A damaged one is passed over, so that it hides no others; the
+// collector reports it.
 absl::Status ForEachRecord(Store& store, absl::string_view prefix, absl::string_view after,
                            absl::FunctionRef<bool(Record)> visit);
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/cord.h"
 #include "absl/strings/string_view.h"
@@ -18,9 +19,10 @@ namespace sparsewire {
 // and data, which is written whole under a key. It asks no more than an object store can give.
 //
 // Thread-safe, and several processes may share one. A write that returns OK survives a crash; one
-// that fails has happened either wholly or not at all. A failure to reach the bytes is
-// kStoreFailure, and a lack of room kStoreFull. Names and keys are trusted: the caller has checked
-// them.
+// that fails happens either wholly or not at all, and may yet do so after the call has returned, as
+// when a service that hung wakes up. A late swap still needs its tag. A failure to reach the bytes
+// is kStoreFailure, and a lack of room kStoreFull. Names and keys are trusted: the caller has
+// checked them.
 class Store {
  public:
   struct TaggedText {
@@ -28,6 +30,8 @@ class Store {
     std::string tag;  // Opaque. Differs if the text does.
   };
 
+  using FoundRecord = absl::StatusOr<std::optional<TaggedText>>;
+  using RecordVisitor = absl::FunctionRef<bool(absl::string_view name, const FoundRecord&)>;
   using Sizes = std::map<std::string, int64_t>;
 
   virtual ~Store() = default;
@@ -36,21 +40,28 @@ class Store {
   virtual absl::Status CheckRoomForName(absl::string_view /*name*/) { return absl::OkStatus(); }
 
   // Nothing if the name has no record.
-  virtual absl::StatusOr<std::optional<TaggedText>> ReadRecord(absl::string_view name) = 0;
+  virtual FoundRecord ReadRecord(absl::string_view name) = 0;
 
   // Writes `text` if the record still has `tag`, or if there is neither a record nor a tag.
-  // Otherwise returns false.
+  // Otherwise returns false, which is never said of a swap that may have happened.
   virtual absl::StatusOr<bool> SwapRecord(absl::string_view name,
                                           const std::optional<std::string>& tag,
                                           absl::string_view text) = 0;
 
-  // Removes the record if it still has `tag`. A crash may bring it back.
+  // Removes the record if it still has `tag`. A crash may bring it back. Some object stores cannot
+  // compare and remove in one step, so this is only for a name that nobody will write again.
   virtual absl::Status RemoveRecord(absl::string_view name, absl::string_view tag) = 0;
 
   // The first `limit` names, in byte order, that start with `prefix` and come after `after`.
   virtual absl::StatusOr<std::vector<std::string>> ListNames(absl::string_view prefix,
                                                              absl::string_view after,
                                                              int limit) = 0;
+
+  // Visits the names that ListNames would give, deleted ones too, until `visit` returns false. Each
+  // comes with its record as it was at some time during this call. This lists and then reads one
+  // by one; a store that wraps another should pass the call on, since that may have a faster way.
+  virtual absl::Status ScanRecords(absl::string_view prefix, absl::string_view after,
+                                   RecordVisitor visit);
 
   // Replaces whatever the key held. Only a note's key is used more than once.
   virtual absl::Status WriteData(absl::string_view key, const absl::Cord& bytes) = 0;
@@ -59,17 +70,11 @@ class Store {
   virtual absl::StatusOr<Buffer> ReadData(absl::string_view key) = 0;
 
   // Every key, with its bytes. What an unfinished write has left behind is listed too, under a key
-  // that is good only for RemoveData.
+  // that is good only for RemoveData, and with 0 if its bytes are not known.
   virtual absl::StatusOr<Sizes> MeasureData() = 0;
 
   // The keys alone.
-  absl::StatusOr<std::vector<std::string>> ListData() {
-    ASSIGN_OR_RETURN(const Sizes sizes, MeasureData());
-    std::vector<std::string> keys;
-    keys.reserve(sizes.size());
-    for (const auto& [key, bytes] : sizes) keys.push_back(key);
-    return keys;
-  }
+  absl::StatusOr<std::vector<std::string>> ListData();
 
   // OK if the key is already gone. No crash brings back a record that had been replaced by then.
   virtual absl::Status RemoveData(absl::string_view key) = 0;

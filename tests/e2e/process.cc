@@ -1,7 +1,9 @@
 #include "tests/e2e/process.h"
 
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +14,8 @@
 #include <iterator>
 #include <system_error>
 #include <utility>
+
+#include "absl/strings/str_split.h"
 
 namespace sparsewire {
 namespace {
@@ -86,9 +90,44 @@ Outcome Process::Wait() {
 }
 
 Outcome Process::Stop(int signal) {
+  Signal(signal);
+  return Wait();
+}
+
+void Process::Signal(int signal) const {
   if (!running()) std::abort();  // A process id of 0 would signal the whole group.
   kill(pid_, signal);
-  return Wait();
+}
+
+void Process::Pause() const {
+  Signal(SIGSTOP);
+  siginfo_t info = {};
+  Checked(waitid(P_PID, pid_, &info, WSTOPPED | WEXITED | WNOWAIT), "waitid");
+}
+
+bool Process::ended() const {
+  siginfo_t info = {};
+  return !running() || waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) < 0 ||
+         info.si_pid != 0;
+}
+
+std::string FindOnPath(const std::string& program) {
+  for (const absl::string_view directory :
+       absl::StrSplit(absl::NullSafeStringView(std::getenv("PATH")), ':', absl::SkipEmpty())) {
+    const std::filesystem::path path = std::filesystem::absolute(std::string(directory)) / program;
+    if (access(path.c_str(), X_OK) == 0) return path;
+  }
+  return "";
+}
+
+int FreePort() {
+  const int probe = Checked(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket");
+  sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof(address);
+  Checked(bind(probe, reinterpret_cast<sockaddr*>(&address), size), "bind");
+  Checked(getsockname(probe, reinterpret_cast<sockaddr*>(&address), &size), "getsockname");
+  close(probe);
+  return ntohs(address.sin_port);
 }
 
 }  // namespace sparsewire

@@ -17,7 +17,8 @@ struct Outcome {
 };
 
 // One of the project's programs, running. It is looked for in $SPARSEWIRE_BIN_DIR, or else in the
-// build's bin directory, and is killed with this object or with the test program.
+// build's bin directory, unless it is given by an absolute path, as any other program may be. It is
+// killed with this object, or when the thread that started it ends.
 class Process {
  public:
   // `environment` holds NAME=VALUE, and overrides what the test program has.
@@ -32,12 +33,27 @@ class Process {
 
   Outcome Wait();
   Outcome Stop(int signal);
+  void Signal(int signal) const;
+
+  // Sends SIGSTOP, and returns once it has taken effect.
+  void Pause() const;
+
+  // Until Wait or Stop.
   bool running() const { return pid_ > 0; }
+
+  // Whether it has ended, so that Wait would not block.
+  bool ended() const;
 
  private:
   ScratchDirectory directory_;
   pid_t pid_ = 0;
   std::FILE* out_ = nullptr;
 };
+
+// The absolute path of an outside program. Empty if it is not on the PATH.
+std::string FindOnPath(const std::string& program);
+
+// A port of 127.0.0.1 that is free now, for a program that cannot pick one itself.
+int FreePort();
 
 }  // namespace sparsewire

@@ -95,6 +95,8 @@ class EveryFlag : public testing::Test {
                                                    {"--log-level", "warning"},
                                                    {"--log-format", "json"},
                                                    {"--store", directory_.path() / "store"},
+                                                   {"--s3-endpoint", "http://127.0.0.1:1"},
+                                                   {"--s3-region", "eu-west-1"},
                                                    {"--keep-versions", "3"},
                                                    {"--grace", "1h"},
                                                    {"--busy-wait", "0s"},

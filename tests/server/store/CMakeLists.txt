@@ -5,6 +5,6 @@ sparsewire_library(simulated_disk SOURCES simulated_disk.cc DEPS sparsewire::sto
 
 sparsewire_test(store_test
   SOURCES directory_store_test.cc disk_faults_test.cc fixture_test.cc quota_test.cc store_test.cc
-  DEPS sparsewire::catalog sparsewire::history sparsewire::simulated_disk)
+  DEPS sparsewire::catalog sparsewire::history sparsewire::minio sparsewire::simulated_disk)
 set_property(SOURCE fixture_test.cc
   PROPERTY COMPILE_DEFINITIONS SPARSEWIRE_BUILT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -18,6 +18,8 @@ class InterceptedStore : public Store {
 
   explicit InterceptedStore(std::unique_ptr<Store> store) : store_(std::move(store)) {}
 
+  void Wrap(std::unique_ptr<Store> store) { store_ = std::move(store); }
+
   Hook before;  // An error here means that the call never happened.
   Hook after;   // An error here means that it happened, but its answer was lost.
 
@@ -59,7 +61,7 @@ class InterceptedStore : public Store {
     return result;
   }
 
-  const std::unique_ptr<Store> store_;
+  std::unique_ptr<Store> store_;
 };
 
 // A hook that runs `action` at every call of one method.

@@ -15,8 +15,10 @@
 #include "server/store/notes.h"
 #include "server/store/quota.h"
 #include "server/store/record.h"
+#include "server/store/s3/s3_store.h"
 #include "server/store/version_file.h"
 #include "tests/server/store/intercepted_store.h"
+#include "tests/server/store/shared_bucket.h"
 #include "tests/support/matrices.h"
 #include "tests/support/same_array.h"
 #include "tests/support/scratch_directory.h"
@@ -40,6 +42,10 @@ struct StoreKind {
 
 auto OpenDirectory(const std::filesystem::path& scratch) { return OpenDirectoryStore(scratch); }
 
+auto OpenBucket(const std::filesystem::path& scratch) {
+  return OpenS3Store(SharedBucket(scratch.filename()));
+}
+
 auto OpenWithQuota(const std::filesystem::path& scratch) {
   return WithQuota(Must(OpenDirectory(scratch)), {.bytes = kGiB});
 }
@@ -48,6 +54,11 @@ CanonicalCsr Example(DType dtype = DType::kF32) { return Sparse({{1, 0, 2}, {0, 
 
 class AnyStore : public ::testing::TestWithParam<StoreKind> {
  protected:
+  void SetUp() override {
+    if (GetParam().open == OpenBucket) REQUIRE_PROGRAM("minio");
+    store_.Wrap(Open());
+  }
+
   std::unique_ptr<Store> Open() { return Must(GetParam().open(scratch_.path())); }
 
   void SetRecord(absl::string_view name, absl::string_view text) {
@@ -74,14 +85,15 @@ class AnyStore : public ::testing::TestWithParam<StoreKind> {
   }
 
   const ScratchDirectory scratch_;
-  InterceptedStore store_{Open()};
+  InterceptedStore store_{nullptr};
   absl::Time now_ = absl::FromUnixNanos(1'700'000'000'123'456'789);
   Collector collector_{store_, kGrace, [this] { return now_; }};
 };
 
 INSTANTIATE_TEST_SUITE_P(Kinds, AnyStore,
                          ::testing::Values(StoreKind{"Directory", OpenDirectory},
-                                           StoreKind{"WithQuota", OpenWithQuota}),
+                                           StoreKind{"WithQuota", OpenWithQuota},
+                                           StoreKind{"S3", OpenBucket}),
                          [](const auto& kind) { return kind.param.name; });
 
 TEST_P(AnyStore, CreatesARecordOnlyOnce) {

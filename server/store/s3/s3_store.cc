@@ -1,0 +1,99 @@
+#include "server/store/s3/s3_store.h"
+
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "core/error.h"
+#include "server/store/layout.h"
+#include "server/store/s3/claim.h"
+#include "server/store/s3/listing.h"
+#include "server/store/s3/records.h"
+#include "server/store/s3/uploads.h"
+
+namespace sparsewire {
+namespace {
+
+// The key of an unfinished upload is KEY/ID. No other has a slash.
+class S3Store final : public Store {
+ public:
+  explicit S3Store(const s3::Settings& settings)
+      : client_(settings),
+        records_(client_, settings.prefix + layout::kNames + "/"),
+        data_(settings.prefix + layout::kData + "/") {}
+
+  s3::Client& client() { return client_; }
+
+  FoundRecord ReadRecord(absl::string_view name) override { return records_.Read(name); }
+
+  absl::StatusOr<bool> SwapRecord(absl::string_view name, const std::optional<std::string>& tag,
+                                  absl::string_view text) override {
+    return records_.Swap(name, tag, text);
+  }
+
+  absl::Status RemoveRecord(absl::string_view name, absl::string_view tag) override {
+    return records_.Remove(name, tag);
+  }
+
+  absl::StatusOr<std::vector<std::string>> ListNames(absl::string_view prefix,
+                                                     absl::string_view after, int limit) override {
+    return records_.List(prefix, after, limit);
+  }
+
+  absl::Status ScanRecords(absl::string_view prefix, absl::string_view after,
+                           RecordVisitor visit) override {
+    return records_.Scan(prefix, after, visit);
+  }
+
+  absl::Status WriteData(absl::string_view key, const absl::Cord& bytes) override {
+    return s3::WriteObject(client_, absl::StrCat(data_, key), bytes);
+  }
+
+  absl::StatusOr<Buffer> ReadData(absl::string_view key) override {
+    ASSIGN_OR_RETURN(const s3::Reply reply, client_.Ask({.key = absl::StrCat(data_, key)}));
+    if (reply.code == "NoSuchKey") return Error(reason::kStoreDamaged, "it is missing");
+    RETURN_IF_ERROR(reply.error);
+    return reply.body;
+  }
+
+  absl::StatusOr<Sizes> MeasureData() override {
+    Sizes sizes;
+    for (s3::Listing listing(client_, data_); !listing.done();) {
+      ASSIGN_OR_RETURN(const s3::Listing::Page page, listing.Next());
+      for (const s3::Listing::Entry& entry : page.files) sizes.emplace(entry.file, entry.bytes);
+    }
+    ASSIGN_OR_RETURN(const std::vector<s3::Upload> uploads, s3::ListUploads(client_));
+    for (const s3::Upload& upload : uploads) {
+      absl::string_view key = upload.key;
+      if (absl::ConsumePrefix(&key, data_) && !absl::StrContains(key, '/')) {
+        sizes.emplace(absl::StrCat(key, "/", upload.id), 0);
+      }
+    }
+    return sizes;
+  }
+
+  absl::Status RemoveData(absl::string_view key) override {
+    const std::pair<std::string, std::string> parts = absl::StrSplit(key, absl::MaxSplits('/', 1));
+    if (!parts.second.empty()) return s3::Abort(client_, {data_ + parts.first, parts.second});
+    ASSIGN_OR_RETURN(const s3::Reply reply,
+                     client_.Ask({.method = "DELETE", .key = data_ + parts.first}));
+    return reply.code == "NoSuchKey" ? absl::OkStatus() : reply.error;
+  }
+
+ private:
+  s3::Client client_;
+  s3::Records records_;
+  const std::string data_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Store>> OpenS3Store(const s3::Settings& settings) {
+  auto store = std::make_unique<S3Store>(settings);
+  RETURN_IF_ERROR(
+      Prefixed(absl::StrCat("the store under the prefix ", Quoted(settings.prefix), ": "),
+               s3::Claim(store->client(), settings.prefix)));
+  return store;
+}
+
+}  // namespace sparsewire
