@@ -49,7 +49,7 @@ Catalog::Catalog(std::unique_ptr<Store> store, Options options)
       options_(std::move(options)),
       collector_(*store_, options_.grace, options_.clock),
       budget_(std::make_shared<CacheBudget>(options_.cache_bytes)),
-      cache_(*budget_) {}
+      cache_(*budget_, options_.clock, Rereader()) {}
 
 absl::Status Catalog::CheckFits(const Array& outlined) const {
   Outline outline = Outline::Of(outlined);
@@ -74,19 +74,20 @@ absl::StatusOr<Catalog::PutResult> Catalog::Put(absl::string_view name, Canonica
   return *std::move(result);
 }
 
-MatrixHandle Catalog::Find(const Reference& reference) {
-  return cache_.Find(reference, options_.clock());
-}
+MatrixHandle Catalog::Find(const Reference& reference) { return cache_.Find(reference); }
 
 absl::StatusOr<MatrixHandle> Catalog::Open(const Reference& reference, int64_t held_bytes) {
   if (MatrixHandle matrix = Find(reference)) return matrix;
   ASSIGN_OR_RETURN(const Reference checked, Checked(reference));
+  if (cache_.Await(checked, NameCache::Read::kUnderWay)) {
+    if (MatrixHandle matrix = cache_.Peek(checked)) return matrix;
+  }
   StoredVersion stored;
   std::shared_ptr<VersionSlot> slot;
   {
     Turn turn(cache_, checked.name);
     // Only the store may say "not found": another server may just have put it.
-    if (!turn.Trusted(options_.clock()) || !Resolve(turn.record(), checked.version).ok()) {
+    if (!turn.Trusted() || !Resolve(turn.record(), checked.version).ok()) {
       RETURN_IF_ERROR(Refresh(turn).status());
     }
     ASSIGN_OR_RETURN(const StoredVersion* resolved, Resolve(turn.record(), checked.version));
@@ -110,15 +111,12 @@ absl::StatusOr<MatrixHandle> Catalog::Open(const Reference& reference, int64_t h
 
 absl::StatusOr<Catalog::Description> Catalog::Describe(const Reference& reference) {
   ASSIGN_OR_RETURN(Reference checked, Checked(reference));
-  Turn turn(cache_, checked.name);
-  RETURN_IF_ERROR(Refresh(turn).status());
-  const Record& record = turn.record();
+  ASSIGN_OR_RETURN(const Record record, LatestRecord(checked));
   if (!checked.pinned() && record.exists() && record.current.empty()) {
     checked.version = record.versions.back().version;
   }
   ASSIGN_OR_RETURN(const StoredVersion* stored, Resolve(record, checked.version));
-  const VersionSlot* slot = turn.FindSlot(stored->version);
-  return Description{record, *stored, slot == nullptr ? nullptr : slot->Peek()};
+  return Description{record, *stored, cache_.Peek({record.name, stored->version})};
 }
 
 absl::StatusOr<Catalog::Page> Catalog::List(absl::string_view prefix, absl::string_view token,
@@ -179,6 +177,25 @@ absl::StatusOr<std::optional<std::string>> Catalog::Refresh(Turn& turn) {
   ASSIGN_OR_RETURN(TaggedRecord read, ReadRecord(*store_, turn.record().name));
   turn.Remember(std::move(read.record), began);
   return std::move(read.tag);
+}
+
+NameCache::Reread Catalog::Rereader() {
+  if (!options_.in_background) return nullptr;
+  return [this](const std::string& name) {
+    options_.in_background([this, name] {
+      Turn turn(cache_, name);
+      turn.Answer(CatchBadAlloc([&] { return Refresh(turn).status(); }));
+    });
+  };
+}
+
+absl::StatusOr<Record> Catalog::LatestRecord(const Reference& reference) {
+  if (std::optional<Record> record = cache_.Await(reference, NameCache::Read::kNew)) {
+    return *std::move(record);
+  }
+  Turn turn(cache_, reference.name);
+  RETURN_IF_ERROR(Refresh(turn).status());
+  return turn.record();
 }
 
 absl::StatusOr<bool> Catalog::Update(Turn& turn, std::optional<int64_t> if_generation,

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/any_invocable.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -25,7 +26,8 @@
 namespace sparsewire {
 
 // Names and their versions: a cache of a store that other servers may share. Its own writes are
-// seen at once, and another server's within a second. It checks every name that it is given.
+// seen at once, and another server's within a second. While the store is down, the versions that
+// are in memory go on serving, by the records last seen. It checks every name that it is given.
 //
 // Thread-safe. Every call but Find may wait for the store. A write that returns OK is durable; one
 // that fails with kStoreFailure has happened either wholly or not at all.
@@ -40,6 +42,9 @@ class Catalog {
     // Host memory for all the versions that are alive, replaced ones that calls still hold too.
     // Those that no call holds are unloaded to make room, the least recently used first.
     int64_t cache_bytes = kSaturated;
+    // Runs a task on another thread, which may block, and before the catalog is destroyed. Without
+    // it, calls read the records themselves, and fail while the store is down.
+    std::function<void(absl::AnyInvocable<void()>)> in_background;
   };
 
   struct PutOptions {
@@ -104,6 +109,7 @@ class Catalog {
 
   int64_t cached_bytes() const { return budget_->used(); }
   int64_t unloads() const { return budget_->unloads(); }
+  int64_t stale_reads() const { return cache_.stale_reads(); }
 
   // For notes on versions.
   Store& store() { return *store_; }
@@ -116,6 +122,11 @@ class Catalog {
 
   // Reads the record into the turn, and returns its tag.
   absl::StatusOr<std::optional<std::string>> Refresh(Turn& turn);
+
+  NameCache::Reread Rereader();
+
+  // The record as of now, unless the store is down.
+  absl::StatusOr<Record> LatestRecord(const Reference& reference);
 
   // Swaps in the changed record, starting over whenever another server got there first. Returns
   // false if `change` declined.

@@ -2,13 +2,11 @@
 
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "server/catalog/transitions.h"
 
 namespace sparsewire {
 namespace {
-
-// How long a change by another server on the same store may go unnoticed.
-constexpr absl::Duration kTrustedFor = absl::Seconds(1);
 
 // Whether it holds no version, awaits none, and has no damage to tell of.
 bool IsVacant(const std::shared_ptr<VersionSlot>& slot) {
@@ -17,14 +15,14 @@ bool IsVacant(const std::shared_ptr<VersionSlot>& slot) {
 
 }  // namespace
 
-bool NameCache::Entry::Trusted(absl::Time now) const {
-  // A clock that is set back must not stretch the trust.
-  return seen <= now && now < seen + kTrustedFor;
-}
-
 VersionSlot* NameCache::Entry::FindSlot(absl::string_view version) const {
   const auto found = slots.find(version);
   return found == slots.end() ? nullptr : found->second.get();
+}
+
+VersionSlot* NameCache::Entry::SlotOf(const Reference& reference) const {
+  const absl::StatusOr<const StoredVersion*> stored = Resolve(record, reference.version);
+  return stored.ok() ? FindSlot((*stored)->version) : nullptr;
 }
 
 NameCache::Turn::Turn(NameCache& cache, absl::string_view name)
@@ -34,12 +32,16 @@ NameCache::Turn::Turn(NameCache& cache, absl::string_view name)
 
 NameCache::Turn::~Turn() {
   entry_.turn.unlock();
+  const std::lock_guard lock(cache_.mutex_);
   cache_.Leave(entry_);
 }
 
 const Record& NameCache::Turn::record() const { return entry_.record; }
 
-bool NameCache::Turn::Trusted(absl::Time now) const { return entry_.Trusted(now); }
+bool NameCache::Turn::Trusted() const {
+  const std::lock_guard lock(cache_.mutex_);
+  return entry_.freshness.Trusted(cache_.clock_());
+}
 
 void NameCache::Turn::Remember(Record record, absl::Time seen) {
   const std::lock_guard lock(cache_.mutex_);
@@ -52,7 +54,13 @@ void NameCache::Turn::Remember(Record record, absl::Time seen) {
     }
   }
   entry_.record = std::move(record);
-  entry_.seen = seen;
+  entry_.freshness.Saw(seen);
+}
+
+void NameCache::Turn::Answer(const absl::Status& outcome) {
+  const std::lock_guard lock(cache_.mutex_);
+  entry_.freshness.Answer(absl::IsUnavailable(outcome), cache_.clock_());
+  cache_.answered_.notify_all();
 }
 
 const VersionSlot* NameCache::Turn::FindSlot(absl::string_view version) const {
@@ -70,16 +78,39 @@ std::shared_ptr<VersionSlot> NameCache::Turn::Slot(absl::string_view version) {
   return slot;
 }
 
-MatrixHandle NameCache::Find(const Reference& reference, absl::Time now) const {
+MatrixHandle NameCache::Find(const Reference& reference) {
   const std::lock_guard lock(mutex_);
-  const auto found = entries_.find(reference.name);
-  if (found == entries_.end() || !found->second->Trusted(now)) return nullptr;
-  const Entry& entry = *found->second;
-  const absl::StatusOr<const StoredVersion*> stored = Resolve(entry.record, reference.version);
-  VersionSlot* slot = stored.ok() ? entry.FindSlot((*stored)->version) : nullptr;
-  if (slot == nullptr) return nullptr;
+  Entry* entry = FindEntry(reference.name);
+  VersionSlot* slot = entry == nullptr ? nullptr : entry->SlotOf(reference);
+  MatrixHandle matrix = slot == nullptr ? nullptr : slot->Peek();
+  if (matrix == nullptr) return nullptr;
+  const absl::Time now = clock_();
+  if (reread_ && entry->freshness.WantsRead(now)) Ask(*entry, now);
   slot->Touch();
-  return slot->Peek();
+  return MayServe(*entry, now) ? std::move(matrix) : nullptr;
+}
+
+MatrixHandle NameCache::Peek(const Reference& reference) const {
+  const std::lock_guard lock(mutex_);
+  const Entry* entry = FindEntry(reference.name);
+  const VersionSlot* slot = entry == nullptr ? nullptr : entry->SlotOf(reference);
+  return slot == nullptr ? nullptr : slot->Peek();
+}
+
+std::optional<Record> NameCache::Await(const Reference& reference, Read read) {
+  if (!reread_ || Peek(reference) == nullptr) return std::nullopt;
+  Entry& entry = Enter(reference.name);
+  std::unique_lock lock(mutex_);
+  const absl::Cleanup leave = [&] { Leave(entry); };
+  const Freshness& freshness = entry.freshness;
+  const int64_t awaited = freshness.answers() + (read == Read::kNew && freshness.asked() ? 2 : 1);
+  absl::Time now = clock_();
+  for (; freshness.answers() < awaited && !freshness.Excused(now); now = clock_()) {
+    if (!freshness.asked()) Ask(entry, now);
+    answered_.wait_for(lock,
+                       absl::ToChronoMicroseconds(*freshness.asked() + Freshness::kPatience - now));
+  }
+  return MayServe(entry, now) ? std::optional(entry.record) : std::nullopt;
 }
 
 std::vector<std::string> NameCache::Names() const {
@@ -97,13 +128,29 @@ NameCache::Entry& NameCache::Enter(absl::string_view name) {
     entry = std::make_unique<Entry>();
     entry->record.name = std::string(name);
   }
-  ++entry->turns;
+  ++entry->users;
   return *entry;
 }
 
 void NameCache::Leave(Entry& entry) {
-  const std::lock_guard lock(mutex_);
-  if (--entry.turns == 0 && entry.slots.empty()) entries_.erase(entries_.find(entry.record.name));
+  if (--entry.users == 0 && entry.slots.empty()) entries_.erase(entries_.find(entry.record.name));
+}
+
+NameCache::Entry* NameCache::FindEntry(absl::string_view name) const {
+  const auto found = entries_.find(name);
+  return found == entries_.end() ? nullptr : found->second.get();
+}
+
+void NameCache::Ask(Entry& entry, absl::Time now) {
+  reread_(entry.record.name);
+  entry.freshness.Ask(now);
+}
+
+bool NameCache::MayServe(const Entry& entry, absl::Time now) {
+  if (entry.freshness.Trusted(now)) return true;
+  if (!entry.freshness.Excused(now)) return false;
+  ++stale_reads_;
+  return true;
 }
 
 }  // namespace sparsewire

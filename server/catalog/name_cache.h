@@ -1,7 +1,11 @@
 #pragma once
 
+#include <atomic>
+#include <condition_variable>
+#include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +13,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "core/name.h"
+#include "server/catalog/freshness.h"
 #include "server/catalog/loaded_version.h"
 #include "server/catalog/version_slot.h"
 #include "server/store/record.h"
@@ -35,11 +40,14 @@ class NameCache {
     const Record& record() const;
 
     // Whether record() is recent enough to serve from.
-    bool Trusted(absl::Time now) const;
+    bool Trusted() const;
 
     // The store held `record` at `seen` or later. Lets go of the versions that it no longer keeps,
     // of the one that the name has moved from, and of the slots of those that were unloaded.
     void Remember(Record record, absl::Time seen);
+
+    // Ends the read that `Reread` was asked for.
+    void Answer(const absl::Status& outcome);
 
     // Null if the version has no slot.
     const VersionSlot* FindSlot(absl::string_view version) const;
@@ -57,33 +65,58 @@ class NameCache {
     std::vector<std::shared_ptr<VersionSlot>> dropped_;
   };
 
-  // `budget` outlives it.
-  explicit NameCache(CacheBudget& budget) : budget_(budget) {}
+  // Has another thread take a turn, read the name's record and Answer. It does not wait.
+  using Reread = std::function<void(const std::string& name)>;
 
-  // Null unless a trusted record leads to a loaded version, which then counts as used.
-  MatrixHandle Find(const Reference& reference, absl::Time now) const;
+  // `budget` outlives it. Without `reread`, records are read only by those who take a turn.
+  NameCache(CacheBudget& budget, std::function<absl::Time()> clock, Reread reread)
+      : budget_(budget), clock_(std::move(clock)), reread_(std::move(reread)) {}
+
+  // Null unless a record that is fit to serve from leads to a loaded version, which then counts as
+  // used. Keeps the records of loaded versions fresh: see Freshness.
+  MatrixHandle Find(const Reference& reference);
+
+  // The same, however old the record, and with no effect.
+  MatrixHandle Peek(const Reference& reference) const;
+
+  enum class Read : bool { kUnderWay, kNew };
+
+  // The record after such a read, or as it was if the store is down. Nothing if the read found it
+  // damaged, and at once if `reference` leads to no loaded version.
+  std::optional<Record> Await(const Reference& reference, Read read);
+
+  // How often a record served that was not trusted.
+  int64_t stale_reads() const { return stale_reads_; }
 
   std::vector<std::string> Names() const;
 
  private:
-  // The record, `seen` and the slots change under both `turn` and `mutex_`, so either allows
-  // reading them.
+  // The record and the slots change under both `turn` and `mutex_`, so either allows reading them.
   struct Entry {
     std::mutex turn;
-    int turns = 0;  // Held or awaited. Guarded by `mutex_`.
+    int users = 0;        // Turns, held or awaited, and calls of Await. Guarded by `mutex_`.
+    Freshness freshness;  // Guarded by `mutex_`.
     Record record;
-    absl::Time seen = absl::InfinitePast();
     absl::flat_hash_map<std::string, std::shared_ptr<VersionSlot>> slots;
 
-    bool Trusted(absl::Time now) const;
     VersionSlot* FindSlot(absl::string_view version) const;
+    VersionSlot* SlotOf(const Reference& reference) const;
   };
 
   Entry& Enter(absl::string_view name);
+
+  // The caller of these holds `mutex_`.
   void Leave(Entry& entry);
+  Entry* FindEntry(absl::string_view name) const;
+  void Ask(Entry& entry, absl::Time now);
+  bool MayServe(const Entry& entry, absl::Time now);
 
   CacheBudget& budget_;
+  const std::function<absl::Time()> clock_;
+  const Reread reread_;
+  std::atomic<int64_t> stale_reads_ = 0;
   mutable std::mutex mutex_;
+  std::condition_variable answered_;
   absl::flat_hash_map<std::string, std::unique_ptr<Entry>> entries_;
 };
 

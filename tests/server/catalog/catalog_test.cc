@@ -220,7 +220,7 @@ TEST_F(CatalogTest, LetsGoOfAnIdleNameThatAnotherServerDeleted) {
 
 TEST(NameCache, HoldsNothingForANameWithNoVersionInMemory) {
   CacheBudget budget(kSaturated);
-  NameCache cache(budget);
+  NameCache cache(budget, absl::Now, nullptr);
   NameCache::Turn(cache, "unknown").Remember({"unknown"}, absl::UnixEpoch());
   {
     NameCache::Turn turn(cache, "web");
