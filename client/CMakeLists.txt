@@ -7,4 +7,6 @@ sparsewire_library(client
           cpp/unsplit_calls.cc
   DEPS sparsewire::transport absl::cleanup OpenSSL::Crypto)
 
-add_subdirectory(cli)
+if(SPARSEWIRE_PROGRAMS)
+  add_subdirectory(cli)
+endif()

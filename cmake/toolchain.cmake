@@ -1,8 +1,11 @@
-# Languages, warnings and sanitizers for every target.
+# Flags, warnings, sanitizers and CUDA, for a build that is not inside another project's.
 
-set(CMAKE_CXX_STANDARD 20)
-set(CMAKE_CXX_STANDARD_REQUIRED ON)
-set(CMAKE_CXX_EXTENSIONS OFF)
+option(SPARSEWIRE_WERROR "Treat warnings as errors" OFF)
+set(SPARSEWIRE_SANITIZE "" CACHE STRING "The value of -fsanitize=, if any")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

@@ -11,4 +11,6 @@ sparsewire_library(core
 # Choosing a code takes loops of four steps, which -O2 does not unroll.
 set_property(SOURCE packing.cc PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
-add_subdirectory(io)
+if(SPARSEWIRE_PROGRAMS)
+  add_subdirectory(io)
+endif()

@@ -72,6 +72,8 @@ def layer_of(path: str) -> str:
 
 def wrong_directions(path: str, sources: Sources) -> Iterator[str]:
     layer = layer_of(path)
+    if layer == "examples":  # They are built against the installed headers.
+        return
     if layer not in MAY_USE and layer != "tests":
         yield f"{path}:1: its folder has no entry in MAY_USE, in scripts/lint/includes.py"
         return

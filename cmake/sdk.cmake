@@ -1,0 +1,66 @@
+# The SDK as its users see it: the target sparsewire::client, and headers under sparsewire/ alone.
+#
+# In the tree, headers name each other by paths such as core/array.h, which a user's own folders
+# could shadow. So users get copies, all in one folder, with those paths rewritten.
+
+set(SPARSEWIRE_SDK_LIBRARIES client transport codec messages core)
+set(SPARSEWIRE_SDK_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
+
+# Sets `result` to the given headers and all of the project's that they include.
+function(sparsewire_with_includes result)
+  set(pending ${ARGN})
+  set(found "")
+  while(pending)
+    list(POP_FRONT pending header)
+    if(NOT header IN_LIST found AND EXISTS ${PROJECT_SOURCE_DIR}/${header})
+      list(APPEND found ${header})
+      file(STRINGS ${PROJECT_SOURCE_DIR}/${header} includes REGEX "^#include \"")
+      list(TRANSFORM includes REPLACE "^#include \"([^\"]*)\".*" "\\1")
+      list(APPEND pending ${includes})
+    endif()
+  endwhile()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+# Copies the given headers and what they include, and sets `result` to the copies.
+function(sparsewire_publish_headers result)
+  sparsewire_with_includes(headers ${ARGN})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+  list(TRANSFORM headers REPLACE "^.*/" sparsewire/ OUTPUT_VARIABLE names)
+  set(copies "")
+  foreach(header name IN ZIP_LISTS headers names)
+    set(copy ${SPARSEWIRE_SDK_INCLUDE_DIR}/${name})
+    if(copy IN_LIST copies)
+      message(FATAL_ERROR "${header} and another public header would both be ${name}")
+    endif()
+    list(APPEND copies ${copy})
+    file(READ ${PROJECT_SOURCE_DIR}/${header} text)
+    foreach(old new IN ZIP_LISTS headers names)
+      string(REPLACE ${old} ${new} text "${text}")
+    endforeach()
+    file(CONFIGURE OUTPUT ${copy} CONTENT "@text@" @ONLY)
+    # The manual's examples use these names, in tests that also include the originals.
+    if(SPARSEWIRE_TESTS)
+      file(CONFIGURE OUTPUT generated/${name} CONTENT "#include \"${header}\"\n")
+    endif()
+  endforeach()
+  set(${result} ${copies} PARENT_SCOPE)
+endfunction()
+
+sparsewire_publish_headers(SPARSEWIRE_SDK_HEADERS
+  client/cpp/client.h client/cpp/eigen.h core/product_types.h core/two_four.h
+  proto/process_settings.h)
+
+target_compile_features(sparsewire_client INTERFACE cxx_std_20)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  target_include_directories(sparsewire_client SYSTEM
+                             INTERFACE $<BUILD_INTERFACE:${SPARSEWIRE_SDK_INCLUDE_DIR}>)
+endif()
+
+if(SPARSEWIRE_PIC)
+  foreach(library IN LISTS SPARSEWIRE_SDK_LIBRARIES)
+    set_target_properties(sparsewire_${library} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    # Or else GCC would stop inlining the functions that other files can call.
+    target_compile_options(sparsewire_${library} PRIVATE -fno-semantic-interposition)
+  endforeach()
+endif()
