@@ -26,7 +26,7 @@ lint_includes() {
 }
 
 lint_shell() {
-  on_files dev .ci/run '*.sh' -- shellcheck --external-sources
+  on_files dev .ci/run '*.sh' 'deploy/debian/p*' -- shellcheck --external-sources
 }
 
 lint_proto() {
@@ -48,7 +48,7 @@ lint_python() {
   on_files '*.py' -- ruff check --quiet --no-cache
   on_files '*.py' -- ruff format --quiet --no-cache --diff
   on_files '*.py' ':(exclude,glob)**/*_test.py' ':(exclude,glob)client/python/tests/**' \
-    ':(exclude,glob)**/*_pb2.py' -- \
+    ':(exclude,glob)tests/deploy/**' ':(exclude,glob)**/*_pb2.py' -- \
     mypy --strict --no-error-summary --untyped-calls-exclude google.protobuf \
     --cache-dir "$BUILD_DIR/mypy"
 }

@@ -18,6 +18,11 @@ if(NOT SPARSEWIRE_BELOW_RPC)
   add_subdirectory(fuzz)
 endif()
 
+# A user's project is not built with the sanitizers, and so could not link this build.
+if(SPARSEWIRE_INSTALL AND NOT SPARSEWIRE_SANITIZE)
+  add_subdirectory(packages)
+endif()
+
 if(SPARSEWIRE_BENCHMARKS)
   add_subdirectory(bench/echo)
   add_subdirectory(bench/kernels)

@@ -2,6 +2,7 @@
 # The command line of ./dev, and the way that its jobs speak.
 
 ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+DEBS=$ROOT/build/packages
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/sparsewire
 
 usage() {
@@ -12,6 +13,10 @@ Usage: ./dev JOB [ARGUMENT...]
                   check the answers and show the batching
   test            build, and run the C++ tests and then the Python ones
   build           build the programs into build/bin/
+  package         build the Debian packages into build/packages/
+  shipping [PART...]
+                  as root, try in a bare Debian 12: deb, fetch (FetchContent), image (the
+                  CPU's) and demo; and only if it is named, gpu-image
   lint [FILE...]  run every static check; with FILEs, clang-tidy looks only at those
   fuzz [TARGET...] [--seconds N]
                   run each fuzzer, or those named, for N seconds (60) in build/fuzz/
@@ -21,6 +26,7 @@ Usage: ./dev JOB [ARGUMENT...]
 
 Each job first installs the Debian packages that it needs. test, build and lint take
 --preset default|cpu-only|asan|tsan; all but the default one build in build/PRESET/.
+package and shipping take --preset release|release-cpu, and choose by whether nvcc is found.
 CMAKE_BUILD_PARALLEL_LEVEL sets how many processes run at once.
 END
 }
@@ -58,7 +64,15 @@ parse_arguments() {
   done
   case $PRESET in
     default) BUILD_DIR=$ROOT/build ;;
-    cpu-only | asan | tsan) BUILD_DIR=$ROOT/build/$PRESET ;;
+    cpu-only | asan | tsan | release | release-cpu) BUILD_DIR=$ROOT/build/$PRESET ;;
     *) refuse "there is no preset called '$PRESET'" ;;
   esac
+}
+
+# The same, for the jobs that build what is shipped.
+parse_release_arguments() {
+  local preset=release-cpu
+  if command -v nvcc >/dev/null; then preset=release; fi
+  parse_arguments --preset "$preset" "$@"
+  [[ $PRESET == release* ]] || refuse "the preset must be release or release-cpu, not '$PRESET'"
 }

@@ -2,17 +2,22 @@
 # The Debian packages that each job needs.
 
 declare -A PACKAGES=(
+  [sdk]="
+    g++ cmake ninja-build pkg-config
+    libgrpc++-dev libprotobuf-dev protobuf-compiler libabsl-dev libssl-dev libtbb-dev"
   [build]="
-    g++ cmake ninja-build ccache pkg-config
-    libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libabsl-dev
-    prometheus-cpp-dev libcivetweb-dev libcurl4-openssl-dev libssl-dev libpng-dev libzip-dev libhwy-dev
-    libtbb-dev libcli11-dev libspdlog-dev libfast-float-dev zlib1g-dev nlohmann-json3-dev libpugixml-dev"
+    ccache protobuf-compiler-grpc
+    prometheus-cpp-dev libcivetweb-dev libcurl4-openssl-dev libpng-dev libzip-dev libhwy-dev
+    libcli11-dev libspdlog-dev libfast-float-dev zlib1g-dev nlohmann-json3-dev libpugixml-dev"
   [demo]="curl"
-  [test]="libgtest-dev libgmock-dev libeigen3-dev openssl python3 python3-venv"
-  [services]="haproxy prometheus"
+  [test]="libgtest-dev libgmock-dev libeigen3-dev openssl python3 python3-venv zsh"
+  [services]="haproxy prometheus systemd"
+  [package]="dpkg-dev file"
+  [shipping]="buildah debootstrap git iproute2"
   [fuzz]="clang-14 libclang-rt-14-dev llvm-14"
   [lint]="clang-format-14 clang-tidy-14 clang-tools-14 shellcheck git"
 )
+PACKAGES[build]+=${PACKAGES[sdk]}
 
 is_installed() {
   dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed

@@ -1,0 +1,10 @@
+function(packages_test name script)
+  add_test(NAME Packages.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${PROJECT_BINARY_DIR})
+  set_tests_properties(Packages.${name} PROPERTIES LABELS grpc TIMEOUT 300 SKIP_RETURN_CODE 77)
+endfunction()
+
+packages_test(AMovedInstallationBuildsAndServesAProgram install_test.sh)
+packages_test(FetchContentBringsTheSdkAloneAndLeavesItsParentAsItWas fetch_test.sh)
+packages_test(BashCompletesCommandsFlagsAndChoices bash_test.sh)
+packages_test(ZshCompletesAsBashDoes zsh_test.sh)
+packages_test(SystemdAcceptsTheUnitAndTheServerItsSettings unit_test.sh)
