@@ -9,5 +9,6 @@ add_subdirectory(ops)
 add_subdirectory(telemetry)
 add_subdirectory(rpc)
 
-sparsewire_library(server SOURCES flags.cc serve.cc server.cc DEPS sparsewire::rpc CLI11::CLI11)
+sparsewire_library(server SOURCES flags.cc serve.cc server.cc store_watch.cc
+                   DEPS sparsewire::rpc CLI11::CLI11)
 sparsewire_program(sparsewire-server SOURCES main.cc DEPS sparsewire::server)

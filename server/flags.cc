@@ -135,8 +135,14 @@ void AddLimits(CLI::App& app, Flags& flags) {
           "The back end's memory for matrices and their plans [the rest of it]");
   AddTime(app, "--idle-timeout", flags.idle_timeout,
           "How long to wait for a caller to send or take a message [60s]");
+  AddTime(app, "--max-connection-age", flags.max_connection_age,
+          "When to ask a client to connect anew, and so to find new replicas [5m]",
+          absl::Milliseconds(100));
+  AddTime(app, "--drain-delay", flags.drain_delay,
+          "How long to take calls after SIGTERM, unready, while balancers notice [0s]",
+          absl::ZeroDuration());
   AddTime(app, "--drain-timeout", flags.drain_timeout,
-          "How long calls may go on after SIGTERM [10s]", absl::ZeroDuration());
+          "How long calls in progress may go on after that [10s]", absl::ZeroDuration());
   AddTime(app, "--lane-timeout", flags.lane_timeout,
           "Exit if one step holds a lane for this long [5m on a GPU, never on the CPU]");
 }

@@ -41,6 +41,8 @@ struct Flags {
   int64_t workspace_bytes = 0;
   int64_t resident_bytes = kSaturated;
   absl::Duration idle_timeout = absl::Seconds(60);
+  absl::Duration max_connection_age = absl::Minutes(5);
+  absl::Duration drain_delay;
   absl::Duration drain_timeout = absl::Seconds(10);
   std::optional<absl::Duration> lane_timeout;
 

@@ -8,6 +8,7 @@
 #include <memory>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "absl/time/clock.h"
 #include "core/error.h"
 #include "proto/process_settings.h"
@@ -53,13 +54,29 @@ absl::Status Run(Server& server, const StopSignals& signals) {
   }
 }
 
-// A second signal cuts it short.
-absl::Status Drain(Server& server, const StopSignals& signals, absl::Duration most) {
+// Patrols until `done`, for at most `most`. A signal cuts it short, and makes it return false.
+absl::StatusOr<bool> PatrolUntil(Server& server, const StopSignals& signals, absl::Duration most,
+                                 absl::FunctionRef<bool()> done) {
   const absl::Time deadline = absl::Now() + most;
-  while (!signals.Await(kPatrolPeriod / 5) && !server.drained() && absl::Now() < deadline) {
+  while (!signals.Await(kPatrolPeriod / 5)) {
+    if (done() || absl::Now() >= deadline) return true;
     RETURN_IF_ERROR(server.Patrol());
   }
-  if (!server.drained()) spdlog::warn("some calls have not ended, and are cut off");
+  return false;
+}
+
+absl::Status Drain(Server& server, const StopSignals& signals, const Flags& flags) {
+  spdlog::info("stopping");
+  bool patient = true;
+  if (flags.drain_delay > absl::ZeroDuration()) {
+    server.SetReady(false);
+    ASSIGN_OR_RETURN(patient,
+                     PatrolUntil(server, signals, flags.drain_delay, [] { return false; }));
+  }
+  server.BeginDrain();
+  const auto drained = [&server] { return server.drained(); };
+  if (patient) RETURN_IF_ERROR(PatrolUntil(server, signals, flags.drain_timeout, drained).status());
+  if (!drained()) spdlog::warn("some calls have not ended, and are cut off");
   return absl::OkStatus();
 }
 
@@ -80,12 +97,11 @@ void Serve(const Flags& flags, BackendOpener open_backend) {
 
   Server& server = **started;
   absl::Status status = Run(server, signals);
-  server.BeginDrain();
-  if (status.ok()) {
-    spdlog::info("stopping");
-    status = Drain(server, signals, flags.drain_timeout);
+  if (status.ok()) status = Drain(server, signals, flags);
+  if (!status.ok()) {
+    server.BeginDrain();
+    spdlog::error("exiting: {}", std::string(status.message()));
   }
-  if (!status.ok()) spdlog::error("exiting: {}", std::string(status.message()));
   server.GiveUp();
   absl::SleepFor(status.ok() ? kPatrolPeriod : kLingerAfterFault);
   server.StopListening();

@@ -15,6 +15,7 @@
 #include "server/rpc/routes.h"
 #include "server/store/open_store.h"
 #include "server/store/quota.h"
+#include "server/store_watch.h"
 
 namespace sparsewire {
 namespace {
@@ -59,6 +60,17 @@ Batcher::Limits BatchLimits(const Flags& flags, Backend& backend) {
   return {.jobs = flags.max_batch, .bytes = backend.budgets().workspace.limit() / 2};
 }
 
+Metrics::Facts FactsOf(const Flags& flags, Backend& backend) {
+  return {.release = SPARSEWIRE_RELEASE,
+          .backend = backend.name(),
+          .device = backend.device(),
+          .most_admitted_calls = flags.max_calls,
+          .most_admitted_bytes = flags.max_admitted_bytes,
+          .most_cache_bytes = flags.cache_bytes,
+          .most_resident_bytes = backend.budgets().resident.limit(),
+          .most_workspace_bytes = backend.budgets().workspace.limit()};
+}
+
 std::string WithPort(const std::string& address, int port) {
   if (absl::StartsWith(address, "unix:")) return address;
   return absl::StrCat(address.substr(0, address.rfind(':')), ":", port);
@@ -68,12 +80,13 @@ std::string WithPort(const std::string& address, int port) {
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Flags& flags, OpenedBackend opened) {
   Parts parts = {std::move(opened.backend)};
+  parts.metrics = std::make_unique<Metrics>(FactsOf(flags, *parts.backend));
   RETURN_IF_ERROR(flags.tls.Check());
   ASSIGN_OR_RETURN(parts.gatekeeper, Gatekeeper::Open(flags.tokens));
   ASSIGN_OR_RETURN(parts.kernels, AllowedKernels(flags, *parts.backend));
   ASSIGN_OR_RETURN(parts.store, OpenStore({flags.store, flags.s3_endpoint, flags.s3_region}));
-  ASSIGN_OR_RETURN(parts.store,
-                   WithQuota(std::move(parts.store), {flags.max_names, flags.max_stored_bytes}));
+  ASSIGN_OR_RETURN(parts.store, WithQuota(Watched(std::move(parts.store), *parts.metrics),
+                                          {flags.max_names, flags.max_stored_bytes}));
   parts.lanes.resize(parts.backend->useful_lanes());
   for (std::unique_ptr<Lane>& lane : parts.lanes) {
     ASSIGN_OR_RETURN(lane, parts.backend->NewLane());
@@ -93,11 +106,15 @@ Server::Server(Flags flags, Parts parts)
       kernels_(std::move(parts.kernels)),
       planning_{.kernels = kernels_, .trial_bytes = PanelBytes(*backend_)},
       gatekeeper_(std::move(parts.gatekeeper)),
+      metrics_(std::move(parts.metrics)),
       admission_({flags_.max_calls, flags_.max_admitted_bytes}),
-      catalog_(std::move(parts.store), {.keep_versions = flags_.keep_versions,
-                                        .grace = flags_.grace,
-                                        .planning = planning_,
-                                        .cache_bytes = flags_.cache_bytes}),
+      catalog_(std::move(parts.store),
+               {.keep_versions = flags_.keep_versions,
+                .grace = flags_.grace,
+                .planning = planning_,
+                .cache_bytes = flags_.cache_bytes,
+                .in_background =
+                    [this](WorkerPool::Task task) { record_readers_.Run(std::move(task)); }}),
       scheduler_(std::move(parts.lanes), BatchLimits(flags_, *backend_),
                  BusyWait(flags_, *backend_)),
       tuner_(scheduler_, workers_, {catalog_.store(), backend_->device(), kernels_}),
@@ -125,11 +142,12 @@ absl::Status Server::Listen() {
       .max_connections = flags_.max_connections,
       .max_streams = flags_.max_streams,
       .idle_timeout = flags_.idle_timeout,
+      .max_connection_age = flags_.max_connection_age,
       // Beside what is admitted, there are messages whose size was not announced.
       .buffer_bytes = flags_.max_admitted_bytes + std::max(kGiB, 2 * flags_.max_message_bytes),
       .busy_wait = BusyWait(flags_, *backend_)};
-  ASSIGN_OR_RETURN(grpc_,
-                   GrpcServer::Start(options, Routes(context_, limits, metrics_), door_, metrics_));
+  ASSIGN_OR_RETURN(
+      grpc_, GrpcServer::Start(options, Routes(context_, limits, *metrics_), door_, *metrics_));
   ASSIGN_OR_RETURN(http_,
                    HttpServer::Start(flags_.http, {.metrics = [this] { return Scrape(); },
                                                    .ready = [this] { return ready_.load(); }}));
@@ -180,19 +198,21 @@ void Server::GiveUp() {
 }
 
 std::string Server::Scrape() {
-  return metrics_.Scrape({.queued_calls = scheduler_.queued_jobs(),
-                          .queued_bytes = scheduler_.queued_bytes(),
-                          .admitted_calls = admission_.calls(),
-                          .admitted_bytes = admission_.bytes(),
-                          .cache_bytes = catalog_.cached_bytes(),
-                          .resident_bytes = backend_->budgets().resident.used(),
-                          .workspace_bytes = backend_->budgets().workspace.used(),
-                          .staging_bytes = backend_->staging().held_bytes(),
-                          .tunings = tuner_.tunings(),
-                          .tuned_classes = tuner_.tuned_classes(),
-                          .tuning_failures = tuner_.failures(),
-                          .evictions = planning_.residency->evictions(),
-                          .unloads = catalog_.unloads()});
+  return metrics_->Scrape({.ready = ready_,
+                           .queued_calls = scheduler_.queued_jobs(),
+                           .queued_bytes = scheduler_.queued_bytes(),
+                           .admitted_calls = admission_.calls(),
+                           .admitted_bytes = admission_.bytes(),
+                           .cache_bytes = catalog_.cached_bytes(),
+                           .resident_bytes = backend_->budgets().resident.used(),
+                           .workspace_bytes = backend_->budgets().workspace.used(),
+                           .staging_bytes = backend_->staging().held_bytes(),
+                           .tunings = tuner_.tunings(),
+                           .tuned_classes = tuner_.tuned_classes(),
+                           .tuning_failures = tuner_.failures(),
+                           .evictions = planning_.residency->evictions(),
+                           .unloads = catalog_.unloads(),
+                           .stale_reads = catalog_.stale_reads()});
 }
 
 void Server::Collect() {

@@ -51,6 +51,7 @@ class Server {
     std::unique_ptr<Backend> backend;
     std::vector<Kernel> kernels;
     std::vector<std::unique_ptr<Lane>> lanes;
+    std::unique_ptr<Metrics> metrics;
     std::unique_ptr<Store> store;
     std::unique_ptr<Gatekeeper> gatekeeper;
   };
@@ -67,9 +68,10 @@ class Server {
   const std::vector<Kernel> kernels_;
   const Planner::Options planning_;
   const std::unique_ptr<Gatekeeper> gatekeeper_;
-  Metrics metrics_;
+  const std::unique_ptr<Metrics> metrics_;
   Admission admission_;
   Catalog catalog_;
+  WorkerPool record_readers_;  // Apart, so that writes which wait for the store hold up none.
   Scheduler scheduler_;
   WorkerPool workers_;
   Tuner tuner_;

@@ -11,6 +11,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <climits>
 #include <deque>
 #include <mutex>
 #include <vector>
@@ -70,6 +71,9 @@ void Configure(grpc::ServerBuilder& builder, const GrpcServer::Options& options)
   for (const auto& [name, value] : kServerSettings) builder.AddChannelArgument(name, value);
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS,
                              static_cast<int>(options.max_streams));
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
+                             static_cast<int>(std::min<int64_t>(
+                                 absl::ToInt64Milliseconds(options.max_connection_age), INT_MAX)));
   // gRPC checks a message's size only once it holds all of it, and its refusal looks like overload,
   // so the door makes that check. This one keeps from reflection a request whose reply, which
   // repeats it twice, would pass 2 GiB and end the process.

@@ -27,8 +27,9 @@ class GrpcServer {
     int64_t max_connections;
     int64_t max_streams;  // Of one connection.
     absl::Duration idle_timeout;
-    int64_t buffer_bytes;      // Past this, gRPC ends calls to get its own buffers back.
-    absl::Duration busy_wait;  // See Pollers.
+    absl::Duration max_connection_age;  // Calls in progress then run to their end.
+    int64_t buffer_bytes;               // Past this, gRPC ends calls to get its own buffers back.
+    absl::Duration busy_wait;           // See Pollers.
   };
 
   // `routes` has one for each method of the service, by name.

@@ -10,6 +10,8 @@
 #include <array>
 #include <fstream>
 
+#include "absl/time/clock.h"
+
 namespace sparsewire {
 namespace {
 
@@ -27,6 +29,29 @@ prometheus::Histogram& AddHistogram(prometheus::Registry& registry, const char* 
   return prometheus::BuildHistogram().Name(name).Help(help).Register(registry).Add({}, buckets);
 }
 
+void SetGauge(prometheus::Registry& registry, const char* name, const char* help, int64_t level,
+              const prometheus::Labels& labels = {}) {
+  prometheus::BuildGauge().Name(name).Help(help).Register(registry).Add(labels).Set(
+      static_cast<double>(level));
+}
+
+void State(const Metrics::Facts& facts, prometheus::Registry& registry) {
+  SetGauge(registry, "sparsewire_build_info", "Always 1; the labels say what runs, and on what.", 1,
+           {{"release", facts.release}, {"backend", facts.backend}, {"device", facts.device}});
+  SetGauge(registry, "process_start_time_seconds", "When the server started, in Unix time.",
+           absl::ToUnixSeconds(absl::Now()));
+  SetGauge(registry, "sparsewire_admitted_calls_limit", "The most calls in progress.",
+           facts.most_admitted_calls);
+  SetGauge(registry, "sparsewire_admitted_bytes_limit", "The most memory for calls in progress.",
+           facts.most_admitted_bytes);
+  for (const auto& [use, bytes] : {std::pair("cache", facts.most_cache_bytes),
+                                   std::pair("resident", facts.most_resident_bytes),
+                                   std::pair("workspace", facts.most_workspace_bytes)}) {
+    SetGauge(registry, "sparsewire_memory_limit_bytes", "The budget of memory, by use.", bytes,
+             {{"use", use}});
+  }
+}
+
 int64_t ResidentSetBytes() {
   int64_t all_pages = 0;
   int64_t resident_pages = 0;
@@ -36,7 +61,7 @@ int64_t ResidentSetBytes() {
 
 }  // namespace
 
-Metrics::Metrics()
+Metrics::Metrics(const Facts& facts)
     : registry_(std::make_unique<prometheus::Registry>()),
       batch_size_(AddHistogram(*registry_, "sparsewire_batch_size",
                                "For each call, the number of calls in the batch that it rode in.",
@@ -45,7 +70,9 @@ Metrics::Metrics()
                                   "How long each call waited for a lane.", SecondsBuckets())),
       compute_seconds_(AddHistogram(*registry_, "sparsewire_compute_seconds",
                                     "For each call, how long its batch held a lane.",
-                                    SecondsBuckets())) {}
+                                    SecondsBuckets())) {
+  State(facts, *registry_);
+}
 
 Metrics::~Metrics() = default;
 
@@ -62,6 +89,25 @@ Metrics::CallCounter Metrics::CounterFor(const std::string& rpc) {
   return [by_code](absl::StatusCode code) { by_code[static_cast<size_t>(code)]->Increment(); };
 }
 
+Metrics::StoreCounter Metrics::StoreCounterFor(const std::string& operation) {
+  auto& outcomes = prometheus::BuildCounter()
+                       .Name("sparsewire_store_operations_total")
+                       .Help("Operations on the store, by whether it was reached and had room.")
+                       .Register(*registry_);
+  auto& seconds = prometheus::BuildHistogram()
+                      .Name("sparsewire_store_seconds")
+                      .Help("How long each operation on the store took, with its retries.")
+                      .Register(*registry_)
+                      .Add({{"operation", operation}}, Buckets{0.001, 0.005, 0.01, 0.025, 0.05, 0.1,
+                                                               0.25, 0.5, 1, 2.5, 10, 60});
+  return [&seconds, &ok = outcomes.Add({{"operation", operation}, {"outcome", "ok"}}),
+          &failures = outcomes.Add({{"operation", operation}, {"outcome", "failed"}})](
+             bool failed, absl::Duration time) {
+    (failed ? failures : ok).Increment();
+    seconds.Observe(absl::ToDoubleSeconds(time));
+  };
+}
+
 void Metrics::ObserveServed(int64_t batch_size, absl::Duration queue_time,
                             absl::Duration compute_time) {
   batch_size_.Observe(static_cast<double>(batch_size));
@@ -72,13 +118,9 @@ void Metrics::ObserveServed(int64_t batch_size, absl::Duration queue_time,
 std::string Metrics::Scrape(const Levels& levels) {
   const auto set = [this](const char* name, const char* help, int64_t level,
                           const prometheus::Labels& labels = {}) {
-    prometheus::BuildGauge()
-        .Name(name)
-        .Help(help)
-        .Register(*registry_)
-        .Add(labels)
-        .Set(static_cast<double>(level));
+    SetGauge(*registry_, name, help, level, labels);
   };
+  set("sparsewire_ready", "1 while health checks say that it serves.", levels.ready ? 1 : 0);
   set("sparsewire_queued_calls", "Calls that wait for a lane.", levels.queued_calls);
   set("sparsewire_queued_bytes", "The workspace that queued calls will need.", levels.queued_bytes);
   set("sparsewire_admitted_calls", "Calls in progress.", levels.admitted_calls);
@@ -107,6 +149,9 @@ std::string Metrics::Scrape(const Levels& levels) {
         "Times that the plans of a matrix and op made room for others.", levels.evictions);
   raise("sparsewire_unloads_total",
         "Times that a version left host memory to make room for others.", levels.unloads);
+  raise("sparsewire_stale_reads_total",
+        "Look-ups that used a record over a second old, because the store was down.",
+        levels.stale_reads);
   return prometheus::TextSerializer().Serialize(registry_->Collect());
 }
 

@@ -22,6 +22,7 @@ class Metrics {
  public:
   // What is read at each scrape.
   struct Levels {
+    bool ready;
     int64_t queued_calls;
     int64_t queued_bytes;
     int64_t admitted_calls;
@@ -36,15 +37,32 @@ class Metrics {
     int64_t tuning_failures;
     int64_t evictions;
     int64_t unloads;
+    int64_t stale_reads;
+  };
+
+  // What never changes.
+  struct Facts {
+    std::string release;
+    std::string backend;
+    std::string device;
+    int64_t most_admitted_calls;
+    int64_t most_admitted_bytes;
+    int64_t most_cache_bytes;
+    int64_t most_resident_bytes;
+    int64_t most_workspace_bytes;
   };
 
   // Counts the calls of one RPC. It must not outlive the Metrics.
   using CallCounter = std::function<void(absl::StatusCode)>;
 
-  Metrics();
+  // The same for one operation of the store, with whether it failed and how long it took.
+  using StoreCounter = std::function<void(bool, absl::Duration)>;
+
+  explicit Metrics(const Facts& facts);
   ~Metrics();
 
   CallCounter CounterFor(const std::string& rpc);
+  StoreCounter StoreCounterFor(const std::string& operation);
 
   // Once for each call that a lane served.
   void ObserveServed(int64_t batch_size, absl::Duration queue_time, absl::Duration compute_time);

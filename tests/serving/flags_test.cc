@@ -112,6 +112,8 @@ class EveryFlag : public testing::Test {
                                                    {"--workspace-bytes", "19MiB"},
                                                    {"--resident-bytes", "20MB"},
                                                    {"--idle-timeout", "21s"},
+                                                   {"--max-connection-age", "1000h"},
+                                                   {"--drain-delay", "0s"},
                                                    {"--drain-timeout", "1m"},
                                                    {"--lane-timeout", "1h"},
                                                    {"--tokens", tokens_.path()},

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <thread>
 
 #include "tests/serving/observations.h"
@@ -205,6 +206,28 @@ TEST_F(Fault, AHungLaneEndsEveryCallTurnsUnreadyAndExitsWithFailure) {
   ExpectUnavailable(hung);
 }
 
+TEST_F(BusyLanes, AnOldConnectionIsReplacedAndItsCallsRunToTheirEnd) {
+  Start({{"--max-connection-age", "100ms"}});
+  std::vector<OpenCall> running = FillLanes();
+  std::set<fs::path> seen;
+  const auto count_sockets_ever = [&] {
+    std::error_code closed;
+    for (const auto& each :
+         fs::directory_iterator(absl::StrCat("/proc/", ServerProcessId(), "/fd"))) {
+      seen.insert(fs::read_symlink(each, closed));
+    }
+    return std::ranges::count_if(
+        seen, [](const fs::path& target) { return target.string().starts_with("socket:"); });
+  };
+  const int64_t at_first = count_sockets_ever();
+  EXPECT_TRUE(Eventually([&] {
+    EXPECT_OK(peer_->Ask("Info"));
+    return count_sockets_ever() >= at_first + 5;
+  }));
+  orders_.Lift(orders::kHold);
+  ExpectRight(running);
+}
+
 using Sigterm = BusyLanes;
 
 TEST_F(Sigterm, TurnsUnreadyLetsWhatWasAdmittedFinishAndExitsWell) {
@@ -228,6 +251,29 @@ TEST_F(Sigterm, TurnsUnreadyLetsWhatWasAdmittedFinishAndExitsWell) {
 
   server_->Start();
   EXPECT_THAT(Must(Peer(server_->address()).Ask("Get", "name: 'late'")), HasSubstr("halfmore"));
+}
+
+TEST_F(Sigterm, TurnsUnreadyButTakesCallsForTheDelayWhichASecondOneEnds) {
+  Start({{"--drain-delay", "1h"}, {"--drain-timeout", "1h"}});
+  EXPECT_EQ(server_->Metric("sparsewire_ready"), 1);
+  kill(ServerProcessId(), SIGTERM);
+  EXPECT_TRUE(Eventually([&] { return peer_->Serving() == false; }));
+  EXPECT_EQ(server_->Fetch("/readyz").code, 503);
+  EXPECT_EQ(server_->Metric("sparsewire_ready"), 0);
+  std::vector<OpenCall> running = FillLanes();
+  kill(ServerProcessId(), SIGTERM);
+  ExpectExit(0, "cut off");
+  ExpectUnavailable(running);
+}
+
+TEST_F(Sigterm, DrainsAfterTheDelay) {
+  Start({{"--drain-delay", "100ms"}, {"--drain-timeout", "1h"}});
+  std::vector<OpenCall> running = FillLanes();
+  kill(ServerProcessId(), SIGTERM);
+  ExpectUnready();
+  orders_.Lift(orders::kHold);
+  ExpectRight(running);
+  ExpectExit(0, "stopping");
 }
 
 TEST_F(Sigterm, CutsOffWhatOutlastsTheDrainAndStillExitsWell) {

@@ -24,7 +24,7 @@ class AtTheDoor : public ::testing::Test {
 };
 
 TEST_F(AtTheDoor, AServerDoesNotStartWithoutARouteForEachRpcAndNamesTheFirstMissing) {
-  Metrics metrics;
+  Metrics metrics({});
   const auto server = GrpcServer::Start({"127.0.0.1:0"}, {{"Put", {}}}, door_, metrics);
   EXPECT_EQ(server.status().message(),
             "service.proto declares the RPC Get, but server/rpc/routes.cc has no route for it");
