@@ -3,10 +3,12 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include <map>
 #include <utility>
 
 #include "absl/strings/numbers.h"
 #include "core/error.h"
+#include "core/name.h"
 #include "proto/transport.h"
 
 namespace sparsewire {
@@ -16,11 +18,29 @@ namespace {
 constexpr int kFirstReconnectMs = 100;
 constexpr int kLongestReconnectMs = 2'000;
 
+// A name is looked up again when one of its connections ends. gRPC would do so twice a minute at
+// most, in which time every replica may have been replaced.
+constexpr int kLeastMsBetweenLookUps = 1'000;
+
+// Where another replica can take over, a frozen one is given up sooner. This is above the server's
+// least time between pings, and the five seconds for which gRPC may leave a socket unread.
+constexpr int kReplicaSilenceMs = 6'000;
+
 // gRPC's transparent retries stay on: they save the calls that a draining connection never started.
 // With no retry policy, it repeats no other call, and leaves retry hints to us.
-std::shared_ptr<grpc::Channel> OpenChannel(const Endpoint& endpoint) {
+std::shared_ptr<grpc::Channel> OpenChannel(const Endpoint& endpoint, const std::string& member) {
   grpc::ChannelArguments arguments;
-  for (const auto& [key, value] : kChannelSettings) arguments.SetInt(key, value);
+  std::map<std::string, int> settings(kChannelSettings.begin(), kChannelSettings.end());
+  if (endpoint.has_replicas()) {
+    // Despite its name, the last is the time allowed for connecting.
+    for (const char* key : {GRPC_ARG_KEEPALIVE_TIME_MS, GRPC_ARG_KEEPALIVE_TIMEOUT_MS,
+                            GRPC_ARG_MIN_RECONNECT_BACKOFF_MS}) {
+      settings[key] = kReplicaSilenceMs;
+    }
+  }
+  for (const auto& [key, value] : settings) arguments.SetInt(key, value);
+  if (IsDnsName(member) || !IsLocal(member)) arguments.SetLoadBalancingPolicyName("round_robin");
+  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, kLeastMsBetweenLookUps);
   arguments.SetMaxReceiveMessageSize(-1);
   // Channels with equal arguments would otherwise share one socket.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
@@ -28,10 +48,10 @@ std::shared_ptr<grpc::Channel> OpenChannel(const Endpoint& endpoint) {
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kLongestReconnectMs);
   // A policy could otherwise come from DNS.
   arguments.SetInt(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1);
-  if (endpoint.is_local) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  if (IsLocal(member)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   if (!endpoint.server_name.empty()) arguments.SetSslTargetNameOverride(endpoint.server_name);
   const std::optional<ClientPems>& tls = endpoint.tls;
-  return grpc::CreateCustomChannel(endpoint.address,
+  return grpc::CreateCustomChannel(member,
                                    tls ? grpc::SslCredentials({.pem_root_certs = tls->roots,
                                                                .pem_private_key = tls->key,
                                                                .pem_cert_chain = tls->certificate})
@@ -41,11 +61,8 @@ std::shared_ptr<grpc::Channel> OpenChannel(const Endpoint& endpoint) {
 
 }  // namespace
 
-Line::Line(const Endpoint& endpoint) : stub(OpenChannel(endpoint)), token(endpoint.token) {}
-
-Line::~Line() {
-  if (replies) replies->Shutdown();
-}
+Line::Line(const Endpoint& endpoint, const std::string& member)
+    : stub(OpenChannel(endpoint, member)), token(endpoint.token) {}
 
 bool Await(grpc::CompletionQueue& queue) {
   void* tag = nullptr;
@@ -53,10 +70,13 @@ bool Await(grpc::CompletionQueue& queue) {
   return queue.Next(&tag, &ok) && ok;
 }
 
-Attempt::Attempt(Line& line, const grpc::ByteBuffer& first_message, absl::Time deadline)
-    : line_(line) {
-  context_.set_deadline(absl::ToChronoTime(deadline));
-  if (line.token) context_.AddMetadata(kAuthorizationHeader, line.token->Header());
+Attempt::Attempt(const Heading& heading, const grpc::ByteBuffer& first_message)
+    : line_(heading.line) {
+  context_.set_deadline(absl::ToChronoTime(heading.deadline));
+  if (line_.token) context_.AddMetadata(kAuthorizationHeader, line_.token->Header());
+  if (!heading.matrix.empty() && CheckName(heading.matrix).ok()) {
+    context_.AddMetadata(kMatrixHeader, std::string(heading.matrix));
+  }
   if (const size_t bytes = first_message.Length(); bytes > kLargestUnannouncedMessage) {
     context_.AddMetadata(kRequestBytesHeader, absl::StrCat(bytes));
   }
@@ -79,7 +99,6 @@ absl::Status Attempt::Status() {
   // In gRPC's protocol, a hint that is negative or no number forbids a retry.
   int64_t pause = 0;
   if (!absl::SimpleAtoi(Trailer(kRetryHintTrailer), &pause) || pause < 0) return failure;
-  ++line_.refusals;
   return WithRetryHint(std::move(failure), absl::Milliseconds(pause));
 }
 
@@ -89,22 +108,21 @@ absl::StatusOr<absl::Cord> Attempt::Reply() {
   return ToCord(reply_);
 }
 
-UnaryAttempt::UnaryAttempt(Line& line, const std::string& method, const grpc::ByteBuffer& request,
-                           absl::Time deadline, grpc::CompletionQueue& queue)
-    : Attempt(line, request, deadline),
-      reader_(line.stub.PrepareUnaryCall(&context_, method, request, &queue)) {}
+UnaryAttempt::UnaryAttempt(const Heading& heading, const std::string& method,
+                           const grpc::ByteBuffer& request, grpc::CompletionQueue& queue)
+    : Attempt(heading, request),
+      reader_(line_.stub.PrepareUnaryCall(&context_, method, request, &queue)) {}
 
 void UnaryAttempt::Start(void* tag) {
   reader_->StartCall();
   reader_->Finish(&reply_, &status_, tag);
 }
 
-StreamAttempt::StreamAttempt(Line& line, const std::string& method,
-                             const grpc::ByteBuffer& first_message, absl::Time deadline,
-                             grpc::CompletionQueue& queue)
-    : Attempt(line, first_message, deadline),
+StreamAttempt::StreamAttempt(const Heading& heading, const std::string& method,
+                             const grpc::ByteBuffer& first_message, grpc::CompletionQueue& queue)
+    : Attempt(heading, first_message),
       queue_(queue),
-      stream_(line.stub.PrepareCall(&context_, method, &queue)) {
+      stream_(line_.stub.PrepareCall(&context_, method, &queue)) {
   stream_->StartCall(this);
   Await(queue_);
 }

@@ -4,7 +4,6 @@
 
 #include <grpcpp/generic/generic_stub.h>
 
-#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,16 +15,19 @@
 
 namespace sparsewire {
 
-// What the calls of a connection share. The queue of the asynchronous ones is shut down by the last
-// to let go, as each of them may yet send another request.
+// A channel to one member of an endpoint.
 struct Line {
-  explicit Line(const Endpoint& endpoint);
-  ~Line();
+  Line(const Endpoint& endpoint, const std::string& member);
 
   grpc::GenericStub stub;
   const std::shared_ptr<BearerToken> token;
-  std::atomic<int64_t> refusals = 0;
-  std::shared_ptr<grpc::CompletionQueue> replies;
+};
+
+// Where an attempt goes, and until when.
+struct Heading {
+  Line& line;
+  absl::string_view matrix;  // For a proxy to route by. Sent only if it is a name.
+  absl::Time deadline;
 };
 
 // Does gRPC's work on this thread until the one operation in `queue` ends. True if it succeeded.
@@ -38,8 +40,11 @@ class Attempt {
   absl::Status Status();
   absl::StatusOr<absl::Cord> Reply();
 
+  // From any thread.
+  void Cancel() { context_.TryCancel(); }
+
  protected:
-  Attempt(Line& line, const grpc::ByteBuffer& first_message, absl::Time deadline);
+  Attempt(const Heading& heading, const grpc::ByteBuffer& first_message);
 
   Line& line_;
   grpc::ClientContext context_;
@@ -52,8 +57,8 @@ class Attempt {
 
 class UnaryAttempt : public Attempt {
  public:
-  UnaryAttempt(Line& line, const std::string& method, const grpc::ByteBuffer& request,
-               absl::Time deadline, grpc::CompletionQueue& queue);
+  UnaryAttempt(const Heading& heading, const std::string& method, const grpc::ByteBuffer& request,
+               grpc::CompletionQueue& queue);
 
   // The queue yields `tag` once, when the attempt has ended.
   void Start(void* tag);
@@ -66,13 +71,12 @@ class UnaryAttempt : public Attempt {
 class StreamAttempt : public Attempt {
  public:
   // Does not yet write `first_message`.
-  StreamAttempt(Line& line, const std::string& method, const grpc::ByteBuffer& first_message,
-                absl::Time deadline, grpc::CompletionQueue& queue);
+  StreamAttempt(const Heading& heading, const std::string& method,
+                const grpc::ByteBuffer& first_message, grpc::CompletionQueue& queue);
 
   bool Write(const grpc::ByteBuffer& message);
   bool EndWrites();
   std::optional<absl::Cord> Read();
-  void Cancel() { context_.TryCancel(); }
 
   // Waits for the end.
   Attempt& Finish();

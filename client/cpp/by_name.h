@@ -21,9 +21,10 @@ absl::StatusOr<typename AnyTerms::Response> StoreAs(Session& session, AnyTerms& 
     request = terms.Request(limit, &destination);
   }
   typename AnyTerms::Response response;
-  RETURN_IF_ERROR(
-      session.Send(AnyTerms::kMethod, std::move(request), response, temporaries.deadline())
-          .status());
+  RETURN_IF_ERROR(session
+                      .Send(AnyTerms::kMethod, std::move(request), response, temporaries.deadline(),
+                            terms.intent(&destination))
+                      .status());
   return response;
 }
 
@@ -33,7 +34,8 @@ absl::StatusOr<Result> FetchByName(Session& session, AnyTerms& terms, Temporarie
   v1::Destination y;
   ASSIGN_OR_RETURN(*y.mutable_name(), temporaries.NewName());
   ASSIGN_OR_RETURN(const auto response, StoreAs(session, terms, y, temporaries));
-  ASSIGN_OR_RETURN(Result result, temporaries.Get(y.name()));
+  ASSIGN_OR_RETURN(Result result,
+                   temporaries.Get({y.name(), response.stored().version().version()}));
   return Result{std::move(result.array), Decode(response.info())};
 }
 

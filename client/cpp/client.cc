@@ -44,13 +44,13 @@ absl::StatusOr<Description> Matrix::Describe(const DescribeOptions& options) con
   request.set_name(reference());
   request.set_picture_size(options.picture_size);
   ASSIGN_OR_RETURN(const auto response,
-                   session_->Call<v1::DescribeResponse>("Describe", request,
-                                                        session_->Deadline(options.timeout)));
+                   session_->Call<v1::DescribeResponse>(
+                       "Describe", request, session_->Deadline(options.timeout), {name_}));
   return Decode(response);
 }
 
 absl::StatusOr<Array> Matrix::Get(const GetOptions& options) const {
-  ASSIGN_OR_RETURN(Result result, GetMatrix(*session_, reference(), options));
+  ASSIGN_OR_RETURN(Result result, GetMatrix(*session_, {name_, version_}, options));
   return std::move(result.array);
 }
 
@@ -73,10 +73,12 @@ absl::StatusOr<Client> Client::Connect(absl::string_view address, const ClientOp
   }
   ASSIGN_OR_RETURN(const Endpoint endpoint, Endpoint::Of(address, options));
   Client client(std::make_shared<Session>(endpoint, options));
-  // Calls take turns, so this opens every connection, and no later call waits for a handshake.
+  RETURN_IF_ERROR(client.session_->transport.AwaitAnyMember(absl::Now() + options.timeout));
+  // Calls take turns, so this opens every connection to a lone server, and no later call waits for
+  // a handshake.
   for (int i = 0; i < options.connections; ++i) {
     const absl::StatusOr<ServerInfo> info = client.Info();
-    if (!info.ok()) return endpoint.Explain(info.status());
+    if (!info.ok()) return endpoint.Explain(address, info.status());
     client.session_->server = *info;
   }
   return client;
@@ -122,9 +124,10 @@ absl::StatusOr<NameInfo> Client::Promote(absl::string_view reference,
   v1::PromoteRequest request;
   request.set_name(parsed.ToString());
   if (options.if_generation) request.set_if_generation(*options.if_generation);
-  ASSIGN_OR_RETURN(
-      const auto response,
-      session_->Call<v1::PromoteResponse>("Promote", request, session_->Deadline(options.timeout)));
+  const Intent intent = {parsed.name, Intent::OfWrite(request.has_if_generation())};
+  ASSIGN_OR_RETURN(const auto response,
+                   session_->Call<v1::PromoteResponse>(
+                       "Promote", request, session_->Deadline(options.timeout), intent));
   return Decode(response.name());
 }
 
@@ -133,7 +136,10 @@ absl::Status Client::Delete(absl::string_view name, const WriteOptions& options)
   v1::DeleteRequest request;
   request.set_name(std::string(name));
   if (options.if_generation) request.set_if_generation(*options.if_generation);
-  return session_->Call<v1::DeleteResponse>("Delete", request, session_->Deadline(options.timeout))
+  // A repeat could remove what another caller has put since.
+  const Intent intent = {request.name(), Intent::Effect::kSingleWrite};
+  return session_
+      ->Call<v1::DeleteResponse>("Delete", request, session_->Deadline(options.timeout), intent)
       .status();
 }
 

@@ -106,7 +106,8 @@ struct StoredCompression {
 
 class Client {
  public:
-  // `address` is HOST:PORT or unix:PATH. Unavailable, naming the address, if nothing answers there.
+  // `address` is HOST:PORT, unix:PATH, dns:///NAME:PORT for all the addresses of a name, or a list
+  // of these with commas between. Unavailable, naming each, if nothing answers at any.
   // Bad credentials, and a token that would go in the clear, are refused before anything is sent.
   static absl::StatusOr<Client> Connect(absl::string_view address,
                                         const ClientOptions& options = {});

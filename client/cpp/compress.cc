@@ -16,7 +16,7 @@ absl::StatusOr<v1::CompressResponse> Store(Session& session, Source source,
                                            absl::Time deadline) {
   v1::CompressResponse response;
   RETURN_IF_ERROR(SendInlineOrByName(
-      session, "Compress", std::move(source),
+      session, "Compress", std::move(source), destination,
       [&](const Source& each) {
         return CompressRequest(each, compression, session.server.max_message_bytes, &destination);
       },
@@ -34,7 +34,7 @@ absl::StatusOr<CompressResult> FetchCompressed(Session& session, const Operand& 
   v1::CompressResponse response;
   const auto payloads = session.Send(
       "Compress", CompressRequest(source, compression, session.server.max_message_bytes), response,
-      deadlines.message);
+      deadlines.message, IntentOf(source));
   if (payloads.ok()) {
     ASSIGN_OR_RETURN(Result result, Decode(response.array(), *payloads, response.info()));
     return CompressResult{std::move(result.array), DecodeReport(response.report()), result.info};
@@ -46,7 +46,7 @@ absl::StatusOr<CompressResult> FetchCompressed(Session& session, const Operand& 
   ASSIGN_OR_RETURN(*destination.mutable_name(), temporaries.NewName());
   ASSIGN_OR_RETURN(response, Store(session, source, compression, destination, deadlines.transfer));
   ASSIGN_OR_RETURN(Result result,
-                   temporaries.Get(destination.name(),
+                   temporaries.Get({destination.name(), response.stored().version().version()},
                                    {.format = compression.format, .layout = compression.layout}));
   CallInfo info = Decode(response.info());
   if (std::holds_alternative<Array>(operand)) info.version.clear();

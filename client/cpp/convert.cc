@@ -15,14 +15,13 @@ absl::StatusOr<Result> FetchConverted(Session& session, const Operand& operand,
   v1::ConvertResponse response;
   const auto payloads =
       session.Send("Convert", ConvertRequest(source, conversion, session.server.max_message_bytes),
-                   response, deadlines.message);
+                   response, deadlines.message, IntentOf(source));
   if (payloads.ok()) return Decode(response.array(), *payloads, response.info());
   if (!IsTooLarge(payloads.status())) return payloads.status();
 
   Temporaries temporaries(session, deadlines.transfer);
   RETURN_IF_ERROR(temporaries.Put(source));
-  ASSIGN_OR_RETURN(Result result,
-                   temporaries.Get(std::get<Reference>(source).ToString(), conversion));
+  ASSIGN_OR_RETURN(Result result, temporaries.Get(std::get<Reference>(source), conversion));
   if (std::holds_alternative<Array>(operand)) result.info.version.clear();
   return result;
 }
@@ -37,8 +36,8 @@ absl::StatusOr<std::string> StoreConverted(Session& session, absl::string_view n
     return ConvertRequest(each, conversion, session.server.max_message_bytes, &destination);
   };
   v1::ConvertResponse response;
-  RETURN_IF_ERROR(
-      SendInlineOrByName(session, "Convert", std::move(source), request, response, deadline));
+  RETURN_IF_ERROR(SendInlineOrByName(session, "Convert", std::move(source), destination, request,
+                                     response, deadline));
   return response.stored().version().version();
 }
 

@@ -5,7 +5,6 @@
 
 #include "absl/strings/match.h"
 #include "core/error.h"
-#include "proto/loopback.h"
 
 namespace sparsewire {
 namespace {
@@ -33,22 +32,23 @@ absl::string_view LikelyCause(absl::string_view details, bool uses_tls) {
 }  // namespace
 
 absl::StatusOr<Endpoint> Endpoint::Of(absl::string_view address, const ClientOptions& options) {
-  if (address.empty()) {
-    return Error(reason::kInvalidField, "the address is empty, but must be HOST:PORT or unix:PATH");
-  }
-  Endpoint endpoint = {.address = std::string(address), .is_local = IsLoopback(address)};
+  Endpoint endpoint;
+  ASSIGN_OR_RETURN(endpoint.members, MembersOf(address));
   ASSIGN_OR_RETURN(endpoint.token, BearerToken::Of(options));
   if (options.tls) {
     ASSIGN_OR_RETURN(endpoint.tls, ClientPems::Read(*options.tls));
     endpoint.server_name = options.tls->server_name;
-  } else if (endpoint.token && !endpoint.is_local && !options.cleartext_token) {
-    return Error(reason::kInvalidField, "the token would travel to ", Quoted(address),
-                 " in the clear; use TLS, or allow a cleartext token");
+  } else if (endpoint.token && !options.cleartext_token) {
+    const auto remote = std::ranges::find_if_not(endpoint.members, IsLocal);
+    if (remote != endpoint.members.end()) {
+      return Error(reason::kInvalidField, "the token would travel to ", Quoted(*remote),
+                   " in the clear; use TLS, or allow a cleartext token");
+    }
   }
   return endpoint;
 }
 
-absl::Status Endpoint::Explain(const absl::Status& failure) const {
+absl::Status Endpoint::Explain(absl::string_view address, const absl::Status& failure) const {
   if (!ReasonOf(failure).empty()) return failure;
   const absl::string_view cause = LikelyCause(failure.message(), tls.has_value());
   if (!cause.empty()) {

@@ -118,8 +118,8 @@ class AnySizeProduct {
   // The size of the result is worked out only once the server has refused it, as that takes a call.
   absl::StatusOr<Result> Fetch() {
     v1::MultiplyResponse response;
-    const auto payloads =
-        session_.Send("Multiply", terms_.Request(limit()), response, deadlines_.message);
+    const auto payloads = session_.Send("Multiply", terms_.Request(limit()), response,
+                                        deadlines_.message, terms_.intent());
     if (payloads.ok()) return Decode(response.y(), *payloads, response.info());
     if (!IsTooLarge(payloads.status())) return payloads.status();
     if (CanBeTiled(terms_)) {
@@ -155,7 +155,8 @@ class AnySizeProduct {
     v1::DescribeRequest request;
     request.set_name(reference->ToString());
     ASSIGN_OR_RETURN(const auto response,
-                     session_.Call<v1::DescribeResponse>("Describe", request, deadlines_.transfer));
+                     session_.Call<v1::DescribeResponse>("Describe", request, deadlines_.transfer,
+                                                         {reference->name}));
     ASSIGN_OR_RETURN(const Description description, Decode(response));
     const VersionInfo& a = description.version;
     // Describe falls back on a staged version, which a name must not serve.
@@ -179,11 +180,12 @@ class AnySizeProduct {
 
   absl::StatusOr<CallInfo> SendTiles(const Outline& outline, MutableView y, bool as_they_come) {
     TiledProduct tiles(terms_, outline, a_is_named_batch_, session_.server);
+    const Intent intent = terms_.intent();
     while (!tiles.done()) {
       ASSIGN_OR_RETURN(absl::Cord request, tiles.NextRequest());
       const absl::Time deadline = tiles.is_whole() ? deadlines_.message : deadlines_.transfer;
       RETURN_IF_ERROR(tiles.Take(
-          session_.transport.Call(MethodPath("Multiply"), std::move(request), deadline)));
+          session_.transport.Call(MethodPath("Multiply"), std::move(request), deadline, intent)));
       if (as_they_come || tiles.done()) tiles.Deliver(y);
     }
     return AsAsked(tiles.info());
@@ -260,13 +262,14 @@ void MultiplyViewsAsync(std::shared_ptr<Session> session, const ViewProduct& cal
   for (Source* source : terms->sources()) {
     if (auto* array = std::get_if<Array>(source)) *array = Owned(*array);
   }
+  Intent intent = terms->intent();
   PendingProduct product({*std::move(terms), OutlineOf(call.y), false, session->server}, call.y,
                          std::move(done));
   std::optional<absl::Cord> request = product.Next();
   if (!request) return;
   const absl::Time deadline = product.is_whole() ? deadlines.message : deadlines.transfer;
   session->transport.CallAsync(MethodPath("Multiply"), *std::move(request), deadline,
-                               std::move(product));
+                               std::move(product), std::move(intent));
 }
 
 absl::StatusOr<Result> FetchProduct(Session& session, const Product& product,

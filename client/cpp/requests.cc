@@ -1,5 +1,8 @@
 #include "client/cpp/requests.h"
 
+#include <algorithm>
+#include <array>
+#include <span>
 #include <string>
 
 #include "client/cpp/slices.h"
@@ -86,6 +89,26 @@ std::vector<Source*> SourcesOf(std::vector<Source*> first, StatedEpilogue<Source
   return first;
 }
 
+// `first`, and then the names among the sources.
+std::vector<absl::string_view> NamesOf(std::span<const Source* const> sources,
+                                       std::vector<absl::string_view> first = {}) {
+  for (const Source* source : sources) {
+    if (const auto* reference = std::get_if<Reference>(source)) first.emplace_back(reference->name);
+  }
+  return first;
+}
+
+Intent IntentOn(const std::vector<absl::string_view>& operands, const v1::Destination* store_as) {
+  Intent intent = {operands.empty() ? "" : std::string(operands[0])};
+  if (store_as == nullptr) return intent;
+  if (operands.empty()) intent.matrix = store_as->name();
+  // Run twice, x = A x would give A A x.
+  intent.effect = std::ranges::count(operands, store_as->name()) > 0
+                      ? Intent::Effect::kSingleWrite
+                      : Intent::OfWrite(store_as->has_if_generation());
+  return intent;
+}
+
 }  // namespace
 
 absl::Status CheckArray(const char* field, const Array& array) {
@@ -137,6 +160,27 @@ std::vector<Source*> ChainTerms::sources() {
   std::vector<Source*> all = {&x};
   for (Step& step : steps) all = SourcesOf(std::move(all), step.epilogue);
   return all;
+}
+
+Intent IntentOf(const Source& source, const v1::Destination* store_as) {
+  return IntentOn(NamesOf(std::array{&source}), store_as);
+}
+
+Intent Terms::intent(const v1::Destination* store_as) {
+  return IntentOn(NamesOf(sources()), store_as);
+}
+
+Intent MappingTerms::intent(const v1::Destination* store_as) {
+  return IntentOn(NamesOf(sources()), store_as);
+}
+
+Intent ChainTerms::intent(const v1::Destination* store_as) {
+  std::vector<absl::string_view> matrices;
+  matrices.reserve(steps.size());
+  for (const Step& step : steps) {
+    matrices.push_back(absl::string_view(step.matrix).substr(0, step.matrix.find('@')));
+  }
+  return IntentOn(NamesOf(sources(), std::move(matrices)), store_as);
 }
 
 absl::StatusOr<v1::Destination> DestinationOf(absl::string_view name, const StoreOptions& options) {

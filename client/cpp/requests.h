@@ -8,6 +8,7 @@
 
 #include "absl/strings/cord.h"
 #include "client/cpp/client.h"
+#include "client/cpp/intent.h"
 #include "core/name.h"
 #include "sparsewire/v1/compute.pb.h"
 
@@ -22,6 +23,9 @@ absl::Status CheckArray(const char* field, const Array& array);
 
 absl::StatusOr<Source> SourceOf(const char* field, const Operand& operand);
 
+// Of a call on one source. A call is about its first named operand, or else its destination.
+Intent IntentOf(const Source& source, const v1::Destination* store_as = nullptr);
+
 // These three are a Product, a Mapping and a ProductChain of Sources, with c only if it is read.
 // Request is TOO_LARGE if the message would take more than `limit` bytes.
 
@@ -31,6 +35,7 @@ struct Terms {
 
   static absl::StatusOr<Terms> Of(const Product& product);
   std::vector<Source*> sources();
+  Intent intent(const v1::Destination* store_as = nullptr);
   absl::StatusOr<absl::Cord> Request(int64_t limit,
                                      const v1::Destination* store_as = nullptr) const;
 
@@ -47,6 +52,7 @@ struct MappingTerms {
 
   static absl::StatusOr<MappingTerms> Of(const Mapping& mapping);
   std::vector<Source*> sources();
+  Intent intent(const v1::Destination* store_as = nullptr);
   absl::StatusOr<absl::Cord> Request(int64_t limit,
                                      const v1::Destination* store_as = nullptr) const;
 
@@ -67,6 +73,7 @@ struct ChainTerms {
 
   static absl::StatusOr<ChainTerms> Of(const ProductChain& chain);
   std::vector<Source*> sources();
+  Intent intent(const v1::Destination* store_as = nullptr);
   absl::StatusOr<absl::Cord> Request(int64_t limit,
                                      const v1::Destination* store_as = nullptr) const;
 

@@ -48,19 +48,20 @@ struct Session {
   absl::StatusOr<std::vector<absl::Cord>> Send(absl::string_view method,
                                                absl::StatusOr<absl::Cord> request,
                                                google::protobuf::MessageLite& response,
-                                               absl::Time deadline) {
+                                               absl::Time deadline, const Intent& intent) {
     RETURN_IF_ERROR(request.status());
     ASSIGN_OR_RETURN(const absl::Cord reply,
-                     transport.Call(MethodPath(method), *std::move(request), deadline));
+                     transport.Call(MethodPath(method), *std::move(request), deadline, intent));
     return BlameServer(ParseMessage(reply, response));
   }
 
   // One with no payloads either way.
   template <typename Response>
   absl::StatusOr<Response> Call(absl::string_view method,
-                                const google::protobuf::MessageLite& request, absl::Time deadline) {
+                                const google::protobuf::MessageLite& request, absl::Time deadline,
+                                const Intent& intent = {}) {
     Response response;
-    RETURN_IF_ERROR(Send(method, SerializeMessage(request), response, deadline).status());
+    RETURN_IF_ERROR(Send(method, SerializeMessage(request), response, deadline, intent).status());
     return response;
   }
 

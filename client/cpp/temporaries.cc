@@ -34,7 +34,10 @@ Temporaries::~Temporaries() {
     v1::DeleteRequest request;
     request.set_name(name);
     // This also fails for a name that was never written, which is as good.
-    session_.Call<v1::DeleteResponse>("Delete", request, deadline).IgnoreError();
+    session_
+        .Call<v1::DeleteResponse>("Delete", request, deadline,
+                                  {name, Intent::Effect::kRepeatableWrite})
+        .IgnoreError();
   }
 }
 
@@ -63,14 +66,13 @@ absl::Status Temporaries::Put(Source& source) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Result> Temporaries::Get(const std::string& reference,
-                                        const Conversion& conversion) {
+absl::StatusOr<Result> Temporaries::Get(const Reference& reference, const Conversion& conversion) {
   return GetMatrix(session_, reference,
                    {.conversion = conversion, .timeout = deadline_ - absl::Now()});
 }
 
 absl::Status SendInlineOrByName(
-    Session& session, absl::string_view method, Source source,
+    Session& session, absl::string_view method, Source source, const v1::Destination& destination,
     absl::FunctionRef<absl::StatusOr<absl::Cord>(const Source&)> request,
     google::protobuf::MessageLite& response, absl::Time deadline) {
   Temporaries temporaries(session, deadline);
@@ -79,7 +81,9 @@ absl::Status SendInlineOrByName(
     RETURN_IF_ERROR(temporaries.Put(source));
     message = request(source);
   }
-  return session.Send(method, std::move(message), response, deadline).status();
+  return session
+      .Send(method, std::move(message), response, deadline, IntentOf(source, &destination))
+      .status();
 }
 
 }  // namespace sparsewire

@@ -27,7 +27,7 @@ class Temporaries {
   // Replaces an array with a reference to a stored copy. A reference stays as it is.
   absl::Status Put(Source& source);
 
-  absl::StatusOr<Result> Get(const std::string& reference, const Conversion& conversion = {});
+  absl::StatusOr<Result> Get(const Reference& reference, const Conversion& conversion = {});
 
  private:
   Session& session_;
@@ -36,10 +36,10 @@ class Temporaries {
   std::vector<std::string> names_;
 };
 
-// Makes a call whose reply has no payloads. `source` goes under a temporary name if `request`
+// Makes a call that stores its result. `source` goes under a temporary name if `request`
 // cannot make a message with it inline.
 absl::Status SendInlineOrByName(
-    Session& session, absl::string_view method, Source source,
+    Session& session, absl::string_view method, Source source, const v1::Destination& destination,
     absl::FunctionRef<absl::StatusOr<absl::Cord>(const Source&)> request,
     google::protobuf::MessageLite& response, absl::Time deadline);
 

@@ -37,6 +37,13 @@ class MatrixReceiver {
     return absl::OkStatus();
   }
 
+  const std::string& version() const { return first_.version(); }
+
+  void Reset() {
+    joiner_.reset();
+    received_ = 0;
+  }
+
   absl::StatusOr<Result> Finish() const {
     if (!joiner_) return BlameServer(Error(reason::kWrongLength, "the stream has no message"));
     RETURN_IF_ERROR(BlameServer(joiner_->CheckWhole()));
@@ -102,24 +109,30 @@ absl::StatusOr<std::string> PutMatrix(Session& session, absl::string_view name, 
     if (cutter.done()) return std::nullopt;
     return SerializeMessage(v1::PutRequest::default_instance(), cutter.Next());
   };
-  ASSIGN_OR_RETURN(
-      const absl::Cord reply,
-      session.transport.Upload(MethodPath("Put"), next, session.TransferDeadline(options.timeout)));
+  const Intent intent = {first.name(), Intent::OfWrite(first.has_if_generation()), options.wait};
+  ASSIGN_OR_RETURN(const absl::Cord reply,
+                   session.transport.Upload(MethodPath("Put"), next,
+                                            session.TransferDeadline(options.timeout), intent));
   v1::PutResponse response;
   RETURN_IF_ERROR(BlameServer(ParseMessage(reply, response).status()));
   return response.version().version();
 }
 
-absl::StatusOr<Result> GetMatrix(Session& session, const std::string& reference,
+absl::StatusOr<Result> GetMatrix(Session& session, const Reference& reference,
                                  const GetOptions& options) {
   v1::GetRequest request;
-  request.set_name(reference);
+  request.set_name(reference.ToString());
   *request.mutable_conversion() = EncodeConversion(options.conversion);
   MatrixReceiver receiver(options.progress);
+  const auto start_over = [&] {
+    request.set_name(Reference{reference.name, receiver.version()}.ToString());
+    receiver.Reset();
+    return SerializeMessage(request);
+  };
   RETURN_IF_ERROR(session.transport.Download(
       MethodPath("Get"), SerializeMessage(request),
       [&](const absl::Cord& message) { return receiver.Take(message); },
-      session.TransferDeadline(options.timeout)));
+      session.TransferDeadline(options.timeout), {reference.name}, start_over));
   return receiver.Finish();
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "client/cpp/client.h"
+#include "core/name.h"
 
 namespace sparsewire {
 
@@ -12,7 +13,7 @@ absl::StatusOr<std::string> PutMatrix(Session& session, absl::string_view name, 
                                       const PutOptions& options);
 
 // The result's info has only the version.
-absl::StatusOr<Result> GetMatrix(Session& session, const std::string& reference,
+absl::StatusOr<Result> GetMatrix(Session& session, const Reference& reference,
                                  const GetOptions& options);
 
 }  // namespace sparsewire

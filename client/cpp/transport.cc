@@ -8,7 +8,8 @@
 
 #include "absl/time/clock.h"
 #include "client/cpp/attempts.h"
-#include "client/cpp/backoff.h"
+#include "client/cpp/route.h"
+#include "core/error.h"
 #include "proto/transport.h"
 
 namespace sparsewire {
@@ -16,20 +17,24 @@ namespace {
 
 thread_local bool on_reply_thread = false;
 
+// A share in a queue. The last to let go shuts the queue down, as each may yet send a request.
+using QueueShare = std::shared_ptr<grpc::CompletionQueue>;
+
 // The requests of one asynchronous call. The queue owns it while one is in flight or paused.
 class Exchange {
  public:
-  Exchange(std::shared_ptr<Line> line, std::string method, absl::Time deadline,
-           absl::Time last_retry, Transport::Callback done)
-      : line_(std::move(line)),
+  Exchange(std::shared_ptr<Network> network, QueueShare queue, std::string method, Intent intent,
+           absl::Time deadline, Transport::Callback done)
+      : queue_(std::move(queue)),
+        network_(std::move(network)),
         method_(std::move(method)),
+        intent_(std::move(intent)),
         deadline_(deadline),
-        last_retry_(last_retry),
         done_(std::move(done)) {}
 
   void Send(absl::Cord request) {
     request_ = ToByteBuffer(std::move(request));
-    backoff_ = Backoff(last_retry_);
+    route_.emplace(*network_, intent_, deadline_);
     Start();
   }
 
@@ -41,11 +46,11 @@ class Exchange {
     }
     absl::StatusOr<absl::Cord> reply = attempt_->Reply();
     attempt_.reset();
-    if (const auto next =
-            reply.ok() ? std::nullopt : backoff_.NextAttempt(reply.status(), absl::Now())) {
-      pause_.emplace().Set(line_->replies.get(), absl::ToChronoTime(*next), this);
+    if (const std::optional<absl::Time> next = route_->End(reply.status())) {
+      pause_.emplace().Set(queue_.get(), absl::ToChronoTime(*next), this);
       return true;
     }
+    if (!reply.ok()) reply = route_->Verdict(reply.status());
     std::optional<absl::Cord> request = done_(std::move(reply));
     if (!request) return false;
     Send(*std::move(request));
@@ -55,17 +60,18 @@ class Exchange {
  private:
   void Start() {
     // The reply may come, and end the exchange, before Start has returned.
-    const std::shared_ptr<Line> line = line_;
-    attempt_.emplace(*line, method_, request_, deadline_, *line->replies).Start(this);
+    const auto kept = std::pair(queue_, network_);
+    attempt_.emplace(route_->Begin(), method_, request_, *kept.first).Start(this);
   }
 
-  const std::shared_ptr<Line> line_;
+  const QueueShare queue_;
+  const std::shared_ptr<Network> network_;
   const std::string method_;
+  const Intent intent_;
   const absl::Time deadline_;
-  const absl::Time last_retry_;
   Transport::Callback done_;
   grpc::ByteBuffer request_;
-  Backoff backoff_{last_retry_};
+  std::optional<Route> route_;
   std::optional<UnaryAttempt> attempt_;  // Unset during a pause.
   std::optional<grpc::Alarm> pause_;
 };
@@ -80,94 +86,87 @@ void DeliverReplies(grpc::CompletionQueue& queue) {
   }
 }
 
-// Sleeps until the next attempt is due. False if there is to be none.
-bool AwaitRetry(Backoff& backoff, const absl::Status& outcome) {
-  if (outcome.ok()) return false;
-  const absl::Time now = absl::Now();
-  const std::optional<absl::Time> next = backoff.NextAttempt(outcome, now);
-  if (next) absl::SleepFor(*next - now);
-  return next.has_value();
+// Makes blocking attempts until the outcome of one stands.
+absl::StatusOr<absl::Cord> Persist(
+    Route route,
+    absl::FunctionRef<absl::StatusOr<absl::Cord>(const Heading&, grpc::CompletionQueue&)> attempt) {
+  grpc::CompletionQueue queue;
+  while (true) {
+    absl::StatusOr<absl::Cord> reply = attempt(route.Begin(), queue);
+    const std::optional<absl::Time> next = route.End(reply.status());
+    if (reply.ok()) return reply;
+    if (!next) return route.Verdict(reply.status());
+    absl::SleepFor(*next - absl::Now());
+  }
 }
 
 }  // namespace
 
-class Transport::Connection {
+// It has a queue and a thread from its first use on.
+class Transport::ReplyThread {
  public:
-  explicit Connection(const Endpoint& endpoint) : line_(std::make_shared<Line>(endpoint)) {}
-
-  ~Connection() {
+  ~ReplyThread() {
     if (!thread_.joinable()) return;
-    line_.reset();
+    share_.reset();
     on_reply_thread ? thread_.detach() : thread_.join();
   }
 
-  Line& line() { return *line_; }
-
-  // For asynchronous calls. It has a queue and a thread from its first use on.
-  std::shared_ptr<Line> ShareLine() {
+  QueueShare Share() {
     std::call_once(started_, [this] {
-      line_->replies = std::make_shared<grpc::CompletionQueue>();
-      thread_ = std::thread([queue = line_->replies] { DeliverReplies(*queue); });
+      const auto queue = std::make_shared<grpc::CompletionQueue>();
+      share_ = QueueShare(queue.get(), [queue](auto* /*same*/) { queue->Shutdown(); });
+      thread_ = std::thread([queue] { DeliverReplies(*queue); });
     });
-    return line_;
+    return share_;
   }
 
  private:
-  std::shared_ptr<Line> line_;
+  QueueShare share_;
   std::once_flag started_;
   std::thread thread_;
 };
 
 Transport::Transport(const Endpoint& endpoint, const ClientOptions& options)
-    : retry_overload_(options.retry_overload) {
+    : network_(std::make_shared<Network>(endpoint, options)) {
   for (int i = 0; i < options.connections; ++i) {
-    connections_.push_back(std::make_unique<Connection>(endpoint));
+    reply_threads_.push_back(std::make_unique<ReplyThread>());
   }
 }
 
 Transport::~Transport() = default;
 
-Transport::Connection& Transport::NextConnection() {
-  return *connections_[turn_.fetch_add(1, std::memory_order_relaxed) % connections_.size()];
-}
+int64_t Transport::refusals() const { return network_->refusals; }
 
-int64_t Transport::refusals() const {
-  int64_t sum = 0;
-  for (const auto& connection : connections_) sum += connection->line().refusals;
-  return sum;
-}
-
-absl::Time Transport::LastRetry(absl::Time deadline) const {
-  return retry_overload_ ? deadline : absl::InfinitePast();
+absl::Status Transport::AwaitAnyMember(absl::Time deadline) {
+  return network_->balancer.AwaitAny(deadline);
 }
 
 absl::StatusOr<absl::Cord> Transport::Call(const std::string& method, absl::Cord request,
-                                           absl::Time deadline) {
+                                           absl::Time deadline, const Intent& intent) {
   const grpc::ByteBuffer message = ToByteBuffer(std::move(request));
-  grpc::CompletionQueue queue;
-  for (Backoff backoff(LastRetry(deadline));;) {
-    UnaryAttempt attempt(NextConnection().line(), method, message, deadline, queue);
+  const auto call = [&](const Heading& heading, grpc::CompletionQueue& queue) {
+    UnaryAttempt attempt(heading, method, message, queue);
     attempt.Start(&attempt);
     Await(queue);
-    absl::StatusOr<absl::Cord> reply = attempt.Reply();
-    if (!AwaitRetry(backoff, reply.status())) return reply;
-  }
+    return attempt.Reply();
+  };
+  return Persist({*network_, intent, deadline}, call);
 }
 
 void Transport::CallAsync(const std::string& method, absl::Cord request, absl::Time deadline,
-                          Callback done) {
-  auto* exchange = new Exchange(NextConnection().ShareLine(), method, deadline, LastRetry(deadline),
-                                std::move(done));
+                          Callback done, Intent intent) {
+  const size_t turn = turn_.fetch_add(1, std::memory_order_relaxed) % reply_threads_.size();
+  auto* exchange = new Exchange(network_, reply_threads_[turn]->Share(), method, std::move(intent),
+                                deadline, std::move(done));
   exchange->Send(std::move(request));
 }
 
 absl::StatusOr<absl::Cord> Transport::Upload(
     const std::string& method, absl::FunctionRef<std::optional<absl::Cord>(bool first)> next,
-    absl::Time deadline) {
-  grpc::CompletionQueue queue;
-  for (Backoff backoff(LastRetry(deadline));;) {
+    absl::Time deadline, const Intent& intent) {
+  const auto upload = [&](const Heading& heading, grpc::CompletionQueue& queue) {
     grpc::ByteBuffer message = ToByteBuffer(next(true).value());
-    StreamAttempt stream(NextConnection().line(), method, message, deadline, queue);
+    StreamAttempt stream(heading, method, message, queue);
     while (stream.Write(message)) {
       std::optional<absl::Cord> more = next(false);
       if (!more) break;
@@ -175,32 +174,37 @@ absl::StatusOr<absl::Cord> Transport::Upload(
     }
     stream.EndWrites();
     stream.Read();
-    absl::StatusOr<absl::Cord> reply = stream.Finish().Reply();
-    if (!AwaitRetry(backoff, reply.status())) return reply;
-  }
+    return stream.Finish().Reply();
+  };
+  return Persist({*network_, intent, deadline}, upload);
 }
 
 absl::Status Transport::Download(const std::string& method, absl::Cord request,
                                  absl::FunctionRef<absl::Status(const absl::Cord&)> take,
-                                 absl::Time deadline) {
-  const grpc::ByteBuffer message = ToByteBuffer(std::move(request));
-  grpc::CompletionQueue queue;
-  for (Backoff backoff(LastRetry(deadline));;) {
-    StreamAttempt stream(NextConnection().line(), method, message, deadline, queue);
+                                 absl::Time deadline, const Intent& intent,
+                                 const std::function<absl::Cord()>& start_over) {
+  bool begun = false;
+  absl::Status last_word;  // An outcome that no other attempt can change.
+  const auto download = [&](const Heading& heading,
+                            grpc::CompletionQueue& queue) -> absl::StatusOr<absl::Cord> {
+    if (std::exchange(begun, false)) request = start_over();
+    const grpc::ByteBuffer message = ToByteBuffer(request);
+    StreamAttempt stream(heading, method, message, queue);
     if (stream.Write(message)) stream.EndWrites();
-    bool begun = false;
     while (const std::optional<absl::Cord> reply = stream.Read()) {
       begun = true;
-      if (absl::Status refusal = take(*reply); !refusal.ok()) {
-        stream.Cancel();
-        stream.Finish();
-        return refusal;
-      }
+      last_word = take(*reply);
+      if (last_word.ok()) continue;
+      stream.Cancel();
+      break;
     }
-    // `take` cannot start over.
-    absl::Status status = stream.Finish().Status();
-    if (begun || !AwaitRetry(backoff, status)) return status;
-  }
+    const absl::Status status = stream.Finish().Status();
+    if (begun && !start_over) last_word.Update(status);
+    if (last_word.ok()) RETURN_IF_ERROR(status);
+    return absl::Cord();
+  };
+  RETURN_IF_ERROR(Persist({*network_, intent, deadline}, download).status());
+  return last_word;
 }
 
 }  // namespace sparsewire

@@ -1,7 +1,8 @@
-// Carries the bytes of calls to one server. All that the SDK knows of gRPC is behind this.
+// Carries the bytes of calls to the servers. All that the SDK knows of gRPC is behind this.
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,13 +14,16 @@
 #include "absl/strings/cord.h"
 #include "absl/time/time.h"
 #include "client/cpp/endpoint.h"
+#include "client/cpp/intent.h"
 #include "client/cpp/types.h"
 
 namespace sparsewire {
 
+struct Network;
+
 // Thread-safe. A `method` is a path such as "/package.Service/Method". A failed call's status
-// carries the reason, request id and retry hint that the server gave. A call that is refused with a
-// hint is made again for as long as its deadline allows, unless the options forbid it.
+// carries the reason, request id and retry hint that the server gave. Unless the options forbid it,
+// a call is made again as its intent allows: see route.h.
 class Transport {
  public:
   // Takes a reply, and may return another request to the same method.
@@ -31,35 +35,38 @@ class Transport {
   // Waits until every callback has run. Inside a callback it does not wait, and the rest still run.
   ~Transport();
 
-  absl::StatusOr<absl::Cord> Call(const std::string& method, absl::Cord request,
-                                  absl::Time deadline);
+  // Returns once a member of a list has answered. At once for a lone member.
+  absl::Status AwaitAnyMember(absl::Time deadline);
 
-  // `done` runs once for each request, on the thread of the connection that took the call. The
-  // deadline is for them all.
-  void CallAsync(const std::string& method, absl::Cord request, absl::Time deadline, Callback done);
+  absl::StatusOr<absl::Cord> Call(const std::string& method, absl::Cord request,
+                                  absl::Time deadline, const Intent& intent = {});
+
+  // `done` runs once for each request, always on the same one of the transport's threads. The
+  // deadline and the intent are for them all.
+  void CallAsync(const std::string& method, absl::Cord request, absl::Time deadline, Callback done,
+                 Intent intent = {});
 
   // Sends what `next` gives, until it gives nothing or the server ends the call. `first` is set at
   // the start of each attempt, and must be answered with a message.
   absl::StatusOr<absl::Cord> Upload(const std::string& method,
                                     absl::FunctionRef<std::optional<absl::Cord>(bool first)> next,
-                                    absl::Time deadline);
+                                    absl::Time deadline, const Intent& intent = {});
 
-  // Hands each reply to `take`. An error from it cancels the call, and is returned.
+  // Hands each reply to `take`. An error from it cancels the call, and is returned. Once a reply
+  // has come, the call can be made again only by `start_over`, which gives the request for that.
   absl::Status Download(const std::string& method, absl::Cord request,
                         absl::FunctionRef<absl::Status(const absl::Cord&)> take,
-                        absl::Time deadline);
+                        absl::Time deadline, const Intent& intent = {},
+                        const std::function<absl::Cord()>& start_over = nullptr);
 
   // How many attempts have ended with a retry hint.
   int64_t refusals() const;
 
  private:
-  class Connection;
+  class ReplyThread;
 
-  Connection& NextConnection();
-  absl::Time LastRetry(absl::Time deadline) const;
-
-  const bool retry_overload_;
-  std::vector<std::unique_ptr<Connection>> connections_;
+  const std::shared_ptr<Network> network_;
+  std::vector<std::unique_ptr<ReplyThread>> reply_threads_;
   std::atomic<size_t> turn_ = 0;
 };
 

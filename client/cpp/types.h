@@ -23,7 +23,7 @@ namespace sparsewire {
 // The files are PEM, and are read once, by Connect.
 struct ClientTls {
   std::string ca_file;      // What to trust in place of the system's roots.
-  std::string server_name;  // What the server's certificate must name, in place of the host.
+  std::string server_name;  // What the server's certificate must name, in place of each host.
   std::string cert_file;    // With its key, for a server that demands mutual TLS.
   std::string key_file;
 
@@ -35,12 +35,15 @@ struct ClientOptions {
   // more than one message, have their own.
   absl::Duration timeout = absl::Seconds(60);
   absl::Duration transfer_timeout = absl::Minutes(30);
-  // Calls take turns over this many connections, each with a thread for asynchronous replies. One
-  // connection carries about what one core can copy.
+  // Calls take turns over this many connections to each server, and as many threads take the
+  // asynchronous replies. One connection carries about what one core can copy.
   int connections = 1;
   // A call that is refused with a retry hint did nothing, and is made again after the hinted pause,
   // or a longer one. It fails with OVERLOADED once the next pause would pass its deadline.
   bool retry_overload = true;
+  // A call that a replica fails by stopping, dying or losing its store is made again, on another if
+  // there is one, unless it is a write that may have happened and is not safe to repeat.
+  bool failover = true;
 
   std::optional<ClientTls> tls;
   // A bearer token, or a file that holds one alone. The file is read again each second in which
@@ -61,7 +64,7 @@ struct WriteOptions {
   std::optional<absl::Duration> timeout;
 };
 
-// Told how many bytes of how many have been moved. The count starts over if a Put is retried.
+// Told how many bytes of how many have been moved. The count starts over if the call is repeated.
 using Progress = std::function<void(int64_t done, int64_t total)>;
 
 struct PutOptions {

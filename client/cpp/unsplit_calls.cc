@@ -12,7 +12,7 @@ absl::StatusOr<Result> FetchWhole(Session& session, AnyTerms& terms, Order order
   typename AnyTerms::Response response;
   const auto payloads =
       session.Send(AnyTerms::kMethod, terms.Request(session.server.max_message_bytes), response,
-                   deadlines.message);
+                   deadlines.message, terms.intent());
   if (payloads.ok()) return Decode(response.y(), *payloads, response.info());
   if (!IsTooLarge(payloads.status())) return payloads.status();
   Temporaries temporaries(session, deadlines.transfer);

@@ -469,15 +469,15 @@ TEST_F(Sdk, StartsARefusedUploadOver) {
   EXPECT_EQ(attempts(), 3);
 }
 
-TEST_F(Sdk, RetriesADownloadOnlyIfNoneOfItHasCome) {
+TEST_F(Sdk, StartsARefusedDownloadOver) {
   v1::GetResponse& reply = service_.get_replies.emplace_back();
   Attach(Sparse({{0, 5}}).array(), *reply.mutable_array(), reply);
   service_.refusals = 2;
   EXPECT_THAT(ToDoubles(Must(Open().Get()).values), ElementsAre(5));
   service_.refusals = 1;
   service_.refuses_gets_late = true;
-  EXPECT_THAT(Open().Get(), Fails(reason::kOverloaded, "busy"));
-  EXPECT_EQ(attempts(), 4);
+  EXPECT_THAT(ToDoubles(Must(Open().Get()).values), ElementsAre(5));
+  EXPECT_EQ(attempts(), 5);
 }
 
 TEST_F(Sdk, RetriesAsynchronousCallsEvenAfterTheLastHandleIsGone) {

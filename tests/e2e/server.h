@@ -44,6 +44,9 @@ class Server {
 
   Outcome Stop(int signal) { return process_->Stop(signal); }
 
+  // Does not wait for what follows.
+  void Signal(int signal) const { process_->Signal(signal); }
+
   // For a server that ends by itself.
   Outcome Wait() { return process_->Wait(); }
 
