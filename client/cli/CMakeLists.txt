@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
 
@@ -8,10 +9,11 @@ sparsewire_library(closed_loop
 
 sparsewire_library(cli
   SOURCES catalog_commands.cc command_line.cc complex_parts.cc compress_command.cc
-          compression_text.cc drawing.cc file_commands.cc input.cc load_command.cc
-          multiply_command.cc plans_text.cc progress_bar.cc recipe.cc repeated_check.cc
-          report_json.cc report_text.cc spy_command.cc structure_text.cc transfers.cc typography.cc
-  DEPS sparsewire::client sparsewire::closed_loop sparsewire::io CLI11::CLI11
+          compression_text.cc drawing.cc file_commands.cc health_command.cc input.cc
+          load_command.cc multiply_command.cc plans_text.cc progress_bar.cc recipe.cc
+          repeated_check.cc report_json.cc report_text.cc spy_command.cc structure_text.cc
+          transfers.cc typography.cc
+  DEPS sparsewire::client sparsewire::closed_loop sparsewire::io CLI11::CLI11 CURL::libcurl
        nlohmann_json::nlohmann_json PNG::PNG)
 
 # These run once for a command, and optimizing their templates would double the time to build them.

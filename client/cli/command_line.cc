@@ -195,6 +195,12 @@ void Declare(CLI::App& app, MultiplyArguments& multiply) {
 
 void Declare(CLI::App& /*app*/, InfoArguments& /*info*/) {}
 
+void Declare(CLI::App& app, HealthArguments& health) {
+  app.add_option("--http", health.http,
+                 "Ask /readyz there instead, which takes no TLS (default: $SPARSEWIRE_HTTP)")
+      ->type_name("HOST:PORT");
+}
+
 void Declare(CLI::App& app, LoadArguments& load) {
   AddMatrix(app, load.reference);
   AddInteger(app, "--concurrency", load.concurrency, 1, kMostCallers,
@@ -211,12 +217,15 @@ void Declare(CLI::App& app, LoadArguments& load) {
 // Declared on the program and on each command, so that they work, and show in help, in both places.
 void DeclareSharedOptions(CLI::App& app, Invocation& invocation) {
   app.add_option("--server", invocation.server,
-                 "HOST:PORT or unix:PATH (default: " + invocation.server + ")")
+                 "HOST:PORT, unix:PATH, dns:///NAME:PORT or a list with commas (default: " +
+                     invocation.server + ")")
       ->type_name("ADDRESS");
   AddDuration(app, "--timeout", "The deadline of each call, such as 30s",
               [&client = invocation.client](absl::Duration timeout) {
                 client.timeout = client.transfer_timeout = timeout;
               });
+  app.add_flag("--failover,!--no-failover", invocation.client.failover,
+               "Repeat what a replica fails on another (default: on, except in load)");
   app.add_flag("--json", invocation.json, "Print JSON, for scripts");
 }
 
@@ -264,6 +273,9 @@ void DeclareProgram(CLI::App& program, Invocation& invocation, SecurityOptions& 
                             "web --concurrency 64 --duration 10s");
   AddCommand<InfoArguments>(program, invocation, "info",
                             "Show the server's device and limits, and your access", "");
+  AddCommand<HealthArguments>(program, invocation, "health",
+                              "Exit with 0 if every server serves, and otherwise with 1",
+                              "--http 127.0.0.1:9400");
   security.Declare(program);
   for (CLI::App* command : program.get_subcommands({})) security.Declare(*command);
 }
@@ -274,6 +286,29 @@ absl::Status CheckHasNoToken(const std::vector<std::string>& words) {
     if (word != "--token" && !absl::StartsWith(word, "--token=")) continue;
     return absl::InvalidArgumentError(
         "others can read a command line, so give the token in --token-file or SPARSEWIRE_TOKEN");
+  }
+  return absl::OkStatus();
+}
+
+// Whether a shared option was given, before the command or after it.
+bool IsGiven(const CLI::App& program, const std::string& flag) {
+  return program.count(flag) + program.get_subcommands().front()->count(flag) > 0;
+}
+
+void SettleLoad(const CLI::App& program, LoadArguments& load, ClientOptions& client) {
+  if (load.connections == 0) load.connections = DefaultConnections(load.concurrency, ThreadCount());
+  client.connections = load.connections;
+  // A repeat would hide a failure from the count.
+  if (!IsGiven(program, "--failover")) client.failover = false;
+}
+
+// A flag wins over either variable, and SPARSEWIRE_HTTP over SPARSEWIRE_SERVER.
+absl::Status SettleHealth(const CLI::App& program, HealthArguments& health, ClientOptions& client) {
+  if (!IsGiven(program, "--timeout")) client.timeout = kHealthTimeout;
+  if (!IsGiven(program, "--server")) {
+    if (health.http.empty()) health.http = Variable("SPARSEWIRE_HTTP");
+  } else if (!health.http.empty()) {
+    return absl::InvalidArgumentError("give --server or --http, not both");
   }
   return absl::OkStatus();
 }
@@ -316,10 +351,10 @@ absl::StatusOr<Invocation> ParseCommandLine(std::vector<std::string> words) {
     }
   }
   if (auto* load = std::get_if<LoadArguments>(&invocation.command)) {
-    if (load->connections == 0) {
-      load->connections = DefaultConnections(load->concurrency, ThreadCount());
-    }
-    invocation.client.connections = load->connections;
+    SettleLoad(program, *load, invocation.client);
+  }
+  if (auto* health = std::get_if<HealthArguments>(&invocation.command)) {
+    RETURN_IF_ERROR(SettleHealth(program, *health, invocation.client));
   }
   return invocation;
 }

@@ -8,15 +8,17 @@
 #include "client/cli/catalog_commands.h"
 #include "client/cli/compress_command.h"
 #include "client/cli/file_commands.h"
+#include "client/cli/health_command.h"
 #include "client/cli/load_command.h"
 #include "client/cli/multiply_command.h"
 #include "client/cli/spy_command.h"
 
 namespace sparsewire::cli {
 
-using Command = std::variant<PutArguments, GetArguments, ConvertArguments, CompressArguments,
-                             SpyArguments, ListArguments, DescribeArguments, PromoteArguments,
-                             RemoveArguments, MultiplyArguments, InfoArguments, LoadArguments>;
+using Command =
+    std::variant<PutArguments, GetArguments, ConvertArguments, CompressArguments, SpyArguments,
+                 ListArguments, DescribeArguments, PromoteArguments, RemoveArguments,
+                 MultiplyArguments, InfoArguments, LoadArguments, HealthArguments>;
 
 // What a command line asks for.
 struct Invocation {

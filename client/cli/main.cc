@@ -25,19 +25,28 @@ absl::Status Print(const std::string& text) {
 absl::StatusOr<Report> Perform(const Invocation& invocation, const auto& arguments) {
   if constexpr (requires { Run(arguments); }) {
     return Run(arguments);
+  } else if constexpr (requires { Run(invocation.server, invocation.client, arguments); }) {
+    return Run(invocation.server, invocation.client, arguments);
   } else {
     ASSIGN_OR_RETURN(const Client client, Client::Connect(invocation.server, invocation.client));
     return Run(client, arguments);
   }
 }
 
-absl::Status Execute(const Invocation& invocation) {
-  if (invocation.help) return Print(*invocation.help);
+// Returns the exit code.
+absl::StatusOr<int> Execute(const Invocation& invocation) {
+  if (invocation.help) {
+    RETURN_IF_ERROR(Print(*invocation.help));
+    return 0;
+  }
   const auto perform = [&](const auto& arguments) { return Perform(invocation, arguments); };
   ASSIGN_OR_RETURN(const Report report, std::visit(perform, invocation.command));
   RETURN_IF_ERROR(Print(invocation.json ? ToJson(report) : ToText(report)));
-  const auto* load = std::get_if<LoadReport>(&report);
-  return load == nullptr ? absl::OkStatus() : load->loop.first_failure;
+  if (const auto* load = std::get_if<LoadReport>(&report)) {
+    RETURN_IF_ERROR(load->loop.first_failure);
+  }
+  const auto* health = std::get_if<HealthReport>(&report);
+  return health == nullptr || health->all_serve() ? 0 : kFailed;
 }
 
 // The id under which the server logged a failure, unless its text says all that there is to know.
@@ -63,8 +72,8 @@ int Main(const std::vector<std::string>& words) {
   const absl::StatusOr<Invocation> invocation = ParseCommandLine(words);
   if (!invocation.ok()) return Complain(invocation.status(), kMisused);
   try {
-    const absl::Status outcome = Execute(*invocation);
-    return outcome.ok() ? 0 : Complain(outcome, kFailed);
+    const absl::StatusOr<int> exit_code = Execute(*invocation);
+    return exit_code.ok() ? *exit_code : Complain(exit_code.status(), kFailed);
   } catch (const std::bad_alloc&) {
     return Complain(Error(reason::kOutOfMemory, "this machine has too little memory"), kFailed);
   }

@@ -8,6 +8,7 @@
 #include "client/cli/catalog_commands.h"
 #include "client/cli/compress_command.h"
 #include "client/cli/file_commands.h"
+#include "client/cli/health_command.h"
 #include "client/cli/load_command.h"
 #include "client/cli/multiply_command.h"
 #include "client/cli/spy_command.h"
@@ -15,8 +16,9 @@
 namespace sparsewire::cli {
 
 // What a command gives when it has run to its end. A NameInfo comes from promote.
-using Report = std::variant<Stored, Saved, Written, CompressOutcome, Drawn, Listing, Description,
-                            NameInfo, Removed, MultiplyOutcome, ServerInfo, LoadReport>;
+using Report =
+    std::variant<Stored, Saved, Written, CompressOutcome, Drawn, Listing, Description, NameInfo,
+                 Removed, MultiplyOutcome, ServerInfo, LoadReport, HealthReport>;
 
 std::string ToText(const Report& report);
 std::string ToJson(const Report& report);

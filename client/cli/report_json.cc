@@ -281,6 +281,16 @@ Object Json(const LoadReport& report) {
           {"calls_by_kernel", service.calls_by_kernel()}};
 }
 
+Object Json(const HealthReport& report) {
+  Object members = Object::array();
+  for (const auto& [address, fault] : report.members) {
+    members.push_back({{"address", address},
+                       {"serving", fault.empty()},
+                       {"cause", fault.empty() ? Object() : Object(fault)}});
+  }
+  return {{"serving", report.all_serve()}, {"servers", members}};
+}
+
 template <typename... Outcomes>
 Object Json(const std::variant<Outcomes...>& either) {
   return std::visit([](const auto& outcome) { return Json(outcome); }, either);

@@ -261,6 +261,15 @@ std::string Text(const LoadReport& report) {
   return absl::StrCat(title, TableText(facts, "ll", kIndent), "\n", BatchHistogram(service));
 }
 
+std::string Text(const HealthReport& report) {
+  std::string text;
+  for (const auto& [address, fault] : report.members) {
+    const std::string state = fault.empty() ? "serving" : absl::StrCat("not serving: ", fault);
+    absl::StrAppend(&text, OneLine(absl::StrCat(address, " is ", state)), "\n");
+  }
+  return text;
+}
+
 template <typename... Outcomes>
 std::string Text(const std::variant<Outcomes...>& either) {
   return std::visit([](const auto& outcome) { return Text(outcome); }, either);

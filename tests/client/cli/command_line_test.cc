@@ -129,9 +129,28 @@ TEST(CommandLine, RefusesATokenWithoutPrintingIt) {
   }
 }
 
+TEST(CommandLine, FailsOverUnlessToldNotToOrCountingFailures) {
+  EXPECT_TRUE(Must(Parse("ls")).client.failover);
+  EXPECT_FALSE(Must(Parse("--no-failover ls")).client.failover);
+  EXPECT_FALSE(Must(Parse("load web")).client.failover);
+  EXPECT_TRUE(Must(Parse("load web --failover")).client.failover);
+  EXPECT_TRUE(Must(Parse("--failover load web")).client.failover);
+}
+
+TEST(CommandLine, GivesHealthAShortTimeoutAndPrefersAFlagToAVariable) {
+  EXPECT_EQ(Must(Parse("health")).client.timeout, absl::Seconds(2));
+  EXPECT_EQ(Must(Parse("--timeout 9s health")).client.timeout, absl::Seconds(9));
+  setenv("SPARSEWIRE_HTTP", "a:1", 1);
+  EXPECT_EQ(ParseAs<HealthArguments>("health").http, "a:1");
+  EXPECT_EQ(ParseAs<HealthArguments>("health --http b:2").http, "b:2");
+  EXPECT_EQ(ParseAs<HealthArguments>("--server c:3 health").http, "");
+  unsetenv("SPARSEWIRE_HTTP");
+  EXPECT_THAT(Parse("health --http b:2 --server c:3").status().ToString(), HasSubstr("not both"));
+}
+
 TEST(CommandLine, HasHelpWithAValidExampleForEachCommand) {
   for (const std::string command : {"put", "get", "convert", "ls", "describe", "spy", "promote",
-                                    "rm", "multiply", "load", "info"}) {
+                                    "rm", "multiply", "load", "info", "health"}) {
     EXPECT_THAT(Must(Parse("--help")).help.value_or(""), HasSubstr("  " + command + " "));
     const std::pair<std::string, std::string> help = absl::StrSplit(
         Must(Parse(command + " --help")).help.value_or(""), "Example:\n  sparsewire ");
