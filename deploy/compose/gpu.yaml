@@ -4,6 +4,8 @@
 #   docker compose build replica-1 && docker compose up --detach
 x-replica: &replica
   image: sparsewire:0.1.0
+  # Where the driver keeps what it compiles for a card that is newer than the image.
+  tmpfs: [/tmp]
   environment:
     SPARSEWIRE_BACKEND: cuda
     # With no value, these are unset, and the server takes its defaults from the GPU's memory.

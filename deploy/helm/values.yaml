@@ -161,6 +161,7 @@ priorityClassName: ""
 
 podAnnotations: {}
 podLabels: {}
+# For S3 under a private authority, mount its certificate and name the file in AWS_CA_BUNDLE.
 extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []

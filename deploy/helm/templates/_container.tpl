@@ -7,9 +7,8 @@ image: {{ print .Values.image.repository ":" $tag | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 args:
   {{- include "sparsewire.arguments" . | nindent 2 }}
+{{- if or $secrets.s3 .Values.extraEnv }}
 env:
-  {{- /* Where the driver keeps what it compiles for a card that is newer than the image. */}}
-  - {name: CUDA_CACHE_PATH, value: /tmp/cuda}
   {{- with $secret := $secrets.s3 }}
   {{- range list "AWS_ACCESS_KEY_ID" "AWS_SECRET_ACCESS_KEY" "AWS_SESSION_TOKEN" }}
   - name: {{ . }}
@@ -21,6 +20,7 @@ env:
   {{- end }}
   {{- end }}
   {{- with .Values.extraEnv }}{{ toYaml . | nindent 2 }}{{ end }}
+{{- end }}
 ports:
   - {name: grpc, containerPort: 50051, protocol: TCP}
   - {name: http, containerPort: 9400, protocol: TCP}
@@ -52,6 +52,7 @@ securityContext:
 {{- /* A server that cannot start says why in one line, which `kubectl describe` then shows. */}}
 terminationMessagePolicy: FallbackToLogsOnError
 volumeMounts:
+  {{- /* Where the driver keeps what it compiles for a card that is newer than the image. */}}
   - {name: tmp, mountPath: /tmp}
   {{- if not .Values.store.s3.bucket }}
   - {name: store, mountPath: /var/lib/sparsewire}
