@@ -24,6 +24,7 @@ class Minio {
 
   // As http://127.0.0.1:PORT.
   std::string endpoint() const;
+  int port() const { return port_; }
 
   // NAME=VALUE for a Process, so that `--store s3://BUCKET/PREFIX` leads here and nowhere else.
   std::vector<std::string> environment() const;

@@ -20,7 +20,7 @@ constexpr size_t kReadsAtOnce = 16;
 // a listing which has come as far as `file` may still owe, if they exist: each is a start of it.
 std::vector<std::string> NamesOvertakenBy(const std::string& file) {
   std::vector<std::string> names;
-  for (size_t size = 1; size <= file.size(); ++size) {
+  for (size_t size = 1; size < file.size(); ++size) {
     std::string name = file.substr(0, size);
     if (name + layout::kRecordSuffix > file && CheckName(name).ok()) {
       names.push_back(std::move(name));

@@ -8,8 +8,11 @@
 #include "server/catalog/catalog.h"
 #include "server/store/directory_store.h"
 #include "server/store/notes.h"
+#include "server/store/s3/s3_store.h"
+#include "server/store/s3/uploads.h"
 #include "server/store/version_file.h"
 #include "tests/server/store/intercepted_store.h"
+#include "tests/server/store/shared_bucket.h"
 #include "tests/support/matrices.h"
 #include "tests/support/same_array.h"
 #include "tests/support/scratch_directory.h"
@@ -236,6 +239,35 @@ TEST_F(Format1, IsRefusedUntouchedOnceALaterFormatHasClaimedIt) {
   const auto before = Snapshot();
   EXPECT_THAT(OpenDirectoryStore(root_), Fails(reason::kStoreTooNew, "format is 1000"));
   EXPECT_TRUE(Snapshot() == before);
+}
+
+using Format1InABucket = InBucket;
+
+TEST_F(Format1InABucket, OpensOnceCopiedThereAndAgainOnceCopiedBack) {
+  const auto expect_versions = [](Catalog& catalog) {
+    for (const Kept& kept : Contents()) {
+      EXPECT_THAT(Must(catalog.Open({kept.name, kept.version}))->array().parts(),
+                  IsSameArray(Must(Canonical::From(kept.array)).parts()));
+    }
+  };
+  for (const fs::path& file : fs::recursive_directory_iterator(kFixture)) {
+    if (fs::is_directory(file)) continue;
+    ASSERT_OK(s3::WriteObject(*client_,
+                              settings_.prefix + file.lexically_relative(kFixture).native(),
+                              absl::Cord(BytesOf({kI8, Must(ReadFile(file))}))));
+  }
+  Catalog in_bucket(Must(OpenS3Store(settings_)), {});
+  expect_versions(in_bucket);
+  ASSERT_OK(in_bucket.Put("added", Sparse({{7}}), {}));
+
+  for (const auto& [file, bytes] : Objects()) {
+    fs::create_directories((scratch_.path() / file).parent_path());
+    ASSERT_OK(WriteFile(scratch_.path() / file, absl::Cord(bytes)));
+  }
+  Catalog in_directory(Must(OpenDirectoryStore(scratch_.path())), {});
+  expect_versions(in_directory);
+  EXPECT_OK(in_directory.Open({"added"}));
+  EXPECT_EQ(Must(in_directory.List("", "", 0)).records.size(), 18);
 }
 
 }  // namespace

@@ -40,6 +40,12 @@ class InterceptedStore : public Store {
                                                      absl::string_view last, int limit) override {
     return Call("ListNames", &Store::ListNames, prefix, last, limit);
   }
+  // Hooks see a scan as the listings and reads that it stands for.
+  absl::Status ScanRecords(absl::string_view prefix, absl::string_view last,
+                           RecordVisitor visit) override {
+    if (before || after) return Store::ScanRecords(prefix, last, visit);
+    return store_->ScanRecords(prefix, last, visit);
+  }
   absl::Status WriteData(absl::string_view key, const absl::Cord& bytes) override {
     return Call("WriteData", &Store::WriteData, key, bytes);
   }

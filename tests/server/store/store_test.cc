@@ -4,9 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <latch>
+#include <random>
 #include <set>
 #include <thread>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "core/io/safetensors.h"
 #include "core/name.h"
@@ -109,6 +113,25 @@ TEST_P(AnyStore, SwapsARecordOnlyAgainstItsPresentTag) {
   EXPECT_TRUE(Must(store_.SwapRecord("web", tag, "two")));
   EXPECT_FALSE(Must(store_.SwapRecord("web", tag, "three")));
   EXPECT_EQ(Must(store_.ReadRecord("web"))->text, "two");
+  EXPECT_FALSE(Must(store_.SwapRecord("missing", tag, "three")));
+  EXPECT_FALSE(Must(store_.ReadRecord("missing")).has_value());
+}
+
+TEST_P(AnyStore, LetsOneOfSeveralRacingWritersCreateARecord) {
+  constexpr int kWriters = 6;
+  std::atomic<int> winners = 0;
+  std::latch opened(kWriters);
+  const auto create = [&](const std::string& text) {
+    const std::unique_ptr<Store> store = Open();
+    opened.arrive_and_wait();
+    const bool won = Must(store->SwapRecord("web", std::nullopt, text));
+    EXPECT_EQ(Must(store->ReadRecord("web"))->text == text, won);
+    winners += won ? 1 : 0;
+  };
+  std::vector<std::jthread> writers(kWriters);
+  for (int i = 0; i < kWriters; ++i) writers[i] = std::jthread(create, absl::StrCat(i));
+  writers.clear();
+  EXPECT_EQ(winners, 1);
 }
 
 TEST_P(AnyStore, LosesNoSwapAmongRacingWriters) {
@@ -134,6 +157,34 @@ TEST_P(AnyStore, ListsNamesInByteOrderByPrefixAndPage) {
   EXPECT_THAT(Must(store_.ListNames("a", "", 2)), ElementsAre("a", "a-1"));
   EXPECT_THAT(Must(store_.ListNames("a", "a-1", 9)), ElementsAre("a.json", "a0"));
   EXPECT_THAT(Must(store_.ListNames("c", "", 9)), IsEmpty());
+}
+
+// More than a bucket's first page, where "a.json" comes long after "a-.json".
+TEST_P(AnyStore, ScansNamesThatBeginWithEachOtherInByteOrder) {
+  std::mt19937 random(1);
+  std::set<std::string> names = {"a", "a-", "a--"};
+  while (names.size() < 200) {
+    std::string name = *std::next(names.begin(), random() % names.size());
+    names.insert(name + std::array{"-", "-", "-", ".", "0", ".json"}[random() % 6]);
+  }
+  for (const std::string& name : names) SetRecord(name, name);
+  const std::unique_ptr<Store> store = Open();
+  for (const char* prefix : {"", "a", "a-"}) {
+    for (const char* after : {"", "a", "a--", "a-."}) {
+      std::vector<std::string> expected;
+      std::ranges::copy_if(names, std::back_inserter(expected), [&](const std::string& name) {
+        return absl::StartsWith(name, prefix) && name > after;
+      });
+      std::vector<std::string> texts;
+      ASSERT_OK(store->ScanRecords(prefix, after, [&](absl::string_view, const auto& found) {
+        texts.push_back(Must(found)->text);
+        return true;
+      }));
+      EXPECT_EQ(texts, expected) << prefix << " after " << after;
+      expected.resize(std::min<size_t>(expected.size(), 3));
+      EXPECT_EQ(Must(store->ListNames(prefix, after, 3)), expected);
+    }
+  }
 }
 
 TEST_P(AnyStore, KeepsDataUntilItIsRemoved) {
@@ -336,6 +387,18 @@ TEST_P(AnyStore, LosesNothingToTheCollectorWhileARecordIsUnreadable) {
     EXPECT_THAT(CollectAfter(kGrace), Fails(reason::kStoreFailure, "injected"));
   }
   EXPECT_THAT(Must(store_.ListData()), ElementsAre(orphan.key));
+}
+
+TEST_P(AnyStore, KeepsDataThatASwapListsOnlyWellAfterAnOutage) {
+  const StoredVersion stored = Write(Example());
+  ASSERT_OK(CollectAfter(absl::Seconds(1)));
+  store_.before = Failing("MeasureData");
+  EXPECT_THAT(CollectAfter(2 * kGrace), Fails(reason::kStoreFailure, "injected"));
+  store_.before = nullptr;
+  ASSERT_OK(CollectAfter(absl::Seconds(1)));
+  SetRecord("web", EncodeRecord(Listing(stored)));
+  ASSERT_OK(CollectAfter(kGrace));
+  EXPECT_THAT(Must(store_.ListData()), ElementsAre(stored.key));
 }
 
 TEST_P(AnyStore, HasTheRecordsBeyondADamagedOneObserved) {
