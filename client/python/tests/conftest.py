@@ -1,3 +1,4 @@
+import asyncio
 import os
 import subprocess
 from contextlib import contextmanager
@@ -12,16 +13,23 @@ from support import ROOT
 BIN = Path(os.environ.get("SPARSEWIRE_BIN_DIR", ROOT / "build/bin")).resolve()
 
 
+def start_server(store, *flags, listen="127.0.0.1:0"):
+    """Returns the process, once it is ready, and its address."""
+    backend = os.environ.get("SPARSEWIRE_TEST_BACKEND", "auto")
+    command = [BIN / "sparsewire-server", "--listen", listen, "--http", "127.0.0.1:0"]
+    command += ["--store", store, "--backend", backend, "--log-level", "warning", *flags]
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+    ready = server.stdout.readline().split()
+    assert ready[:1] == ["ready"], "the server did not start"
+    return server, next(word.removeprefix("grpc=") for word in ready if word.startswith("grpc="))
+
+
 @contextmanager
 def serving(store, *flags):
-    backend = os.environ.get("SPARSEWIRE_TEST_BACKEND", "auto")
-    command = [BIN / "sparsewire-server", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
-    command += ["--store", store, "--backend", backend, "--log-level", "warning", *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    server, address = start_server(store, *flags)
+    with server:
         try:
-            ready = server.stdout.readline().split()
-            assert ready[:1] == ["ready"], "the server did not start"
-            yield next(word.removeprefix("grpc=") for word in ready if word.startswith("grpc="))
+            yield address
         finally:
             server.terminate()
     assert server.returncode == 0
@@ -60,6 +68,28 @@ def small_client(small_address):
     """Of a server whose messages hold at most 64 KiB."""
     with tidy_client(small_address) as client:
         yield client
+
+
+@pytest.fixture(params=["blocking", "asyncio"])
+def either_client(request):
+    """Connects a client of either kind, and gives it with a function that finishes its calls."""
+    clients = []
+
+    async def awaited(result):
+        return await result
+
+    with asyncio.Runner() as runner:
+        api, finish = sparsewire.aio, lambda result: runner.run(awaited(result))
+        if request.param == "blocking":
+            api, finish = sparsewire, lambda result: result
+
+        def connect(address, **options):
+            clients.append(finish(api.connect(address, **options)))
+            return clients[-1], finish
+
+        yield connect
+        for client in clients:
+            finish(client.close())
 
 
 @pytest.fixture

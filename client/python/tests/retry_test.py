@@ -1,8 +1,8 @@
 """Retries, headers and temporary names, against a server that refuses on request."""
 
-import asyncio
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from threading import Event
 
 import grpc
@@ -84,22 +84,9 @@ def service():
     server.stop(None).wait()
 
 
-@pytest.fixture(params=["blocking", "asyncio"])
-def connect(request, service):
-    """Gives a client of either kind, and a function that finishes one of its calls."""
-    clients = []
-    with asyncio.Runner() as runner:
-        api, finish = sparsewire.aio, runner.run
-        if request.param == "blocking":
-            api, finish = sparsewire, lambda result: result
-
-        def connect(**options):
-            clients.append(api.connect(service.address, **options))
-            return clients[-1], finish
-
-        yield connect
-        for client in clients:
-            finish(client.close())
+@pytest.fixture
+def connect(service, either_client):
+    return partial(either_client, service.address)
 
 
 def test_a_refused_call_upload_or_download_is_made_again(service, connect):
@@ -114,12 +101,11 @@ def test_a_refused_call_upload_or_download_is_made_again(service, connect):
     assert len(service.attempts) == 9
 
 
-def test_a_download_that_has_begun_is_not_made_again(service, connect):
+def test_a_download_that_has_begun_starts_over(service, connect):
     client, finish = connect()
     stored = finish(client.put("a", ONES))
     service.refusals, service.refuses_gets_late = 1, True
-    with refused("OVERLOADED"):
-        finish(stored.get())
+    assert_same(finish(stored.get()), ONES)
 
 
 @pytest.mark.parametrize(

@@ -42,10 +42,10 @@ def watch(client, before=lambda rpc: None):
     """Returns a list that gains each RPC of the client. `before` runs as each is about to go."""
     rpcs, send = [], client._channel._send
 
-    def watched(rpc, timeout):
+    def watched(rpc, route):
         rpcs.append(rpc)
         before(rpc)
-        return send(rpc, timeout)
+        return send(rpc, route)
 
     client._channel._send = watched
     return rpcs

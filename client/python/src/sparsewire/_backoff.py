@@ -1,4 +1,4 @@
-"""The pauses between the attempts at one RPC."""
+"""The pauses of one RPC that is refused as overload."""
 
 import random
 import time
@@ -7,6 +7,11 @@ from sparsewire._error import Error
 
 _SHORTEST_PAUSE = 0.001
 _LONGEST_UNASKED_PAUSE = 1.0
+
+
+def jittered(pause: float) -> float:
+    """Callers who failed together must not return together, even if they seeded `random`."""
+    return pause * random.SystemRandom().uniform(1, 1.5)
 
 
 class Backoff:
@@ -26,6 +31,5 @@ class Backoff:
             return None
         unasked = min(max(2 * self._pause, _SHORTEST_PAUSE), _LONGEST_UNASKED_PAUSE)
         self._pause = max(error.retry_after, unasked)
-        # Callers who were refused together must not return together, even if they seeded `random`.
-        pause = self._pause * random.SystemRandom().uniform(1, 1.5)
+        pause = jittered(self._pause)
         return pause if pause < self.seconds_left else None

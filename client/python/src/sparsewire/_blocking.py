@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 
+from sparsewire._address import Address
 from sparsewire._catalog import Named
 from sparsewire._channel import TIMEOUT, TRANSFER_TIMEOUT, BlockingChannel
 from sparsewire._client import BaseClient
@@ -12,6 +13,7 @@ from sparsewire._endpoint import Endpoint, Security
 from sparsewire._error import Error
 from sparsewire._matrix import BaseMatrix
 from sparsewire._records import VersionInfo
+from sparsewire._route import Policy
 
 if TYPE_CHECKING:
     # SciPy's stubs overload each method by dtype, which a served matrix has only at run time.
@@ -81,14 +83,19 @@ class Client(BaseClient[BlockingChannel, Matrix]):
 
 
 def connect(
-    address: str | None = None,
+    address: Address | None = None,
     *,
     timeout: float = TIMEOUT,
     transfer_timeout: float = TRANSFER_TIMEOUT,
     retry_overload: bool = True,
+    failover: bool = True,
     **security: Unpack[Security],
 ) -> Client:
-    """Connects to HOST:PORT or unix:PATH, by default $SPARSEWIRE_SERVER or 127.0.0.1:50051.
+    """Connects to `address`, by default $SPARSEWIRE_SERVER or 127.0.0.1:50051.
+
+    That is HOST:PORT, unix:PATH, dns:///NAME:PORT for all the addresses of a name, or several of
+    these, in a list or with commas between. Calls are spread over them. With `failover`, an RPC
+    that a replica fails is made again, unless it is a write that is not safe to repeat.
 
     In a call that states no timeout, each Put and Get has `transfer_timeout` seconds, and each
     other RPC has `timeout`. Raises UNAVAILABLE if nothing answers. With `retry_overload`, an RPC
@@ -98,9 +105,10 @@ def connect(
     token leaves this machine only over TLS, unless `cleartext_token` is set. Without an address,
     these options default to their variables, such as $SPARSEWIRE_TOKEN.
     """
-    endpoint = Endpoint(address, security)
-    client = Client(BlockingChannel(endpoint, timeout, transfer_timeout, retry_overload))
+    policy = Policy(timeout, transfer_timeout, retry_overload, failover)
+    client = Client(BlockingChannel(Endpoint(address, security), policy))
     try:
+        client._channel.await_any_member()
         client.info()
     except Error:
         client.close()

@@ -9,6 +9,7 @@ from sparsewire import _names, _records, _wire
 from sparsewire._array import Array
 from sparsewire._dtypes import Dtype
 from sparsewire._error import Error, bad_reply, invalid
+from sparsewire._intent import intent_of
 from sparsewire._records import Description, ServerInfo, VersionInfo
 from sparsewire._steps import Download, Steps, Upload, ask
 from sparsewire._v1 import array_pb2, catalog_pb2, service_pb2
@@ -96,23 +97,29 @@ def put(destination: Destination, array: Array, room: int, wait: bool = False) -
     )
     header.payload_sizes.extend(map(len, payloads))
     rest = partial(_wire.serialize_shares, payloads, min(room, _STREAMED_MESSAGE_BYTES))
-    upload = Upload("Put", _wire.serialize(header), rest)
+    upload = Upload("Put", _wire.serialize(header), intent_of(header), rest)
     reply, _ = _wire.parse(catalog_pb2.PutResponse, (yield upload))
     return destination.holding(reply)
 
 
 def get(source: Named, conversion: array_pb2.Conversion | None = None) -> Steps[Array]:
     """The result is in memory of its own."""
-    first: tuple[array_pb2.Array, _wire.Joiner] | None = None
+    request = catalog_pb2.GetRequest(name=source.reference, conversion=conversion)
+    first: tuple[catalog_pb2.GetResponse, _wire.Joiner] | None = None
 
     def receive(wire: bytes) -> None:
         nonlocal first
         header, shares = _wire.parse(catalog_pb2.GetResponse, wire)
-        first = first or (header.array, _wire.Joiner(header.payload_sizes))
+        first = first or (header, _wire.Joiner(header.payload_sizes))
         first[1].append(shares)
 
-    request = catalog_pb2.GetRequest(name=source.reference, conversion=conversion)
-    yield Download("Get", _wire.serialize(request), receive)
+    def start_over() -> bytes:
+        nonlocal first
+        assert first is not None
+        request.name, first = f"{source.name}@{first[0].version}", None
+        return _wire.serialize(request)
+
+    yield Download("Get", _wire.serialize(request), intent_of(request), receive, start_over)
     if first is None:
         raise bad_reply("the server ended the call with no reply")
-    return _wire.decode_array(first[0], first[1].whole())
+    return _wire.decode_array(first[0].array, first[1].whole())

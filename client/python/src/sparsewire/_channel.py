@@ -10,10 +10,12 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overloa
 
 import grpc
 
-from sparsewire import _tls
-from sparsewire._backoff import Backoff
-from sparsewire._endpoint import Endpoint
+from sparsewire import _names
+from sparsewire._balancer import Balancer, Member
+from sparsewire._endpoint import SERVICE, Endpoint
 from sparsewire._error import Error
+from sparsewire._route import Policy, Route
+from sparsewire._setback import setback_of
 from sparsewire._steps import Download, R, Rpc, Run, Steps, Unary, Upload
 
 P = ParamSpec("P")
@@ -24,7 +26,6 @@ TRANSFER_TIMEOUT = 1800.0
 
 # gRPC takes a deadline that overflows its clock for one that has passed.
 _LONGEST_TIMEOUT = 365 * 86400.0
-_SERVICE = "/sparsewire.v1.SparsewireService/"
 # Smaller messages arrive with their call. A larger one can be refused before it is sent.
 _LARGEST_UNANNOUNCED_MESSAGE = 64 * 1024
 
@@ -32,60 +33,44 @@ _LARGEST_UNANNOUNCED_MESSAGE = 64 * 1024
 class _Channel:
     """What the two share: the headers, the deadlines, the retries and the errors."""
 
-    def __init__(
-        self, endpoint: Endpoint, timeout: float, transfer_timeout: float, retry_overload: bool
-    ) -> None:
+    def __init__(self, endpoint: Endpoint, policy: Policy) -> None:
         self._endpoint = endpoint
-        self._blocking = endpoint.open(grpc)
-        self._timeout = timeout
-        self._transfer_timeout = transfer_timeout
-        self._retry_overload = retry_overload
+        self._policy = policy
+        self._balancer = Balancer(endpoint)
         self._closed = threading.Event()
 
-    def _backoff(self, rpc: Rpc, deadline: float | None) -> Backoff:
+    def _route(self, rpc: Rpc, deadline: float | None) -> Route:
         if isinstance(rpc, Unary) and rpc.own_deadline is not None:
             deadline = rpc.own_deadline
-        if deadline is None:
-            return Backoff(self._timeout if isinstance(rpc, Unary) else self._transfer_timeout)
-        return Backoff(deadline - time.monotonic())
+        timeout = self._policy.timeout if isinstance(rpc, Unary) else self._policy.transfer_timeout
+        if deadline is not None:
+            timeout = deadline - time.monotonic()
+        return Route(self._balancer, self._policy, rpc.intent, timeout)
 
-    def _admit(self, backoff: Backoff) -> float:
-        """Returns the seconds that an attempt may take, or refuses it."""
+    def _admit(self, route: Route) -> None:
+        """Begins an attempt, or refuses it."""
         if self._closed.is_set():
-            raise Error(grpc.StatusCode.CANCELLED, "", "the client is closed")
-        if not (left := backoff.seconds_left) > 0:
-            raise Error(grpc.StatusCode.DEADLINE_EXCEEDED, "", "the call's timeout has passed")
-        return min(left, _LONGEST_TIMEOUT)
+            raise route.verdict(Error(grpc.StatusCode.CANCELLED, "", "the client is closed"))
+        if not route.seconds_left > 0:
+            late = Error(grpc.StatusCode.DEADLINE_EXCEEDED, "", "the call's timeout has passed")
+            raise route.verdict(late)
+        route.begin()
 
-    def _options(self, rpc: Rpc, timeout: float) -> dict[str, Any]:
-        headers = [self._endpoint.token.header()] if self._endpoint.token else []
+    def _options(self, rpc: Rpc, route: Route) -> dict[str, Any]:
+        headers = self._endpoint.headers()
+        if _names.is_name(route.matrix):
+            headers += (("sparsewire-matrix", route.matrix),)
         if len(rpc.request) > _LARGEST_UNANNOUNCED_MESSAGE:
-            headers.append(("sparsewire-request-bytes", str(len(rpc.request))))
-        return {"timeout": timeout, "metadata": tuple(headers)}
+            headers += (("sparsewire-request-bytes", str(len(rpc.request))),)
+        return {"timeout": min(route.seconds_left, _LONGEST_TIMEOUT), "metadata": headers}
 
-    def _pause_or_raise(self, rpc: Rpc, failure: grpc.RpcError, backoff: Backoff) -> float:
+    def _pause_or_raise(self, failure: Any, route: Route) -> float:
         """Returns the seconds until the next attempt, if there is to be one."""
-        error = self._error_of(failure)
-        if error.code == grpc.StatusCode.UNAUTHENTICATED and self._endpoint.token:
-            self._endpoint.token.expire()
-        repeatable = self._retry_overload and not (isinstance(rpc, Download) and rpc.begun)
-        if not repeatable or (pause := backoff.pause_after(error)) is None:
-            raise error from None
+        error = self._endpoint.error_of(route.member.address, failure)
+        pause = route.pause_after(error, setback_of(error, failure.details() or ""))
+        if pause is None:
+            raise route.verdict(error) from None
         return min(pause, _LONGEST_TIMEOUT)
-
-    def _error_of(self, failure: Any) -> Error:
-        trailers = dict(tuple(failure.trailing_metadata() or ()))
-        reason, message = trailers.get("sparsewire-reason", ""), failure.details() or ""
-        if not reason:
-            connecting = message.startswith("failed to connect")
-            cause = connecting and _tls.likely_cause(message, self._endpoint.uses_tls)
-            message = f"{self._endpoint.address}: " + (f"{cause} ({message})" if cause else message)
-        error = Error(failure.code(), reason, message)
-        error.request_id = trailers.get("x-request-id", "")
-        # In gRPC's protocol, a hint that is negative or no number forbids a retry.
-        if (hint := trailers.get("grpc-retry-pushback-ms", "")).isdecimal():
-            error.retry_after = int(hint) / 1000
-        return error
 
 
 class BlockingChannel(_Channel):
@@ -93,34 +78,41 @@ class BlockingChannel(_Channel):
         run = Run(steps, timeout)
         while run.rpc:
             try:
-                reply = self._persist(run.rpc, self._backoff(run.rpc, run.deadline))
+                reply = self._persist(run.rpc, self._route(run.rpc, run.deadline))
             except (Exception, KeyboardInterrupt) as failure:
                 run.fail(failure)
             else:
                 run.succeed(reply)
         return run.result
 
+    def await_any_member(self) -> None:
+        self._balancer.await_any(self._policy.timeout)
+
     def close(self) -> None:
         self._closed.set()
-        self._blocking.close()
+        self._balancer.close()
 
-    def _persist(self, rpc: Rpc, backoff: Backoff) -> bytes:
+    def _persist(self, rpc: Rpc, route: Route) -> bytes:
         while True:
+            self._admit(route)
             try:
-                return self._send(rpc, self._admit(backoff))
+                return self._send(rpc, route)
             except grpc.RpcError as failure:
-                pause = self._pause_or_raise(rpc, failure, backoff)
+                pause = self._pause_or_raise(failure, route)
+            finally:
+                route.leave()
             self._closed.wait(pause)
 
-    def _send(self, rpc: Rpc, timeout: float) -> bytes:
-        path, options = _SERVICE + rpc.method, self._options(rpc, timeout)
+    def _send(self, rpc: Rpc, route: Route) -> bytes:
+        path, options = SERVICE + rpc.method, self._options(rpc, route)
+        blocking = route.member.channel
         match rpc:
             case Unary():
-                return cast(bytes, self._blocking.unary_unary(path)(rpc.request, **options))
+                return cast(bytes, blocking.unary_unary(path)(rpc.request, **options))
             case Upload():
-                return cast(bytes, self._blocking.stream_unary(path)(rpc.messages(), **options))
+                return cast(bytes, blocking.stream_unary(path)(rpc.messages(), **options))
             case Download():
-                replies = self._blocking.unary_stream(path)(rpc.request, **options)
+                replies = blocking.unary_stream(path)(rpc.next_request(), **options)
                 try:
                     for reply in replies:
                         rpc.take(reply)
@@ -131,9 +123,10 @@ class BlockingChannel(_Channel):
 
 class AsyncChannel(_Channel):
     @cached_property
-    def _aio(self) -> Any:
-        """Opened at first use, so that it belongs to the loop that runs the calls."""
-        return self._endpoint.open(grpc.aio)
+    def _aio(self) -> dict[Member, Any]:
+        """Opened at first use, so that they belong to the loop that runs the calls."""
+        members = self._balancer.members
+        return {member: self._endpoint.open(grpc.aio, member.address) for member in members}
 
     @cached_property
     def _closing(self) -> asyncio.Event:
@@ -143,43 +136,52 @@ class AsyncChannel(_Channel):
         run = Run(steps, timeout)
         while run.rpc:
             try:
-                reply = await self._persist(run.rpc, self._backoff(run.rpc, run.deadline))
+                reply = await self._persist(run.rpc, self._route(run.rpc, run.deadline))
             except (Exception, asyncio.CancelledError) as failure:
                 run.fail(failure)
             else:
                 run.succeed(reply)
         return run.result
 
+    async def await_any_member(self) -> None:
+        if len(self._balancer.members) > 1:
+            await asyncio.to_thread(self._balancer.await_any, self._policy.timeout)
+
     async def close(self) -> None:
         self._closed.set()
         self._closing.set()
-        self._blocking.close()
-        await self._aio.close()
+        self._balancer.close()
+        for channel in self._aio.values():
+            await channel.close()
 
-    async def _persist(self, rpc: Rpc, backoff: Backoff) -> bytes:
+    async def _persist(self, rpc: Rpc, route: Route) -> bytes:
         while True:
+            self._admit(route)
             try:
-                return await self._send(rpc, self._admit(backoff))
+                return await self._send(rpc, route)
             except grpc.RpcError as failure:
-                pause = self._pause_or_raise(rpc, failure, backoff)
+                pause = self._pause_or_raise(failure, route)
+            finally:
+                route.leave()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._closing.wait(), pause)
 
-    async def _send(self, rpc: Rpc, timeout: float) -> bytes:
-        path, options = _SERVICE + rpc.method, self._options(rpc, timeout)
+    async def _send(self, rpc: Rpc, route: Route) -> bytes:
+        path, options = SERVICE + rpc.method, self._options(rpc, route)
+        blocking, aio = route.member.channel, self._aio[route.member]
         match rpc:
             case Unary():
-                return cast(bytes, await self._aio.unary_unary(path)(rpc.request, **options))
+                return cast(bytes, await aio.unary_unary(path)(rpc.request, **options))
             case Upload():
                 # If the server refuses a stream during a write, grpc.aio may report INTERNAL in
                 # place of the server's status. The blocking channel does not.
-                upload = self._blocking.stream_unary(path).future(rpc.messages(), **options)
+                upload = blocking.stream_unary(path).future(rpc.messages(), **options)
                 try:
                     return cast(bytes, await asyncio.to_thread(upload.result))
                 finally:
                     upload.cancel()
             case Download():
-                replies = self._aio.unary_stream(path)(rpc.request, **options)
+                replies = aio.unary_stream(path)(rpc.next_request(), **options)
                 try:
                     async for reply in replies:
                         rpc.take(reply)

@@ -1,12 +1,17 @@
-"""Where a server is, and how it is reached. All is checked before any socket is opened."""
+"""Where the servers are, and how they are reached. All is checked before any socket is opened."""
 
-import ipaddress
 import os
 from typing import Any, TypedDict, cast
 
+import grpc
+
 from sparsewire import _tls
-from sparsewire._error import invalid
+from sparsewire._address import Address, is_dns_name, is_local, members_of
+from sparsewire._error import Error, invalid
+from sparsewire._setback import NO_CONNECTION
 from sparsewire._token import Token
+
+SERVICE = "/sparsewire.v1.SparsewireService/"
 
 _SETTINGS = (
     ("grpc.max_receive_message_length", -1),
@@ -21,6 +26,20 @@ _SETTINGS = (
     ("grpc.service_config_disable_resolution", 1),
     # Clients would otherwise share one socket, and with it a pause after a failed connection.
     ("grpc.use_local_subchannel_pool", 1),
+    # A name is looked up again when one of its connections ends. gRPC would do so twice a minute at
+    # most, in which time every replica may have been replaced.
+    ("grpc.dns_min_time_between_resolutions_ms", 1_000),
+)
+# Where another replica can take over, a frozen one is given up sooner. This is above the server's
+# least time between pings, and the five seconds for which gRPC may leave a socket unread.
+_REPLICA_SETTINGS = dict.fromkeys(
+    (
+        "grpc.keepalive_time_ms",
+        "grpc.keepalive_timeout_ms",
+        "grpc.http2.ping_timeout_ms",
+        "grpc.min_reconnect_backoff_ms",  # Despite its name, the time allowed for connecting.
+    ),
+    6_000,
 )
 _TLS_OPTIONS = ("tls", "ca", "server_name", "cert", "key")
 _YES, _NO = ("1", "true", "t", "yes", "y"), ("0", "false", "f", "no", "n")
@@ -40,56 +59,65 @@ class Security(TypedDict, total=False):
 
 
 class Endpoint:
-    def __init__(self, address: str | None, security: Security) -> None:
+    def __init__(self, address: Address | None, security: Security) -> None:
         if unknown := security.keys() - Security.__annotations__.keys():
             raise TypeError(f"connect() got an unexpected keyword argument {min(unknown)!r}")
         # The environment's credentials are for the environment's server, and go to no other.
-        if not address:
+        if address is None or address == "":
             address = os.environ.get("SPARSEWIRE_SERVER") or "127.0.0.1:50051"
             security = _with_environment(security)
-        # Left to itself, gRPC would try port 443.
-        if not address.startswith("unix:") and not address.rpartition(":")[2].isdigit():
-            raise invalid("INVALID_FIELD", f"{address!r} is not HOST:PORT or unix:PATH")
-        self.address = address
-        self._options: list[tuple[str, int | str]] = [
-            *_SETTINGS,
-            ("grpc.enable_http_proxy", int(not is_local(address))),
-        ]
+        self.members = members_of(address)
+        # Whether the address itself shows that one server may stand in for another.
+        self.has_replicas = len(self.members) > 1 or is_dns_name(self.members[0])
+        self._options: dict[str, int | str] = dict(_SETTINGS)
+        if self.has_replicas:
+            self._options |= _REPLICA_SETTINGS
         if server_name := security.get("server_name"):
-            self._options.append(("grpc.ssl_target_name_override", server_name))
+            self._options["grpc.ssl_target_name_override"] = server_name
         self.uses_tls = any(map(security.get, _TLS_OPTIONS))
         if self.uses_tls:
             files = security.get("ca"), security.get("cert"), security.get("key")
             self._credentials = _tls.credentials(*files)
         self.token = self._token_of(security)
 
-    def open(self, api: Any) -> Any:
+    def open(self, api: Any, member: str) -> Any:
         """A channel of `api`, which is grpc or grpc.aio."""
+        options = [*self._options.items(), ("grpc.enable_http_proxy", int(not is_local(member)))]
+        if is_dns_name(member) or not is_local(member):
+            options.append(("grpc.lb_policy_name", "round_robin"))
         if self.uses_tls:
-            return api.secure_channel(self.address, self._credentials, self._options)
-        return api.insecure_channel(self.address, self._options)
+            return api.secure_channel(member, self._credentials, options)
+        return api.insecure_channel(member, options)
+
+    def headers(self) -> tuple[tuple[str, str], ...]:
+        """Those of every call."""
+        return (self.token.header(),) if self.token else ()
+
+    def error_of(self, member: str, failure: Any) -> Error:
+        """Of a gRPC call that has failed. A token that it finds refused is read again."""
+        trailers = dict(tuple(failure.trailing_metadata() or ()))
+        reason, message = trailers.get("sparsewire-reason", ""), failure.details() or ""
+        if not reason:
+            cause = message.startswith(NO_CONNECTION) and _tls.likely_cause(message, self.uses_tls)
+            message = f"{member}: " + (f"{cause} ({message})" if cause else message)
+        error = Error(failure.code(), reason, message)
+        error.request_id = trailers.get("x-request-id", "")
+        # In gRPC's protocol, a hint that is negative or no number forbids a retry.
+        if (hint := trailers.get("grpc-retry-pushback-ms", "")).isdecimal():
+            error.retry_after = int(hint) / 1000
+        if error.code == grpc.StatusCode.UNAUTHENTICATED and self.token:
+            self.token.expire()
+        return error
 
     def _token_of(self, security: Security) -> Token | None:
         text, path = security.get("token"), security.get("token_file")
         if not (text or path):
             return None
-        if not (self.uses_tls or is_local(self.address) or security.get("cleartext_token")):
-            message = f"the token would travel to {self.address!r} in the clear"
+        remote = [member for member in self.members if not is_local(member)]
+        if remote and not (self.uses_tls or security.get("cleartext_token")):
+            message = f"the token would travel to {remote[0]!r} in the clear"
             raise invalid("INVALID_FIELD", f"{message}; pass tls=True, or cleartext_token=True")
         return Token(text, path)
-
-
-def is_local(address: str) -> bool:
-    """Whether it is a unix socket or loopback, by its spelling alone."""
-    host = address.rpartition(":")[0]
-    if address.startswith("unix:") or host.lower() == "localhost":
-        return True
-    try:
-        if host.startswith("[") and host.endswith("]"):
-            return ipaddress.IPv6Address(host[1:-1]) == ipaddress.IPv6Address("::1")
-        return ipaddress.IPv4Address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def _with_environment(given: Security) -> Security:

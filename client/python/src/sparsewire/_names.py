@@ -11,8 +11,12 @@ _NAME = re.compile(rf"(?!\.)[A-Za-z0-9_.-]{{1,{LONGEST}}}")
 _VERSION = re.compile(r"[0-9a-fA-F]{12,64}")
 
 
+def is_name(text: str) -> bool:
+    return bool(_NAME.fullmatch(text))
+
+
 def check_name(name: object) -> str:
-    if isinstance(name, str) and _NAME.fullmatch(name):
+    if isinstance(name, str) and is_name(name):
         return name
     rule = f"must be 1 to {LONGEST} of A-Z, a-z, 0-9, '_', '.' and '-', and not start with a dot"
     if isinstance(name, str) and "@" in name:

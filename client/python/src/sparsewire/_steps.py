@@ -12,6 +12,7 @@ from typing import Generic, TypeAlias, TypeVar
 from google.protobuf.message import Message
 
 from sparsewire import _wire
+from sparsewire._intent import Intent, intent_of
 
 R = TypeVar("R")
 
@@ -20,6 +21,7 @@ R = TypeVar("R")
 class Unary:
     method: str
     request: bytes
+    intent: Intent
     # Cleaning up has a deadline of its own, as that of its call may be the reason for it.
     own_deadline: float | None = None
 
@@ -28,6 +30,7 @@ class Unary:
 class Upload:
     method: str
     request: bytes
+    intent: Intent
     # Makes the messages after the first, anew for each attempt.
     rest: Callable[[], Iterator[bytes]]
 
@@ -38,12 +41,20 @@ class Upload:
 
 @dataclass
 class Download:
-    """Its replies go to `receive` as they come. Once it has begun, it cannot be made again."""
+    """Its replies go to `receive` as they come."""
 
     method: str
     request: bytes
+    intent: Intent
     receive: Callable[[bytes], None]
+    # Forgets what has been received, and gives the request with which to get it again.
+    start_over: Callable[[], bytes]
     begun: bool = False
+
+    def next_request(self) -> bytes:
+        if self.begun:
+            self.request, self.begun = self.start_over(), False
+        return self.request
 
     def take(self, reply: bytes) -> None:
         self.begun = True
@@ -82,4 +93,5 @@ def ask(
     method: str, request: Message, kind: type[_wire.M], payloads: Sequence[memoryview] = ()
 ) -> Steps[tuple[_wire.M, list[memoryview]]]:
     """One unary RPC, whose reply is a `kind` with its payloads."""
-    return _wire.parse(kind, (yield Unary(method, _wire.serialize(request, payloads))))
+    rpc = Unary(method, _wire.serialize(request, payloads), intent_of(request))
+    return _wire.parse(kind, (yield rpc))

@@ -11,6 +11,7 @@ import grpc
 from sparsewire import _catalog, _names, _wire
 from sparsewire._catalog import Destination
 from sparsewire._error import Error
+from sparsewire._intent import Effect, Intent
 from sparsewire._steps import R, Steps, Unary
 from sparsewire._v1 import catalog_pb2
 
@@ -40,7 +41,7 @@ def with_temporaries(work: Callable[[Temporary], Steps[R]]) -> Steps[R]:
             # The name may never have been written, and the outcome of the work matters more.
             with suppress(Error):
                 request = _wire.serialize(catalog_pb2.DeleteRequest(name=name))
-                yield Unary("Delete", request, own_deadline=deadline)
+                yield Unary("Delete", request, Intent(name, Effect.REPEATABLE_WRITE), deadline)
 
 
 def _prefix() -> Steps[str]:

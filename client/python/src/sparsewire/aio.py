@@ -3,12 +3,14 @@
 from collections.abc import Generator
 from typing import Any, Self, Unpack
 
+from sparsewire._address import Address
 from sparsewire._catalog import Named
 from sparsewire._channel import TIMEOUT, TRANSFER_TIMEOUT, AsyncChannel
 from sparsewire._client import BaseClient
 from sparsewire._endpoint import Endpoint, Security
 from sparsewire._error import Error
 from sparsewire._matrix import BaseMatrix
+from sparsewire._route import Policy
 
 __all__ = ["Client", "Matrix", "connect"]
 
@@ -30,6 +32,7 @@ class Client(BaseClient[AsyncChannel, Matrix]):
 
     async def __aenter__(self) -> Self:
         try:
+            await self._channel.await_any_member()
             await self.info()
         except Error:
             await self.close()
@@ -47,13 +50,14 @@ class Client(BaseClient[AsyncChannel, Matrix]):
 
 
 def connect(
-    address: str | None = None,
+    address: Address | None = None,
     *,
     timeout: float = TIMEOUT,
     transfer_timeout: float = TRANSFER_TIMEOUT,
     retry_overload: bool = True,
+    failover: bool = True,
     **security: Unpack[Security],
 ) -> Client:
     """As sparsewire.connect. Awaiting the client, or `async with`, checks that a server answers."""
-    endpoint = Endpoint(address, security)
-    return Client(AsyncChannel(endpoint, timeout, transfer_timeout, retry_overload))
+    policy = Policy(timeout, transfer_timeout, retry_overload, failover)
+    return Client(AsyncChannel(Endpoint(address, security), policy))
