@@ -71,6 +71,14 @@ def test_the_schema_names_every_value_at_fault():
     assert [name for name in names.split() if f"{name}'" not in message] == []
 
 
+def test_a_list_or_map_with_all_its_items_commented_out_is_empty():
+    defaults = yaml.safe_load((CHART / "values.yaml").read_text())
+    emptied = {key: None for key, value in defaults.items() if value in ([], {})}
+    nested = {"image": {"pullSecrets": None}, "monitoring": {"labels": None}, "flags": None}
+    assert render(OPEN | emptied | nested) == render(OPEN | {"flags": {"log-format": None}})
+    assert "missing property 'drain'" in refusal(OPEN | {"drain": None})
+
+
 def test_the_chart_is_of_the_servers_release_and_can_set_each_of_its_flags():
     offered = set(re.findall(r"^  --([a-z0-9-]+)", run(SERVER, "--help"), re.MULTILINE))
     schema = json.loads((CHART / "values.schema.json").read_text())

@@ -47,7 +47,8 @@ The server's own defaults add up to more than a small container has, and on the 
 {{- if .Values.insecure }}
 - --insecure
 {{- end }}
-{{- range $flag, $value := mergeOverwrite (include "sparsewire.budgets" . | fromYaml) .Values.flags }}
+{{- $budgets := include "sparsewire.budgets" . | fromYaml }}
+{{- range $flag, $value := .Values.flags | default dict | mergeOverwrite $budgets }}
 {{- /* Helm reads a number as a float, which would print as 1e+09. */}}
 {{- if kindIs "float64" $value }}{{ $value = int64 $value }}{{ end }}
 {{- if kindIs "slice" $value }}{{ $value = join "," $value }}{{ end }}

@@ -1,7 +1,7 @@
 {{- define "sparsewire.placement" -}}
 {{- $placement := pick .Values "nodeSelector" "affinity" "runtimeClassName" "priorityClassName" -}}
 
-{{- $tolerations := .Values.tolerations -}}
+{{- $tolerations := .Values.tolerations | default list -}}
 {{- if .Values.gpu.enabled -}}
   {{- $gpu := dict "key" "nvidia.com/gpu" "operator" "Exists" "effect" "NoSchedule" -}}
   {{- $tolerations = append $tolerations $gpu -}}

@@ -50,6 +50,6 @@
   {{- fail "monitoring has both scrapeAnnotations and serviceMonitor, which would count each call twice" -}}
 {{- end -}}
 {{- $own := include "sparsewire.labels" . | fromYaml -}}
-{{- range concat (keys .Values.podLabels) (keys .Values.monitoring.labels) -}}
+{{- range keys (default dict .Values.podLabels) (default dict .Values.monitoring.labels) -}}
   {{- if hasKey $own . }}{{ fail (printf "the chart sets the label %q itself" .) }}{{ end -}}
 {{- end -}}

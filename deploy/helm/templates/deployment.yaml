@@ -1,5 +1,5 @@
 {{- $secrets := include "sparsewire.secrets" . | fromJson -}}
-{{- $annotations := deepCopy .Values.podAnnotations -}}
+{{- $annotations := .Values.podAnnotations | default dict | deepCopy -}}
 {{- if .Values.monitoring.scrapeAnnotations -}}
   {{- $_ := merge $annotations (dict "prometheus.io/scrape" "true" "prometheus.io/port" "9400") -}}
 {{- end -}}

@@ -22,5 +22,5 @@ metadata:
   {{- include "sparsewire.metadata" (list . "") | nindent 2 }}
     {{- with $monitoring.labels }}{{ toYaml . | nindent 4 }}{{ end }}
 spec:
-  {{- .Files.Get "files/rules.yaml" | required "the link files/rules.yaml is broken" | nindent 2 }}
+  {{- .Files.Get "files/rules.yaml" | nindent 2 }}
 {{- end }}
