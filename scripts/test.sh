@@ -18,6 +18,8 @@ ctest --preset "$PRESET" --parallel "$(job_count)" --no-tests=error
 
 # Python is not built for the sanitizers, and the suites above have had their server.
 [[ $PRESET != ?san ]] || exit 0
-use_conda_programs grpcurl
-use_python client/python/tests/requirements.txt
-SPARSEWIRE_BIN_DIR=$BUILD_DIR/bin exec pytest --quiet client/python
+use_conda_programs grpcurl helm kubectl kube-apiserver etcd docker-compose
+use_python client/python/tests/requirements.txt tests/deploy/requirements.txt
+export SPARSEWIRE_BIN_DIR=$BUILD_DIR/bin
+pytest --quiet client/python
+pytest --quiet tests/deploy
