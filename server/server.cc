@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/parallel.h"
 #include "kernels/backends.h"
+#include "kernels/served_kernels.h"
 #include "kernels/warm_up.h"
 #include "server/ops/panels.h"
 #include "server/ops/preload.h"
@@ -38,12 +39,10 @@ absl::Duration BusyWait(const Flags& flags, const Backend& backend) {
 }
 
 absl::StatusOr<std::vector<Kernel>> AllowedKernels(const Flags& flags, const Backend& backend) {
+  if (flags.kernels == "auto") return ServedKernels(backend);
   std::vector<Kernel> kernels(backend.kernels().begin(), backend.kernels().end());
-  std::erase_if(kernels, [&](const Kernel& each) {
-    // cuSPARSE's SpMV can give a wrong answer: see cusparse_kernels.h.
-    return flags.kernels == "auto" ? absl::StartsWith(each.name, "cusparse_spmv")
-                                   : !absl::StartsWith(each.name, flags.kernels);
-  });
+  std::erase_if(kernels,
+                [&](const Kernel& each) { return !absl::StartsWith(each.name, flags.kernels); });
   if (kernels.empty()) {
     return absl::FailedPreconditionError(
         absl::StrCat("--kernels is ", flags.kernels, ", but the back end is ", backend.name()));

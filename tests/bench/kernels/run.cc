@@ -13,6 +13,7 @@
 #include "core/io/file.h"
 #include "core/parallel.h"
 #include "kernels/backends.h"
+#include "kernels/served_kernels.h"
 #include "tests/bench/kernels/chart.h"
 #include "tests/bench/kernels/json.h"
 #include "tests/bench/kernels/measure.h"
@@ -170,7 +171,8 @@ absl::Status TimeKernels(const RunOptions& options) {
 
   Results results = {.device = backend.device(),
                      .every_kernel = options.every_kernel || !options.kernels.empty()};
-  Rig rig = {.backend = backend, .lane = *lane, .effort = defaults.effort};
+  const std::vector<Kernel> served = ServedKernels(backend);
+  Rig rig = {.backend = backend, .lane = *lane, .effort = defaults.effort, .entrants = served};
   for (const Library& library : LinkedLibraries()) {
     if (library.backend != backend.name()) continue;
     absl::StrAppend(&results.against, results.against.empty() ? "" : " and ", library.name);
