@@ -36,7 +36,8 @@ Driver::Driver(const Setting& setting, const Traffic& traffic, const Endpoint& e
     : setting_(setting),
       traffic_(traffic),
       connections_(DefaultConnections(/*callers=*/64, ThreadCount())),
-      transport_(endpoint, {.connections = connections_, .retry_overload = false}),
+      transport_(endpoint,
+                 {.connections = connections_, .retry_overload = false, .failover = false}),
       seeds_(seed) {}
 
 void Driver::Send(Tally& tally, uint64_t choice, absl::Duration intended,

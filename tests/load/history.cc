@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "client/cli/closed_loop.h"
 #include "core/error.h"
 #include "core/name.h"
 
@@ -22,6 +23,7 @@ absl::Status History::Record(std::optional<Rotation> matrix,
   const std::string& version = *written;
   lock.lock();
   acknowledged_ = states_.size() - 1;
+  states_.back().acknowledged = SteadyTime();
   const std::string seen = std::exchange(states_.back().version, version);
   if (seen.empty() || seen == version) return absl::OkStatus();
   return absl::DataLossError(
@@ -69,9 +71,17 @@ History::State History::Recent(bool previous) const {
   return kept ? states_[acknowledged_ - 1] : current;
 }
 
+bool History::IsAnother(absl::string_view version, const Rotation& matrix) const {
+  return std::ranges::any_of(states_, [&](const State& state) {
+    return state.version == version && state.matrix != matrix;
+  });
+}
+
 History::Reading::Reading(History& history, Pin pin) : history_(history) {
   const std::lock_guard lock(history.mutex_);
   since_ = history.acknowledged_;
+  const absl::Duration settled = SteadyTime() - history.lag_;
+  while (since_ > 0 && history.states_[since_].acknowledged > settled) --since_;
   if (pin != Pin::kNone) pin_ = history.Recent(pin == Pin::kPrevious);
 }
 
@@ -87,12 +97,19 @@ absl::StatusOr<Rotation> History::Reading::Served(absl::string_view version) con
     for (State& state : std::span(history_.states_).subspan(since_)) {
       if (!state.matrix) continue;
       // A write may be seen before it is acknowledged. Record then checks this claim.
-      if (state.version.empty()) state.version = std::string(version);
+      if (state.version.empty() && !history_.IsAnother(version, *state.matrix)) {
+        state.version = std::string(version);
+      }
       if (state.version == version) return *state.matrix;
     }
   }
   return absl::DataLossError(absl::StrCat(reference(), " served version ", Quoted(version),
                                           ", which it did not point at during the call"));
+}
+
+bool History::Reading::Overtaken() const {
+  const std::lock_guard lock(history_.mutex_);
+  return pin_.matrix && history_.Recent(/*previous=*/false).version != pin_.version;
 }
 
 bool History::Reading::Explains(const absl::Status& failure) const {

@@ -15,6 +15,7 @@
 #include "tests/load/history.h"
 #include "tests/load/soak/scene.h"
 #include "tests/load/tally.h"
+#include "tests/support/minio.h"
 #include "tests/support/status_matchers.h"
 
 namespace sparsewire::load {
@@ -144,6 +145,29 @@ TEST_F(HistoryTest, ChecksAVersionThatWasSeenBeforeItsWriteWasAcknowledged) {
   EXPECT_TRUE(absl::IsDataLoss(write_while_serving("v0", "v2")));
 }
 
+TEST_F(HistoryTest, TakesNoOldVersionForThatOfAWriteInFlightUnlessStaleOnesAreAllowed) {
+  Move(1);
+  Move(2);
+  EXPECT_OK(history_.Record(Rotation{.seed = 3}, [&] {
+    History::Reading reading(history_);
+    EXPECT_TRUE(absl::IsDataLoss(reading.Served("v1").status()));
+    reading.AllowStale();
+    EXPECT_EQ(Must(reading.Served("v1")).seed, 1);
+    return std::string("v3");
+  }));
+}
+
+TEST(History, LetsACallMissAWriteWithinItsLag) {
+  History history("a", absl::Hours(1));
+  EXPECT_OK(history.Record(Rotation{.seed = 1}, [] { return std::string("v1"); }));
+  const History::Reading pinned(history, Pin::kCurrent);
+  EXPECT_FALSE(pinned.Overtaken());
+  EXPECT_OK(history.Record(Rotation{.seed = 2}, [] { return std::string("v2"); }));
+  EXPECT_TRUE(pinned.Overtaken());
+  EXPECT_EQ(Must(History::Reading(history).Served("v1")).seed, 1);
+  EXPECT_EQ(History::Reading(history, Pin::kCurrent).reference(), "a@v2");
+}
+
 TEST_F(HistoryTest, ExplainsAMissingNameOnlyByADeleteDuringTheCall) {
   const absl::Status missing = Error(reason::kNameNotFound, "");
   Move(1);
@@ -228,6 +252,46 @@ TEST_F(ScenarioTest, SoakGetsRightAnswersFromAServerWithRoomForHalfOfTheMatrices
   EXPECT_EQ(report.at("tenths").size(), 10);
   EXPECT_GT(report.at("evictions"), 0);
   EXPECT_GT(report.at("unloads"), 0);
+}
+
+class ReplicasTest : public ScenarioTest {
+ protected:
+  void SetUp() override { REQUIRE_PROGRAM("minio"); }
+
+  void ExpectPromisesKept(const char* route) {
+    const nlohmann::json report =
+        Passed({"replicas", "--route", route, "--duration", "4s", "--row-entries", "32"});
+    EXPECT_EQ(report.at("wrong_answers"), 0);
+    EXPECT_EQ(report.at("failed_resident_reads"), 0);
+    EXPECT_GT(report.at("acknowledged_versions"), 30);
+    EXPECT_GT(report.at("stale_reads"), 0);
+    EXPECT_THAT(Kinds(report, "paused", "answered"),
+                testing::IsSupersetOf({"multiply wide", "get", "stranded get"}));
+    EXPECT_THAT(Kinds(report, "paused", reason::kStoreFailure.name),
+                testing::IsSupersetOf({"write: replace", "cold multiply"}));
+    EXPECT_THAT(Kinds(report, "resumed", "answered"),
+                testing::IsSupersetOf({"write: replace", "cold multiply"}));
+  }
+
+  static std::vector<std::string> Kinds(const nlohmann::json& report, const std::string& phase,
+                                        absl::string_view outcome) {
+    std::vector<std::string> kinds;
+    for (const nlohmann::json& row : report.at("outcomes")) {
+      if (row.at("phase") == phase && row.at("outcome") == std::string(outcome)) {
+        kinds.push_back(row.at("kind"));
+      }
+    }
+    return kinds;
+  }
+};
+
+TEST_F(ReplicasTest, FailNoResidentReadAndLoseNoWriteBehindTheProxy) {
+  REQUIRE_PROGRAM("haproxy");
+  ExpectPromisesKept("proxy");
+}
+
+TEST_F(ReplicasTest, FailNoResidentReadAndLoseNoWriteOnTheSdksOwnList) {
+  ExpectPromisesKept("list");
 }
 
 TEST_F(ScenarioTest, AnErrorThatNothingExplainsFailsTheRun) {

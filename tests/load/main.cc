@@ -36,7 +36,7 @@ using absl::Seconds;
 
 // The sizes make the lanes the bottleneck. A GPU needs long chains for that, since it multiplies
 // faster than gRPC carries x.
-constexpr std::array<Scenario, 3> kScenarios = {{
+constexpr std::array<Scenario, 4> kScenarios = {{
     {"curve",
      "Latency and goodput against load",
      Curve,
@@ -52,6 +52,11 @@ constexpr std::array<Scenario, 3> kScenarios = {{
      Soak,
      {128, 64, 1, absl::Minutes(30)},
      {4096, 256, 1, Seconds(20)}},
+    {"replicas",
+     "Three servers on MinIO, through a kill, a drain and a pause of the store",
+     Replicas,
+     {1024, 256, 1, absl::Minutes(2)},
+     {1024, 256, 1, absl::Minutes(2)}},
 }};
 
 void AddDuration(CLI::App& app, const char* name, absl::Duration& duration, const char* help) {
@@ -79,6 +84,17 @@ void AddServerFlags(CLI::App& app, Setting& setting) {
                                                     "After --, such as --max-batch 1");
 }
 
+void DeclareReplicas(CLI::App& app, Setting& setting) {
+  app.get_option("--backend")->envname("SPARSEWIRE_TEST_BACKEND");
+  AddDuration(app, "--duration", setting.duration, "Of all phases together, at the least");
+  app.add_option("--route", setting.route, "Through HAProxy, or by the SDK's list of addresses")
+      ->check(CLI::IsMember({"proxy", "list"}))
+      ->capture_default_str();
+  app.add_option("--haproxy-config", setting.haproxy_config, "In place of the checkout's")
+      ->check(CLI::ExistingFile);
+  app.add_flag("!--no-failover", setting.failover, "The SDK repeats no call, so the run fails");
+}
+
 void Declare(CLI::App& app, const Scenario& scenario, Setting& setting, std::string& json) {
   app.add_option("--backend", setting.backend, "It also chooses the default sizes")
       ->check(CLI::IsMember({"cpu", "cuda"}))
@@ -90,6 +106,7 @@ void Declare(CLI::App& app, const Scenario& scenario, Setting& setting, std::str
   app.add_option("--row-entries", setting.row_entries, "The entries in a row")
       ->check(CLI::Range(int64_t{2}, kMostRowEntries));
   AddServerFlags(app, setting);
+  if (scenario.run == Replicas) return DeclareReplicas(app, setting);
   if (scenario.run == Soak) {
     AddDuration(app, "--duration", setting.duration, "Stop early after this long");
     app.add_option("--calls", setting.calls, "How many")
@@ -122,7 +139,7 @@ absl::Status Run(const Scenario& scenario, const Setting& setting, const std::st
                {"seed", absl::StrCat(setting.seed)},
                {"rows", setting.rows},
                {"row_entries", setting.row_entries}});
-  if (scenario.run != Soak) {
+  if (scenario.run == Curve || scenario.run == Overload) {
     report.Note({{"steps", int64_t{setting.steps}},
                  {"run_seconds", absl::ToDoubleSeconds(setting.duration)},
                  {"deadline_ms", absl::ToDoubleMilliseconds(setting.deadline)}});

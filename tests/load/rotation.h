@@ -39,6 +39,8 @@ struct Rotation {
   Array ToArray() const;
   int64_t entries() const;
   Turn TurnOf(Op op) const;
+
+  bool operator==(const Rotation&) const = default;
 };
 
 struct Probe {

@@ -18,7 +18,8 @@ struct Setting {
   uint64_t seed = 1;
   int64_t rows = 0;  // Of each matrix.
   int64_t row_entries = 0;
-  absl::Duration duration;  // Of each run, or the most that a soak may take.
+  absl::Duration
+      duration;  // Of each run, the most that a soak may take, or the least for replicas.
 
   // For curve and overload.
   int steps = 0;  // A call is a Multiply, or a Chain of this many.
@@ -29,10 +30,16 @@ struct Setting {
   int64_t calls = 1'000'000;
   int callers = 8;
   bool tight = false;  // The budgets for plans and for versions are half of the matrices' bytes.
+
+  // For replicas.
+  std::string route = "proxy";  // Or "list", which gives the SDK every address.
+  std::string haproxy_config;
+  bool failover = true;  // As in ClientOptions.
 };
 
 absl::Status Curve(const Setting& setting, Report& report);
 absl::Status Overload(const Setting& setting, Report& report);
 absl::Status Soak(const Setting& setting, Report& report);
+absl::Status Replicas(const Setting& setting, Report& report);
 
 }  // namespace sparsewire::load

@@ -4,6 +4,11 @@
 
 namespace sparsewire::load {
 
+std::string NameOfFailure(const absl::Status& failure) {
+  const std::string reason = ReasonOf(failure);
+  return reason.empty() ? absl::StatusCodeToString(failure.code()) : reason;
+}
+
 Row Figures::After(Row first) const {
   const auto milliseconds = [](const Latencies& times, double percent) {
     return absl::ToDoubleMilliseconds(times.Percentile(percent));

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "client/cli/latencies.h"
@@ -10,6 +11,9 @@
 #include "tests/load/report.h"
 
 namespace sparsewire::load {
+
+// A failure's reason, or its code if the server gave none.
+std::string NameOfFailure(const absl::Status& failure);
 
 // What one run of calls came to. Rates are per second.
 struct Figures {

@@ -20,6 +20,19 @@ constexpr std::array kGaugesOfWork = {
 
 }  // namespace
 
+bool Soon(absl::FunctionRef<bool()> holds) {
+  return Eventually([&] {
+    if (holds()) return true;
+    absl::SleepFor(absl::Milliseconds(10));
+    return false;
+  });
+}
+
+absl::Status CheckExit(const Outcome& server) {
+  if (server.exit_code == 0) return absl::OkStatus();
+  return absl::InternalError("the server did not stop cleanly:\n" + server.err);
+}
+
 Target::Target(const Setting& setting, Flags flags) {
   for (const auto& [flag, value] : setting.server_flags) flags[flag] = value;
   flags["--backend"] = setting.backend;
@@ -48,12 +61,7 @@ int64_t Target::Metric(const std::string& series) const {
 }
 
 absl::Status Target::AwaitZero(const std::string& gauge) const {
-  const bool zero = Eventually([&] {
-    if (Metric(gauge) == 0) return true;
-    absl::SleepFor(absl::Milliseconds(10));  // Scrapes would slow the work that is awaited.
-    return false;
-  });
-  if (zero) return absl::OkStatus();
+  if (Soon([&] { return Metric(gauge) == 0; })) return absl::OkStatus();
   return absl::InternalError(absl::StrCat(gauge, " stays at ", Metric(gauge)));
 }
 
@@ -70,8 +78,7 @@ absl::Status Target::Finish(Report& report) {
   report.Note({{"final_resident_set_bytes", Metric(kResidentSet)}});
   const Outcome outcome = server_->Stop(SIGTERM);
   report.Note({{"server_exit_code", int64_t{outcome.exit_code}}});
-  if (outcome.exit_code == 0) return absl::OkStatus();
-  return absl::InternalError("the server did not stop cleanly:\n" + outcome.err);
+  return CheckExit(outcome);
 }
 
 }  // namespace sparsewire::load

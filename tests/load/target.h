@@ -5,9 +5,11 @@
 #include <memory>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "client/cpp/client.h"
 #include "client/cpp/endpoint.h"
+#include "tests/e2e/process.h"
 #include "tests/load/report.h"
 #include "tests/load/scenarios.h"
 
@@ -18,6 +20,11 @@ class Server;
 namespace sparsewire::load {
 
 inline constexpr const char* kResidentSet = "process_resident_memory_bytes";
+
+// Eventually, with pauses, since scrapes would slow the work that is awaited.
+bool Soon(absl::FunctionRef<bool()> holds);
+
+absl::Status CheckExit(const Outcome& server);
 
 // The server under load, on loopback and with a store of its own. As Server does, it throws if the
 // server does not start or cannot be scraped.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -11,24 +10,13 @@
 
 #include "client/cpp/transport.h"
 #include "tests/load/history.h"
+#include "tests/load/tally.h"
 
 namespace sparsewire::load {
 
 // i8 is last, as it alone cannot be chained.
 inline constexpr std::array kSoakDTypes = {DType::kF32, DType::kF64,  DType::kF16, DType::kBF16,
                                            DType::kC64, DType::kC128, DType::kI8};
-
-// A name whose versions all have one dtype and shape.
-struct Subject {
-  Subject(std::string name, const Rotation& first) : history(std::move(name)), first(first) {}
-
-  // A matrix that the name has not held before.
-  Rotation Fresh() { return {first.dtype, first.rows, first.row_entries, first.seed + ++made}; }
-
-  History history;
-  const Rotation first;
-  std::atomic<uint64_t> made = 0;
-};
 
 // It is never written again. As a dense array it is a download of eight messages.
 inline constexpr const char* kSteadyName = "steady";
@@ -74,11 +62,7 @@ inline constexpr const char* kRight = "right";
 
 inline Verdict RightIf(const absl::Status& check) { return check.ok() ? Verdict(kRight) : check; }
 
-// A failure's reason, or its code if the server gave none.
-inline Verdict Allowed(const absl::Status& failure) {
-  const std::string reason = ReasonOf(failure);
-  return reason.empty() ? absl::StatusCodeToString(failure.code()) : reason;
-}
+inline Verdict Allowed(const absl::Status& failure) { return NameOfFailure(failure); }
 
 inline Verdict AllowedByWrites(const History::Reading& reading, const absl::Status& failure) {
   return reading.Explains(failure) ? Allowed(failure) : failure;

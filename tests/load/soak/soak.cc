@@ -134,15 +134,16 @@ absl::Status Empty(const Client& client, const Target& target) {
 absl::Status Soak(const Setting& setting, Report& report) {
   std::deque<Subject> subjects = SubjectsOf(setting);
   Target target(setting, FlagsFor(setting, subjects, report));
-  ASSIGN_OR_RETURN(const Client client, target.Connect(report, {.connections = 2}));
-  Transport transport(target.endpoint(), {});
+  ASSIGN_OR_RETURN(const Client client,
+                   target.Connect(report, {.connections = 2, .failover = false}));
+  Transport transport(target.endpoint(), {.failover = false});
   Scene scene = {client, transport, std::move(subjects)};
   RETURN_IF_ERROR(client.Put(kSteadyName, kSteady.ToArray()).status());
   for (Subject& subject : scene.subjects) {
     RETURN_IF_ERROR(subject.history.Put(client, subject.first));
   }
 
-  Run run(setting, scene, target.endpoint().address);
+  Run run(setting, scene, target.endpoint().members.front());
   {
     std::vector<std::jthread> callers;
     for (int i = 0; i < setting.callers; ++i) callers.emplace_back(&Run::Work, &run);
