@@ -167,6 +167,7 @@ TEST_P(AnyStore, ScansNamesThatBeginWithEachOtherInByteOrder) {
     std::string name = *std::next(names.begin(), random() % names.size());
     names.insert(name + std::array{"-", "-", "-", ".", "0", ".json"}[random() % 6]);
   }
+  ASSERT_GT(std::distance(names.find("a-"), names.lower_bound("a.")), 128);
   for (const std::string& name : names) SetRecord(name, name);
   const std::unique_ptr<Store> store = Open();
   for (const char* prefix : {"", "a", "a-"}) {
