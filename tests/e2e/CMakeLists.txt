@@ -27,6 +27,11 @@ sparsewire_library(test_server SOURCES certificates.cc server.cc
 target_compile_options(sparsewire_test_server PRIVATE -O0)
 add_dependencies(sparsewire_test_server sparsewire-server)
 
+# The SDK and the command line over several replicas, both fake and real.
+sparsewire_test(failover_test LABEL grpc SOURCES failover_test.cc shared_store_test.cc
+                DEPS sparsewire::client sparsewire::stubs sparsewire::test_server)
+add_dependencies(failover_test sparsewire)
+
 include(manual.cmake)
 extract_examples(${PROJECT_SOURCE_DIR}/docs/cpp.md ${generated}/cpp_examples.cc)
 

@@ -47,6 +47,9 @@ class Server {
   // Does not wait for what follows.
   void Signal(int signal) const { process_->Signal(signal); }
 
+  // Returns once it is frozen. SIGCONT thaws it.
+  void Pause() const { process_->Pause(); }
+
   // For a server that ends by itself.
   Outcome Wait() { return process_->Wait(); }
 

@@ -18,6 +18,7 @@ _SETTINGS = (
     # A deadline does not end a send to a frozen peer; keepalive does.
     ("grpc.keepalive_time_ms", 20_000),
     ("grpc.keepalive_timeout_ms", 20_000),
+    ("grpc.http2.ping_timeout_ms", 20_000),
     ("grpc.http2.max_pings_without_data", 0),
     # gRPC's own pauses grow to two minutes, which would hide a restarted server for as long.
     ("grpc.initial_reconnect_backoff_ms", 100),
