@@ -12,6 +12,7 @@ add_subdirectory(e2e)
 add_subdirectory(crash)
 add_subdirectory(serving)
 add_subdirectory(load)
+add_subdirectory(replicas)
 
 if(NOT SPARSEWIRE_BELOW_RPC)
   add_subdirectory(client/cli)
