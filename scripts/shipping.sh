@@ -5,8 +5,8 @@ source "$(dirname "$0")/lib/job.sh"
 # shellcheck source=scripts/lib/containers.sh
 source "$(dirname "$0")/lib/containers.sh"
 
-# Takes a target of the Dockerfile, and options for its build. The host's cache saves compiling what
-# ./dev package already has.
+# Takes a target of the Dockerfile, and options for its build. It uses this machine's compiler cache,
+# which also has the work of ./dev package if this machine's libraries are up to date.
 try_target() {
   local cache
   cache=$(ccache --get-config cache_dir)

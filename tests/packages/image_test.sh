@@ -17,11 +17,17 @@ mapfile -t entry_point < <(declared_list .Entrypoint | grep .)
 mapfile -t health_check < <(declared_list .Healthcheck.Test | grep . | tail -n +2)
 ((${#health_check[@]})) || fail "there is no health check"
 
+mkdir --mode 755 files
+printf '%s\n' '%%MatrixMarket matrix coordinate real general' '2 2 3' '1 1 1' '1 2 2' '2 2 3' >files/a.mtx
+printf '%s\n' '%%MatrixMarket matrix array real general' '2 1' 1 10 >files/x.mtx
+chmod 644 files/*
+
 ip link set lo up
 root=$(buildah mount "$(buildah from --pull-never "$image")")
 cp --archive "$root$volume" volume
 mount --bind "$root" "$root"
 mount --bind volume "$root$volume"
+mount --bind --read-only files "$root/mnt"
 mount --rbind /dev "$root/dev"
 mount --rbind /sys "$root/sys"
 mount --types proc proc "$root/proc"
@@ -40,22 +46,11 @@ refusal=$(timeout 60 "${inside[@]}" "${entry_point[@]}" 2>&1) && fail "it opened
 start_server "${inside[@]}" SPARSEWIRE_INSECURE=true "${entry_point[@]}"
 cat server.log
 "${inside[@]}" "${health_check[@]}"
-"${inside[@]}" sparsewire put small /dev/stdin <<'END'
-%%MatrixMarket matrix coordinate real general
-2 2 3
-1 1 1
-1 2 2
-2 2 3
-END
+"${inside[@]}" sparsewire put small /mnt/a.mtx
 stop_server
 
 start_server "${inside[@]}" "${entry_point[@]}" --insecure
-expect '*21*30*' "${inside[@]}" sparsewire multiply small /dev/stdin <<'END'
-%%MatrixMarket matrix array real general
-2 1
-1
-10
-END
+expect '*21*30*' "${inside[@]}" sparsewire multiply small /mnt/x.mtx
 "${inside[@]}" sparsewire load small --concurrency 8 --duration 1s
 stop_server
 echo "The image holds $(du --summarize --one-file-system --block-size MB "$root" | cut -f 1)"
