@@ -7,8 +7,6 @@ parse_release_arguments "$@"
 ((${#OPERANDS[@]} == 0)) || refuse "package does not take '${OPERANDS[0]}'"
 
 install_packages build package
-# So that a checkout at another path, as in the image's build, can use the same cache.
-export CCACHE_BASEDIR=$ROOT
 configure OFF
 build
 rm --recursive --force "$DEBS"
