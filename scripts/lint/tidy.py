@@ -112,7 +112,7 @@ def main() -> int:
     parser.add_argument("--build", type=Path, required=True, help="a configured build's folder")
     parser.add_argument("--cache", type=Path, required=True, help="the folder of clean results")
     parser.add_argument("--jobs", type=int, required=True)
-    parser.add_argument("files", type=Path, nargs="*", help="absolute paths of sources or headers")
+    parser.add_argument("files", type=Path, nargs="*", help="sources or headers")
     options = parser.parse_args()
     options.cache.mkdir(parents=True, exist_ok=True)
 
@@ -121,7 +121,7 @@ def main() -> int:
         units = read_units(options.build)
         write_database(units, options.build, database)
         inputs = scan_inputs(database, options.jobs)
-        units = select(units, inputs, options.files)
+        units = select(units, inputs, [file.resolve() for file in options.files])
         markers = {
             unit.source: options.cache / cache_key(unit, inputs[unit.source], options.build)
             for unit in units
