@@ -23,6 +23,9 @@ namespace {
 
 constexpr absl::Duration kReloadPeriod = absl::Milliseconds(250);
 
+// Each name in use is read twice a second, so this keeps 4,000 fresh if a read takes 30 ms.
+constexpr int kRecordReadsAtOnce = 256;
+
 bool IsTheCpu(const Backend& backend) { return absl::string_view(backend.name()) == "cpu"; }
 
 // On the CPU, a large batch can take any time and be none the worse.
@@ -114,6 +117,7 @@ Server::Server(Flags flags, Parts parts)
                 .cache_bytes = flags_.cache_bytes,
                 .in_background =
                     [this](WorkerPool::Task task) { record_readers_.Run(std::move(task)); }}),
+      record_readers_(kRecordReadsAtOnce, kRecordReadsAtOnce),
       scheduler_(std::move(parts.lanes), BatchLimits(flags_, *backend_),
                  BusyWait(flags_, *backend_)),
       tuner_(scheduler_, workers_, {catalog_.store(), backend_->device(), kernels_}),

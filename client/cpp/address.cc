@@ -19,6 +19,12 @@ bool HasPort(absl::string_view member) {
   return colon != absl::string_view::npos && colon + 1 < member.size() && member[colon] == ':';
 }
 
+// Whether what looks like its port may be the end of an IPv6 address.
+bool LacksBrackets(absl::string_view member) {
+  member.remove_prefix(member.rfind('/') + 1);
+  return std::ranges::count(member, ':') > 1 && !absl::StartsWith(member, "[");
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<std::string>> MembersOf(absl::string_view address) {
@@ -39,9 +45,10 @@ absl::StatusOr<std::vector<std::string>> MembersOf(absl::string_view address) {
       return Error(reason::kInvalidField, Quoted(member),
                    " has a space; put commas between addresses");
     }
-    // gRPC would try port 443, where "a,b:50051" surely means another.
-    if (members.size() > 1 && !HasPort(member)) {
-      return Error(reason::kInvalidField, Quoted(member), " is not ", kForms);
+    // Left to itself, gRPC would try port 443.
+    if (!HasPort(member)) return Error(reason::kInvalidField, Quoted(member), " is not ", kForms);
+    if (LacksBrackets(member)) {
+      return Error(reason::kInvalidField, Quoted(member), " needs brackets, as in [::1]:50051");
     }
   }
   return members;

@@ -43,7 +43,9 @@ absl::Status Balancer::AwaitAny(absl::Time deadline) {
   std::unique_lock lock(mutex_);
   probed_.wait_until(lock, absl::ToChronoTime(std::min(deadline, absl::Now() + kProbeTimeout)),
                      [&] { return reached_ || std::ranges::none_of(members_, &Member::probing); });
-  return reached_ ? absl::OkStatus() : FailureOfAll();
+  if (!reached_) RETURN_IF_ERROR(FailureOfAll());
+  reached_ = true;
+  return absl::OkStatus();
 }
 
 absl::Status Balancer::FailureOfAll() const {

@@ -22,6 +22,8 @@ struct Intent {
   Effect effect = Effect::kRead;
   // It goes on after its write, so that a server which stops may end it with the write done.
   bool waits = false;
+  // It is worth an attempt at each member, but no pause.
+  bool hurried = false;
 };
 
 }  // namespace sparsewire

@@ -16,6 +16,11 @@ constexpr absl::Duration kPatienceWithLoneServer = absl::Milliseconds(500);
 constexpr absl::Duration kFirstPause = absl::Milliseconds(10);
 constexpr absl::Duration kLongestPause = absl::Milliseconds(250);
 
+// A call may itself be what ended a replica that worked on it for this long, or lost its device.
+// Then it must not go on to end them all.
+constexpr absl::Duration kSuspectAfter = absl::Seconds(1);
+constexpr int kMostSuspectBreaks = 2;
+
 // Behind a proxy or a DNS name, a read finds the replica that holds its matrix only by chance.
 constexpr int kMostBlindTries = 32;
 constexpr absl::Duration kLongestBlindSearch = absl::Seconds(10);
@@ -32,6 +37,7 @@ Route::~Route() {
 Heading Route::Begin() {
   member_ = network_.balancer.Take(tried_);
   in_flight_ = true;
+  began_ = absl::Now();
   tried_.set(member_);
   // A proxy would send the name straight back to the replica that has just failed it.
   const absl::string_view matrix = failovers_ == 0 ? intent_.matrix : absl::string_view();
@@ -59,6 +65,10 @@ std::optional<absl::Time> Route::End(const absl::Status& outcome) {
   if (!network_.failover || setback == Setback::kSilent) return std::nullopt;
   ++failovers_;
   const absl::Time now = absl::Now();
+  const bool suspect =
+      setback == Setback::kBroken &&
+      (now - began_ >= kSuspectAfter || ReasonOf(outcome) == reason::kDeviceLost.name);
+  if (suspect && ++suspect_breaks_ == kMostSuspectBreaks) return std::nullopt;
   const auto next = setback == Setback::kNoStore ? AfterStoreFailure(now) : AfterLoss(setback, now);
   return next && *next < deadline_ ? next : std::nullopt;
 }
@@ -89,7 +99,7 @@ std::optional<absl::Time> Route::AfterLoss(Setback setback, absl::Time now) {
     if (!balancer.reached()) return std::nullopt;
     if (!balancer.endpoint().has_replicas()) patience = kPatienceWithLoneServer;
   }
-  if (paused_ >= patience) return std::nullopt;
+  if (paused_ >= patience || intent_.hurried) return std::nullopt;
   StartRound();
   // The first repeat does not pause: behind a proxy or a DNS name, it goes to another replica.
   const absl::Duration pause = pause_;
@@ -110,9 +120,12 @@ absl::Status Route::Verdict(const absl::Status& failure) const {
       verdict = Prefixed(Quoted(members[member_]) + ": ", failure);
     }
   }
+  const bool unanswered = absl::IsUnavailable(verdict) || absl::IsDeadlineExceeded(verdict);
   // The generation that a repeat finds changed may be the doing of the attempt before it.
-  if (!may_have_run_ && !(may_have_waited_ && absl::IsAborted(failure))) return verdict;
-  if (!absl::IsUnavailable(verdict) && !absl::IsDeadlineExceeded(verdict)) {
+  if (!may_have_run_ && !(may_have_waited_ && (unanswered || absl::IsAborted(verdict)))) {
+    return verdict;
+  }
+  if (!unanswered) {
     verdict = WithRequestId(absl::UnavailableError(verdict.message()), RequestIdOf(verdict));
   }
   return Suffixed(verdict, "; the write may have happened");

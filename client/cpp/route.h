@@ -55,8 +55,10 @@ class Route {
 
   size_t member_ = 0;
   bool in_flight_ = false;
-  MemberSet tried_;  // Since the last pause.
+  absl::Time began_;  // The last attempt.
+  MemberSet tried_;   // Since the last pause.
   int failovers_ = 0;
+  int suspect_breaks_ = 0;
   absl::Duration pause_;   // The last for a lost replica.
   absl::Duration paused_;  // Their sum.
   absl::Status store_failure_;

@@ -36,7 +36,8 @@ Temporaries::~Temporaries() {
     // This also fails for a name that was never written, which is as good.
     session_
         .Call<v1::DeleteResponse>("Delete", request, deadline,
-                                  {name, Intent::Effect::kRepeatableWrite})
+                                  {name, Intent::Effect::kRepeatableWrite, /*waits=*/false,
+                                   /*hurried=*/true})
         .IgnoreError();
   }
 }

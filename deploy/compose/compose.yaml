@@ -1,7 +1,8 @@
 # Three replicas on one bucket, behind HAProxy, with Prometheus. From this directory:
 #
 #   echo "S3_SECRET_KEY=$(openssl rand -hex 24)" > .env
-#   docker compose build replica-1 && docker compose up --detach
+#   echo "MINIO_REGISTRY=HOST" >> .env
+#   docker compose build replica-1 && docker compose up --wait
 #   sparsewire info
 #
 # There is no TLS and there are no tokens, so ports are published on this machine alone.
@@ -47,7 +48,8 @@ services:
 
   s3:
     <<: *confined
-    image: ${MINIO_IMAGE:-minio/minio:RELEASE.2025-01-20T14-49-07Z}
+    # MinIO has left Docker Hub, and publishes on Quay.
+    image: ${MINIO_REGISTRY:?put the host of Quay or of a mirror in .env}/minio/minio:RELEASE.2025-01-20T14-49-07Z
     # On a single drive, a directory at the top is a bucket.
     entrypoint: [sh, -c]
     command: ["mkdir -p /data/sparsewire && exec minio server --quiet --address :9000 /data"]

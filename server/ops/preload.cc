@@ -6,20 +6,21 @@
 #include <memory>
 
 #include "absl/strings/strip.h"
+#include "absl/time/clock.h"
 #include "core/error.h"
 #include "server/ops/put.h"
 
 namespace sparsewire {
 namespace {
 
+constexpr absl::Duration kBetweenAttempts = absl::Milliseconds(500);
+
 class TheServer : public Caller {
   absl::Time deadline() const override { return absl::InfiniteFuture(); }
   bool has_left() const override { return false; }
 };
 
-absl::Status LoadAndTune(const Context& context, absl::string_view text) {
-  ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(text));
-  ASSIGN_OR_RETURN(const MatrixHandle matrix, context.catalog.Open(reference));
+absl::Status Tune(const Context& context, const MatrixHandle& matrix) {
   std::promise<absl::Status> promise;
   std::future<absl::Status> tuned = promise.get_future();
   TuneForBatches(context, matrix, std::make_shared<TheServer>(),
@@ -33,16 +34,39 @@ void Warn(absl::string_view what, const absl::Status& status) {
   spdlog::warn("cannot preload {}: {}", Quoted(what), std::string(status.message()));
 }
 
+// To turn ready with nothing loaded would let a rollout stop the replicas that can still serve.
+template <typename Step>
+auto OutwaitingTheStore(absl::string_view what, Step step) {
+  for (bool told = false;; told = true) {
+    auto outcome = step();
+    if (ReasonOf(outcome.status()) != reason::kStoreFailure.name) return outcome;
+    if (!told) {
+      spdlog::warn("waiting for the store, to preload {}: {}", Quoted(what),
+                   std::string(outcome.status().message()));
+    }
+    absl::SleepFor(kBetweenAttempts);
+  }
+}
+
+absl::Status LoadAndTune(const Context& context, absl::string_view text) {
+  ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(text));
+  ASSIGN_OR_RETURN(const MatrixHandle matrix,
+                   OutwaitingTheStore(text, [&] { return context.catalog.Open(reference); }));
+  return Tune(context, matrix);
+}
+
 void PreloadOne(const Context& context, absl::string_view text) {
   const absl::Status status = CatchBadAlloc([&] { return LoadAndTune(context, text); });
   status.ok() ? spdlog::info("preloaded {}", Quoted(text)) : Warn(text, status);
 }
 
 void PreloadAll(const Context& context, absl::string_view prefix) {
+  const std::string pattern = absl::StrCat(prefix, "*");
   std::string token;
   do {
-    const absl::StatusOr<Catalog::Page> page = context.catalog.List(prefix, token, 0);
-    if (!page.ok()) return Warn(absl::StrCat(prefix, "*"), page.status());
+    const absl::StatusOr<Catalog::Page> page =
+        OutwaitingTheStore(pattern, [&] { return context.catalog.List(prefix, token, 0); });
+    if (!page.ok()) return Warn(pattern, page.status());
     for (const Record& record : page->records) {
       if (!record.current.empty() && !IsTemporary(record.name)) PreloadOne(context, record.name);
     }

@@ -38,7 +38,8 @@ def configure(how, *files, **variables):
 
 
 def services_of(*files):
-    return json.loads(configure(run, *files, S3_SECRET_KEY="a-secret-key"))["services"]
+    variables = {"S3_SECRET_KEY": "a-secret-key", "MINIO_REGISTRY": "mirror.invalid"}
+    return json.loads(configure(run, *files, **variables))["services"]
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +48,7 @@ def services():
 
 
 def test_there_is_no_default_secret():
-    result = configure(attempt, "compose.yaml")
+    result = configure(attempt, "compose.yaml", MINIO_REGISTRY="mirror.invalid")
     assert result.returncode != 0
     assert "S3_SECRET_KEY" in result.stderr
 

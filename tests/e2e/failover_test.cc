@@ -104,7 +104,8 @@ class Failover : public testing::Test {
 
   void ExpectRepeated(const Calls& calls, const absl::Status& failure) {
     for (const auto& call : calls) {
-      server_.FailNext(failure, 2);
+      server_.FailNext(failure);
+      server_.FailNext(Draining());
       EXPECT_OK(call()) << failure;
       EXPECT_THAT(server_.TakeCalls(), SizeIs(3)) << failure;
     }
@@ -190,6 +191,18 @@ TEST_F(Failover, DoesNotPassOffTheFailureOfARepeatAsThatOfTheWrite) {
     EXPECT_EQ(client_.Put("b", x_, {.if_generation = 0, .wait = wait}).status().code(),
               wait ? absl::StatusCode::kUnavailable : absl::StatusCode::kAborted);
   }
+}
+
+TEST_F(Failover, SaysThatAPutWhichWaitedOnAStoppingServerMayHaveHappened) {
+  server_.FailNext(Draining());
+  server_.FailNext(absl::DeadlineExceededError("late"));
+  EXPECT_THAT(client_.Put("b", x_, {.wait = true}).status().ToString(), HasSubstr(kDoubt));
+}
+
+TEST_F(Failover, LetsNoCallEndMoreThanTwoReplicas) {
+  server_.FailAll(Error(reason::kDeviceLost, "gone"));
+  EXPECT_THAT(Multiply(client_), Fails(reason::kDeviceLost, "gone"));
+  EXPECT_THAT(server_.TakeCalls(), SizeIs(2));
 }
 
 TEST_F(Failover, OutwaitsAProxyThatKeepsToADrainingServerButNotForEver) {
@@ -310,12 +323,22 @@ TEST_F(Balancing, TellsOfEveryMemberIfNoneAnswers) {
               Fails(reason::kInvalidCredentials, "who?"));
 }
 
+TEST_F(Balancing, KeepsTryingToConnectWhileTheOnlyMemberThatAnswersRefuses) {
+  const ScratchDirectory directory;
+  const std::string nobody = "unix:" + (directory.path() / "no").string();
+  one_.FailAll(Draining());
+  EXPECT_THAT(Client::Connect(absl::StrCat(nobody, ",", one_.address())), testing::Not(IsOk()));
+  EXPECT_GT(one_.infos(), 3);
+}
+
 TEST(Address, IsAListAsPeopleTypeIt) {
   EXPECT_THAT(Must(MembersOf(" a:1,[::1]:2 ,\tunix:/my socket,, dns:///b:3,\r\n")),
               ElementsAre("a:1", "[::1]:2", "unix:/my socket", "dns:///b:3"));
   EXPECT_THAT(MembersOf(" , "), Fails(reason::kInvalidField, "empty"));
   EXPECT_THAT(MembersOf("a:1 b:2"), Fails(reason::kInvalidField, "commas"));
   EXPECT_THAT(MembersOf("a,b:2"), Fails(reason::kInvalidField, "\"a\" is not HOST:PORT"));
+  EXPECT_THAT(MembersOf("a"), Fails(reason::kInvalidField, "\"a\" is not HOST:PORT"));
+  EXPECT_THAT(MembersOf("fd00::3"), Fails(reason::kInvalidField, "needs brackets"));
   EXPECT_THAT(MembersOf("[::1],b:2"), Fails(reason::kInvalidField, "\"[::1]\" is not"));
   EXPECT_THAT(MembersOf(absl::StrJoin(std::vector<std::string>(65, "a:1"), ",")),
               Fails(reason::kInvalidField, "more than 64"));

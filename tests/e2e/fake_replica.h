@@ -4,6 +4,7 @@
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <memory>
@@ -25,14 +26,12 @@ class FakeReplica : public v1::SparsewireService::Service {
  public:
   static constexpr const char* kVersion = "0123456789ab";
 
-  // With port 0, address() has the port that was free.
-  explicit FakeReplica(const std::string& host = "127.0.0.1", int port = 0)
+  FakeReplica()
       : server_(grpc::ServerBuilder()
-                    .AddListeningPort(absl::StrCat(host, ":", port),
-                                      grpc::InsecureServerCredentials(), &port_)
+                    .AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port_)
                     .RegisterService(this)
                     .BuildAndStart()),
-        address_(absl::StrCat(host, ":", port_)) {}
+        address_(absl::StrCat("127.0.0.1:", port_)) {}
 
   ~FakeReplica() override {
     Freeze(false);
@@ -40,7 +39,7 @@ class FakeReplica : public v1::SparsewireService::Service {
   }
 
   const std::string& address() const { return address_; }
-  int port() const { return port_; }
+  int infos() const { return infos_; }
 
   // The outcomes of the next calls but Info. A Get fails after its first message.
   void FailNext(const absl::Status& failure, int times = 1) {
@@ -105,6 +104,7 @@ class FakeReplica : public v1::SparsewireService::Service {
                     v1::InfoResponse* reply) override {
     reply->mutable_limits()->set_max_message_bytes(kMiB);
     reply->mutable_limits()->set_max_admitted_bytes(kGiB);
+    ++infos_;
     return Outcome("Info", *context);
   }
 
@@ -178,6 +178,7 @@ class FakeReplica : public v1::SparsewireService::Service {
   std::deque<absl::Status> script_;
   std::vector<std::string> calls_;
 
+  std::atomic<int> infos_ = 0;
   int port_ = 0;
   const std::unique_ptr<grpc::Server> server_;
   const std::string address_;

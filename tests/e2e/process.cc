@@ -15,6 +15,7 @@
 #include <system_error>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 
 namespace sparsewire {
@@ -49,7 +50,13 @@ std::string ReadUntil(int end, std::FILE* file) {
 Process::Process(const std::string& program, std::vector<std::string> arguments,
                  std::vector<std::string> environment) {
   arguments.insert(arguments.begin(), PathOf(program));
-  for (char** entry = environ; *entry != nullptr; ++entry) environment.emplace_back(*entry);
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    // The shell's own settings could send the program to a server that is not the test's.
+    const bool is_setting = absl::StartsWith(*entry, "SPARSEWIRE_") &&
+                            !absl::StartsWith(*entry, "SPARSEWIRE_TEST_") &&
+                            !absl::StartsWith(*entry, "SPARSEWIRE_BIN_DIR=");
+    if (!is_setting) environment.emplace_back(*entry);
+  }
   const std::vector<char*> argv = NullTerminated(arguments);
   const std::vector<char*> envp = NullTerminated(environment);
   Checked(access(argv[0], X_OK), arguments[0]);

@@ -21,7 +21,8 @@ struct Outcome {
 // killed with this object, or when the thread that started it ends.
 class Process {
  public:
-  // `environment` holds NAME=VALUE, and overrides what the test program has.
+  // `environment` holds NAME=VALUE, and overrides what the test program has. The programs' own
+  // variables are not inherited.
   Process(const std::string& program, std::vector<std::string> arguments,
           std::vector<std::string> environment = {});
   Process(const Process&) = delete;

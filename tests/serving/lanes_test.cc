@@ -1,4 +1,4 @@
-// The server while its lanes are busy, hung or lost: queues, faults, preloading and the drain.
+// The server while its lanes are busy, hung or lost: queues, faults and the drain.
 
 #include <atomic>
 #include <csignal>
@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "tests/serving/observations.h"
-#include "tests/serving/orders.h"
+#include "tests/serving/order_giver.h"
 #include "tests/serving/peer.h"
 #include "tests/support/status_matchers.h"
 
@@ -17,45 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 using testing::HasSubstr;
-using testing::Not;
 
 // How many lanes the products of one matrix may have at once.
 constexpr int kLanesOfAMatrix = 2;
-
-const std::string kObedient = SparseColumn(orders::kRows);
-
-// The test's end of orders.h.
-class Orders {
- public:
-  Launch launch() const {
-    return {"sparsewire-faulty-server",
-            {absl::StrCat(orders::kVariable, "=", directory_.path().string())}};
-  }
-
-  void Give(const char* order) const { fs::create_directory(directory_.path() / order); }
-
-  // At one stroke, so that no product can slip in between. It need not have been given.
-  void Lift(const char* order) const {
-    if (!fs::exists(directory_.path() / order)) return;
-    fs::rename(directory_.path() / order, directory_.path() / absl::StrCat(order, "-lifted"));
-  }
-
-  bool Hold(size_t products) const {
-    return Eventually([&] { return Held().size() == products; });
-  }
-
-  // Those that come next are held in their turn.
-  void LetTheHeldPass() const {
-    for (const fs::path& product : Held()) fs::remove(product);
-  }
-
- private:
-  std::vector<fs::path> Held() const {
-    return {fs::directory_iterator(directory_.path() / orders::kHold), {}};
-  }
-
-  ScratchDirectory directory_;
-};
 
 class BusyLanes : public testing::Test {
  protected:
@@ -317,65 +281,6 @@ TEST_F(Sigterm, UnderLoadGivesEachCallItsAnswerOrUnavailable) {
   kill(ServerProcessId(), SIGTERM);
   ExpectExit(0, "stopping");
   gone = true;
-}
-
-// A server whose preloading is held at its last name.
-class Preload : public testing::Test {
- protected:
-  Preload() {
-    {
-      const Server real(Flags{{"--store", store_}});
-      const Peer peer(real.address());
-      for (const char* name : {"named", "pinned", "set.1", "set.2", "unasked"}) {
-        Must(peer.Ask("Put", absl::StrCat("name: '", name, "'", SparseColumn(1))));
-      }
-      pin_ = "pinned@" + Must(real.Connect().List("pinned")).at(0).current;
-      Must(peer.Ask("Put", "name: 'slow'" + kObedient));
-    }
-    orders_.Give(orders::kHold);
-    const Flags flags = {{"--listen", address_},
-                         {"--preload", "named,missing," + pin_ + ",set.*,slow"}};
-    const Launch launch = orders_.launch();
-    process_.emplace(launch.program, ServerArguments(store_, flags), launch.environment);
-    EXPECT_TRUE(orders_.Hold(1));
-  }
-
-  const Orders orders_{};
-  const ScratchDirectory directory_;
-  const std::string store_ = directory_.path() / "store";
-  const std::string address_ = "unix:" + (directory_.path() / "socket").string();
-  std::string pin_;
-  std::optional<Process> process_;
-};
-
-TEST_F(Preload, ComesBeforeReadinessAndOnlyWarnsOfAMissingName) {
-  const Peer peer(address_);
-  EXPECT_EQ(peer.Serving(), false);
-  orders_.Lift(orders::kHold);
-  ASSERT_THAT(process_->ReadLine(), testing::StartsWith("ready "));
-  EXPECT_EQ(peer.Serving(), true);
-  EXPECT_THAT(Must(peer.Ask("Describe", "name: 'slow'")),
-              testing::AllOf(HasSubstr("timed_width: 1"), Not(HasSubstr("pending"))));
-
-  const std::string log = process_->Stop(SIGTERM).err;
-  for (const std::string& each : {pin_.substr(0, 20), {"named"}, {"set.1"}, {"set.2"}, {"slow"}}) {
-    EXPECT_THAT(log, HasSubstr("preloaded \"" + each));
-  }
-  EXPECT_THAT(log, HasSubstr("warning cannot preload \"missing\""));
-  EXPECT_THAT(log, Not(HasSubstr("unasked")));
-}
-
-TEST_F(Preload, GivesWayToSigterm) {
-  const Outcome outcome = process_->Stop(SIGTERM);
-  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
-  EXPECT_EQ(outcome.out, "") << "it was never ready";
-}
-
-TEST_F(Preload, ThatLosesTheDeviceNeverTurnsReady) {
-  orders_.Give(orders::kLoseDevice);
-  orders_.Lift(orders::kHold);
-  ASSERT_EQ(process_->ReadLine(), "");
-  EXPECT_EQ(process_->Wait().exit_code, 1);
 }
 
 }  // namespace

@@ -141,7 +141,7 @@ class Lone:
 
     def assert_repeated(self, calls, failure):
         for call in calls:
-            self.server.script = [failure] * 2
+            self.server.script = [failure, DRAINING]
             self.finish(call())
             assert len(self.server.take_calls()) == 3
 
@@ -205,6 +205,19 @@ def test_the_failure_of_a_repeat_is_not_passed_off_as_that_of_the_write(lone):
         lone.server.script = [DRAINING, (StatusCode.ABORTED, "GENERATION_MISMATCH")]
         with refused(reason):
             lone.finish(lone.client.put("b", ONES, if_generation=0, wait=wait))
+
+
+def test_a_put_that_waited_on_a_stopping_server_may_have_happened(lone):
+    lone.server.script = [DRAINING, (StatusCode.DEADLINE_EXCEEDED, "")]
+    with refused("", DOUBT):
+        lone.finish(lone.client.put("b", ONES, wait=True))
+
+
+def test_no_call_ends_more_than_two_replicas(lone):
+    lone.server.standing = BREAKS[-1]
+    with refused("DEVICE_LOST"):
+        lone.finish(lone.client.list())
+    assert len(lone.server.calls) == 2
 
 
 def test_a_call_outwaits_a_proxy_that_keeps_to_a_draining_server_but_not_for_ever(replicas):
@@ -310,6 +323,7 @@ def test_an_address_is_a_list_as_people_type_it():
     assert members_of(" a:1,[::1]:2 ,\tunix:/my socket,, dns:///b:3,\r\n") == members
     assert members_of(tuple(members)) == members
     faults = {" , ": "empty", "a:1 b:2": "commas", "a,b:2": "'a' is not", "a:1," * 65: "than 64"}
+    faults |= {"a": "'a' is not", "fd00::3": "needs brackets"}
     others = [([], "empty"), (("a", 1), "list of strings"), (b"a:1", "list of strings")]
     for address, fault in [*faults.items(), *others]:
         with refused("INVALID_FIELD", fault):

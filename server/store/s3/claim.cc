@@ -16,6 +16,10 @@ constexpr const char* kIfAbsent = "If-None-Match: *";
 // A bucket has no empty folders, so this stands for the folder of names.
 constexpr const char* kPlaceholder = ".keep";
 
+std::string PlaceholderKey(const std::string& prefix) {
+  return absl::StrCat(prefix, layout::kNames, "/", kPlaceholder);
+}
+
 // Something in `folder` that counts, if there is anything.
 absl::StatusOr<std::optional<std::string>> AnyIn(Client& client, const std::string& folder) {
   for (Listing listing(client, folder); !listing.done();) {
@@ -89,11 +93,15 @@ absl::Status Claim(Client& client, const std::string& prefix) {
   RETURN_IF_ERROR(CheckNamesAreNotLost(client, prefix));
   RETURN_IF_ERROR(CheckConditionsHold(client, prefix, marker));
   // Any answer will do: it is there already, or these keys can write no data either.
-  return client
-      .Ask({.method = "PUT",
-            .key = absl::StrCat(prefix, layout::kNames, "/", kPlaceholder),
-            .condition = kIfAbsent})
+  return client.Ask({.method = "PUT", .key = PlaceholderKey(prefix), .condition = kIfAbsent})
       .status();
+}
+
+absl::StatusOr<bool> HasFolderOfNames(Client& client, const std::string& prefix) {
+  ASSIGN_OR_RETURN(const Reply reply, client.Ask({.key = PlaceholderKey(prefix)}));
+  if (reply.code == "NoSuchKey") return false;
+  RETURN_IF_ERROR(reply.error);
+  return true;
 }
 
 }  // namespace sparsewire::s3

@@ -59,9 +59,15 @@ absl::StatusOr<bool> Records::Swap(absl::string_view name, const std::optional<s
     cache_.Keep(name, {std::string(text), reply.etag});
     return true;
   }
-  if (!reply.repeated) return false;
-  // The writer who came first may be this one, in an attempt whose reply was lost.
   ASSIGN_OR_RETURN(const std::optional<Store::TaggedText> found, Read(name));
+  if (!reply.repeated) {
+    if (!found || found->tag != tag) return false;
+    // To call this a lost race would have the writer try for ever.
+    return Error(reason::kStoreFailure,
+                 "the service refused an If-Match that holds, on a write of ", Quoted(name),
+                 "; use one that honours it");
+  }
+  // The writer who came first may be this one, in an attempt whose reply was lost.
   if (found && found->text == text) return true;
   return Error(reason::kStoreFailure, "S3's reply to a write of ", Quoted(name),
                " was lost and another has followed, so it may or may not have happened");

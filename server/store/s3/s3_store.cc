@@ -19,10 +19,15 @@ class S3Store final : public Store {
  public:
   explicit S3Store(const s3::Settings& settings)
       : client_(settings),
+        prefix_(settings.prefix),
         records_(client_, settings.prefix + layout::kNames + "/"),
         data_(settings.prefix + layout::kData + "/") {}
 
-  s3::Client& client() { return client_; }
+  absl::Status Claim() {
+    RETURN_IF_ERROR(s3::Claim(client_, prefix_));
+    ASSIGN_OR_RETURN(had_folder_of_names_, s3::HasFolderOfNames(client_, prefix_));
+    return absl::OkStatus();
+  }
 
   FoundRecord ReadRecord(absl::string_view name) override { return records_.Read(name); }
 
@@ -57,6 +62,7 @@ class S3Store final : public Store {
   }
 
   absl::StatusOr<Sizes> MeasureData() override {
+    RETURN_IF_ERROR(CheckNamesRemain());
     Sizes sizes;
     for (s3::Listing listing(client_, data_); !listing.done();) {
       ASSIGN_OR_RETURN(const s3::Listing::Page page, listing.Next());
@@ -81,18 +87,28 @@ class S3Store final : public Store {
   }
 
  private:
+  // A folder that was removed lists as an empty one, and then no data would seem to be in use.
+  absl::Status CheckNamesRemain() {
+    if (!had_folder_of_names_) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const bool remains, s3::HasFolderOfNames(client_, prefix_));
+    if (remains) return absl::OkStatus();
+    return Error(reason::kStoreDamaged,
+                 "names/.keep is gone, so records may be too; restore the folder \"names\"");
+  }
+
   s3::Client client_;
+  const std::string prefix_;
   s3::Records records_;
   const std::string data_;
+  bool had_folder_of_names_ = false;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Store>> OpenS3Store(const s3::Settings& settings) {
   auto store = std::make_unique<S3Store>(settings);
-  RETURN_IF_ERROR(
-      Prefixed(absl::StrCat("the store under the prefix ", Quoted(settings.prefix), ": "),
-               s3::Claim(store->client(), settings.prefix)));
+  RETURN_IF_ERROR(Prefixed(
+      absl::StrCat("the store under the prefix ", Quoted(settings.prefix), ": "), store->Claim()));
   return store;
 }
 

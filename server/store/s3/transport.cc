@@ -20,7 +20,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Headers = std::unique_ptr<curl_slist, void (*)(curl_slist*)>;
 
-constexpr size_t kMostIdleConnections = 32;
+constexpr size_t kMostIdleConnections = 256;
+constexpr absl::Duration kPatienceWithLengthy = absl::Minutes(1);
 
 template <typename T>
 T* Allocated(T* pointer) {
@@ -92,7 +93,7 @@ class Transfer {
  public:
   Transfer(CURL* curl, const Settings& settings, const Request& request)
       : curl_(curl),
-        patience_(settings.patience),
+        patience_(request.lengthy ? kPatienceWithLengthy : settings.patience),
         headers_(HeadersOf(settings, request)),
         unsent_(request.body) {
     curl_easy_reset(curl);

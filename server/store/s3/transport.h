@@ -21,6 +21,7 @@ struct Request {
   std::string condition;  // A whole header, if any.
   absl::Cord body;
   absl::string_view document;  // The root element of a good reply, if that is XML.
+  bool lengthy = false;        // The service may work on it for minutes before it answers.
 };
 
 // What came of sending a request once.

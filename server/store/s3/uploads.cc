@@ -52,7 +52,8 @@ absl::Status Finish(Client& client, const Upload& upload, const absl::Cord& byte
                                                   .key = upload.key,
                                                   .query = {{"uploadId", upload.id}},
                                                   .body = ListOfParts(etags),
-                                                  .document = "CompleteMultipartUploadResult"}));
+                                                  .document = "CompleteMultipartUploadResult",
+                                                  .lengthy = true}));
   if (reply.code != "NoSuchUpload" || !reply.repeated) return reply.error;
   // The attempt whose reply was lost may have completed it.
   ASSIGN_OR_RETURN(const Listing::Page page, Listing(client, "", upload.key).Next(1));

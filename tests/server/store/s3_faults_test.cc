@@ -3,6 +3,7 @@
 #include <atomic>
 #include <semaphore>
 
+#include "absl/time/clock.h"
 #include "core/sizes.h"
 #include "server/store/quota.h"
 #include "server/store/s3/s3_store.h"
@@ -193,6 +194,31 @@ TEST_F(S3Faults, IncludeAServiceThatIgnoresConditions) {
       EXPECT_THAT(OpenS3Store(proxied_), AllOf(Says("does not honour"), Says(header)));
     }
   }
+}
+
+TEST_F(S3Faults, IncludeAServiceThatRefusesAConditionThatHolds) {
+  proxy_->On("PUT", kAlways, Refuse(412, "PreconditionFailed"));
+  EXPECT_THAT(store_->SwapRecord("web", Web().tag, "two"), Says("refused an If-Match that holds"));
+}
+
+TEST_F(S3Faults, IncludeTheLossOfEveryNameAfterWhichNoDataIsOfferedForCollection) {
+  const std::string placeholder = settings_.prefix + "names/.keep";
+  ASSERT_OK(store_->WriteData("key", absl::Cord("bytes")));
+  ASSERT_OK(client_->Demand({.method = "DELETE", .key = placeholder}));
+  EXPECT_THAT(store_->ListData(), Fails(reason::kStoreDamaged, "restore the folder"));
+  ASSERT_OK(client_->Demand({.method = "PUT", .key = placeholder}));
+  EXPECT_THAT(Must(store_->ListData()), ElementsAre("key"));
+}
+
+TEST_F(S3Faults, DoNotIncludeASlowCompletionOfAnUpload) {
+  proxied_.patience = absl::Seconds(2);
+  store_ = Must(OpenS3Store(proxied_));
+  proxy_->On(kCompletion, kAlways, [&](Proxy::Call& call) {
+    absl::SleepFor(2 * proxied_.patience);
+    return call.Forward();
+  });
+  EXPECT_OK(WriteTwoParts());
+  EXPECT_EQ(proxy_->Count(kCompletion), 1);
 }
 
 TEST_F(S3Faults, LetKeysThatMayOnlyReadServe) {

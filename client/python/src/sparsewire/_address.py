@@ -33,6 +33,9 @@ def members_of(address: Address) -> list[str]:
         # Left to itself, gRPC would try port 443.
         if ":" not in member or not member.rpartition(":")[2].isdigit():
             raise invalid("INVALID_FIELD", f"{member!r} is not {_FORMS}")
+        host_and_port = member.rpartition("/")[2]
+        if host_and_port.count(":") > 1 and not host_and_port.startswith("["):
+            raise invalid("INVALID_FIELD", f"{member!r} needs brackets, as in [::1]:50051")
     return members
 
 

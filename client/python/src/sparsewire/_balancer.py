@@ -74,6 +74,7 @@ class Balancer:
             )
             if not self.reached:
                 self._raise_unless_one_is_there()
+                self.reached = True
 
     def take(self, tried: Collection[Member]) -> Member:
         """The member with the fewest calls in progress, among those that serve and are not in

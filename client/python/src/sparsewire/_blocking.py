@@ -10,7 +10,6 @@ from sparsewire._channel import TIMEOUT, TRANSFER_TIMEOUT, BlockingChannel
 from sparsewire._client import BaseClient
 from sparsewire._dtypes import Numbers
 from sparsewire._endpoint import Endpoint, Security
-from sparsewire._error import Error
 from sparsewire._matrix import BaseMatrix
 from sparsewire._records import VersionInfo
 from sparsewire._route import Policy
@@ -110,7 +109,7 @@ def connect(
     try:
         client._channel.await_any_member()
         client.info()
-    except Error:
+    except BaseException:
         client.close()
         raise
     return client

@@ -23,6 +23,8 @@ class Intent(NamedTuple):
     effect: Effect = Effect.READ
     # It goes on after its write, so that a server which stops may end it with the write done.
     waits: bool = False
+    # It is worth an attempt at each member, but no pause.
+    hurried: bool = False
 
 
 def intent_of(request: Any) -> Intent:

@@ -20,6 +20,13 @@ _PATIENCE_WITH_LONE_SERVER = 0.5
 _FIRST_PAUSE = 0.01
 _LONGEST_PAUSE = 0.25
 
+# A call may itself be what ended a replica that worked on it for this long, or lost its device.
+# Then it must not go on to end them all.
+_SUSPECT_AFTER = 1.0
+_MOST_SUSPECT_BREAKS = 2
+
+_UNANSWERED = grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED
+
 # Behind a proxy or a DNS name, a read finds the replica that holds its matrix only by chance.
 _MOST_BLIND_TRIES = 32
 _LONGEST_BLIND_SEARCH = 10.0
@@ -43,8 +50,8 @@ class Route:
         self._backoff = Backoff(timeout)
         self._tried: set[Member] = set()  # Since the last pause.
         self._in_flight = self._may_have_run = self._may_have_waited = False
-        self._failovers = 0
-        self._pause = self._paused = self._store_failed_at = 0.0
+        self._failovers = self._suspect_breaks = 0
+        self._began = self._pause = self._paused = self._store_failed_at = 0.0
         self._store_failure: Error | None = None
 
     @property
@@ -59,7 +66,7 @@ class Route:
     def begin(self) -> None:
         self.member = self._balancer.take(self._tried)
         self._tried.add(self.member)
-        self._in_flight = True
+        self._in_flight, self._began = True, time.monotonic()
 
     def leave(self, setback: Setback = Setback.NONE) -> None:
         if self._in_flight:
@@ -87,6 +94,11 @@ class Route:
         if not self._policy.failover or setback is Setback.SILENT:
             return None
         self._failovers += 1
+        if setback is Setback.BROKEN:
+            lasted = time.monotonic() - self._began
+            self._suspect_breaks += lasted >= _SUSPECT_AFTER or error.reason == "DEVICE_LOST"
+            if self._suspect_breaks == _MOST_SUSPECT_BREAKS:
+                return None
         lost = setback is not Setback.NO_STORE
         pause = self._after_loss(setback) if lost else self._after_store_failure()
         return pause if pause is not None and pause < self.seconds_left else None
@@ -95,11 +107,11 @@ class Route:
         """What to tell the caller, once the last attempt has failed with `failure`."""
         error = failure if failure.reason else self._store_failure or failure
         # The generation that a repeat finds changed may be the doing of the attempt before it.
-        overtaken = self._may_have_waited and failure.code == grpc.StatusCode.ABORTED
-        if not (self._may_have_run or overtaken):
+        unsettled = error.code in (*_UNANSWERED, grpc.StatusCode.ABORTED)
+        if not (self._may_have_run or (self._may_have_waited and unsettled)):
             return error
         code, reason = error.code, error.reason
-        if code not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
+        if code not in _UNANSWERED:
             code, reason = grpc.StatusCode.UNAVAILABLE, ""
         doubt = Error(code, reason, f"{error.message}; the write may have happened")
         doubt.request_id = error.request_id
@@ -132,7 +144,7 @@ class Route:
                 return None
             if not self._balancer.endpoint.has_replicas:
                 patience = _PATIENCE_WITH_LONE_SERVER
-        if self._paused >= patience:
+        if self._paused >= patience or self._intent.hurried:
             return None
         self._tried = {self.member}
         # The first repeat does not pause: behind a proxy or a DNS name, it goes to another replica.

@@ -41,7 +41,8 @@ def with_temporaries(work: Callable[[Temporary], Steps[R]]) -> Steps[R]:
             # The name may never have been written, and the outcome of the work matters more.
             with suppress(Error):
                 request = _wire.serialize(catalog_pb2.DeleteRequest(name=name))
-                yield Unary("Delete", request, Intent(name, Effect.REPEATABLE_WRITE), deadline)
+                intent = Intent(name, Effect.REPEATABLE_WRITE, hurried=True)
+                yield Unary("Delete", request, intent, deadline)
 
 
 def _prefix() -> Steps[str]:

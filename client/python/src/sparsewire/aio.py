@@ -8,7 +8,6 @@ from sparsewire._catalog import Named
 from sparsewire._channel import TIMEOUT, TRANSFER_TIMEOUT, AsyncChannel
 from sparsewire._client import BaseClient
 from sparsewire._endpoint import Endpoint, Security
-from sparsewire._error import Error
 from sparsewire._matrix import BaseMatrix
 from sparsewire._route import Policy
 
@@ -34,7 +33,7 @@ class Client(BaseClient[AsyncChannel, Matrix]):
         try:
             await self._channel.await_any_member()
             await self.info()
-        except Error:
+        except BaseException:
             await self.close()
             raise
         return self
