@@ -21,8 +21,8 @@ bool HasPort(absl::string_view member) {
 
 // Whether what looks like its port may be the end of an IPv6 address.
 bool LacksBrackets(absl::string_view member) {
-  member.remove_prefix(member.rfind('/') + 1);
-  return std::ranges::count(member, ':') > 1 && !absl::StartsWith(member, "[");
+  return !absl::StrContains(member, '[') &&
+         (absl::StrContains(member, "::") || std::ranges::count(member, ':') >= 7);
 }
 
 }  // namespace

@@ -597,8 +597,8 @@ TEST(Endpoint, TakesOnlyLoopbackAndUnixSocketsForThisMachine) {
     EXPECT_OK(Endpoint::Of(local, {.token = "t"})) << local;
   }
   for (const char* other : {"a.invalid:1", "127.a.invalid:1", "127.0.0.1.invalid:1", "128.0.0.1:1",
-                            "localhost.invalid:1", "localhost:///a.invalid", "[::1].invalid:1",
-                            "[::2]:1", "127.0.0.1:1@a.invalid", "unix.invalid:1"}) {
+                            "localhost.invalid:1", "localhost:///a.invalid:1", "[::1].invalid:1",
+                            "[::2]:1", "127.0.0.1:1@a.invalid:1", "unix.invalid:1"}) {
     EXPECT_THAT(Endpoint::Of(other, {.token = "t"}), Fails(reason::kInvalidField, "in the clear"));
     EXPECT_OK(Endpoint::Of(other, {.tls = ClientTls(), .token = "t"}));
     EXPECT_OK(Endpoint::Of(other, {}));

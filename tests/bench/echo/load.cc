@@ -18,8 +18,7 @@ constexpr absl::Duration kTimeout = absl::Seconds(60);
 class Echoes : public Workload {
  public:
   explicit Echoes(const LoadOptions& options)
-      : transport_({.address = options.address, .is_local = true},
-                   {.connections = options.connections}) {
+      : transport_({.members = {options.address}}, {.connections = options.connections}) {
     for (int seed = 0; seed < kRequestCount; ++seed)
       requests_.emplace_back(Noise(options.bytes, seed));
     for (int caller = 0; caller < options.concurrency; ++caller) callers_.push_back({caller});

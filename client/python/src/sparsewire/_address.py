@@ -33,8 +33,7 @@ def members_of(address: Address) -> list[str]:
         # Left to itself, gRPC would try port 443.
         if ":" not in member or not member.rpartition(":")[2].isdigit():
             raise invalid("INVALID_FIELD", f"{member!r} is not {_FORMS}")
-        host_and_port = member.rpartition("/")[2]
-        if host_and_port.count(":") > 1 and not host_and_port.startswith("["):
+        if "[" not in member and ("::" in member or member.count(":") >= 7):
             raise invalid("INVALID_FIELD", f"{member!r} needs brackets, as in [::1]:50051")
     return members
 
