@@ -76,7 +76,7 @@ absl::StatusOr<CanonicalCsr> SparseForm(const Canonical& source, const Conversio
   // A dense array's entries are its non-zeros before the cast, which only drop_zeros changes.
   Array array = source.parts();
   if (source.csr() == nullptr && IsValue(array.dtype())) {
-    ASSIGN_OR_RETURN(const CanonicalCsr entries, source.ToCsr(recoder));
+    ASSIGN_OR_RETURN(CanonicalCsr entries, source.ToCsr(recoder));
     if (dtype == array.dtype() && source.dense() != nullptr) return entries;
     array = entries.array();
   }

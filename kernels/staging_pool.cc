@@ -47,9 +47,9 @@ class StagingPool::Shelves {
   // Of the largest idle blocks within the bounds, the one that came back last and is still warm.
   Buffer TakeIdle(int64_t smallest, int64_t largest) {
     const std::lock_guard lock(mutex_);
-    auto found = idle_.upper_bound(largest);
-    if (found == idle_.begin() || (--found)->first < smallest) return {};
-    return std::move(idle_.extract(found).mapped());
+    const auto too_large = idle_.upper_bound(largest);
+    if (too_large == idle_.begin() || std::prev(too_large)->first < smallest) return {};
+    return std::move(idle_.extract(std::prev(too_large)).mapped());
   }
 
   ByteBudget budget_;

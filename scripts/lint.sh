@@ -55,6 +55,8 @@ lint_python() {
 
 lint_tidy() {
   local generated
+  use_conda_programs clang-tidy-22
+  command -v clang-tidy-22 >/dev/null || return 0
   configure ON
   mapfile -t generated < <(outputs_in generated)
   build "${generated[@]}"

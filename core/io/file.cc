@@ -104,7 +104,7 @@ absl::StatusOr<RandomAccessFile> RandomAccessFile::Open(const fs::path& path) {
   if (descriptor < 0) return Cannot("read", path);
   RandomAccessFile file;
   file.path_ = path;
-  file.descriptor_.reset(new int(descriptor), [](const int* owned) {
+  file.descriptor_ = std::shared_ptr<const int>(new int(descriptor), [](const int* owned) {
     close(*owned);
     delete owned;
   });
@@ -116,7 +116,7 @@ absl::StatusOr<RandomAccessFile> RandomAccessFile::Open(const fs::path& path) {
 }
 
 absl::StatusOr<Buffer> RandomAccessFile::Read(int64_t offset, int64_t size) const {
-  const Buffer bytes = Buffer::Allocate(size);
+  Buffer bytes = Buffer::Allocate(size);
   for (int64_t filled = 0; filled < size;) {
     const ssize_t count = TEMP_FAILURE_RETRY(
         pread(*descriptor_, bytes.data() + filled, size - filled, offset + filled));

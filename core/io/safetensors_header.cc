@@ -76,7 +76,7 @@ absl::StatusOr<std::string> ParseCode(const json& entry) {
   if (field == entry.end() || !field->is_string()) {
     return Error(reason::kInvalidFile, "dtype must be a string");
   }
-  const auto code = field->get<std::string>();
+  auto code = field->get<std::string>();
   if (BitsOf(code) != 0) return code;
   return Error(reason::kInvalidFile, "dtype ", Quoted(code), " is not supported");
 }

@@ -3,6 +3,8 @@
 
 declare -A CONDA_PACKAGES=(
   [buf]=buf=1.66.0
+  # Debian's walks every library header, and takes over twice as long.
+  [clang-tidy-22]="clang-tools=22.1.0 clang-22=22.1.0"
   [docker-compose]=docker-compose=5.5.1
   [etcd]=etcd=3.4.16
   [grpcurl]=grpcurl=1.9.3
@@ -15,15 +17,15 @@ readonly MKL_VERSION=2025.3.1
 
 # Puts the named programs on the path, installing them if need be. Outside CI they may stay missing.
 use_conda_programs() {
-  local program package prefix
+  local program packages prefix
   for program; do
-    package=${CONDA_PACKAGES[$program]}
-    prefix=$CACHE/${package/=/-}
+    read -ra packages <<<"${CONDA_PACKAGES[$program]}"
+    prefix=$CACHE/${packages[0]/=/-}
     PATH=$PATH:$prefix/bin
     if command -v "$program" >/dev/null; then continue; fi
     if command -v micromamba >/dev/null; then
-      say "Installing $package from conda-forge"
-      micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$package"
+      say "Installing ${packages[*]} from conda-forge"
+      micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "${packages[@]}"
     else
       [[ ${CI-} != true ]] || die "$program is missing, and so is micromamba, which would install it"
       say "Skipping what needs $program: install it, or micromamba to fetch it"

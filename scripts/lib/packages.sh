@@ -15,7 +15,7 @@ declare -A PACKAGES=(
   [package]="dpkg-dev file"
   [shipping]="buildah debootstrap git iproute2"
   [fuzz]="clang-14 libclang-rt-14-dev llvm-14"
-  [lint]="clang-format-14 clang-tidy-14 clang-tools-14 shellcheck git"
+  [lint]="clang-format-14 shellcheck git"
 )
 PACKAGES[build]+=${PACKAGES[sdk]}
 

@@ -20,8 +20,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-TIDY = ["clang-tidy-14", "--quiet"]
-SCAN = ["clang-scan-deps-14", "--format=experimental-full"]
+TIDY = ["clang-tidy-22", "--quiet"]
+SCAN = ["clang-scan-deps-22", "--format=experimental-full"]
+# Warnings are the compiler's business, and CI's -Werror would split the cache in two. Only Eigen
+# uses OpenMP, whose header clang lacks.
+UNWANTED = {"-Werror", "-fopenmp"}
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,15 @@ class Unit:
 
 
 def read_units(build: Path) -> list[Unit]:
-    """The project's own C++ files. clang-tidy 14 cannot parse CUDA 13's headers."""
+    """The project's own C++ files. The commands for CUDA are nvcc's, which clang cannot take."""
+    # The scanner would look for clang's own headers beside the build's compiler.
+    headers = subprocess.check_output(["clang-22", "-print-resource-dir"], text=True).strip()
     units = {}
     for entry in json.loads((build / "compile_commands.json").read_bytes()):
         source = Path(entry["file"])
         if source.suffix == ".cc" and not source.is_relative_to(build):
-            # Warnings are the compiler's business, and CI's -Werror would split the cache in two.
-            arguments = [word for word in shlex.split(entry["command"]) if word != "-Werror"]
-            units[source] = Unit(source, arguments)
+            arguments = [word for word in shlex.split(entry["command"]) if word not in UNWANTED]
+            units[source] = Unit(source, [*arguments, f"-resource-dir={headers}"])
     return list(units.values())
 
 
@@ -52,13 +56,14 @@ def write_database(units: list[Unit], build: Path, database: Path) -> None:
 
 def scan_inputs(database: Path, jobs: int) -> dict[Path, set[Path]]:
     """For each source, itself and every header that it reaches."""
-    command = [*SCAN, f"--compilation-database={database}", f"-j={jobs}"]
+    command = [*SCAN, f"--compilation-database={database}", "-j", str(jobs)]
     scan = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if scan.returncode != 0:
         sys.exit("clang-tidy: cannot follow the includes above")
     return {
         Path(unit["input-file"]): {Path(os.path.normpath(path)) for path in unit["file-deps"]}
-        for unit in json.loads(scan.stdout)["translation-units"]
+        for translation in json.loads(scan.stdout)["translation-units"]
+        for unit in translation["commands"]
     }
 
 
@@ -69,8 +74,7 @@ def digest(path: Path) -> str:
 
 @functools.cache
 def tool_version() -> str:
-    """Only the first line: a later one names this machine's processor."""
-    return subprocess.check_output([*TIDY, "--version"], text=True).strip().splitlines()[0]
+    return subprocess.check_output([*TIDY, "--version"], text=True)
 
 
 def cache_key(unit: Unit, inputs: set[Path], build: Path) -> str:

@@ -35,7 +35,7 @@ class Call : public Caller {
 
   // Runs a step that either sees to the end of the call, or fails and leaves that to this.
   void FinishIfFails(const auto& step) {
-    if (const absl::Status status = CatchBadAlloc(step); !status.ok()) Finish(status);
+    if (const absl::Status status = CatchBadAlloc(std::ref(step)); !status.ok()) Finish(status);
   }
 
   bool is_stranger() const { return grant_ == nullptr; }  // Only on a route with no role.

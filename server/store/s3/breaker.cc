@@ -37,7 +37,7 @@ void Breaker::NoteFailure(absl::Status cause, Clock::time_point began) {
 
 void Breaker::Probe() {
   const Clock::time_point began = Clock::now();
-  if (absl::Status status = CatchBadAlloc(probe_); status.ok()) {
+  if (absl::Status status = CatchBadAlloc(std::ref(probe_)); status.ok()) {
     NoteAnswer();
   } else {
     NoteFailure(std::move(status), began);
