@@ -137,6 +137,11 @@ bool StreamAttempt::EndWrites() {
   return Await(queue_);
 }
 
+bool StreamAttempt::WriteLast(const grpc::ByteBuffer& message) {
+  stream_->WriteLast(message, {}, this);
+  return Await(queue_);
+}
+
 std::optional<absl::Cord> StreamAttempt::Read() {
   stream_->Read(&reply_, this);
   return Await(queue_) ? std::optional(ToCord(reply_)) : std::nullopt;

@@ -76,6 +76,11 @@ class StreamAttempt : public Attempt {
 
   bool Write(const grpc::ByteBuffer& message);
   bool EndWrites();
+
+  // Both in one step, for a request that is answered at once. If the reply ends first, a proxy
+  // resets the stream, and gRPC then drops the unread messages though it reports success.
+  bool WriteLast(const grpc::ByteBuffer& message);
+
   std::optional<absl::Cord> Read();
 
   // Waits for the end.

@@ -190,7 +190,7 @@ absl::Status Transport::Download(const std::string& method, absl::Cord request,
     if (std::exchange(begun, false)) request = start_over();
     const grpc::ByteBuffer message = ToByteBuffer(request);
     StreamAttempt stream(heading, method, message, queue);
-    if (stream.Write(message)) stream.EndWrites();
+    stream.WriteLast(message);
     while (const std::optional<absl::Cord> reply = stream.Read()) {
       begun = true;
       last_word = take(*reply);

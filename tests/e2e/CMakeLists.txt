@@ -28,7 +28,8 @@ target_compile_options(sparsewire_test_server PRIVATE -O0)
 add_dependencies(sparsewire_test_server sparsewire-server)
 
 # The SDK and the command line over several replicas, both fake and real.
-sparsewire_test(failover_test LABEL grpc SOURCES failover_test.cc shared_store_test.cc
+sparsewire_test(failover_test LABEL grpc
+                SOURCES failover_test.cc framing_test.cc shared_store_test.cc
                 DEPS sparsewire::client sparsewire::stubs sparsewire::test_server)
 add_dependencies(failover_test sparsewire)
 
