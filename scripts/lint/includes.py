@@ -30,6 +30,9 @@ MAY_USE: Mapping[str, set[str]] = {
     "server": {"server/rpc", "server/access", "server/ops", "server/telemetry", *BELOW_OPS},
 }
 
+# These have roots of their own, and are built against the installed headers.
+USERS_PROJECTS = ("examples/", "tests/packages/")
+
 
 @dataclass(frozen=True)
 class Ban:
@@ -72,7 +75,7 @@ def layer_of(path: str) -> str:
 
 def wrong_directions(path: str, sources: Sources) -> Iterator[str]:
     layer = layer_of(path)
-    if layer == "examples":  # They are built against the installed headers.
+    if path.startswith(USERS_PROJECTS):
         return
     if layer not in MAY_USE and layer != "tests":
         yield f"{path}:1: its folder has no entry in MAY_USE, in scripts/lint/includes.py"

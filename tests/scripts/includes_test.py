@@ -51,6 +51,10 @@ class Includes(unittest.TestCase):
             (fault,) = check({"core/a.cc": [header], "core/b.h": [], "server/b.h": []})
             self.assertIn("by its path from the project's root", fault)
 
+    def test_leaves_a_users_project_its_own_root(self):
+        for root in ["examples/one", "tests/packages/one"]:
+            self.assertEqual(check({f"{root}/a.cc": ["core/b.h"], f"{root}/core/b.h": []}), [])
+
     def test_refuses_a_folder_that_has_no_rule(self):
         for path in ["extras/a.cc", "server/extras/a.cc"]:
             (fault,) = check({path: []})
