@@ -9,7 +9,6 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/error.h"
-#include "core/sizes.h"
 
 namespace sparsewire {
 namespace {
@@ -48,19 +47,8 @@ absl::Status WriteAll(int file, absl::string_view bytes, const fs::path& path) {
   return absl::OkStatus();
 }
 
-// Has the disk take each stretch while the next is copied, which leaves fsync little to wait for.
-absl::Status WriteAndStartFlushing(int file, absl::string_view bytes, const fs::path& path) {
-  constexpr size_t kStretch = 16 * kMiB;
-  for (; bytes.size() > kStretch; bytes.remove_prefix(kStretch)) {
-    RETURN_IF_ERROR(WriteAll(file, bytes.substr(0, kStretch), path));
-    sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);  // Only a hint: fsync reports any failure.
-  }
-  return WriteAll(file, bytes, path);
-}
-
 // Has `fill` write a temporary file, which then takes the place of `path`.
-absl::Status Replace(const fs::path& path, Durability durability,
-                     absl::FunctionRef<absl::Status(int file)> fill) {
+absl::Status Replace(const fs::path& path, absl::FunctionRef<absl::Status(int file)> fill) {
   std::error_code failure;
   const fs::path target = fs::weakly_canonical("." / path, failure);
   if (failure) return Cannot("write", path, failure.value());
@@ -72,16 +60,14 @@ absl::Status Replace(const fs::path& path, Durability durability,
   absl::Cleanup close_file = [file] { close(file); };
 
   RETURN_IF_ERROR(InheritPermissions(file, path));
-  const bool synced = durability == Durability::kSynced;
   RETURN_IF_ERROR(fill(file));
-  if (synced && fsync(file) != 0) return Cannot("write", path);
   // A network file system may report a full disk no sooner than at close.
   std::move(close_file).Cancel();
   if (close(file) != 0 || rename(partial.c_str(), target.c_str()) != 0) {
     return Cannot("write", path);
   }
   std::move(remove_partial).Cancel();
-  return synced ? SyncDirectory(target.parent_path()) : absl::OkStatus();
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -134,34 +120,24 @@ absl::Status Pour(const absl::Cord& bytes, ByteSink sink) {
   return absl::OkStatus();
 }
 
-absl::Status WriteFile(const fs::path& path, const absl::Cord& bytes, Durability durability) {
-  return WriteFile(
-      path, [&](ByteSink sink) { return Pour(bytes, sink); }, durability);
+absl::Status WriteFile(const fs::path& path, const absl::Cord& bytes) {
+  return WriteFile(path, [&](ByteSink sink) { return Pour(bytes, sink); });
 }
 
-absl::Status WriteFile(const fs::path& path, absl::FunctionRef<absl::Status(ByteSink)> produce,
-                       Durability durability) {
-  const auto put = durability == Durability::kSynced ? WriteAndStartFlushing : WriteAll;
-  return Replace(path, durability, [&](int file) {
-    return produce([&](absl::string_view bytes) { return put(file, bytes, path); });
+absl::Status WriteFile(const fs::path& path, absl::FunctionRef<absl::Status(ByteSink)> produce) {
+  return Replace(path, [&](int file) {
+    return produce([&](absl::string_view bytes) { return WriteAll(file, bytes, path); });
   });
 }
 
 absl::Status WriteFileInAnyOrder(const fs::path& path,
                                  absl::FunctionRef<absl::Status(PlacedByteSink)> produce) {
-  return Replace(path, Durability::kCached, [&](int file) {
+  return Replace(path, [&](int file) {
     return produce([&](int64_t offset, absl::string_view bytes) {
       return lseek(file, offset, SEEK_SET) < 0 ? Cannot("write", path)
                                                : WriteAll(file, bytes, path);
     });
   });
-}
-
-absl::Status SyncDirectory(const fs::path& directory) {
-  const int file = open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (file < 0) return Cannot("sync", directory);
-  const absl::Cleanup close_file = [file] { close(file); };
-  return fsync(file) == 0 ? absl::OkStatus() : Cannot("sync", directory);
 }
 
 }  // namespace sparsewire

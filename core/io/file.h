@@ -39,19 +39,13 @@ class RandomAccessFile {
   int64_t size_ = 0;
 };
 
-enum class Durability : bool {
-  kCached,  // The file survives the process.
-  kSynced,  // The file and its name survive a power cut too.
-};
-
 // How the temporary files of WriteFile begin. Only a process that is killed leaves one behind.
 inline constexpr absl::string_view kPartialFilePrefix = ".partial-";
 
 // Writes a file that appears whole or not at all: the bytes go to a temporary file beside `path`,
 // which is then renamed. A symbolic link is followed, and a replaced file's permissions are kept.
-// A failure leaves `path` as it was, unless only the last step, syncing the directory, fails.
-absl::Status WriteFile(const std::filesystem::path& path, const absl::Cord& bytes,
-                       Durability durability = Durability::kCached);
+// A failure leaves `path` as it was. Nothing is synced: the store has its own writer for that.
+absl::Status WriteFile(const std::filesystem::path& path, const absl::Cord& bytes);
 
 // Takes the next bytes of a stream.
 using ByteSink = absl::FunctionRef<absl::Status(absl::string_view)>;
@@ -62,8 +56,7 @@ absl::Status Pour(const absl::Cord& bytes, ByteSink sink);
 // As WriteFile above, for bytes that `produce` gives piece by piece. If it fails, nothing is
 // written.
 absl::Status WriteFile(const std::filesystem::path& path,
-                       absl::FunctionRef<absl::Status(ByteSink)> produce,
-                       Durability durability = Durability::kCached);
+                       absl::FunctionRef<absl::Status(ByteSink)> produce);
 
 // Takes bytes for any place in a file.
 using PlacedByteSink = absl::FunctionRef<absl::Status(int64_t offset, absl::string_view)>;
@@ -71,8 +64,5 @@ using PlacedByteSink = absl::FunctionRef<absl::Status(int64_t offset, absl::stri
 // As WriteFile above, for pieces that come in any order.
 absl::Status WriteFileInAnyOrder(const std::filesystem::path& path,
                                  absl::FunctionRef<absl::Status(PlacedByteSink)> produce);
-
-// Makes the creations, renamings and removals in a directory survive a power cut.
-absl::Status SyncDirectory(const std::filesystem::path& directory);
 
 }  // namespace sparsewire

@@ -25,7 +25,7 @@ using Files = ScratchFiles;
 
 TEST_F(Files, AreReplacedWholeAndKeepTheirPermissions) {
   fs::permissions(Save("a", "old and long"), fs::perms::owner_all);
-  ASSERT_OK(WriteFile(Path("a"), absl::Cord("new"), Durability::kSynced));
+  ASSERT_OK(WriteFile(Path("a"), absl::Cord("new")));
   EXPECT_EQ(Contents("a"), "new");
   EXPECT_EQ(fs::status(Path("a")).permissions(), fs::perms::owner_all);
   EXPECT_EQ(FileCount(), 1);
