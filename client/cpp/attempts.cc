@@ -132,14 +132,14 @@ bool StreamAttempt::Write(const grpc::ByteBuffer& message) {
   return Await(queue_);
 }
 
-bool StreamAttempt::EndWrites() {
+void StreamAttempt::EndWrites() {
   stream_->WritesDone(this);
-  return Await(queue_);
+  Await(queue_);
 }
 
-bool StreamAttempt::WriteLast(const grpc::ByteBuffer& message) {
+void StreamAttempt::WriteLast(const grpc::ByteBuffer& message) {
   stream_->WriteLast(message, {}, this);
-  return Await(queue_);
+  Await(queue_);
 }
 
 std::optional<absl::Cord> StreamAttempt::Read() {

@@ -67,7 +67,7 @@ class UnaryAttempt : public Attempt {
   std::unique_ptr<grpc::GenericClientAsyncResponseReader> reader_;
 };
 
-// Each step blocks, and is false once the attempt has ended.
+// Each step blocks. Once the attempt has ended, Write is false and Read is empty.
 class StreamAttempt : public Attempt {
  public:
   // Does not yet write `first_message`.
@@ -75,11 +75,11 @@ class StreamAttempt : public Attempt {
                 const grpc::ByteBuffer& first_message, grpc::CompletionQueue& queue);
 
   bool Write(const grpc::ByteBuffer& message);
-  bool EndWrites();
+  void EndWrites();
 
   // Both in one step, for a request that is answered at once. If the reply ends first, a proxy
   // resets the stream, and gRPC then drops the unread messages though it reports success.
-  bool WriteLast(const grpc::ByteBuffer& message);
+  void WriteLast(const grpc::ByteBuffer& message);
 
   std::optional<absl::Cord> Read();
 

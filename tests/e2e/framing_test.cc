@@ -1,5 +1,6 @@
 // What the SDK sends as HTTP/2, where a proxy would care and a gRPC server cannot tell.
 
+#include <gtest/gtest.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -11,7 +12,6 @@
 #include "absl/time/clock.h"
 #include "client/cpp/transport.h"
 #include "tests/support/scratch_directory.h"
-#include "tests/support/status_matchers.h"
 
 namespace sparsewire {
 namespace {
