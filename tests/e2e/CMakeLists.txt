@@ -16,7 +16,8 @@ sparsewire_library(stubs SOURCES ${stubs} DEPS sparsewire::messages PkgConfig::G
 target_compile_options(sparsewire_stubs PRIVATE -O0)
 
 # The SDK against a server that misbehaves on request.
-sparsewire_test(sdk_test LABEL grpc SOURCES sdk_test.cc DEPS sparsewire::client sparsewire::stubs)
+sparsewire_test(sdk_test LABEL grpc SOURCES sdk_retry_test.cc sdk_test.cc sdk_token_test.cc
+                DEPS sparsewire::client sparsewire::stubs)
 
 sparsewire_library(process SOURCES process.cc DEPS sparsewire::test_support)
 target_compile_definitions(sparsewire_process
