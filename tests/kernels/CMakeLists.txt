@@ -1,5 +1,6 @@
 sparsewire_test(kernels_test
-  SOURCES cuda/sliced/layout_test.cc cuda/two_four/fragments_test.cc planner/planner_test.cc staging_pool_test.cc
+  SOURCES cuda/sliced/layout_test.cc cuda/two_four/fragments_test.cc planner/planner_test.cc
+          planner/residency_test.cc planner/selection_test.cc staging_pool_test.cc
   DEPS sparsewire::kernels)
 
 # It replaces operator new, so it is a program of its own.
