@@ -25,6 +25,7 @@ chmod 644 files/*
 ip link set lo up
 root=$(buildah mount "$(buildah from --pull-never "$image")")
 cp --archive "$root$volume" volume
+mkdir --parents "$root/mnt" # buildah removes a directory that a step of the build mounted on.
 mount --bind "$root" "$root"
 mount --bind volume "$root$volume"
 mount --bind --read-only files "$root/mnt"
