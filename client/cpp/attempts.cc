@@ -62,7 +62,18 @@ std::shared_ptr<grpc::Channel> OpenChannel(const Endpoint& endpoint, const std::
 }  // namespace
 
 Line::Line(const Endpoint& endpoint, const std::string& member)
-    : stub(OpenChannel(endpoint, member)), token(endpoint.token) {}
+    : endpoint_(endpoint), member_(member), channel_(OpenChannel(endpoint, member)) {}
+
+grpc::GenericStub Line::stub() const {
+  const std::lock_guard lock(mutex_);
+  return grpc::GenericStub(channel_);
+}
+
+void Line::Reopen() {
+  std::shared_ptr<grpc::Channel> channel = OpenChannel(endpoint_, member_);
+  const std::lock_guard lock(mutex_);
+  channel_.swap(channel);
+}
 
 bool Await(grpc::CompletionQueue& queue) {
   void* tag = nullptr;
@@ -73,7 +84,7 @@ bool Await(grpc::CompletionQueue& queue) {
 Attempt::Attempt(const Heading& heading, const grpc::ByteBuffer& first_message)
     : line_(heading.line) {
   context_.set_deadline(absl::ToChronoTime(heading.deadline));
-  if (line_.token) context_.AddMetadata(kAuthorizationHeader, line_.token->Header());
+  if (line_.token()) context_.AddMetadata(kAuthorizationHeader, line_.token()->Header());
   if (!heading.matrix.empty() && CheckName(heading.matrix).ok()) {
     context_.AddMetadata(kMatrixHeader, std::string(heading.matrix));
   }
@@ -95,7 +106,7 @@ absl::Status Attempt::Status() {
                        status_.error_message());
   failure = WithRequestId(WithReason(std::move(failure), Trailer(kReasonTrailer)),
                           Trailer(kRequestIdHeader));
-  if (line_.token && absl::IsUnauthenticated(failure)) line_.token->Expire();
+  if (line_.token() && absl::IsUnauthenticated(failure)) line_.token()->Expire();
   // In gRPC's protocol, a hint that is negative or no number forbids a retry.
   int64_t pause = 0;
   if (!absl::SimpleAtoi(Trailer(kRetryHintTrailer), &pause) || pause < 0) return failure;
@@ -111,7 +122,7 @@ absl::StatusOr<absl::Cord> Attempt::Reply() {
 UnaryAttempt::UnaryAttempt(const Heading& heading, const std::string& method,
                            const grpc::ByteBuffer& request, grpc::CompletionQueue& queue)
     : Attempt(heading, request),
-      reader_(line_.stub.PrepareUnaryCall(&context_, method, request, &queue)) {}
+      reader_(line_.stub().PrepareUnaryCall(&context_, method, request, &queue)) {}
 
 void UnaryAttempt::Start(void* tag) {
   reader_->StartCall();
@@ -122,7 +133,7 @@ StreamAttempt::StreamAttempt(const Heading& heading, const std::string& method,
                              const grpc::ByteBuffer& first_message, grpc::CompletionQueue& queue)
     : Attempt(heading, first_message),
       queue_(queue),
-      stream_(line_.stub.PrepareCall(&context_, method, &queue)) {
+      stream_(line_.stub().PrepareCall(&context_, method, &queue)) {
   stream_->StartCall(this);
   Await(queue_);
 }

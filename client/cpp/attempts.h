@@ -5,6 +5,7 @@
 #include <grpcpp/generic/generic_stub.h>
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -15,12 +16,22 @@
 
 namespace sparsewire {
 
-// A channel to one member of an endpoint.
-struct Line {
+// A channel to one member of an endpoint, both of which outlive it. Thread-safe.
+class Line {
+ public:
   Line(const Endpoint& endpoint, const std::string& member);
 
-  grpc::GenericStub stub;
-  const std::shared_ptr<BearerToken> token;
+  grpc::GenericStub stub() const;
+  BearerToken* token() const { return endpoint_.token.get(); }
+
+  // Later attempts look the member up and connect anew. Those in progress keep the old channel.
+  void Reopen();
+
+ private:
+  const Endpoint& endpoint_;
+  const std::string& member_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<grpc::Channel> channel_;
 };
 
 // Where an attempt goes, and until when.

@@ -18,6 +18,10 @@ constexpr const char* kProbeMethod = "/sparsewire.v1.SparsewireService/Info";
 constexpr absl::Duration kProbeInterval = absl::Milliseconds(250);
 constexpr absl::Duration kProbeTimeout = absl::Seconds(10);
 
+// A draining server keeps its connections, so neither DNS nor a balancer of connections would be
+// asked for its successor. A member that has only refused for this long gets new ones.
+constexpr absl::Duration kStuckAfter = absl::Milliseconds(500);
+
 }  // namespace
 
 // The first turn is random, or else every short-lived program would call the same member.
@@ -80,6 +84,7 @@ size_t Balancer::Take(const MemberSet& tried) {
 
 void Balancer::Release(size_t member, Setback setback) {
   if (setback == Setback::kNone && !reached_) reached_ = true;
+  ReopenIfStuck(members_[member], setback);
   if (members_.size() == 1) return;
   --members_[member].calls;
   if (setback == Setback::kSilent) {
@@ -100,6 +105,19 @@ bool Balancer::HasOther(const MemberSet& tried) const {
     if (!tried[i] && members_[i].standing == Standing::kServes) return true;
   }
   return false;
+}
+
+void Balancer::ReopenIfStuck(Member& member, Setback setback) {
+  if (setback != Setback::kDraining) {
+    if (member.draining) member.draining = false;
+    return;
+  }
+  const absl::Time now = absl::Now();
+  const std::lock_guard lock(mutex_);
+  if (!member.draining.exchange(true)) member.draining_since = now;
+  if (absl::AbsDuration(now - member.draining_since) < kStuckAfter) return;
+  member.draining = false;
+  for (Line& line : member.lines) line.Reopen();
 }
 
 void Balancer::ProbeIfDue(size_t member) {

@@ -57,14 +57,17 @@ class Balancer {
     std::atomic<size_t> turn = 0;
     std::atomic<int64_t> calls = 0;
     std::atomic<Standing> standing = Standing::kServes;
+    std::atomic<bool> draining = false;  // Whether its last answer was NOT_SERVING.
 
     // Guarded by the mutex.
+    absl::Time draining_since;
     bool probing = false;
     absl::Time probed_at = absl::InfinitePast();
     absl::Status last_probe;
     std::jthread prober;
   };
 
+  void ReopenIfStuck(Member& member, Setback setback);
   void ProbeIfDue(size_t member);
   void Probe(const std::stop_token& stop, size_t member);
   absl::Status FailureOfAll() const;

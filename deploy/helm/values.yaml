@@ -104,7 +104,7 @@ rollout:
   # therefore down during an upgrade. With a GPU to spare and a shared store, swap these two.
   maxSurge: 0
   maxUnavailable: 1
-  # A pause after each pod, in which clients find it in DNS before the next one goes.
+  # A pause after each pod, so that DNS and Services list it before the next one goes.
   minReadySeconds: 30
   # A rollout with no new ready pod for this long is reported as failed. It must cover pulling the
   # image, starting and preloading.

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -18,6 +19,7 @@ namespace sparsewire {
 class DnsMock {
  public:
   DnsMock() {
+    setenv("no_grpc_proxy", "test.", 1);
     sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
     auto* any = reinterpret_cast<sockaddr*>(&address);
@@ -32,6 +34,7 @@ class DnsMock {
     shutdown(socket_, SHUT_RDWR);
     thread_.join();
     close(socket_);
+    unsetenv("no_grpc_proxy");
   }
 
   // What a client gives to look a name up here.

@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "client/cpp/client.h"
 #include "client/cpp/endpoint.h"
+#include "tests/e2e/dns_mock.h"
 #include "tests/e2e/fake_replica.h"
 #include "tests/e2e/server.h"
 #include "tests/support/status_matchers.h"
@@ -211,6 +212,22 @@ TEST_F(Failover, OutwaitsAProxyThatKeepsToADrainingServerButNotForEver) {
   server_.FailAll(Draining());
   EXPECT_THAT(Multiply(client_, {.timeout = absl::InfiniteDuration()}),
               Fails(reason::kNotServing, "stopping"));
+}
+
+TEST_F(Failover, FindsTheSuccessorOfAServerThatDrainsAndLetsItsCallsEnd) {
+  DnsMock dns;
+  const Client client = Must(Client::Connect(dns.Target(server_.port())));
+  server_.Freeze(true);
+  auto held = std::async(std::launch::async, [&] { return client.List(); });
+  EXPECT_TRUE(Eventually([&] { return !server_.TakeCalls().empty(); }));
+  server_.FailAll(Draining());
+  FakeReplica successor("127.0.0.2", server_.port());
+  dns.SetCount(2);
+
+  EXPECT_OK(client.Delete("a"));
+  server_.Freeze(false);
+  EXPECT_OK(held.get());
+  EXPECT_THAT(successor.TakeCalls(), ElementsAre("Delete"));
 }
 
 TEST_F(Failover, CanBeTurnedOff) {

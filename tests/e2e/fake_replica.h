@@ -26,12 +26,13 @@ class FakeReplica : public v1::SparsewireService::Service {
  public:
   static constexpr const char* kVersion = "0123456789ab";
 
-  FakeReplica()
+  explicit FakeReplica(const std::string& host = "127.0.0.1", int port = 0)
       : server_(grpc::ServerBuilder()
-                    .AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port_)
+                    .AddListeningPort(absl::StrCat(host, ":", port),
+                                      grpc::InsecureServerCredentials(), &port_)
                     .RegisterService(this)
                     .BuildAndStart()),
-        address_(absl::StrCat("127.0.0.1:", port_)) {}
+        address_(absl::StrCat(host, ":", port_)) {}
 
   ~FakeReplica() override {
     Freeze(false);
@@ -39,6 +40,7 @@ class FakeReplica : public v1::SparsewireService::Service {
   }
 
   const std::string& address() const { return address_; }
+  int port() const { return port_; }
   int infos() const { return infos_; }
 
   // The outcomes of the next calls but Info. A Get fails after its first message.
@@ -53,6 +55,7 @@ class FakeReplica : public v1::SparsewireService::Service {
     standing_ = std::move(failure);
   }
 
+  // Holds every call but those that it refuses as NOT_SERVING.
   void Freeze(bool frozen) {
     const std::scoped_lock lock(mutex_);
     frozen_ = frozen;
@@ -80,7 +83,7 @@ class FakeReplica : public v1::SparsewireService::Service {
         script_.pop_front();
       }
     }
-    thawed_.wait(lock, [&] { return !frozen_; });
+    thawed_.wait(lock, [&] { return !frozen_ || ReasonOf(outcome) == reason::kNotServing.name; });
     if (!ReasonOf(outcome).empty()) context.AddTrailingMetadata(kReasonTrailer, ReasonOf(outcome));
     if (const auto hint = RetryHintOf(outcome)) {
       context.AddTrailingMetadata(kRetryHintTrailer, absl::StrCat(ToInt64Milliseconds(*hint)));

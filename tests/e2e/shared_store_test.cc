@@ -146,7 +146,6 @@ TEST_F(SharedStore, KnowsThatAWriteToADeadServerDidNothing) {
 }
 
 TEST_F(SharedStore, FindsANewAddressOfADnsNameAndOutlivesAnOldOne) {
-  setenv("no_grpc_proxy", "test.", 1);
   DnsMock dns;
   Server& old = Add({{"--listen", "127.0.0.1:0"}, {"--max-connection-age", "1s"}});
   const int port = PortOf(old.address());
@@ -157,7 +156,6 @@ TEST_F(SharedStore, FindsANewAddressOfADnsNameAndOutlivesAnOldOne) {
   AwaitUseOf(old, a);
   old.Stop(SIGKILL);
   for (int i = 0; i < 10; ++i) ExpectAProduct(a);
-  unsetenv("no_grpc_proxy");
 }
 
 TEST_F(SharedStore, ChecksEachMembersCertificateAgainstItsOwnHost) {

@@ -41,6 +41,7 @@ class Replica(grpc.GenericRpcHandler):
     def __init__(self):
         self.script, self.standing, self.calls, self.thawed = [], None, [], Event()
         self.thawed.set()
+        self.peers, self.draining_peers = set(), set()
         self.server = grpc.server(ThreadPoolExecutor(4), [self])
         self.address = f"127.0.0.1:{self.server.add_insecure_port('127.0.0.1:0')}"
         self.server.start()
@@ -56,12 +57,14 @@ class Replica(grpc.GenericRpcHandler):
         return grpc.stream_unary_rpc_method_handler(lambda _, context: self.answer(method, context))
 
     def judge(self, call, context):
-        failure = self.standing
+        self.peers.add(context.peer())
+        failure = DRAINING if context.peer() in self.draining_peers else self.standing
         if call != "Info":
             matrix = dict(context.invocation_metadata()).get("sparsewire-matrix")
             self.calls.append(call if matrix is None else f"{call} {matrix}")
             failure = self.script.pop(0) if self.script else failure
-        self.thawed.wait()
+        if failure != DRAINING:
+            self.thawed.wait()
         if failure:
             hint = [("grpc-retry-pushback-ms", "3600000")] if failure == BUSY else []
             context.set_trailing_metadata([("sparsewire-reason", failure[1]), *hint])
@@ -227,6 +230,32 @@ def test_a_call_outwaits_a_proxy_that_keeps_to_a_draining_server_but_not_for_eve
         replicas[0].standing = DRAINING
         with refused("NOT_SERVING"):
             client.list()
+
+
+def test_a_connection_that_stays_on_a_draining_server_is_replaced(replicas, either_client):
+    server = replicas[0]
+    client, finish = either_client(server.address)
+    for call in (client.list, lambda: client.put("a", ONES)) * 2:
+        finish(call())
+        server.draining_peers = set(server.peers)
+    assert len(server.peers) == 4
+    finish(client.list())
+    assert not client._channel._balancer._replaced
+
+
+def test_a_call_in_progress_outlives_the_replacement_of_its_connection(replicas):
+    server = replicas[0]
+    with sparsewire.connect(server.address) as client, ThreadPoolExecutor() as threads:
+        server.thawed.clear()
+        held = threads.submit(client.delete, "held")
+        while not server.calls:
+            time.sleep(0.01)
+        server.draining_peers = set(server.peers)
+        moved = threads.submit(client.list)
+        while len(server.peers) == 1 and not moved.done():
+            time.sleep(0.01)
+        server.thawed.set()
+        assert (held.result(), moved.result()) == (None, [])
 
 
 def test_failover_can_be_turned_off(replicas, either_client):

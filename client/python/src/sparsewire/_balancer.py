@@ -19,6 +19,10 @@ from sparsewire._setback import Setback, setback_of
 _PROBE_INTERVAL = 0.25
 _PROBE_TIMEOUT = 10.0
 
+# A draining server keeps its connections, so neither DNS nor a balancer of connections would be
+# asked for its successor. A member that has only refused for this long gets new ones.
+_STUCK_AFTER = 0.5
+
 
 class _Standing(IntEnum):
     """From the best to the worst to send a call to: one that refuses does so at once."""
@@ -42,6 +46,7 @@ class Member:
     channel: Any  # A blocking one.
     calls: int = 0
     standing: _Standing = _Standing.SERVES
+    draining_since: float = math.inf  # While every answer is NOT_SERVING.
     probe: Any = None  # While one is under way.
     probed_at: float = -math.inf
     failure: Error | None = None  # Of the last probe.
@@ -53,7 +58,9 @@ class Balancer:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
-        self.members = [Member(each, endpoint.open(grpc, each)) for each in endpoint.members]
+        self.members = [self._open(address) for address in endpoint.members]
+        self._replaced: list[Member] = []  # Calls may still be in progress on these.
+        self._closed = False
         self.reached = False  # Whether a server has ever answered.
         # Or else every short-lived program would call the same member.
         self._turn = random.SystemRandom().randrange(len(self.members))
@@ -79,9 +86,10 @@ class Balancer:
     def take(self, tried: Collection[Member]) -> Member:
         """The member with the fewest calls in progress, among those that serve and are not in
         `tried` if there are any. Each take is followed by one release."""
-        if len(self.members) == 1:
-            return self.members[0]
         with self._probed:
+            if len(self.members) == 1:
+                self.members[0].calls += 1
+                return self.members[0]
             for member in self.members:
                 if member.standing != _Standing.SERVES:
                     self._probe_if_due(member)
@@ -94,17 +102,45 @@ class Balancer:
     def release(self, member: Member, setback: Setback) -> None:
         if setback is Setback.NONE:
             self.reached = True
-        if len(self.members) > 1:
-            with self._probed:
-                member.calls -= 1
+        with self._probed:
+            member.calls -= 1
+            if len(self.members) > 1:
                 member.standing = _BENCHED_AS.get(setback, member.standing)
+            if setback is Setback.DRAINING:
+                self._replace_if_stuck(member)
+            else:
+                member.draining_since = math.inf
+
+    def close_replaced(self) -> list[Member]:
+        """Closes and returns the replaced members whose calls have ended."""
+        if not self._replaced:
+            return []
+        with self._probed:
+            idle = [member for member in self._replaced if not member.calls]
+            self._replaced = [member for member in self._replaced if member.calls]
+        for member in idle:
+            member.channel.close()
+        return idle
 
     def has_other(self, tried: Collection[Member]) -> bool:
         return any(each.standing == _Standing.SERVES and each not in tried for each in self.members)
 
     def close(self) -> None:
-        for member in self.members:
+        with self._probed:
+            self._closed = True
+        for member in self.members + self._replaced:
             member.channel.close()
+
+    def _open(self, address: str) -> Member:
+        return Member(address, self.endpoint.open(grpc, address))
+
+    def _replace_if_stuck(self, member: Member) -> None:
+        now = time.monotonic()
+        member.draining_since = min(member.draining_since, now)
+        stuck = now - member.draining_since >= _STUCK_AFTER
+        if stuck and member in self.members and not self._closed:
+            self.members[self.members.index(member)] = self._open(member.address)
+            self._replaced.append(member)
 
     def _raise_unless_one_is_there(self) -> None:
         for member in self.members:

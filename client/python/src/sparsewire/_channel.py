@@ -94,6 +94,7 @@ class BlockingChannel(_Channel):
 
     def _persist(self, rpc: Rpc, route: Route) -> bytes:
         while True:
+            self._balancer.close_replaced()
             self._admit(route)
             try:
                 return self._send(rpc, route)
@@ -122,11 +123,9 @@ class BlockingChannel(_Channel):
 
 
 class AsyncChannel(_Channel):
-    @cached_property
-    def _aio(self) -> dict[Member, Any]:
-        """Opened at first use, so that they belong to the loop that runs the calls."""
-        members = self._balancer.members
-        return {member: self._endpoint.open(grpc.aio, member.address) for member in members}
+    def __init__(self, endpoint: Endpoint, policy: Policy) -> None:
+        super().__init__(endpoint, policy)
+        self._aio: dict[Member, Any] = {}
 
     @cached_property
     def _closing(self) -> asyncio.Event:
@@ -151,11 +150,22 @@ class AsyncChannel(_Channel):
         self._closed.set()
         self._closing.set()
         self._balancer.close()
-        for channel in self._aio.values():
-            await channel.close()
+        await self._close_aio(list(self._aio))
+
+    def _aio_of(self, member: Member) -> Any:
+        """Opened at first use, so that it belongs to the loop that runs the calls."""
+        if member not in self._aio:
+            self._aio[member] = self._endpoint.open(grpc.aio, member.address)
+        return self._aio[member]
+
+    async def _close_aio(self, members: list[Member]) -> None:
+        for member in members:
+            if channel := self._aio.pop(member, None):
+                await channel.close()
 
     async def _persist(self, rpc: Rpc, route: Route) -> bytes:
         while True:
+            await self._close_aio(self._balancer.close_replaced())
             self._admit(route)
             try:
                 return await self._send(rpc, route)
@@ -168,7 +178,7 @@ class AsyncChannel(_Channel):
 
     async def _send(self, rpc: Rpc, route: Route) -> bytes:
         path, options = SERVICE + rpc.method, self._options(rpc, route)
-        blocking, aio = route.member.channel, self._aio[route.member]
+        blocking, aio = route.member.channel, self._aio_of(route.member)
         match rpc:
             case Unary():
                 return cast(bytes, await aio.unary_unary(path)(rpc.request, **options))
