@@ -1,10 +1,4 @@
-# Three replicas on one bucket, behind HAProxy, with Prometheus. From this directory:
-#
-#   echo "S3_SECRET_KEY=$(openssl rand -hex 24)" > .env
-#   echo "MINIO_REGISTRY=HOST" >> .env
-#   docker compose build replica-1 && docker compose up --wait
-#   sparsewire info
-#
+# Three replicas on one bucket, behind HAProxy, with Prometheus. docs/operations.md starts it.
 # There is no TLS and there are no tokens, so ports are published on this machine alone.
 name: sparsewire
 
@@ -48,8 +42,7 @@ services:
 
   s3:
     <<: *confined
-    # MinIO has left Docker Hub, and publishes on Quay.
-    image: ${MINIO_REGISTRY:?put the host of Quay or of a mirror in .env}/minio/minio:RELEASE.2025-01-20T14-49-07Z
+    image: ${MINIO_IMAGE:?put the full name of a MinIO image in .env}
     # On a single drive, a directory at the top is a bucket.
     entrypoint: [sh, -c]
     command: ["mkdir -p /data/sparsewire && exec minio server --quiet --address :9000 /data"]

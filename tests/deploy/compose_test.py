@@ -38,7 +38,7 @@ def configure(how, *files, **variables):
 
 
 def services_of(*files):
-    variables = {"S3_SECRET_KEY": "a-secret-key", "MINIO_REGISTRY": "mirror.invalid"}
+    variables = {"S3_SECRET_KEY": "a-secret-key", "MINIO_IMAGE": "minio"}
     return json.loads(configure(run, *files, **variables))["services"]
 
 
@@ -48,7 +48,7 @@ def services():
 
 
 def test_there_is_no_default_secret():
-    result = configure(attempt, "compose.yaml", MINIO_REGISTRY="mirror.invalid")
+    result = configure(attempt, "compose.yaml", MINIO_IMAGE="minio")
     assert result.returncode != 0
     assert "S3_SECRET_KEY" in result.stderr
 
