@@ -53,6 +53,8 @@ if(SPARSEWIRE_CUDA AND CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
   set(CMAKE_CUDA_STANDARD 20)
+  # Its search for the toolkit also fails without this library, which CUDA 13 no longer has.
+  add_library(CUDA::nvToolsExt INTERFACE IMPORTED)
   find_package(CUDAToolkit 13.0 REQUIRED)
   message(STATUS "Building the CUDA back end for ${CMAKE_CUDA_ARCHITECTURES}")
 else()
