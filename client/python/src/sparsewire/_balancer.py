@@ -87,9 +87,6 @@ class Balancer:
         """The member with the fewest calls in progress, among those that serve and are not in
         `tried` if there are any. Each take is followed by one release."""
         with self._probed:
-            if len(self.members) == 1:
-                self.members[0].calls += 1
-                return self.members[0]
             for member in self.members:
                 if member.standing != _Standing.SERVES:
                     self._probe_if_due(member)
