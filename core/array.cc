@@ -74,14 +74,15 @@ Grouping GroupingOf(const Array& grouped) {
           grouped.layout};
 }
 
-std::array<int64_t, 2> IndexExtents(const Array& sparse) {
-  if (sparse.block_shape.empty()) return {sparse.rows(), sparse.columns()};
+MatrixShape IndexExtents(const Array& sparse) {
+  if (sparse.block_shape.empty()) return sparse.matrix();
   return {sparse.rows() / sparse.block_shape[0], sparse.columns() / sparse.block_shape[1]};
 }
 
 int64_t OffsetsPerItem(const Array& sparse) {
   if (sparse.format == Format::kCoo) return 0;
-  return IndexExtents(sparse)[sparse.format == Format::kCsc ? 1 : 0] + 1;
+  const MatrixShape extents = IndexExtents(sparse);
+  return (sparse.format == Format::kCsc ? extents.columns : extents.rows) + 1;
 }
 
 std::string ShapeText(const std::vector<int64_t>& shape, std::optional<int64_t> batch) {

@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "core/elements.h"
+#include "core/shapes.h"
 #include "core/two_four_codes.h"
 
 namespace sparsewire {
@@ -82,6 +83,7 @@ struct Array {
   DType dtype() const { return values.dtype(); }
   int64_t rows() const { return shape[0]; }
   int64_t columns() const { return shape.size() == 1 ? 1 : shape[1]; }
+  MatrixShape matrix() const { return {rows(), columns()}; }
 
   // How many items the parts hold, and how many they stand for.
   int64_t held_items() const { return batch_stride == 0 ? 1 : items(); }
@@ -140,7 +142,7 @@ absl::Status CheckBlockShape(const std::vector<int64_t>& block_shape,
 absl::Status CheckGrouping(const Grouping& grouping);
 
 // The rows and columns that a sparse array's indices count: in BSR, those of blocks.
-std::array<int64_t, 2> IndexExtents(const Array& sparse);
+MatrixShape IndexExtents(const Array& sparse);
 
 // How many offsets one item of a sparse array has.
 int64_t OffsetsPerItem(const Array& sparse);

@@ -28,6 +28,7 @@ struct Outline {
 
   int64_t rows() const { return shape[0]; }
   int64_t columns() const { return shape.size() == 1 ? 1 : shape[1]; }
+  MatrixShape matrix() const { return {rows(), columns()}; }
   int64_t items() const { return batch.value_or(1); }
   int64_t size() const { return SaturatingProduct(rows(), columns(), items()); }
 

@@ -30,6 +30,7 @@ class CanonicalCsr {
 
   int64_t rows() const { return array_.shape[0]; }
   int64_t columns() const { return array_.shape[1]; }
+  MatrixShape shape() const { return array_.matrix(); }
   int64_t entries() const { return array_.values.size(); }
   DType dtype() const { return array_.dtype(); }
   int64_t bytes() const {

@@ -11,17 +11,6 @@
 
 namespace sparsewire {
 
-// Which of A, its transpose and its conjugate transpose a product uses.
-enum class Op : uint8_t { kNone, kTranspose, kAdjoint };
-
-// How the elements of a result lie in memory.
-enum class Order : uint8_t { kRowMajor, kColumnMajor };
-
-constexpr Layout LayoutIn(Order order, int64_t rows, int64_t columns) {
-  return order == Order::kRowMajor ? Layout::RowMajor(rows, columns)
-                                   : Layout::ColumnMajor(rows, columns);
-}
-
 // Real unless the result is complex, and a whole number if the result is an integer.
 using Scalar = Complex<double>;
 

@@ -92,12 +92,12 @@ class CooBuilder {
     }
   }
 
-  Array Finish(int64_t rows, int64_t columns) const {
+  Array Finish(MatrixShape shape) const {
     const auto filled = [this](DType dtype, const Buffer& part) {
       return Elements(dtype, part).Slice(0, count_);
     };
-    return CooArray(rows, columns, filled(DType::kI32, rows_), filled(DType::kI32, columns_),
-                    filled(dtype_, values_));
+    return CooArray(shape.rows, shape.columns, filled(DType::kI32, rows_),
+                    filled(DType::kI32, columns_), filled(dtype_, values_));
   }
 
  private:
@@ -147,7 +147,7 @@ absl::StatusOr<Array> Flatten(const Array& outlined) {
     coo.Add(*item, number * outlined.rows());
   }
   if (shared) coo.Repeat(outlined.items(), outlined.rows());
-  return coo.Finish(outlined.items() * outlined.rows(), outlined.columns());
+  return coo.Finish({outlined.items() * outlined.rows(), outlined.columns()});
 }
 
 }  // namespace sparsewire

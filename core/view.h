@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "core/dtype.h"
+#include "core/shapes.h"
 #include "core/sizes.h"
 
 namespace sparsewire {
@@ -25,13 +26,20 @@ struct Layout {
   static constexpr Layout ColumnMajor(int64_t rows, int64_t columns) {
     return {rows, columns, 1, rows};
   }
+  static constexpr Layout In(Order order, MatrixShape shape) {
+    const int64_t leading = shape.LeadingDimension(order);
+    return order == Order::kRowMajor ? Layout{shape.rows, shape.columns, leading, 1}
+                                     : Layout{shape.rows, shape.columns, 1, leading};
+  }
+
+  constexpr MatrixShape shape() const { return {rows, columns}; }
 
   constexpr int64_t Offset(int64_t row, int64_t column) const {
     return row * row_stride + column * column_stride;
   }
   constexpr Layout Transposed() const { return {columns, rows, column_stride, row_stride}; }
 
-  constexpr int64_t size() const { return SaturatingProduct(rows, columns); }
+  constexpr int64_t size() const { return shape().size(); }
 
   // How many elements of memory the layout reaches over, gaps included.
   constexpr int64_t reach() const {

@@ -1,19 +1,9 @@
 #include "proto/epilogue_codec.h"
 
 #include "proto/array_codec.h"
+#include "proto/enum_codec.h"
 
 namespace sparsewire {
-namespace {
-
-// An enum of the wire has the values of core's, in the same order, from `first` on. 0 is always
-// core's first.
-template <typename Core>
-absl::StatusOr<Core> DecodeInOrder(const char* field, int value, int first, int last) {
-  if (value >= 0 && value <= last) return static_cast<Core>(value == 0 ? 0 : value - first);
-  return Error(reason::kInvalidField, field, " is ", value, ", which this release does not know");
-}
-
-}  // namespace
 
 absl::StatusOr<StatedEpilogue<const v1::Operand*>> DecodeEpilogue(const v1::Epilogue& message) {
   StatedEpilogue<const v1::Operand*> epilogue = {

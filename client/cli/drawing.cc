@@ -20,15 +20,16 @@ double Span(int64_t cell, int64_t cells, int64_t extent) {
 }
 
 // One for each cell.
-std::vector<uint8_t> Shades(const Picture& picture, int64_t rows, int64_t columns) {
+std::vector<uint8_t> Shades(const Picture& picture, MatrixShape shape) {
   const auto log_density = [&](int64_t cell) {
-    return std::log(picture.counts[cell] / Span(cell / picture.columns, picture.rows, rows) /
-                    Span(cell % picture.columns, picture.columns, columns));
+    return std::log(picture.counts[cell] / Span(cell / picture.columns, picture.rows, shape.rows) /
+                    Span(cell % picture.columns, picture.columns, shape.columns));
   };
   std::vector<uint8_t> shades(picture.counts.size());
   if (shades.empty()) return shades;
   // The scale starts at one entry in the largest cell.
-  const double least = -std::log(Span(0, picture.rows, rows) * Span(0, picture.columns, columns));
+  const double least =
+      -std::log(Span(0, picture.rows, shape.rows) * Span(0, picture.columns, shape.columns));
   double most = least;
   for (int64_t cell = 0; cell < std::ssize(shades); ++cell) {
     if (picture.counts[cell] > 0) most = std::max(most, log_density(cell));
@@ -43,12 +44,12 @@ std::vector<uint8_t> Shades(const Picture& picture, int64_t rows, int64_t column
 
 }  // namespace
 
-Drawing Draw(const Picture& picture, int64_t rows, int64_t columns, int64_t size) {
-  const int64_t longer = std::max({rows, columns, int64_t{1}});
-  Drawing drawing = {.height = std::max<int64_t>(DivideUp(rows * size, longer), 1),
-                     .width = std::max<int64_t>(DivideUp(columns * size, longer), 1)};
+Drawing Draw(const Picture& picture, MatrixShape shape, int64_t size) {
+  const int64_t longer = std::max({shape.rows, shape.columns, int64_t{1}});
+  Drawing drawing = {.height = std::max<int64_t>(DivideUp(shape.rows * size, longer), 1),
+                     .width = std::max<int64_t>(DivideUp(shape.columns * size, longer), 1)};
   drawing.shades.resize(drawing.height * drawing.width);
-  const std::vector<uint8_t> cells = Shades(picture, rows, columns);
+  const std::vector<uint8_t> cells = Shades(picture, shape);
   if (cells.empty()) return drawing;
   for (int64_t y = 0; y < drawing.height; ++y) {
     const int64_t first = y * picture.rows / drawing.height * picture.columns;

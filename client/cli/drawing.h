@@ -17,10 +17,10 @@ struct Drawing {
   std::vector<uint8_t> shades;
 };
 
-// Draws the picture of a matrix of `rows` x `columns` in the matrix's proportions, with `size`
+// Draws the picture of a matrix in its proportions, with `size`
 // pixels on its longer side. `picture` has no more than that many cells a side. The shade follows
 // the logarithm of the density, so that a lone entry shows beside a full block.
-Drawing Draw(const Picture& picture, int64_t rows, int64_t columns, int64_t size);
+Drawing Draw(const Picture& picture, MatrixShape shape, int64_t size);
 
 // In a frame. A character is about twice as high as it is wide, so it stands for two pixels.
 std::string DrawingText(const Drawing& drawing, absl::string_view indent);

@@ -60,7 +60,7 @@ absl::StatusOr<Drawn> Run(const Client& client, const SpyArguments& arguments) {
   if (!description.structure) return Error(reason::kBadReply, "the server sent no picture");
   const VersionInfo& version = description.version;
   const Drawing drawing =
-      Draw(description.structure->picture, StackedRows(version), version.columns, arguments.size);
+      Draw(description.structure->picture, {StackedRows(version), version.columns}, arguments.size);
   ASSIGN_OR_RETURN(std::string png, EncodePng(drawing));
   RETURN_IF_ERROR(WriteFile(arguments.output, absl::Cord(std::move(png))));
   return Drawn{matrix.name(), version, arguments.output, drawing.width, drawing.height};

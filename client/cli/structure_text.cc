@@ -53,7 +53,7 @@ std::string PictureText(const VersionInfo& version, const Picture& picture,
   // Each position of a small matrix gets a line and two characters, which make a square.
   const int64_t rows = StackedRows(version);
   const int64_t size = std::min<int64_t>(2 * std::max(rows, version.columns), kSmallPicture);
-  return DrawingText(Draw(picture, rows, version.columns, size), indent);
+  return DrawingText(Draw(picture, {rows, version.columns}, size), indent);
 }
 
 }  // namespace sparsewire::cli

@@ -6,7 +6,9 @@
 
 namespace sparsewire {
 
-Array CooOfDiagonals(int64_t rows, int64_t columns, const Elements& offsets, const Tensor& data) {
+Array CooOfDiagonals(MatrixShape shape, const Elements& offsets, const Tensor& data) {
+  const int64_t rows = shape.rows;
+  const int64_t columns = shape.columns;
   const int64_t length = data.shape[1];
   return VisitDType(data.dtype(), [&]<typename T>(T) {
     std::vector<int32_t> row_indices;

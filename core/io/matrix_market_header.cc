@@ -76,7 +76,7 @@ absl::Status ParseSizes(Fields sizes, Header& header) {
   if (header.coordinate) {
     RETURN_IF_ERROR(TakeCount(sizes, "an entry count", header.entries));
   } else {
-    header.entries = StoredElements(header.rows, header.columns, header.symmetry);
+    header.entries = StoredElements({header.rows, header.columns}, header.symmetry);
   }
   if (!sizes.empty()) return sizes.Expected("the end of the size line");
   if (header.symmetry != Symmetry::kGeneral && header.rows != header.columns) {

@@ -154,7 +154,7 @@ absl::StatusOr<Array> ReadDia(ZipArchive& archive, const Frame& frame) {
   }
   ASSIGN_OR_RETURN(const Tensor data, ReadData(archive));
   ASSIGN_OR_RETURN(const Elements offsets, ReadIndices(archive, "offsets"));
-  return CooOfDiagonals(frame.rows, frame.columns, offsets, data);
+  return CooOfDiagonals({frame.rows, frame.columns}, offsets, data);
 }
 
 absl::StatusOr<Array> AsSciPyHoldsIt(const Array& sparse) {

@@ -79,7 +79,7 @@ void FillSquare(int64_t order, std::span<const T> stored, Symmetry symmetry, std
   ParallelFor(order, kColumnGrain, [&](int64_t begin, int64_t end) {
     for (int64_t column = begin; column < end; ++column) {
       // This column and those after it hold the triangle of a smaller matrix.
-      int64_t at = std::ssize(stored) - StoredElements(order - column, order - column, symmetry);
+      int64_t at = std::ssize(stored) - StoredElements({order - column, order - column}, symmetry);
       square[column * order + column] = T{};
       for (int64_t row = column + gap; row < order; ++row, ++at) {
         square[row * order + column] = MirrorImage(stored[at], symmetry);
@@ -99,9 +99,9 @@ absl::StatusOr<int64_t> MirrorSparse(const Triplets& entries, int64_t count, Sym
   });
 }
 
-int64_t StoredElements(int64_t rows, int64_t columns, Symmetry symmetry) {
-  if (symmetry == Symmetry::kGeneral) return rows * columns;
-  return rows * (symmetry == Symmetry::kSkew ? rows - 1 : rows + 1) / 2;
+int64_t StoredElements(MatrixShape shape, Symmetry symmetry) {
+  if (symmetry == Symmetry::kGeneral) return shape.size();
+  return shape.rows * (symmetry == Symmetry::kSkew ? shape.rows - 1 : shape.rows + 1) / 2;
 }
 
 Elements MirrorDense(int64_t rows, const Elements& stored, Symmetry symmetry) {

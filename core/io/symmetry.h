@@ -16,7 +16,7 @@ enum class Symmetry : uint8_t { kGeneral, kSymmetric, kSkew, kHermitian };
 absl::StatusOr<int64_t> MirrorSparse(const Triplets& entries, int64_t count, Symmetry symmetry);
 
 // How many elements a dense matrix stores: all, its lower triangle, or that without the diagonal.
-int64_t StoredElements(int64_t rows, int64_t columns, Symmetry symmetry);
+int64_t StoredElements(MatrixShape shape, Symmetry symmetry);
 
 // Every element, column after column, from the stored ones in that same order.
 Elements MirrorDense(int64_t rows, const Elements& stored, Symmetry symmetry);

@@ -32,8 +32,8 @@ class Shelf {
   ~Shelf() { residency_.Remove(*this); }
 
   // Of op(A).
-  int64_t rows() const { return op_ == Op::kNone ? a_.rows() : a_.columns(); }
-  int64_t columns() const { return op_ == Op::kNone ? a_.columns() : a_.rows(); }
+  int64_t rows() const { return a_.shape().After(op_).rows; }
+  int64_t columns() const { return a_.shape().After(op_).columns; }
   int64_t entries() const { return a_.entries(); }
   DType dtype() const { return a_.dtype(); }
   int64_t csr_bytes() const { return a_.bytes() + (rows() - a_.rows()) * SizeOf(DType::kI32); }

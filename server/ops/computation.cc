@@ -100,7 +100,7 @@ absl::StatusOr<const void*> Computation::Vector(const char* field,
 absl::Status Computation::AdmitWork(bool deterministic) {
   const int64_t width = share_.x.columns();
   const Order order = width == 1 ? Order::kRowMajor : order_;
-  share_.y = {nullptr, y_.dtype, LayoutIn(order, share_.stages.back().result_rows(), width)};
+  share_.y = {nullptr, y_.dtype, Layout::In(order, {share_.stages.back().result_rows(), width})};
   share_.deterministic = deterministic;
   panel_ = FirstPanel(share_, PanelBytes(context_.backend));
   const int64_t workspace = panel_.workspace_bytes;

@@ -61,7 +61,7 @@ absl::Status CheckC(const CheckedStage& stage) {
     return Error(reason::kDTypeMismatch, "epilogue.c is ", NameOf(c.dtype), ", but the result is ",
                  NameOf(stage.y.dtype), " and the server does not cast");
   }
-  if (c.rows() == p.rows() && c.columns() == p.columns() && (!c.batch || c.batch == p.batch)) {
+  if (c.matrix() == p.matrix() && (!c.batch || c.batch == p.batch)) {
     return absl::OkStatus();
   }
   return Error(reason::kShapeMismatch, "epilogue.c is ", TextOf(c), ", but the result is ",
@@ -144,17 +144,19 @@ absl::StatusOr<CheckedStage> CheckProduct(const ProductOutline& product,
                      return IsResultDType(x.dtype, y);
                    }));
   const bool flipped = product.op != Op::kNone;
-  if (const int64_t inner = flipped ? a.rows() : a.columns(); x.rows() != inner) {
+  const MatrixShape applied = a.matrix().After(product.op);
+  const GemmShape gemm = {applied.rows, x.columns(), applied.columns};
+  if (x.matrix() != gemm.b()) {
     const char* op = product.op == Op::kAdjoint ? " and adjoint is set" : " and transpose is set";
     return Error(reason::kShapeMismatch, product.x_label, " has ", x.rows(), " rows, but ",
-                 product.label, " is ", TextOf(a), flipped ? op : "", ", so x needs ", inner);
+                 product.label, " is ", TextOf(a), flipped ? op : "", ", so x needs ", gemm.k);
   }
   if (a.batch && x.batch && a.batch != x.batch) {
     return Error(reason::kShapeMismatch, "x is a batch of ", *x.batch, ", but ", product.label,
                  " is a batch of ", *a.batch);
   }
   Outline p = {Format::kDense, SumDType(x.dtype), x.shape, a.batch ? a.batch : x.batch};
-  p.shape[0] = flipped ? a.columns() : a.rows();
+  p.shape[0] = gemm.m;
   return CheckEpilogue(std::move(epilogue), p, dtype);
 }
 

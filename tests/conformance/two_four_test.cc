@@ -185,7 +185,7 @@ TEST_P(TwoFour, AppliesScalesBiasesAndCInEveryResultDTypeAndOrder) {
       epilogue.gate = gate;
       for (const Order order : {Order::kRowMajor, Order::kColumnMajor}) {
         ExpectAsOnTheHost(*plan, a, x.view(), epilogue, result,
-                          LayoutIn(order, kRows / epilogue.rows_per_result(), kWidth));
+                          Layout::In(order, {kRows / epilogue.rows_per_result(), kWidth}));
       }
     }
   }

@@ -12,13 +12,12 @@
 namespace sparsewire {
 namespace {
 
-ResidentCsr AllocateCsr(CudaLane& lane, DType dtype, int64_t rows, int64_t columns,
-                        int64_t entries) {
+ResidentCsr AllocateCsr(CudaLane& lane, DType dtype, MatrixShape shape, int64_t entries) {
   return {.dtype = dtype,
-          .rows = rows,
-          .columns = columns,
+          .rows = shape.rows,
+          .columns = shape.columns,
           .entries = entries,
-          .offsets = lane.AllocateArray<int32_t>(rows + 1, Lifetime::kResident).memory,
+          .offsets = lane.AllocateArray<int32_t>(shape.rows + 1, Lifetime::kResident).memory,
           .column_indices = lane.AllocateArray<int32_t>(entries, Lifetime::kResident).memory,
           .values = lane.Allocate(entries * SizeOf(dtype), Lifetime::kResident)};
 }
@@ -63,7 +62,7 @@ absl::StatusOr<PackedParts> DevicePacker::DownloadAndWait() const {
 }
 
 ResidentCsr UploadCsr(CudaLane& lane, const Array& csr) {
-  ResidentCsr copy = AllocateCsr(lane, csr.dtype(), csr.rows(), csr.columns(), csr.values.size());
+  ResidentCsr copy = AllocateCsr(lane, csr.dtype(), csr.matrix(), csr.values.size());
   lane.Copy(csr.offsets.data(), copy.offsets.data(), csr.offsets.bytes());
   lane.Copy(csr.column_indices.data(), copy.column_indices.data(), csr.column_indices.bytes());
   lane.Copy(csr.values.data(), copy.values.data(), csr.values.bytes());
@@ -71,7 +70,7 @@ ResidentCsr UploadCsr(CudaLane& lane, const Array& csr) {
 }
 
 ResidentCsr TransposeOnDevice(CudaLane& lane, const ResidentCsr& a, bool conjugate) {
-  ResidentCsr transposed = AllocateCsr(lane, a.dtype, a.columns, a.rows, a.entries);
+  ResidentCsr transposed = AllocateCsr(lane, a.dtype, {a.columns, a.rows}, a.entries);
   const SortedKeys by_column = SortKeys(lane, {a.column_indices}, a.columns);
   lane.Launch(LaunchFindOffsets, by_column.keys.data(), transposed);
   lane.Launch(LaunchGatherEntries, a, by_column.positions.data(), conjugate, transposed);
@@ -88,7 +87,7 @@ absl::StatusOr<Array> DeviceRecoder::FromDense(View dense) const {
   lane_.Launch(LaunchCountNonZeros, resident, starts.data());
   const int64_t entries = ExclusiveSum(lane_, starts);
   lane_.Fail(CheckNonZeroCount(entries));
-  const ResidentCsr csr = AllocateCsr(lane_, dense.dtype, dense.rows(), dense.columns(), entries);
+  const ResidentCsr csr = AllocateCsr(lane_, dense.dtype, dense.layout.shape(), entries);
   lane_.Launch(LaunchCollectNonZeros, resident, starts.data(), csr);
   return DownloadAndWait(csr);
 }

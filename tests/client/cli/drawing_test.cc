@@ -11,7 +11,7 @@ using testing::Each;
 using testing::ElementsAre;
 
 Drawing DrawMatrix(const CanonicalCsr& matrix, int size) {
-  return Draw(Must(StructureOf(matrix, size)).picture, matrix.rows(), matrix.columns(), size);
+  return Draw(Must(StructureOf(matrix, size)).picture, matrix.shape(), size);
 }
 
 TEST(Drawing, EnlargesASmallMatrixInItsProportions) {
@@ -21,7 +21,7 @@ TEST(Drawing, EnlargesASmallMatrixInItsProportions) {
 }
 
 TEST(Drawing, ShadesByTheLogarithmOfTheDensityAndShowsALoneEntry) {
-  EXPECT_THAT(Draw({2, 2, {10'000, 1000, 1, 0}}, 200, 200, 2).shades,
+  EXPECT_THAT(Draw({2, 2, {10'000, 1000, 1, 0}}, {200, 200}, 2).shades,
               ElementsAre(255, testing::AnyOf(191, 192), 1, 0));
 }
 
@@ -30,8 +30,8 @@ TEST(Drawing, ShowsNoStripesWhereCellsDifferInSize) {
 }
 
 TEST(Drawing, GivesEveryMatrixAtLeastOnePixel) {
-  EXPECT_THAT(Draw({}, 0, 0, 8).shades, ElementsAre(0));
-  EXPECT_THAT(Draw({1, 2, {0, 1}}, 1, 1'000'000, 2).shades, ElementsAre(0, 255));
+  EXPECT_THAT(Draw({}, {0, 0}, 8).shades, ElementsAre(0));
+  EXPECT_THAT(Draw({1, 2, {0, 1}}, {1, 1'000'000}, 2).shades, ElementsAre(0, 255));
 }
 
 TEST(Drawing, BecomesOneCharacterForTwoPixelsInAFrame) {

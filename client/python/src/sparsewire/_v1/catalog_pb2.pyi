@@ -127,9 +127,10 @@ class Picture(_message.Message):
     def __init__(self, rows: _Optional[int] = ..., columns: _Optional[int] = ..., counts: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class PlanInfo(_message.Message):
-    __slots__ = ["bytes", "candidates", "deterministic", "kernel", "max_width", "min_width", "op", "pending", "timed_width", "variant"]
+    __slots__ = ["bytes", "candidates", "convolution", "deterministic", "kernel", "max_width", "min_width", "op", "pending", "timed_width", "variant"]
     BYTES_FIELD_NUMBER: _ClassVar[int]
     CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    CONVOLUTION_FIELD_NUMBER: _ClassVar[int]
     DETERMINISTIC_FIELD_NUMBER: _ClassVar[int]
     KERNEL_FIELD_NUMBER: _ClassVar[int]
     MAX_WIDTH_FIELD_NUMBER: _ClassVar[int]
@@ -140,6 +141,7 @@ class PlanInfo(_message.Message):
     VARIANT_FIELD_NUMBER: _ClassVar[int]
     bytes: int
     candidates: _containers.RepeatedCompositeFieldContainer[Candidate]
+    convolution: bool
     deterministic: bool
     kernel: str
     max_width: int
@@ -148,7 +150,7 @@ class PlanInfo(_message.Message):
     pending: bool
     timed_width: int
     variant: int
-    def __init__(self, op: _Optional[_Union[_array_pb2.Op, str]] = ..., kernel: _Optional[str] = ..., bytes: _Optional[int] = ..., variant: _Optional[int] = ..., min_width: _Optional[int] = ..., max_width: _Optional[int] = ..., deterministic: bool = ..., pending: bool = ..., timed_width: _Optional[int] = ..., candidates: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ...) -> None: ...
+    def __init__(self, op: _Optional[_Union[_array_pb2.Op, str]] = ..., kernel: _Optional[str] = ..., bytes: _Optional[int] = ..., variant: _Optional[int] = ..., min_width: _Optional[int] = ..., max_width: _Optional[int] = ..., deterministic: bool = ..., pending: bool = ..., timed_width: _Optional[int] = ..., candidates: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ..., convolution: bool = ...) -> None: ...
 
 class PromoteRequest(_message.Message):
     __slots__ = ["if_generation", "name"]
