@@ -9,6 +9,7 @@
 #include "core/sizes.h"
 #include "core/view.h"
 #include "kernels/resident_csr.h"
+#include "kernels/window.h"
 
 namespace sparsewire {
 
@@ -35,12 +36,19 @@ class Plan {
   // take such a y with the identity.
   virtual bool Fuses(View x, const Epilogue& epilogue, View y) const;
 
+  // Whether its kernel can multiply by this window. It looks at no pointer.
+  virtual bool Takes(const Window& /*x*/) const { return false; }
+
  private:
   friend class Lane;
 
   // See Lane::Product. The lane is ok and belongs to the kernel's back end, y is not empty, and the
   // plan fuses the epilogue.
   virtual void Enqueue(Lane& lane, View x, const Epilogue& epilogue, MutableView y) const = 0;
+
+  // The same, for a window that the plan takes.
+  virtual void Convolve(Lane& /*lane*/, const Window& /*x*/, const Epilogue& /*epilogue*/,
+                        MutableView /*y*/) const {}
 };
 
 // A plan that reads the CSR matrix as it is.
@@ -77,6 +85,9 @@ struct Kernel {
 
   // It declines every matrix but those with two entries in each group of four columns.
   bool two_four_only = false;
+
+  // Its plans take windows: every one, if it is instant.
+  bool convolves = false;
 
   // The widths of x that it can multiply.
   int64_t min_width = 0;

@@ -58,6 +58,14 @@ void Lane::Product(const Plan& plan, View x, const Epilogue& epilogue, MutableVi
   Map(sums.view, epilogue, y);
 }
 
+void Lane::Product(const Plan& plan, const Window& x, const Epilogue& epilogue, MutableView y) {
+  if (ok() && y.layout.size() > 0) plan.Convolve(*this, x, epilogue, y);
+}
+
+void Lane::Sample(const Positions& positions, View dy, const Window& x, MutableView sums) {
+  if (ok() && positions.count > 0) DoSample(positions, dy, x, sums);
+}
+
 absl::Status Lane::Wait() {
   DoWait();
   absl::Status first = std::exchange(error_, absl::OkStatus());

@@ -11,6 +11,7 @@
 #include "core/recoder.h"
 #include "core/view.h"
 #include "kernels/kernel.h"
+#include "kernels/positions.h"
 
 namespace sparsewire {
 
@@ -65,6 +66,16 @@ class Lane {
   // overlap y.
   void Product(const Plan& plan, View x, const Epilogue& epilogue, MutableView y);
 
+  // The same, by a window that the plan takes, with no workspace. y has a row for each channel of
+  // the result and a column for each pixel, and is column-major. The epilogue has no gate.
+  void Product(const Plan& plan, const Window& x, const Epilogue& epilogue, MutableView y);
+
+  // The product of dy and the transpose of a forward window, at some positions only: the gradient
+  // of a filter. dy is like the y above, but not empty, in the images' dtype. `sums` is a
+  // contiguous vector in the dtype of the sums. It takes no more workspace than the images and dy
+  // do.
+  void Sample(const Positions& positions, View dy, const Window& x, MutableView sums);
+
   virtual ResidentCsr Upload(const CanonicalCsr& host) = 0;
   virtual ResidentCsr Transpose(const ResidentCsr& a, bool conjugate) = 0;
 
@@ -88,6 +99,7 @@ class Lane {
   virtual Buffer DoAllocate(int64_t bytes, Lifetime lifetime) = 0;
   virtual void DoCopy(const void* from, void* to, int64_t bytes) = 0;
   virtual void DoMap(View p, const Epilogue& epilogue, MutableView y) = 0;
+  virtual void DoSample(const Positions& positions, View dy, const Window& x, MutableView sums) = 0;
   // Called even after an error.
   virtual void DoWait() = 0;
 

@@ -3,7 +3,7 @@ find_package(hwy REQUIRED GLOBAL)
 # These are compiled for AVX-512, for AVX2 and for any processor. Each instruction set adds to the
 # time that they take to build, so the rest are left out.
 add_library(sparsewire_vector_kernels OBJECT
-  diagonals/diagonals_kernel.cc threaded_kernel.cc tiles/tiles_kernel.cc)
+  diagonals/diagonals_kernel.cc threaded_kernel.cc tiles/tiles_kernel.cc windows/windows.cc)
 target_compile_definitions(sparsewire_vector_kernels PRIVATE
   "HWY_DISABLED_TARGETS=~(HWY_AVX3|HWY_AVX2|HWY_EMU128|HWY_SCALAR)")
 # The compiler must not fuse a multiplication and an addition at one width but not at another.

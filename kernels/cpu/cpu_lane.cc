@@ -5,6 +5,7 @@
 #include "core/parallel.h"
 #include "core/product_types.h"
 #include "core/row_grouping.h"
+#include "kernels/cpu/windows/windows.h"
 
 namespace sparsewire {
 namespace {
@@ -55,6 +56,10 @@ void CpuLane::DoMap(View p, const Epilogue& epilogue, MutableView y) {
       }
     });
   });
+}
+
+void CpuLane::DoSample(const Positions& positions, View dy, const Window& x, MutableView sums) {
+  cpu::Sample(*this, positions, dy, x, sums);
 }
 
 }  // namespace sparsewire

@@ -18,6 +18,7 @@ class CpuLane : public Lane {
   Buffer DoAllocate(int64_t bytes, Lifetime lifetime) override;
   void DoCopy(const void* from, void* to, int64_t bytes) override;
   void DoMap(View p, const Epilogue& epilogue, MutableView y) override;
+  void DoSample(const Positions& positions, View dy, const Window& x, MutableView sums) override;
   void DoWait() override {}
 };
 

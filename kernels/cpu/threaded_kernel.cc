@@ -1,6 +1,7 @@
 #include "kernels/cpu/threaded_kernel.h"
 
 #include "kernels/cpu/portions.h"
+#include "kernels/cpu/windows/windows.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/threaded_kernel.cc"
@@ -82,8 +83,14 @@ class ThreadedPlan : public PortionedPlan {
   ThreadedPlan(Lane& /*lane*/, const ResidentCsr& a) : PortionedPlan(DivideCsr(a)), csr_(a) {}
 
   int64_t bytes() const override { return csr_.bytes(); }
+  bool Takes(const Window& /*x*/) const override { return true; }
 
  private:
+  void Convolve(Lane& /*lane*/, const Window& x, const Epilogue& epilogue,
+                MutableView y) const override {
+    cpu::Convolve(csr_, x, epilogue, y);
+  }
+
   void Multiply(int64_t portion, View x, MutableView sums) const override {
     SPARSEWIRE_DISPATCH(MultiplyCsr, csr_.dtype)(csr_, portions()[portion], x, sums);
   }
@@ -94,8 +101,10 @@ class ThreadedPlan : public PortionedPlan {
 }  // namespace
 }  // namespace cpu
 
-constinit const Kernel kThreadedKernel = {
-    .name = "threaded_csr", .deterministic = true, .build = NewPlan<cpu::ThreadedPlan>};
+constinit const Kernel kThreadedKernel = {.name = "threaded_csr",
+                                          .deterministic = true,
+                                          .convolves = true,
+                                          .build = NewPlan<cpu::ThreadedPlan>};
 
 }  // namespace sparsewire
 #endif

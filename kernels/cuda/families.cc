@@ -34,15 +34,18 @@ std::span<const Kernel> CudaFamilies() {
              .instant = false,
              .min_width = 2,
              .build = NewLayoutPlan<tiled::LayOut, 4>},
-      Kernel{.name = "plain", .max_width = 1, .build = NewPlan<plain::VectorPlan>},
-      Kernel{.name = "mma_sp",
-             .instant = false,
-             .two_four_only = true,
-             .build = two_four::NewPlan<two_four::Family::kMma>},
+      Kernel{
+          .name = "plain", .convolves = true, .max_width = 1, .build = NewPlan<plain::PlainPlan>},
       Kernel{.name = "wgmma_sp",
              .instant = false,
              .two_four_only = true,
+             .convolves = true,
              .build = two_four::NewPlan<two_four::Family::kWgmma>},
+      Kernel{.name = "mma_sp",
+             .instant = false,
+             .two_four_only = true,
+             .convolves = true,
+             .build = two_four::NewPlan<two_four::Family::kMma>},
   };
   return kFamilies;
 }

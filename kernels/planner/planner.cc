@@ -27,6 +27,30 @@ absl::StatusOr<Choice> Planner::Choose(Lane& lane, Use use) {
   return choice;
 }
 
+absl::StatusOr<Choice> Planner::ChooseForWindow(Lane& lane, const Window& x) {
+  shelf_.Touch();
+  for (const bool instant : {false, true}) {
+    for (const Kernel& kernel : options_.kernels) {
+      if (!kernel.convolves || kernel.instant != instant) continue;
+      ASSIGN_OR_RETURN(PlanHandle plan, FetchUnlessDeclined(lane, kernel));
+      if (plan == nullptr || !plan->Takes(x)) continue;
+      const std::lock_guard lock(mutex_);
+      standings_.Require({.convolution = true, .kernel = &kernel, .bytes = plan->bytes()});
+      return Choice{&kernel, 0, std::move(plan)};
+    }
+  }
+  return Error(reason::kInvalidField,
+               "no kernel that this server may use can do this convolution; start it without "
+               "--kernels");
+}
+
+absl::StatusOr<PlanHandle> Planner::FetchUnlessDeclined(Lane& lane, const Kernel& kernel) {
+  if ((declined_ & shelf_.PieceOf(kernel)) != 0) return nullptr;
+  ASSIGN_OR_RETURN(PlanHandle plan, shelf_.Fetch(lane, kernel));
+  if (plan == nullptr) declined_ |= shelf_.PieceOf(kernel);
+  return plan;
+}
+
 bool Planner::Claim(Use use) {
   shelf_.Touch();
   const std::lock_guard lock(mutex_);
@@ -122,7 +146,7 @@ absl::StatusOr<Choice> Planner::ChooseDeterministic(Lane& lane) {
   }
   ASSIGN_OR_RETURN(PlanHandle plan, shelf_.Fetch(lane, *kernel));
   const std::lock_guard lock(mutex_);
-  standings_.Require(*kernel, plan->bytes());
+  standings_.Require({.kernel = &*kernel, .bytes = plan->bytes()});
   return Choice{&*kernel, 0, std::move(plan)};
 }
 

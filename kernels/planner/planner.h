@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -51,6 +52,11 @@ class Planner {
   // matrix to the back end if they need it, evicting what was used earlier. Where lanes share the
   // memory, the plan is chosen, used and dropped within one Run of residency().
   absl::StatusOr<Choice> Choose(Lane& lane, Use use);
+
+  // The same for a window: the plan of the first kernel that takes it, and an instant one only if
+  // no other does. It is built now, and never timed.
+  absl::StatusOr<Choice> ChooseForWindow(Lane& lane, const Window& x);
+
   Residency& residency() const { return *options_.residency; }
 
   // Notes that `use` is made. True if that leaves tuning to do that nobody has set out on: the
@@ -86,6 +92,7 @@ class Planner {
 
  private:
   absl::StatusOr<Choice> ChooseDeterministic(Lane& lane);
+  absl::StatusOr<PlanHandle> FetchUnlessDeclined(Lane& lane, const Kernel& kernel);
   absl::Status Advance(Lane& lane, Outcome& outcome);
   absl::Status Rebuild(Lane& lane, const Kernel& kernel);
   int64_t TimedWidth(size_t index) const;
@@ -93,6 +100,7 @@ class Planner {
 
   const Options options_;
   Shelf shelf_;
+  std::atomic<Pieces> declined_ = 0;  // Of those that were asked to convolve.
 
   mutable std::mutex mutex_;
   Standings standings_;

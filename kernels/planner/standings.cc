@@ -41,10 +41,13 @@ void Standings::Enter(Ranking ranking) {
   Reselect();
 }
 
-void Standings::Require(const Kernel& kernel, int64_t bytes) {
-  if (deterministic_) return;
-  deterministic_ = {.kernel = &kernel, .bytes = bytes};
-  NoteBytes(kernel, bytes);
+void Standings::Require(const Standing& untuned) {
+  const auto is_same = [&](const Standing& each) {
+    return each.kernel == untuned.kernel && each.convolution == untuned.convolution;
+  };
+  if (std::ranges::any_of(untuned_, is_same)) return;
+  untuned_.push_back(untuned);
+  NoteBytes(*untuned.kernel, untuned.bytes);
   Reselect();
 }
 
@@ -55,8 +58,8 @@ void Standings::Disqualify(const Failure& failure) {
       each.ranking->failures.push_back(failure);
     }
   }
-  // The next deterministic product requires it again.
-  if (deterministic_ && deterministic_->kernel == failure.kernel) deterministic_.reset();
+  // The next use requires it again.
+  std::erase_if(untuned_, [&](const Standing& each) { return each.kernel == failure.kernel; });
   Reselect();
 }
 
@@ -114,7 +117,7 @@ std::vector<Standing> Standings::used() const {
   for (size_t i = 0; i < classes_.size(); ++i) {
     if (classes_[i].used) all.push_back(Of(i));
   }
-  if (deterministic_) all.push_back(*deterministic_);
+  all.insert(all.end(), untuned_.begin(), untuned_.end());
   return all;
 }
 
@@ -150,9 +153,8 @@ void Standings::Reselect() {
     if (classes_[i].used && classes_[i].ranking) offers.push_back(OffersOf(i));
   }
   Pieces required = 0;
-  if (deterministic_) {
-    const Kernel& kernel = *deterministic_->kernel;
-    required = shelf_.PieceOf(kernel) | (kernel.instant ? kCsrPiece : 0);
+  for (const Standing& each : untuned_) {
+    required |= shelf_.PieceOf(*each.kernel) | (each.kernel->instant ? kCsrPiece : 0);
   }
   selected_ = Select(offers, required, bytes_, limit());
 }

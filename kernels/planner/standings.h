@@ -20,7 +20,8 @@ struct Choice {
 
 // What serves one use now, and why.
 struct Standing {
-  std::optional<WidthClass> widths;  // None for deterministic products.
+  std::optional<WidthClass> widths;  // None for deterministic products, and for convolutions.
+  bool convolution = false;
   const Kernel* kernel = nullptr;
   int variant = 0;
   int64_t bytes = 0;
@@ -47,8 +48,8 @@ class Standings {
   void NoteUse(size_t index);
   void Enter(Ranking ranking);
 
-  // Deterministic products need this kernel's plan.
-  void Require(const Kernel& kernel, int64_t bytes);
+  // A use that is not tuned needs its kernel's plan.
+  void Require(const Standing& untuned);
 
   // A selected plan could not be built.
   void Disqualify(const Failure& failure);
@@ -89,7 +90,7 @@ class Standings {
   Shelf& shelf_;
   std::array<Class, kWidthClasses.size()> classes_;
   PieceBytes bytes_ = {shelf_.csr_bytes()};
-  std::optional<Standing> deterministic_;
+  std::vector<Standing> untuned_;
   Pieces selected_ = 0;
 };
 

@@ -1,14 +1,17 @@
 #pragma once
 
+#include "kernels/cuda/plain/convolution.h"
 #include "kernels/cuda/plain/product.h"
 #include "kernels/cuda/runtime/cuda_lane.h"
 #include "kernels/kernel.h"
 
 namespace sparsewire::plain {
 
-class VectorPlan : public CsrPlan {
+class PlainPlan : public CsrPlan {
  public:
   using CsrPlan::CsrPlan;
+
+  bool Takes(const Window& /*x*/) const override { return true; }
 
  private:
   void Enqueue(Lane& lane, View x, const Epilogue& epilogue, MutableView y) const override {
@@ -17,6 +20,11 @@ class VectorPlan : public CsrPlan {
                            a.column_indices.As<int32_t>().data(), a.values.data()};
     CudaLane::Of(lane).Launch(LaunchProduct, matrix, x, y);
     if (!epilogue.is_identity()) lane.Map(y, epilogue, y);
+  }
+
+  void Convolve(Lane& lane, const Window& x, const Epilogue& epilogue,
+                MutableView y) const override {
+    CudaLane::Of(lane).Launch(LaunchConvolution, csr(), x, epilogue, y);
   }
 };
 

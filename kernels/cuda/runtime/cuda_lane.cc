@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/cuda/map/map.h"
+#include "kernels/cuda/sample/sample.h"
 
 namespace sparsewire {
 namespace {
@@ -53,6 +54,12 @@ void CudaLane::DoCopy(const void* from, void* to, int64_t bytes) {
 
 void CudaLane::DoMap(View p, const Epilogue& epilogue, MutableView y) {
   Launch(LaunchMap, p, epilogue, y);
+}
+
+void CudaLane::DoSample(const Positions& positions, View dy, const Window& x, MutableView sums) {
+  const int64_t splits = SampleSplits(dy, x, sums);
+  const Buffer parts = Allocate(splits > 1 ? splits * positions.count * SizeOf(sums.dtype) : 0);
+  Launch(LaunchSample, positions, dy, x, splits, parts.data(), sums);
 }
 
 void CudaLane::DoWait() {

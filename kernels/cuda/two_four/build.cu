@@ -38,6 +38,16 @@ bool IsTwoFour(Builder& builder, const ResidentCsr& a) {
   return builder.Read(faults) == 0;
 }
 
+template <typename A>
+bool IsFinite(Builder& builder, const ResidentCsr& a) {
+  const A* values = a.values.As<A>().data();
+  int32_t* faults = builder.Filled(builder.Scratch<int32_t>(1), 0).data();
+  builder.ForEach(a.entries, [=] __device__(int64_t entry) {
+    if (!isfinite(Cast<float>(values[entry]))) atomicOr(faults, 1);
+  });
+  return builder.Read(faults) == 0;
+}
+
 // A thread writes a span of a row. An entry that the row lacks is a zero at the end of its group,
 // where x is read as zero too.
 template <typename A>
@@ -77,8 +87,10 @@ std::optional<Matrix> LayOut(Builder& builder, const ResidentCsr& a) {
   Matrix matrix = {a.dtype, static_cast<int32_t>(a.rows), static_cast<int32_t>(a.columns),
                    static_cast<int32_t>(DivideUp(a.rows, kBandRows)),
                    static_cast<int32_t>(DivideUp(a.columns * SizeOf(a.dtype), kChunkDepthBytes))};
-  matrix.data =
-      VisitTensorType(a.dtype, [&]<typename A>(A) { return Fill<A>(builder, a, matrix); });
+  VisitTensorType(a.dtype, [&]<typename A>(A) {
+    matrix.data = Fill<A>(builder, a, matrix);
+    matrix.finite = IsFinite<A>(builder, a);
+  });
   return matrix;
 }
 

@@ -120,6 +120,16 @@ __device__ void VisitEnum(decltype(kFirst) value, Visitor visit) {
   }
 }
 
+__device__ inline void ActivateLines(Activation activation, Line (&lines)[2]) {
+  VisitEnum<Activation::kRelu, Activation::kTanh>(activation, [&](auto known) {
+#pragma unroll
+    for (Line& line : lines) {
+#pragma unroll
+      for (int i = 0; i < Line::kCount; ++i) line.Set(i, Activate(known, line[i]));
+    }
+  });
+}
+
 // With a gate, the result is left in the first line.
 __device__ inline void ActivateOrGate(const Epilogue& epilogue, Line (&lines)[2]) {
   if (epilogue.has_gate()) {
@@ -130,13 +140,13 @@ __device__ inline void ActivateOrGate(const Epilogue& epilogue, Line (&lines)[2]
       }
     });
   }
-  VisitEnum<Activation::kRelu, Activation::kTanh>(epilogue.activation, [&](auto activation) {
-#pragma unroll
-    for (Line& line : lines) {
-#pragma unroll
-      for (int i = 0; i < Line::kCount; ++i) line.Set(i, Activate(activation, line[i]));
-    }
-  });
+  ActivateLines(epilogue.activation, lines);
+}
+
+// Rounds two numbers to 16 bits each.
+__device__ inline uint32_t NarrowedPair(float2 pair, bool to_f16) {
+  return to_f16 ? std::bit_cast<uint32_t>(__half2_raw(__float22half2_rn(pair)))
+                : std::bit_cast<uint32_t>(__nv_bfloat162_raw(__float22bfloat162_rn(pair)));
 }
 
 // Rounds a line to 16 bits, and trades it for one whole block of the quad's.
@@ -144,9 +154,7 @@ __device__ inline Pack<uint32_t, kSlabBlocks> Narrowed(const Line& line, bool to
   Pack<uint32_t, kSlabBlocks> words;
 #pragma unroll
   for (int i = 0; i < kSlabBlocks; ++i) {
-    const float2 pair = {line[2 * i], line[2 * i + 1]};
-    words.at[i] = to_f16 ? std::bit_cast<uint32_t>(__half2_raw(__float22half2_rn(pair)))
-                         : std::bit_cast<uint32_t>(__nv_bfloat162_raw(__float22bfloat162_rn(pair)));
+    words.at[i] = NarrowedPair({line[2 * i], line[2 * i + 1]}, to_f16);
   }
 #pragma unroll
   for (int distance = 1; distance <= 2; ++distance) {
@@ -208,6 +216,21 @@ __device__ void StoreLines(const Product& product, int32_t row, int32_t first,
   }
 }
 
+// The affine part of the epilogue, if it depends on the row alone.
+template <typename A, int kBands, int kColumns>
+__device__ void ApplyByRow(const Product& product, Sums<kBands, kColumns>& sums, int32_t first_row,
+                           int32_t band_distance) {
+  if (product.affine != Product::Affine::kByRow) return;
+#pragma unroll
+  for (int i = 0; i < 2 * kBands; ++i) {
+    const Affine<A> affine(product, first_row + i / 2 * band_distance + i % 2);
+#pragma unroll
+    for (int sum = 0; sum < sums.kPerBand; ++sum) {
+      if (RowOfSum(0, sum) == i % 2) sums.bits[i / 2][sum] = affine(sums.bits[i / 2][sum]);
+    }
+  }
+}
+
 // `warp` counts within the block's two warpgroups, and all its threads must call this.
 template <typename A, int kBands, int kColumns>
 __device__ void Finish(const Product& product, Sums<kBands, kColumns>& sums, int32_t row_tile,
@@ -218,16 +241,7 @@ __device__ void Finish(const Product& product, Sums<kBands, kColumns>& sums, int
   const int32_t first_row = first_band * kBandRows + warp * kWarpRows + RowOfSum(LaneIndex(), 0);
   const int32_t band_distance = across ? product.a.rows / 2 : kBandRows;
 
-  if (product.affine == Product::Affine::kByRow) {
-#pragma unroll
-    for (int i = 0; i < 2 * kBands; ++i) {
-      const Affine<A> affine(product, first_row + i / 2 * band_distance + i % 2);
-#pragma unroll
-      for (int sum = 0; sum < sums.kPerBand; ++sum) {
-        if (RowOfSum(0, sum) == i % 2) sums.bits[i / 2][sum] = affine(sums.bits[i / 2][sum]);
-      }
-    }
-  }
+  ApplyByRow<A>(product, sums, first_row, band_distance);
 
   // A turn takes two lines of a slab: the thread's two rows in a band, or one across both bands.
   constexpr int kSlabs = DivideUp(kColumns, kSlabColumns);

@@ -73,4 +73,8 @@ constexpr int TradedWord(int lane, int distance, int turn) {
 
 constexpr int ColumnAfterTrade(int lane, int word) { return lane % 4 * kBlockColumns + word * 2; }
 
+// Where the copy engines keep a byte of a box whose lines have 128 bytes. The 16-byte pieces of
+// each line are permuted, so that the words which a warp stores at once fall in different banks.
+constexpr int SwizzledOffset(int line, int byte) { return line * 128 + (byte ^ line % 8 * 16); }
+
 }  // namespace sparsewire::two_four

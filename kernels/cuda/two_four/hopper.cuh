@@ -1,4 +1,4 @@
-// The instructions of sm_90a that wgmma.cu uses. Addresses of 32 bits are in shared memory.
+// The instructions of sm_90a that the wgmma kernels use. Addresses of 32 bits are in shared memory.
 #pragma once
 
 #include <cuda.h>
@@ -115,6 +115,55 @@ __device__ inline void CopyBox(uint32_t to, const CUtensorMap& map, int32_t inne
   }
 }
 
+// The same for an im2col map: from `channel` on, of a run of pixels that starts at `base`, each
+// moved by `shift`. Both are across and then down.
+__device__ inline void CopyPixels(uint32_t to, const CUtensorMap& map, int32_t channel, int3 base,
+                                  ushort2 shift, uint16_t ranks, Barrier done) {
+  if (ranks == 0) {
+    asm volatile(
+        "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes"
+        " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8};" ::"r"(to),
+        "l"(&map), "r"(channel), "r"(base.x), "r"(base.y), "r"(base.z), "r"(done.address),
+        "h"(shift.x), "h"(shift.y)
+        : "memory");
+  } else {
+    asm volatile(
+        "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes"
+        ".multicast::cluster [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;" ::"r"(to),
+        "l"(&map), "r"(channel), "r"(base.x), "r"(base.y), "r"(base.z), "r"(done.address),
+        "h"(shift.x), "h"(shift.y), "h"(ranks)
+        : "memory");
+  }
+}
+
+// Lets the copy engines see what this thread has written to shared memory.
+__device__ inline void PublishWrites() {
+  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+// Copies a box to a tensor, but for what lies outside it.
+__device__ inline void StoreBox(uint32_t from, const CUtensorMap& map, int32_t inner,
+                                int32_t outer) {
+  asm volatile(
+      "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];"
+      "cp.async.bulk.commit_group;" ::"l"(&map),
+      "r"(inner), "r"(outer), "r"(from)
+      : "memory");
+}
+
+// Until the boxes that this thread has stored may be written over.
+__device__ inline void AwaitStoredBoxes() {
+  asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+}
+
+__device__ inline void SyncWarpgroup(int warpgroup) {
+  asm volatile("bar.sync %0, 128;" ::"r"(warpgroup + 1) : "memory");
+}
+
+__device__ inline void PrefetchMap(const CUtensorMap& map) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&map));
+}
+
 // Describes to wgmma a tile whose lines of `line_bytes`, 32 or 128, are swizzled in sets of eight.
 // A tile that is wider than a line goes on in another box, `box_bytes` further on.
 constexpr uint64_t DescribeTile(uint32_t address, int line_bytes, int box_bytes) {
@@ -136,11 +185,14 @@ __device__ void Pin(uint32_t (&sums)[kCount]) {
   for (uint32_t& sum : sums) asm volatile("" : "+r"(sum)::"memory");
 }
 
-// The operands that end the instruction: floats are not negated, and their x is transposed.
+// The operands that end the instruction: floats are not negated, and an x whose lines are rows is
+// transposed.
+template <typename A, bool kByRows>
+inline constexpr char kLastOperands[] = ", 1, 1, 0";
 template <typename A>
-inline constexpr char kLastOperands[] = ", 1, 1, 1";
+inline constexpr char kLastOperands<A, true>[] = ", 1, 1, 1";
 template <>
-inline constexpr char kLastOperands<int8_t>[] = "";
+inline constexpr char kLastOperands<int8_t, false>[] = "";
 
 // clang-format off
 #define SPARSEWIRE_SUMS_8(i) "+r"(sums[i]), "+r"(sums[i + 1]), "+r"(sums[i + 2]), "+r"(sums[i + 3]), \
@@ -149,12 +201,12 @@ inline constexpr char kLastOperands<int8_t>[] = "";
     SPARSEWIRE_SUMS_8(i + 16), SPARSEWIRE_SUMS_8(i + 24)
 
 // sums += a x for one step, on twice as many columns as there are sums.
-template <int kStep, typename A, int kCount>
+template <int kStep, bool kByRows, typename A, int kCount>
 __device__ void Wgmma(uint32_t (&sums)[kCount], const Operand<A>& a, uint64_t x) {
 #define SPARSEWIRE_INPUTS "C"(Spelling<A>::kDepth), "C"(Spelling<A>::kSums), \
     "C"(Spelling<A>::kValues), "r"(a.values[kStep].x), "r"(a.values[kStep].y), \
     "r"(a.values[kStep].z), "r"(a.values[kStep].w), "l"(x), "r"(a.CodesOf(kStep)), \
-    "n"(Operand<A>::Selector(kStep)), "C"(kLastOperands<A>)
+    "n"(Operand<A>::Selector(kStep)), "C"(kLastOperands<A, kByRows>)
   if constexpr (kCount == 8) {
     asm volatile("wgmma.mma_async.sp.sync.aligned.m64n16%8.%9.%10.%10 "
         "{%0, %1, %2, %3, %4, %5, %6, %7}, {%11, %12, %13, %14}, %15, %16, %17, 1%18;"

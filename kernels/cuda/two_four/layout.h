@@ -28,6 +28,7 @@ struct Matrix {
   int32_t bands = 0;
   int32_t chunks = 0;  // Of each band.
   const std::byte* data = nullptr;
+  bool finite = true;  // No value is infinite or NaN.
 
   // A band past the last reads as the last.
   template <typename A>

@@ -6,15 +6,15 @@
 namespace sparsewire::two_four {
 
 // The rows and columns that a block multiplies, and how x reaches it: in lines, which are rows of a
-// 16-bit x and columns of an i8 one.
-template <typename Value, int kBandsOf, int kColumnsOf>
+// 16-bit matrix, and columns of an i8 one or of a window.
+template <typename Value, int kBandsOf, int kColumnsOf, bool kLinesAreRows = sizeof(Value) == 2>
 struct TileShape {
   using A = Value;
   static constexpr int kBands = kBandsOf;
   static constexpr int kColumns = kColumnsOf;
   static constexpr int kDepth = kChunkDepthBytes / sizeof(A);
   static constexpr int kChunkBytes = kBandChunkBytes<A>;
-  static constexpr bool kByRows = sizeof(A) == 2;
+  static constexpr bool kByRows = kLinesAreRows;
   static constexpr int kLines = kByRows ? kDepth : kColumns;
 };
 

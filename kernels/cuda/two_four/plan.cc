@@ -41,7 +41,28 @@ class TensorPlan : public Plan {
     return !PairsBands(epilogue) || job_.a.rows % (2 * kBandRows) == 0;
   }
 
+  // A skipped tap is multiplied as a zero, which an infinite value would turn into NaN.
+  bool Takes(const Window& x) const override {
+    return !x.backward && x.images.dtype == job_.a.dtype && job_.a.finite &&
+           (job_.family == Family::kMma || CopyEnginesFollow(x));
+  }
+
  private:
+  void Convolve(Lane& any_lane, const Window& x, const Epilogue& epilogue,
+                MutableView y) const override {
+    CudaLane& lane = CudaLane::Of(any_lane);
+    const Product product = {job_.a, {}, epilogue, y};
+    if (job_.family == Family::kMma) return lane.Launch(LaunchMmaWindow, product, x);
+    lane.Launch(LaunchWgmmaWindow, product, x, TilingFor(x, y.columns()), job_.multiprocessors);
+  }
+
+  Tiling TilingFor(const Window& x, int64_t pixels) const {
+    Job job = job_;
+    job.width = pixels;
+    return preference_.tiling.columns >= 64 ? preference_.tiling
+                                            : BestWindowTiling(job, x.split_hint);
+  }
+
   void Enqueue(Lane& any_lane, View x, const Epilogue& epilogue, MutableView y) const override {
     CudaLane& lane = CudaLane::Of(any_lane);
     if (x.dtype != job_.a.dtype) return lane.Launch(LaunchWidened, Product(job_.a, x, {}, y));

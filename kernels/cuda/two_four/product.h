@@ -8,6 +8,7 @@
 #include "core/epilogue.h"
 #include "core/view.h"
 #include "kernels/cuda/two_four/layout.h"
+#include "kernels/window.h"
 
 namespace sparsewire::two_four {
 
@@ -69,6 +70,15 @@ bool HasWgmma();
 // The tiling is 1 x 16, or 1 or 2 by 64 or 128. Splits times peers is 1, 2, 4 or 8.
 cudaError_t LaunchWgmma(const Product& product, Tiling tiling, int multiprocessors,
                         cudaStream_t stream);
+
+// These two take a forward window on images that have the dtype of a 16-bit matrix, in place of
+// the product's x. The first takes any such.
+cudaError_t LaunchMmaWindow(const Product& product, const Window& x, cudaStream_t stream);
+
+// The tiling is 1 or 2 by 64 or 128, and the window is one that the copy engines can follow.
+cudaError_t LaunchWgmmaWindow(const Product& product, const Window& x, Tiling tiling,
+                              int multiprocessors, cudaStream_t stream);
+bool CopyEnginesFollow(const Window& x);
 
 // For an f32 x, which the tensor cores cannot take without rounding it. It ignores the epilogue.
 cudaError_t LaunchWidened(const Product& product, cudaStream_t stream);

@@ -80,4 +80,20 @@ Tiling BestTiling(const Job& job) {
   return best;
 }
 
+Tiling BestWindowTiling(const Job& job, int split_hint) {
+  Tiling best = {};
+  double least = INFINITY;
+  for (const int bands : {1, 2}) {
+    for (const int columns : {64, 128}) {
+      const Tiling tiling = {bands, columns, 1, 1};
+      if (const double cost = Cost(job, tiling); cost < least) {
+        best = tiling;
+        least = cost;
+      }
+    }
+  }
+  (void)split_hint;
+  return best;
+}
+
 }  // namespace sparsewire::two_four
