@@ -1,43 +1,9 @@
 #include "server/ops/batched_product.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <cstring>
-#include <tuple>
-#include <utility>
 
 namespace sparsewire {
 namespace {
-
-// Calls `visit(vector, bytes)` for each vector that `epilogue` has, at this width.
-void VisitVectors(auto& epilogue, const Stage& stage, int64_t width, auto visit) {
-  for (const auto& [vector, length] : {std::pair(&epilogue.scale_per_row, stage.rows),
-                                       {&epilogue.bias_per_row, stage.rows},
-                                       {&epilogue.scale_per_column, width},
-                                       {&epilogue.bias_per_column, width}}) {
-    if (*vector != nullptr) visit(*vector, SaturatingProduct(length, SizeOf(stage.working())));
-  }
-}
-
-// A stage's epilogue, with its operands in the lane's workspace.
-struct UploadedEpilogue {
-  UploadedEpilogue(Lane& lane, const Stage& stage, int64_t width) : epilogue(stage.epilogue) {
-    if (epilogue.reads_c()) {
-      const WorkspaceMatrix c = lane.Upload(epilogue.c);
-      memory.push_back(c.memory);
-      epilogue.c = c.view;
-    }
-    VisitVectors(epilogue, stage, width, [&](const void*& vector, int64_t bytes) {
-      memory.push_back(lane.Allocate(bytes));
-      lane.Copy(vector, memory.back().data(), bytes);
-      vector = memory.back().data();
-    });
-  }
-
-  Epilogue epilogue;
-  std::vector<Buffer> memory;
-};
 
 // The halves of the whole of P are not those of its items.
 bool GatesItemByItem(const Stage& stage) {
@@ -56,24 +22,6 @@ void MapStage(Lane& lane, View p, const Stage& stage, MutableView y) {
     if (epilogue.reads_c()) epilogue.c = epilogue.c.Rows(part * p_rows, p_rows);
     lane.Map(p.Rows(part * p_rows, p_rows), epilogue, y.Rows(part * y_rows, y_rows));
   }
-}
-
-// Whether one epilogue can do for the columns of both. Numbers are compared by their bits, since
-// even the sign of a zero is the caller's own.
-bool AreAlike(const Stage& a, const Stage& b) {
-  const auto is_alike_in_each_column = [](const Epilogue& each) {
-    return !each.reads_c() && each.scale_per_column == nullptr && each.bias_per_column == nullptr;
-  };
-  const auto settings = [](const Stage& each) {
-    return std::tuple(std::bit_cast<std::array<uint64_t, 2>>(each.epilogue.alpha), each.dtype,
-                      each.epilogue.activation, each.epilogue.gate, each.epilogue.pairing);
-  };
-  const auto same = [bytes = a.rows * SizeOf(a.working())](const void* p, const void* q) {
-    return p == q || (p != nullptr && q != nullptr && std::memcmp(p, q, bytes) == 0);
-  };
-  return is_alike_in_each_column(a.epilogue) && is_alike_in_each_column(b.epilogue) &&
-         settings(a) == settings(b) && same(a.epilogue.scale_per_row, b.epilogue.scale_per_row) &&
-         same(a.epilogue.bias_per_row, b.epilogue.bias_per_row);
 }
 
 bool HaveOneEpilogue(std::span<const Share> shares, size_t stage) {
@@ -258,11 +206,9 @@ int64_t WorkspaceBytes(const Share& share) {
   for (const Stage& stage : share.stages) {
     // A stage that is not fused has its sums, those or the results in columns, and its result.
     const int64_t result = operand(stage.dtype, stage.result_rows());
-    int64_t all = SaturatingSum(input, operand(stage.sums, stage.rows),
-                                std::max(packed(stage.sums, stage.rows), result), result,
-                                bytes(stage.epilogue.c.dtype, stage.epilogue.c.layout));
-    VisitVectors(stage.epilogue, stage, width,
-                 [&](const void*, int64_t size) { all = SaturatingSum(all, size); });
+    const int64_t all = SaturatingSum(input, operand(stage.sums, stage.rows),
+                                      std::max(packed(stage.sums, stage.rows), result), result,
+                                      UploadedEpilogue::Bytes(stage, width));
     most = std::max(most, all);
     input = result;
   }

@@ -10,20 +10,9 @@
 #include "core/product_types.h"
 #include "core/view.h"
 #include "kernels/lane.h"
+#include "server/ops/stage.h"
 
 namespace sparsewire {
-
-// What one caller makes of one product P. Its epilogue is in host memory.
-struct Stage {
-  Epilogue epilogue;
-  int64_t rows = 0;           // Of P.
-  DType sums = DType::kF32;   // Of P.
-  DType dtype = DType::kF32;  // Of the result.
-  int64_t items = 1;          // P holds so many, each below the last. A gate stays within each.
-
-  int64_t result_rows() const { return rows / epilogue.rows_per_result(); }
-  DType working() const { return WorkingDType(sums, dtype); }
-};
 
 // One caller's columns of some products, each of the result of the last. All is in host memory, and
 // y is row-major or column-major.

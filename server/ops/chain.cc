@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_join.h"
 #include "core/error.h"
+#include "server/ops/product_call.h"
 
 namespace sparsewire {
 namespace {
@@ -43,11 +44,12 @@ absl::StatusOr<std::vector<CheckedStage>> CheckSteps(OperandOpener& operands,
 absl::Status Submit(Computation& call, const ProductChain& request) {
   ASSIGN_OR_RETURN(const Dense x, call.operands().OpenDense("x", request.x));
   ASSIGN_OR_RETURN(const auto stages, CheckSteps(call.operands(), request, x));
-  RETURN_IF_ERROR(call.TakeX(x, stages.back(), Joining::kSideBySide));
+  ProductCall plain(call);
+  RETURN_IF_ERROR(plain.TakeX(x, stages.back(), Joining::kSideBySide));
   for (size_t i = 0; i < stages.size(); ++i) {
-    RETURN_IF_ERROR(InStep(i, call.AddStage(stages[i])));
+    RETURN_IF_ERROR(InStep(i, plain.AddStage(stages[i])));
   }
-  RETURN_IF_ERROR(call.AdmitWork(request.deterministic));
+  RETURN_IF_ERROR(plain.AdmitWork(request.deterministic));
   std::vector<Operator> operators;
   std::vector<std::string> versions;
   for (const ProductChain::Step& step : request.steps) {
@@ -56,7 +58,7 @@ absl::Status Submit(Computation& call, const ProductChain& request) {
                      call.Arrange(matrix, Arrangement::kStacked, step.op));
     versions.push_back(matrix->version());
   }
-  call.Submit(std::move(operators), absl::StrJoin(versions, ","));
+  plain.Submit(std::move(operators), absl::StrJoin(versions, ","));
   return absl::OkStatus();
 }
 

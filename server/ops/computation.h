@@ -1,4 +1,4 @@
-// What Multiply, Chain and Elementwise have in common: the way from checked operands to a result.
+// What the operations that queue a job have in common: their operands, their memory and their end.
 #pragma once
 
 #include <memory>
@@ -12,8 +12,9 @@
 #include "server/ops/context.h"
 #include "server/ops/operand_opener.h"
 #include "server/ops/operands.h"
+#include "server/ops/plain_result.h"
 #include "server/ops/product_checks.h"
-#include "server/ops/product_job.h"
+#include "server/ops/stage.h"
 
 namespace sparsewire {
 
@@ -24,11 +25,7 @@ struct AdmittedCall {
   absl::AnyInvocable<void(absl::StatusOr<Result>)> done;
 };
 
-// How the items of a batch make the one matrix that a lane works on.
-enum class Joining : uint8_t { kSideBySide, kStacked };
-
-// One call. An operation opens and checks its operands, and then calls TakeX, AddStage for each
-// product, AdmitWork and Submit.
+// One call.
 class Computation : public std::enable_shared_from_this<Computation> {
  public:
   Computation(const Context& context, AdmittedCall call)
@@ -38,42 +35,44 @@ class Computation : public std::enable_shared_from_this<Computation> {
   void Run(bool quick, absl::AnyInvocable<absl::Status(Computation&)> step);
 
   const Context& context() const { return context_; }
+  const std::shared_ptr<const Caller>& caller() const { return call_.caller; }
   OperandOpener& operands() { return operands_; }
+  bool stores() const { return call_.delivery.store_as.has_value(); }
 
   absl::Status Admit(int64_t bytes) { return call_.caller->Admit(bytes); }
 
-  // `last` is the stage that gives the result.
-  absl::Status TakeX(const Dense& x, const CheckedStage& last, Joining joining);
-  absl::Status AddStage(const CheckedStage& stage);
+  // Refuses a result that takes `bytes`, if the reply could not hold it.
+  absl::Status CheckResultSize(const Outline& result, int64_t bytes) const;
 
-  // Admits all that the lane will need, and the result.
-  absl::Status AdmitWork(bool deterministic);
+  // An inline matrix becomes a version of its own, with no hash. Errors call it `field`.
+  absl::StatusOr<MatrixHandle> OpenMatrix(const char* field, const Operand& operand);
 
   // The operator of a matrix, which is arranged now if it has not been.
   absl::StatusOr<Operator> Arrange(const MatrixHandle& matrix, Arrangement arrangement, Op op);
 
-  // `version` is for the result. A matrix that has none is not tuned.
-  void Submit(std::vector<Operator> operators, std::string version);
+  // Keeps the memory for as long as the call lives.
+  View Hold(Dense dense) { return held_.emplace_back(std::move(dense)).view(); }
+
+  // For a P that holds so many items down and across. It leaves c to the caller.
+  absl::StatusOr<Stage> PlainStage(const CheckedStage& stage, MatrixShape items = {1, 1});
+
+  ResultAllocator result_allocator() const;
+
+  // What a job calls at its end. Unless it failed, `shape` then makes an array of its result, as a
+  // step of Run, and the call stores or returns that. `result` has all that the job does not tell.
+  PlainCallback Ending(bool quick, Result result,
+                       absl::AnyInvocable<absl::StatusOr<Array>(const Buffer&)> shape);
 
  private:
-  // These give memory that lives as long as the call.
-  absl::StatusOr<View> Joined(Dense dense);
   absl::StatusOr<const void*> Vector(const char* field, const std::optional<Dense>& vector,
-                                     DType dtype, Joining along);
+                                     DType dtype, int64_t copies);
 
-  absl::Status Deliver(const PlainResult& plain);
+  absl::Status Deliver(Array y, Result result);
 
   const Context& context_;
   AdmittedCall call_;
   OperandOpener operands_;
   std::vector<Dense> held_;
-  Outline x_;
-  Outline y_;
-  Order order_ = Order::kRowMajor;
-  Joining joining_ = Joining::kSideBySide;
-  Share share_;
-  Panel panel_;
-  std::string version_;
 };
 
 }  // namespace sparsewire

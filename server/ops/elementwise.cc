@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "server/ops/product_call.h"
 
 namespace sparsewire {
 namespace {
@@ -21,11 +22,12 @@ absl::Status Submit(Computation& call, const Mapping& request) {
   ASSIGN_OR_RETURN(StatedEpilogue<Dense> epilogue, call.operands().Open(request.epilogue));
   ASSIGN_OR_RETURN(const CheckedStage stage,
                    CheckElementwise(Outline::Of(x.array()), std::move(epilogue)));
-  RETURN_IF_ERROR(call.TakeX(x, stage, Joining::kSideBySide));
-  RETURN_IF_ERROR(call.AddStage(stage));
-  RETURN_IF_ERROR(call.AdmitWork(/*deterministic=*/false));
+  ProductCall plain(call);
+  RETURN_IF_ERROR(plain.TakeX(x, stage, Joining::kSideBySide));
+  RETURN_IF_ERROR(plain.AddStage(stage));
+  RETURN_IF_ERROR(plain.AdmitWork(/*deterministic=*/false));
   ASSIGN_OR_RETURN(std::string version, VersionOf(call.operands(), request.x));
-  call.Submit({}, std::move(version));
+  plain.Submit({}, std::move(version));
   return absl::OkStatus();
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "server/ops/product_call.h"
 
 namespace sparsewire {
 namespace {
@@ -30,15 +31,6 @@ bool IsOneMatrixThroughout(const Multiplication& request) {
          !request.deterministic;
 }
 
-// An inline matrix is a version of its own, with no hash, that lives as long as the call.
-absl::StatusOr<MatrixHandle> OpenA(Computation& call, const Operand& a) {
-  if (const auto* reference = std::get_if<Reference>(&a)) return call.operands().Open(*reference);
-  RETURN_IF_ERROR(call.Admit(Canonical::BytesToBuild(std::get<Array>(a))));
-  absl::StatusOr<Canonical> canonical = Canonical::From(std::get<Array>(a));
-  RETURN_IF_ERROR(Prefixed("a.array.", canonical.status()));
-  return std::make_shared<LoadedVersion>("", *std::move(canonical), call.context().planning);
-}
-
 Arrangement ArrangementOf(const ProductOutline& product, const Outline& y) {
   if (!product.a.batch || y.size() == 0) return Arrangement::kStacked;
   if (product.x.batch) return Arrangement::kBlockDiagonal;
@@ -58,12 +50,14 @@ absl::Status Submit(Computation& call, Multiplication& request) {
       ASSIGN_OR_RETURN(x, x.Repeated(*stage.y.batch));
     }
   }
-  RETURN_IF_ERROR(call.TakeX(x, stage, product.a.batch ? Joining::kStacked : Joining::kSideBySide));
-  RETURN_IF_ERROR(call.AddStage(stage));
-  RETURN_IF_ERROR(call.AdmitWork(request.deterministic));
-  ASSIGN_OR_RETURN(const MatrixHandle matrix, OpenA(call, request.a));
+  ProductCall plain(call);
+  RETURN_IF_ERROR(
+      plain.TakeX(x, stage, product.a.batch ? Joining::kStacked : Joining::kSideBySide));
+  RETURN_IF_ERROR(plain.AddStage(stage));
+  RETURN_IF_ERROR(plain.AdmitWork(request.deterministic));
+  ASSIGN_OR_RETURN(const MatrixHandle matrix, call.OpenMatrix("a", request.a));
   ASSIGN_OR_RETURN(Operator a, call.Arrange(matrix, ArrangementOf(product, stage.y), request.op));
-  call.Submit({std::move(a)}, matrix->version());
+  plain.Submit({std::move(a)}, matrix->version());
   return absl::OkStatus();
 }
 

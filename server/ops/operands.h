@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "core/array.h"
+#include "core/conv_shape.h"
 #include "core/name.h"
 #include "server/catalog/catalog.h"
 #include "server/scheduler/job.h"
@@ -38,6 +39,7 @@ struct Result {
   std::string version;  // Of the matrix that was used. Empty for an inline one.
   std::string kernel;
   Ride ride;
+  std::optional<ConvShape> convolution;
 };
 
 }  // namespace sparsewire

@@ -14,8 +14,7 @@ namespace {
 
 class ProductJob : public Job {
  public:
-  ProductJob(PlainProduct product, std::shared_ptr<const Caller> caller,
-             absl::AnyInvocable<void(absl::StatusOr<PlainResult>)> done)
+  ProductJob(PlainProduct product, std::shared_ptr<const Caller> caller, PlainCallback done)
       : product_(std::move(product)), caller_(std::move(caller)), done_(std::move(done)) {
     ticket_ = {.key = Key(),
                .width = product_.panel.share.x.columns(),
@@ -48,12 +47,7 @@ class ProductJob : public Job {
 
   void Finish(absl::Status status, const Ride& ride) override {
     if (!status.ok()) return done_(std::move(status));
-    Ride whole = ride;
-    if (panels_) {
-      whole.compute_time += earlier_panels_time_;
-      whole.queue_time = absl::Now() - submitted_ - whole.compute_time;
-    }
-    done_(PlainResult{std::move(y_), std::move(kernels_), whole});
+    done_(PlainResult{std::move(y_), std::move(kernels_), times_.Whole(ride)});
   }
 
  private:
@@ -91,7 +85,7 @@ class ProductJob : public Job {
     RETURN_IF_ERROR(
         panels_->RunNext([&](std::span<const Share> panel) { return Compute(lane, panel); }));
     if (panels_->done()) return Done();
-    earlier_panels_time_ += absl::Now() - start;
+    times_.CountStep(start);
     return Progress::kAgain;
   }
 
@@ -142,12 +136,11 @@ class ProductJob : public Job {
 
   const PlainProduct product_;
   const std::shared_ptr<const Caller> caller_;
-  absl::AnyInvocable<void(absl::StatusOr<PlainResult>)> done_;
-  const absl::Time submitted_ = absl::Now();
+  PlainCallback done_;
   Ticket ticket_;
   Use use_;
   std::optional<Panels> panels_;
-  absl::Duration earlier_panels_time_;
+  StepTimes times_;
   Buffer y_;
   std::string kernels_;
 };
@@ -155,7 +148,7 @@ class ProductJob : public Job {
 }  // namespace
 
 std::unique_ptr<Job> NewProductJob(PlainProduct product, std::shared_ptr<const Caller> caller,
-                                   absl::AnyInvocable<void(absl::StatusOr<PlainResult>)> done) {
+                                   PlainCallback done) {
   return std::make_unique<ProductJob>(std::move(product), std::move(caller), std::move(done));
 }
 

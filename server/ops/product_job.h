@@ -1,15 +1,12 @@
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <string>
 #include <vector>
 
-#include "absl/functional/any_invocable.h"
-#include "absl/status/statusor.h"
 #include "server/ops/batched_product.h"
 #include "server/ops/context.h"
 #include "server/ops/panels.h"
+#include "server/ops/plain_result.h"
 
 namespace sparsewire {
 
@@ -20,20 +17,13 @@ struct PlainProduct {
   Tuner* tuner = nullptr;  // Null if they are not to be tuned.
   Share share;             // y has no memory yet.
   Panel panel;
-  // Called only when a lane takes the job, so that queued calls hold no result.
-  std::function<Buffer(int64_t bytes)> allocate_y;
-};
-
-struct PlainResult {
-  Buffer y;
-  std::string kernels;  // With commas between.
-  Ride ride;
+  ResultAllocator allocate_y;
 };
 
 // A job that shares a batch with others of the same operators, dtype of each one's x, and
 // determinism. The memory that the share names must live until `done` runs, which it does exactly
 // once.
 std::unique_ptr<Job> NewProductJob(PlainProduct product, std::shared_ptr<const Caller> caller,
-                                   absl::AnyInvocable<void(absl::StatusOr<PlainResult>)> done);
+                                   PlainCallback done);
 
 }  // namespace sparsewire

@@ -47,7 +47,8 @@ v1::PlanInfo EncodePlan(Op op, const Standing& standing) {
   plan.set_bytes(standing.bytes);
   plan.set_min_width(standing.widths ? standing.widths->least : 1);
   plan.set_max_width(standing.widths ? standing.widths->most : kMaxExtent);
-  plan.set_deterministic(!standing.widths);
+  plan.set_deterministic(!standing.widths && !standing.convolution);
+  plan.set_convolution(standing.convolution);
   plan.set_pending(standing.pending);
   if (standing.ranking) AddCandidates(*standing.ranking, plan);
   return plan;

@@ -1,11 +1,14 @@
+#include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "core/error.h"
 #include "proto/array_codec.h"
+#include "proto/conv_codec.h"
 #include "proto/epilogue_codec.h"
 #include "proto/wire.h"
 #include "server/ops/chain.h"
+#include "server/ops/conv2d.h"
 #include "server/ops/convert.h"
 #include "server/ops/elementwise.h"
 #include "server/ops/multiply.h"
@@ -70,6 +73,35 @@ absl::StatusOr<ProductChain> Decode(const v1::ChainRequest& request, const Sourc
   return chain;
 }
 
+absl::StatusOr<Convolution> Decode(const v1::Conv2dRequest& request, const Sources& sources) {
+  Convolution conv = {.split_k = request.split_k(), .dense_gradient = request.dense_gradient()};
+  ASSIGN_OR_RETURN(conv.kind, DecodeConvKind(request.kind()));
+  if (request.x_shape().size() != std::ssize(conv.x_shape)) {
+    return Error(reason::kInvalidShape, "x_shape has ", request.x_shape().size(),
+                 " extents, but needs N, H, W and C");
+  }
+  std::ranges::copy(request.x_shape(), conv.x_shape.begin());
+  const absl::StatusOr<ConvGeometry> geometry = DecodeConvGeometry(request.geometry());
+  RETURN_IF_ERROR(Prefixed("geometry.", geometry.status()));
+  conv.geometry = *geometry;
+  ASSIGN_OR_RETURN(conv.filter, DecodeOperand("filter", request.filter(), sources));
+  if (request.has_x()) {
+    ASSIGN_OR_RETURN(conv.x, DecodeOperand("x", request.x(), sources));
+  }
+  if (request.has_dy()) {
+    ASSIGN_OR_RETURN(conv.dy, DecodeOperand("dy", request.dy(), sources));
+  }
+  ASSIGN_OR_RETURN(conv.epilogue, Decode(request.epilogue(), sources));
+  return conv;
+}
+
+void AddShapes(const Result& /*result*/, auto& /*response*/) {}
+
+void AddShapes(const Result& result, v1::Conv2dResponse& response) {
+  for (const int64_t each : result.convolution->filter_extents()) response.add_filter_shape(each);
+  for (const int64_t each : result.convolution->y_extents()) response.add_y_shape(each);
+}
+
 // Ends a computing call. `array_field` is where its response keeps an array, and `response` has any
 // fields that are particular to the call.
 template <typename Response>
@@ -84,6 +116,7 @@ absl::Status Answer(const Context& context, Metrics& metrics, Call& call,
   } else {
     *response.mutable_stored() = EncodeStored(std::get<Catalog::PutResult>(result->value));
   }
+  AddShapes(*result, response);
   const Ride& ride = result->ride;
   v1::CallInfo& info = *response.mutable_info();
   info.set_version(result->version);
@@ -166,6 +199,11 @@ absl::Status HandleElementwise(const Context& context, Metrics& metrics,
 absl::Status HandleChain(const Context& context, Metrics& metrics,
                          const std::shared_ptr<Call>& call, const absl::Cord& message) {
   return Compute<v1::ChainRequest, v1::ChainResponse>(Chain, context, metrics, call, message);
+}
+
+absl::Status HandleConv2d(const Context& context, Metrics& metrics,
+                          const std::shared_ptr<Call>& call, const absl::Cord& message) {
+  return Compute<v1::Conv2dRequest, v1::Conv2dResponse>(Conv2d, context, metrics, call, message);
 }
 
 absl::Status HandleConvert(const Context& context, Metrics& metrics,

@@ -33,6 +33,8 @@ absl::Status HandleElementwise(const Context& context, Metrics& metrics,
                                const std::shared_ptr<Call>& call, const absl::Cord& message);
 absl::Status HandleChain(const Context& context, Metrics& metrics,
                          const std::shared_ptr<Call>& call, const absl::Cord& message);
+absl::Status HandleConv2d(const Context& context, Metrics& metrics,
+                          const std::shared_ptr<Call>& call, const absl::Cord& message);
 absl::Status HandleCompress(const Context& context, Metrics& metrics,
                             const std::shared_ptr<Call>& call, const absl::Cord& message);
 absl::Status HandleConvert(const Context& context, Metrics& metrics,

@@ -88,6 +88,7 @@ std::map<std::string, Route> Routes(const Context& context, const StatedLimits& 
       {"Multiply", compute(OnAWorkerIfLarge, HandleMultiply)},
       {"Elementwise", compute(OnAWorkerIfLarge, HandleElementwise)},
       {"Chain", compute(OnAWorkerIfLarge, HandleChain)},
+      {"Conv2d", compute(OnAWorkerIfLarge, HandleConv2d)},
       {"Convert", compute(OnAWorker, HandleConvert)},
       {"Compress", compute(OnAWorker, HandleCompress)},
       {"Info", catalog(Role::kRead, OnAWorkerIfLarge(context, info))},
