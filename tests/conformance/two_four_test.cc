@@ -1,28 +1,10 @@
 // The kernels that take only 2:4 matrices.
 #include <cmath>
-#include <random>
 
 #include "tests/conformance/product_fixture.h"
 
 namespace sparsewire {
 namespace {
-
-// Each group has two random positions, less any that lie past the last column.
-CanonicalCsr RandomTwoFour(int64_t rows, int64_t columns, DType dtype) {
-  std::mt19937_64 random(rows * 31 + columns);
-  std::vector<Entry> entries;
-  for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t first = 0; first < columns; first += 4) {
-      const auto one = static_cast<int64_t>(random() % 4);
-      for (const int64_t position : {one, (one + 1 + static_cast<int64_t>(random() % 3)) % 4}) {
-        if (first + position < columns) entries.push_back({row, first + position, 0});
-      }
-    }
-  }
-  Array array = Coo(rows, columns, entries, dtype);
-  array.values = RandomDense(Layout::RowMajor(std::ssize(entries), 1), dtype, 1).array().values;
-  return Must(CanonicalCsr::From(array));
-}
 
 class TwoFour : public Product {
  protected:

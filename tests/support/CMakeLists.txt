@@ -1,4 +1,4 @@
-sparsewire_library(test_support SOURCES matrices.cc scratch_directory.cc
+sparsewire_library(test_support SOURCES convolutions.cc matrices.cc scratch_directory.cc
                    DEPS sparsewire::core GTest::gmock)
 
 sparsewire_library(minio SOURCES minio.cc DEPS sparsewire::process sparsewire::store)

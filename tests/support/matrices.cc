@@ -4,6 +4,8 @@
 #include <random>
 #include <set>
 
+#include "tests/support/status_matchers.h"
+
 namespace sparsewire {
 namespace {
 
@@ -78,6 +80,22 @@ CanonicalCsr RandomCsr(int64_t rows, int64_t columns, const std::function<int64_
   Array coo = Coo(rows, columns, entries);
   coo.values = RandomElements(dtype, std::ssize(entries), random);
   return CanonicalCsr::From(coo).value();
+}
+
+CanonicalCsr RandomTwoFour(int64_t rows, int64_t columns, DType dtype) {
+  std::mt19937_64 random(rows * 31 + columns);
+  std::vector<Entry> entries;
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t first = 0; first < columns; first += 4) {
+      const auto one = static_cast<int64_t>(random() % 4);
+      for (const int64_t position : {one, (one + 1 + static_cast<int64_t>(random() % 3)) % 4}) {
+        if (first + position < columns) entries.push_back({row, first + position, 0});
+      }
+    }
+  }
+  Array array = Coo(rows, columns, entries, dtype);
+  array.values = RandomDense(Layout::RowMajor(std::ssize(entries), 1), dtype, 1).array().values;
+  return Must(CanonicalCsr::From(array));
 }
 
 Dense RandomDense(const Layout& layout, DType dtype, uint64_t seed) {

@@ -34,6 +34,9 @@ CanonicalCsr Sparse(const Rows& rows, DType dtype = DType::kF64);
 CanonicalCsr RandomCsr(int64_t rows, int64_t columns, const std::function<int64_t(int64_t)>& length,
                        DType dtype, uint64_t seed);
 
+// Such values. Each group has two random positions, less any that lie past the last column.
+CanonicalCsr RandomTwoFour(int64_t rows, int64_t columns, DType dtype);
+
 // Such values, gaps included.
 Dense RandomDense(const Layout& layout, DType dtype, uint64_t seed);
 

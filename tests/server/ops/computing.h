@@ -1,5 +1,5 @@
-// Starts Multiply, Chain and Elementwise. With the one lane held, calls are sure to share a batch,
-// which no test from outside can arrange.
+// Starts Multiply, Chain, Elementwise and Conv2d. With the one lane held, calls are sure to share a
+// batch, which no test from outside can arrange.
 #pragma once
 
 #include <algorithm>
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "server/ops/chain.h"
+#include "server/ops/conv2d.h"
 #include "server/ops/elementwise.h"
 #include "server/ops/multiply.h"
 #include "server/ops/put.h"
@@ -32,7 +33,7 @@ class Computing : public OnEachBackend {
     std::promise<absl::StatusOr<Result>> promise;
     Pending pending = promise.get_future();
     const auto start = std::get<void (*)(const Context&, Request, AdmittedCall)>(
-        std::tuple(&Multiply, &Chain, &Elementwise));
+        std::tuple(&Multiply, &Chain, &Elementwise, &Conv2d));
     start(rig_->context, std::move(request),
           {std::move(delivery), std::move(caller),
            [promise = std::move(promise)](absl::StatusOr<Result> result) mutable {
