@@ -7,6 +7,7 @@ sparsewire_test(kernels_test
 sparsewire_test(host_memory_test SOURCES planner/host_memory_test.cc DEPS sparsewire::kernels)
 
 if(SPARSEWIRE_CUDA)
+  target_sources(kernels_test PRIVATE cuda/two_four/window_tilings_test.cc)
   sparsewire_test(device_faults_test SOURCES cuda/device_faults_test.cc DEPS sparsewire::kernels)
   # It takes all of the GPU's memory.
   set(serial ${CMAKE_CURRENT_BINARY_DIR}/run_serially.cmake)

@@ -197,8 +197,19 @@ inline constexpr char kLastOperands<int8_t, false>[] = "";
 // clang-format off
 #define SPARSEWIRE_SUMS_8(i) "+r"(sums[i]), "+r"(sums[i + 1]), "+r"(sums[i + 2]), "+r"(sums[i + 3]), \
     "+r"(sums[i + 4]), "+r"(sums[i + 5]), "+r"(sums[i + 6]), "+r"(sums[i + 7])
-#define SPARSEWIRE_SUMS_32(i) SPARSEWIRE_SUMS_8(i), SPARSEWIRE_SUMS_8(i + 8), \
-    SPARSEWIRE_SUMS_8(i + 16), SPARSEWIRE_SUMS_8(i + 24)
+#define SPARSEWIRE_SUMS_16(i) SPARSEWIRE_SUMS_8(i), SPARSEWIRE_SUMS_8(i + 8)
+#define SPARSEWIRE_SUMS_32(i) SPARSEWIRE_SUMS_16(i), SPARSEWIRE_SUMS_16(i + 16)
+#define SPARSEWIRE_NAMES_8 "%0, %1, %2, %3, %4, %5, %6, %7"
+#define SPARSEWIRE_NAMES_32 SPARSEWIRE_NAMES_8 \
+    ", %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25" \
+    ", %26, %27, %28, %29, %30, %31"
+#define SPARSEWIRE_NAMES_48 SPARSEWIRE_NAMES_32 \
+    ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"
+#define SPARSEWIRE_NAMES_64 SPARSEWIRE_NAMES_48 \
+    ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define SPARSEWIRE_NAMES_96 SPARSEWIRE_NAMES_64 \
+    ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80" \
+    ", %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
 
 // sums += a x for one step, on twice as many columns as there are sums.
 template <int kStep, bool kByRows, typename A, int kCount>
@@ -208,29 +219,37 @@ __device__ void Wgmma(uint32_t (&sums)[kCount], const Operand<A>& a, uint64_t x)
     "r"(a.values[kStep].z), "r"(a.values[kStep].w), "l"(x), "r"(a.CodesOf(kStep)), \
     "n"(Operand<A>::Selector(kStep)), "C"(kLastOperands<A, kByRows>)
   if constexpr (kCount == 8) {
-    asm volatile("wgmma.mma_async.sp.sync.aligned.m64n16%8.%9.%10.%10 "
-        "{%0, %1, %2, %3, %4, %5, %6, %7}, {%11, %12, %13, %14}, %15, %16, %17, 1%18;"
+    asm volatile("wgmma.mma_async.sp.sync.aligned.m64n16%8.%9.%10.%10 {" SPARSEWIRE_NAMES_8
+        "}, {%11, %12, %13, %14}, %15, %16, %17, 1%18;"
         : SPARSEWIRE_SUMS_8(0) : SPARSEWIRE_INPUTS);
   } else if constexpr (kCount == 32) {
-    asm volatile("wgmma.mma_async.sp.sync.aligned.m64n64%32.%33.%34.%34 "
-        "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, "
-        "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, "
-        "{%35, %36, %37, %38}, %39, %40, %41, 1%42;"
+    asm volatile("wgmma.mma_async.sp.sync.aligned.m64n64%32.%33.%34.%34 {" SPARSEWIRE_NAMES_32
+        "}, {%35, %36, %37, %38}, %39, %40, %41, 1%42;"
         : SPARSEWIRE_SUMS_32(0) : SPARSEWIRE_INPUTS);
-  } else {
-    static_assert(kCount == 64);
-    asm volatile("wgmma.mma_async.sp.sync.aligned.m64n128%64.%65.%66.%66 "
-        "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, "
-        "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, "
-        "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, "
-        "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63}, "
-        "{%67, %68, %69, %70}, %71, %72, %73, 1%74;"
+  } else if constexpr (kCount == 48) {
+    asm volatile("wgmma.mma_async.sp.sync.aligned.m64n96%48.%49.%50.%50 {" SPARSEWIRE_NAMES_48
+        "}, {%51, %52, %53, %54}, %55, %56, %57, 1%58;"
+        : SPARSEWIRE_SUMS_32(0), SPARSEWIRE_SUMS_16(32) : SPARSEWIRE_INPUTS);
+  } else if constexpr (kCount == 64) {
+    asm volatile("wgmma.mma_async.sp.sync.aligned.m64n128%64.%65.%66.%66 {" SPARSEWIRE_NAMES_64
+        "}, {%67, %68, %69, %70}, %71, %72, %73, 1%74;"
         : SPARSEWIRE_SUMS_32(0), SPARSEWIRE_SUMS_32(32) : SPARSEWIRE_INPUTS);
+  } else {
+    static_assert(kCount == 96);
+    asm volatile("wgmma.mma_async.sp.sync.aligned.m64n192%96.%97.%98.%98 {" SPARSEWIRE_NAMES_96
+        "}, {%99, %100, %101, %102}, %103, %104, %105, 1%106;"
+        : SPARSEWIRE_SUMS_32(0), SPARSEWIRE_SUMS_32(32), SPARSEWIRE_SUMS_32(64) : SPARSEWIRE_INPUTS);
   }
 }
 
 #undef SPARSEWIRE_INPUTS
+#undef SPARSEWIRE_NAMES_96
+#undef SPARSEWIRE_NAMES_64
+#undef SPARSEWIRE_NAMES_48
+#undef SPARSEWIRE_NAMES_32
+#undef SPARSEWIRE_NAMES_8
 #undef SPARSEWIRE_SUMS_32
+#undef SPARSEWIRE_SUMS_16
 #undef SPARSEWIRE_SUMS_8
 // clang-format on
 

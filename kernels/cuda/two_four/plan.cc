@@ -53,14 +53,10 @@ class TensorPlan : public Plan {
     CudaLane& lane = CudaLane::Of(any_lane);
     const Product product = {job_.a, {}, epilogue, y};
     if (job_.family == Family::kMma) return lane.Launch(LaunchMmaWindow, product, x);
-    lane.Launch(LaunchWgmmaWindow, product, x, TilingFor(x, y.columns()), job_.multiprocessors);
-  }
-
-  Tiling TilingFor(const Window& x, int64_t pixels) const {
     Job job = job_;
-    job.width = pixels;
-    return preference_.tiling.columns >= 64 ? preference_.tiling
-                                            : BestWindowTiling(job, x.split_hint);
+    job.width = y.columns();
+    lane.Launch(LaunchWgmmaWindow, product, x, BestWindowTiling(job, x.split_hint),
+                job_.multiprocessors);
   }
 
   void Enqueue(Lane& any_lane, View x, const Epilogue& epilogue, MutableView y) const override {

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <array>
 #include <cstdint>
 
 #include "core/epilogue.h"
@@ -24,6 +25,20 @@ struct Tiling {
     return RowTiles(a) * DivideUp(width, columns);
   }
 };
+
+// For wgmma on a window. Layers are often so small that the tiles make a wave or two, and with
+// three widths one of them mostly fills its last wave. Two splits leave a whole warpgroup to store
+// a strip.
+inline constexpr std::array<Tiling, 10> kWindowTilings = {{{1, 96},
+                                                           {1, 128},
+                                                           {1, 192},
+                                                           {2, 128},
+                                                           {1, 96, 1, 2},
+                                                           {1, 128, 1, 2},
+                                                           {1, 192, 1, 2},
+                                                           {1, 96, 2},
+                                                           {1, 128, 2},
+                                                           {1, 192, 2}}};
 
 constexpr bool PairsBands(const Epilogue& epilogue) {
   return epilogue.has_gate() && epilogue.pairing == Pairing::kConcatenated;
@@ -75,7 +90,7 @@ cudaError_t LaunchWgmma(const Product& product, Tiling tiling, int multiprocesso
 // the product's x. The first takes any such.
 cudaError_t LaunchMmaWindow(const Product& product, const Window& x, cudaStream_t stream);
 
-// The tiling is 1 or 2 by 64 or 128, and the window is one that the copy engines can follow.
+// The tiling is one of kWindowTilings, and the window is one that the copy engines can follow.
 cudaError_t LaunchWgmmaWindow(const Product& product, const Window& x, Tiling tiling,
                               int multiprocessors, cudaStream_t stream);
 bool CopyEnginesFollow(const Window& x);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace sparsewire::two_four {
 namespace {
@@ -29,22 +30,27 @@ bool IsSensible(const Job& job, Tiling tiling) {
   return tiling.splits == 1 || (tiling.splits <= job.a.chunks && blocks <= 2 * job.multiprocessors);
 }
 
+int64_t Waves(const Job& job, Tiling tiling) {
+  const int64_t blocks = RoundUp(tiling.RowTiles(job.a), tiling.peers) *
+                         DivideUp(job.width, tiling.columns) * tiling.splits;
+  return DivideUp(blocks, job.multiprocessors);
+}
+
 // Roughly, in cycles of an H100. Shared memory is the limit: a block writes each chunk to it once,
 // reads A once, and reads x for each strip, at 128 bytes a cycle. The other terms are fitted.
-double Cost(const Job& job, Tiling tiling) {
+double Cost(const Job& job, Tiling tiling, bool wants_peers) {
   const int strips = kBandStrips * tiling.bands;
   const double a_cycles = strips * ChunkBytes(static_cast<int>(SizeOf(job.a.dtype))) / 128.0;
   const double chunk = 70 + 2 * a_cycles + (strips + 1) * tiling.columns;
   const double storing = 4.0 * strips * tiling.columns;
   const double ending = tiling.splits > 1 ? 3000 + 4 * storing : storing;
-  const int64_t blocks = RoundUp(tiling.RowTiles(job.a), tiling.peers) *
-                         DivideUp(job.width, tiling.columns) * tiling.splits;
-  const auto waves = static_cast<double>(DivideUp(blocks, job.multiprocessors));
-  // Peers spare L2 and power, which tells only wave after wave.
-  const bool wants_peers = waves > 1;
-  const double mismatch = wants_peers == (tiling.peers > 1) ? 1 : 1.01;
-  return waves * (chunk * job.a.chunks / tiling.splits + ending) * mismatch;
+  const auto waves = static_cast<double>(Waves(job, tiling));
+  return waves * (chunk * job.a.chunks / tiling.splits + ending) *
+         (wants_peers == (tiling.peers > 1) ? 1 : 1.01);
 }
+
+// Peers spare L2 and power, which tells only wave after wave.
+double Cost(const Job& job, Tiling tiling) { return Cost(job, tiling, Waves(job, tiling) > 1); }
 
 void ForEachTiling(const Job& job, auto visit) {
   for (const int bands : {1, 2}) {
@@ -81,19 +87,14 @@ Tiling BestTiling(const Job& job) {
 }
 
 Tiling BestWindowTiling(const Job& job, int split_hint) {
-  Tiling best = {};
-  double least = INFINITY;
-  for (const int bands : {1, 2}) {
-    for (const int columns : {64, 128}) {
-      const Tiling tiling = {bands, columns, 1, 1};
-      if (const double cost = Cost(job, tiling); cost < least) {
-        best = tiling;
-        least = cost;
-      }
-    }
-  }
-  (void)split_hint;
-  return best;
+  // Peers pay for keeping in step only on a long way.
+  constexpr int kChunksForPeers = 16;
+  return std::ranges::min(kWindowTilings, {}, [&](Tiling tiling) {
+    const bool ignores_hint = split_hint > 0 && (split_hint > 1) != (tiling.splits > 1);
+    const bool wastes_peer = tiling.peers > tiling.RowTiles(job.a);
+    return std::tuple(!IsSensible(job, tiling) || wastes_peer, ignores_hint,
+                      Cost(job, tiling, job.a.chunks >= kChunksForPeers));
+  });
 }
 
 }  // namespace sparsewire::two_four

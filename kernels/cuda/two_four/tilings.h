@@ -24,7 +24,7 @@ std::vector<Tiling> RankTilings(const Job& job);
 // The first of those, quickly enough for every launch.
 Tiling BestTiling(const Job& job);
 
-// The same for wgmma on a window. It has as many splits as it can up to the hint, if there is one.
+// The same for wgmma on a window. A hint decides whether to split, where that is sensible.
 Tiling BestWindowTiling(const Job& job, int split_hint);
 
 }  // namespace sparsewire::two_four

@@ -20,7 +20,9 @@ struct WindowPorts {
 class WindowFetcher {
  public:
   __device__ WindowFetcher(const WindowPorts& ports, int first_line, uint16_t ranks)
-      : ports_(ports), line_(first_line), ranks_(ranks) {}
+      : ports_(ports), line_(first_line), ranks_(ranks) {
+    if (ports.in_boxes) PrefetchMap(ports.y);
+  }
 
   __device__ void Aim(int32_t first_column, int32_t first_chunk) {
     const Window& x = ports_.window;
@@ -102,17 +104,16 @@ struct Shape : wgmma::RingShape<TileShape<A, kBands, kColumns, /*kLinesAreRows=*
   }
 };
 
-// With more splits than warpgroups, no block has the whole sums of a strip.
-bool GoesInBoxes(View y, Tiling tiling) {
+bool GoesInBoxes(View y) {
   return y.dtype != DType::kF32 && y.layout.column_stride * 2 % kWidestLoad == 0 &&
-         reinterpret_cast<uintptr_t>(y.data) % kWidestLoad == 0 && tiling.splits <= kBandStrips;
+         reinterpret_cast<uintptr_t>(y.data) % kWidestLoad == 0;
 }
 
 }  // namespace
 
 cudaError_t LaunchWgmmaWindow(const Product& product, const Window& x, Tiling tiling,
                               int multiprocessors, cudaStream_t stream) {
-  WindowPorts ports = {.window = x, .in_boxes = GoesInBoxes(product.y, tiling)};
+  WindowPorts ports = {.window = x, .in_boxes = GoesInBoxes(product.y)};
   if (const cudaError_t error = MapPixels(x, tiling.columns / tiling.peers, ports.x)) return error;
   if (ports.in_boxes) {
     const cudaError_t error =
@@ -123,10 +124,9 @@ cudaError_t LaunchWgmmaWindow(const Product& product, const Window& x, Tiling ti
     return wgmma::Launch<S>(product, ports, tiling, /*early=*/false, multiprocessors, stream);
   };
   const auto in_dtype = [&]<typename A>(A) {
-    if (tiling.columns == 64) {
-      return tiling.bands == 1 ? launch(Shape<A, 1, 64>{}) : launch(Shape<A, 2, 64>{});
-    }
-    return tiling.bands == 1 ? launch(Shape<A, 1, 128>{}) : launch(Shape<A, 2, 128>{});
+    if (tiling.bands == 2) return launch(Shape<A, 2, 128>{});
+    if (tiling.columns == 96) return launch(Shape<A, 1, 96>{});
+    return tiling.columns == 128 ? launch(Shape<A, 1, 128>{}) : launch(Shape<A, 1, 192>{});
   };
   return product.a.dtype == DType::kF16 ? in_dtype(Float16{}) : in_dtype(BFloat16{});
 }

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <array>
+#include <set>
 #include <vector>
 
 namespace sparsewire::two_four {
@@ -77,6 +78,21 @@ TEST(Fragments, TradeWordsUntilEachThreadHasOneBlockInOrder) {
   for (int lane = 0; lane < kLanes; ++lane) {
     for (int word = 0; word < 4; ++word)
       EXPECT_EQ(columns[lane][word], ColumnAfterTrade(lane, word));
+  }
+}
+
+TEST(Fragments, StoreAWordOfEachThreadToABankOfItsOwnInABox) {
+  for (int warp = 0; warp < kStripWarps; ++warp) {
+    for (const int sum : {0, 1}) {
+      std::set<int> banks;
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const int pixel = ColumnOfSum(lane, sum);
+        const int at = SwizzledOffset(pixel, 2 * (warp * kWarpRows + RowOfSum(lane, sum)));
+        EXPECT_EQ(at / 128, pixel);
+        banks.insert(at % 128 / 4);
+      }
+      EXPECT_EQ(banks.size(), kLanes);
+    }
   }
 }
 
