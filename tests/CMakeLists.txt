@@ -26,6 +26,7 @@ endif()
 
 if(SPARSEWIRE_BENCHMARKS)
   add_subdirectory(bench/echo)
+  add_subdirectory(bench/conv)
   add_subdirectory(bench/kernels)
   add_subdirectory(bench/read)
   add_subdirectory(bench/two_four)

@@ -10,7 +10,7 @@ sparsewire_library(bench
 
 # All of a program but its baselines.
 sparsewire_library(bench_main SOURCES main.cc run.cc
-  DEPS sparsewire::bench_two_four CLI11::CLI11 TBB::tbb)
+  DEPS sparsewire::bench_conv CLI11::CLI11 TBB::tbb)
 # It runs once, and optimizing its templates would double the time to build it.
 set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "core/io/array_file.h"
+#include "tests/bench/conv/run.h"
 #include "tests/bench/kernels/report.h"
 #include "tests/bench/kernels/run.h"
 #include "tests/bench/kernels/suite.h"
@@ -77,6 +78,16 @@ void AddTwoFourOptions(CLI::App& app, TwoFourOptions& options) {
   app.add_option("--json", options.json, "Write every timing to this file");
 }
 
+void AddConvOptions(CLI::App& app, ConvOptions& options) {
+  app.add_option("--images", options.images, "In a call")
+      ->check(CLI::Range(1, 256))
+      ->capture_default_str();
+  app.add_option("--filter", options.filter, "Only the layers whose names contain this");
+  app.add_option("--kernel", options.kernel, "In place of the one that the server would use");
+  AddBackend(app, options.backend);
+  app.add_option("--json", options.json, "Write the timings to this file, for cudnn.py");
+}
+
 void AddReportOptions(CLI::App& app, ReportOptions& options) {
   app.add_option("JSON", options.files, "What runs wrote; a later one overrides an earlier")
       ->required();
@@ -103,6 +114,12 @@ int Main(int argc, char** argv) {
       "two-four", "Time products on 2:4 weights and their compression, as peers.py times others'");
   AddTwoFourOptions(two_four, weights);
   two_four.callback([&] { status = TimeTwoFour(weights); });
+
+  ConvOptions layers;
+  CLI::App& conv =
+      *app.add_subcommand("conv", "Time f16 fprop on ResNet-50's layers, pruned to 2:4");
+  AddConvOptions(conv, layers);
+  conv.callback([&] { status = TimeConvolutions(layers); });
 
   ReportOptions merged;
   CLI::App& report = *app.add_subcommand("report", "Put runs of kernels together as Markdown");
