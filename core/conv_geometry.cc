@@ -120,9 +120,9 @@ absl::StatusOr<ConvShape> CheckConvShape(const std::array<int64_t, 4>& x, Matrix
   RETURN_IF_ERROR(CheckFields(geometry));
   RETURN_IF_ERROR(CheckExtents(x, filter, geometry.groups));
   RETURN_IF_ERROR(CheckPixels("x", x));
-  if (filter.columns > kMaxExtent) {
+  if (std::max(filter.rows, filter.columns) > kMaxExtent) {
     return Error(reason::kTooLarge, "the filter is ", TextOf(filter), ", but may have at most ",
-                 kMaxExtent, " columns");
+                 kMaxExtent, " rows and columns");
   }
   ConvShape shape = {.images = x[0],
                      .channels = x[3],

@@ -3,7 +3,9 @@
 #include <google/protobuf/stubs/logging.h>
 
 #include "core/error.h"
+#include "kernels/window.h"
 #include "proto/array_codec.h"
+#include "proto/conv_codec.h"
 #include "proto/epilogue_codec.h"
 #include "proto/payload_stream.h"
 #include "proto/wire.h"
@@ -15,7 +17,7 @@
 namespace sparsewire {
 namespace {
 
-enum Rpc : char { kMultiply, kConvert, kCompress, kPut, kRpcCount };
+enum Rpc : char { kMultiply, kConvert, kCompress, kPut, kConv2d, kRpcCount };
 
 // Each chunk has memory of its own, so that the sanitizer sees a read across a cut.
 absl::Cord TakeMessage(Pieces& pieces) {
@@ -95,6 +97,33 @@ absl::Status Decode(const v1::CompressRequest& request, std::span<const Buffer> 
   return DecodeAndEncode(request.source().array(), payloads);
 }
 
+// At the corners of a window, where its coordinates are largest.
+void CheckTaps(const ConvShape& shape, ConvKind kind) {
+  const Window window = Window::Of(shape, kind, {});
+  const int64_t pixels = shape.images * window.pixels_per_image();
+  for (const int64_t pixel : {int64_t{0}, pixels - 1}) {
+    for (const int32_t tap : {0, window.taps() - 1}) {
+      Require(window.Source(window.PixelOf(static_cast<int32_t>(pixel)), tap) <
+                  shape.images * window.sources_per_image(),
+              "a tap lies within the images");
+    }
+  }
+}
+
+absl::Status Decode(const v1::Conv2dRequest& request, std::span<const Buffer> /*payloads*/) {
+  ASSIGN_OR_RETURN(const ConvKind kind, DecodeConvKind(request.kind()));
+  ASSIGN_OR_RETURN(const ConvGeometry geometry, DecodeConvGeometry(request.geometry()));
+  Require(Required(DecodeConvGeometry(EncodeConvGeometry(geometry))) == geometry,
+          "a geometry survives the wire");
+  const auto& x = request.x_shape();
+  const auto& filter = request.filter().array().shape();
+  if (x.size() != 4 || filter.size() != 2) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const ConvShape shape,
+                   CheckConvShape({x[0], x[1], x[2], x[3]}, {filter[0], filter[1]}, geometry));
+  if (shape.images > 0) CheckTaps(shape, kind);
+  return absl::OkStatus();
+}
+
 template <typename Request>
 absl::Status RunUnary(Pieces& pieces) {
   Request request;
@@ -129,7 +158,7 @@ absl::Status Run(absl::string_view input) {
   // Protobuf logs each string that is not UTF-8.
   const google::protobuf::LogSilencer quiet;
   constexpr std::array kRuns = {RunUnary<v1::MultiplyRequest>, RunUnary<v1::ConvertRequest>,
-                                RunUnary<v1::CompressRequest>, RunPut};
+                                RunUnary<v1::CompressRequest>, RunPut, RunUnary<v1::Conv2dRequest>};
   if (input.empty()) return absl::OkStatus();
   Pieces pieces(input.substr(1));
   return RequireClear(kRuns[static_cast<uint8_t>(input[0]) % kRpcCount](pieces));
@@ -186,8 +215,23 @@ std::string PutSeed(const Array& array) {
   return char{kPut} + Pieces::Join(messages);
 }
 
+std::string Conv2dSeed(ConvKind kind) {
+  v1::Conv2dRequest request;
+  request.set_kind(EncodeConvKind(kind));
+  for (const int64_t extent : {2, 1 << 14, 1 << 15, 6}) request.add_x_shape(extent);
+  for (const int64_t extent : {4, 27}) request.mutable_filter()->mutable_array()->add_shape(extent);
+  *request.mutable_geometry() = EncodeConvGeometry({.filter_size = Size2d{3, 3},
+                                                    .stride = {1 << 28, 2},
+                                                    .padding = {1 << 29, 1},
+                                                    .dilation = {1 << 28, 1},
+                                                    .groups = 2,
+                                                    .mode = ConvMode::kConvolution,
+                                                    .output_size = Size2d{5, 9}});
+  return char{kConv2d} + Cut(request, {});
+}
+
 std::vector<std::string> Seeds() {
-  std::vector<std::string> seeds;
+  std::vector<std::string> seeds = {Conv2dSeed(ConvKind::kFprop), Conv2dSeed(ConvKind::kDgrad)};
   for (const Array& array : SampleArrays()) {
     for (const auto seed : {MultiplySeed, ConvertSeed, CompressSeed, PutSeed}) {
       seeds.push_back(seed(array));

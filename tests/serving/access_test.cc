@@ -26,7 +26,8 @@ const std::vector<std::string> kRanks = {"reader", "writer", "admin"};
 
 struct Sample {
   std::string least;  // The first of kRanks that may send it, if it stores no result.
-  std::string text;   // Valid, and with a name in every field that can hold one.
+  std::string
+      text;  // Valid. Those of an RPC have between them a name in every field that can hold one.
 };
 
 const std::string kEpilogue = R"( epilogue {beta: 1 c {name: 'ours.square'}
@@ -36,8 +37,9 @@ const std::string kStep = " steps {matrix: 'ours.square'" + kEpilogue + "} ";
 const std::string kStoreAs = " store_as {name: 'ours.result'} ";
 const std::string kX = " x {name: 'ours.square'} ";
 const std::string kSource = " source {name: 'ours.square'} ";
+const std::string kConv = " filter {name: 'ours.square'} x_shape: [1, 1, 2, 2]" + kX + kStoreAs;
 
-const std::map<std::string, Sample> kSamples = {
+const std::multimap<std::string, Sample> kSamples = {
     {"Put", {"writer", "name: 'ours.result'" + SparseColumn(1)}},
     {"Get", {"reader", "name: 'ours.square'"}},
     {"Describe", {"reader", "name: 'ours.square'"}},
@@ -47,6 +49,8 @@ const std::map<std::string, Sample> kSamples = {
     {"Multiply", {"reader", "a {name: 'ours.square'}" + kX + kEpilogue + kStoreAs}},
     {"Elementwise", {"reader", kX + kEpilogue + kStoreAs}},
     {"Chain", {"reader", kStep + kStep + kX + kStoreAs}},
+    {"Conv2d", {"reader", kConv + kEpilogue}},
+    {"Conv2d", {"reader", kConv + "kind: CONV_KIND_WGRAD dy {name: 'ours.square'}"}},
     {"Convert", {"reader", kSource + kStoreAs}},
     {"Compress", {"reader", kSource + "compression {top_n: 1}" + kStoreAs}},
     {"Info", {"reader", ""}},
@@ -67,8 +71,9 @@ bool CanHoldAName(const pb::FieldDescriptor& field) {
 using NameVisitor =
     std::function<void(const std::string& path, pb::Message& owner, const pb::FieldDescriptor*)>;
 
-// Fails the test on a field that could hold a name, but is not set.
-void VisitNames(pb::Message& message, const std::string& path, const NameVisitor& visit) {
+// Notes in `is_set` each field that could hold a name, and whether any message has set it.
+void VisitNames(pb::Message& message, const std::string& path, std::map<std::string, bool>& is_set,
+                const NameVisitor& visit) {
   const pb::Reflection& reflection = *message.GetReflection();
   for (int i = 0; i < message.GetDescriptor()->field_count(); ++i) {
     const pb::FieldDescriptor* field = message.GetDescriptor()->field(i);
@@ -76,15 +81,15 @@ void VisitNames(pb::Message& message, const std::string& path, const NameVisitor
     const std::string inner = path + "." + field->name();
     const int count = field->is_repeated() ? reflection.FieldSize(message, field)
                                            : static_cast<int>(reflection.HasField(message, field));
-    EXPECT_GT(count, 0) << "set " << inner << " in kSamples, or add it to kTextThatIsNoName";
+    is_set[inner] |= count > 0;
     for (int item = 0; item < count; ++item) {
       if (field->message_type() == nullptr) {
         visit(inner, message, field);
       } else if (field->is_repeated()) {
         VisitNames(*reflection.MutableRepeatedMessage(&message, field, item),
-                   absl::StrCat(inner, "[", item, "]"), visit);
+                   absl::StrCat(inner, "[", item, "]"), is_set, visit);
       } else {
-        VisitNames(*reflection.MutableMessage(&message, field), inner, visit);
+        VisitNames(*reflection.MutableMessage(&message, field), inner, is_set, visit);
       }
     }
   }
@@ -125,7 +130,7 @@ class Access : public testing::Test {
   // With each name's generation and versions.
   std::string Everything() const { return Must(root_.Ask("List")); }
 
-  // The sample of each RPC in the descriptor.
+  // The samples of each RPC in the descriptor.
   std::vector<Request> Requests() const {
     const pb::ServiceDescriptor& service = *v1::InfoRequest::descriptor()->file()->service(0);
     const std::string version = VersionOf("ours.square");
@@ -133,12 +138,14 @@ class Access : public testing::Test {
     for (int i = 0; i < service.method_count(); ++i) {
       const pb::MethodDescriptor& rpc = *service.method(i);
       if (!kSamples.contains(rpc.name())) throw std::logic_error("kSamples lacks " + rpc.name());
-      const Sample& sample = kSamples.at(rpc.name());
-      std::unique_ptr<pb::Message> message(
-          pb::MessageFactory::generated_factory()->GetPrototype(rpc.input_type())->New());
-      EXPECT_TRUE(pb::TextFormat::ParseFromString(
-          absl::StrReplaceAll(sample.text, {{"VERSION", version}}), message.get()));
-      requests.push_back({rpc.name(), sample.least, std::move(message)});
+      for (auto [at, end] = kSamples.equal_range(rpc.name()); at != end; ++at) {
+        const Sample& sample = at->second;
+        std::unique_ptr<pb::Message> message(
+            pb::MessageFactory::generated_factory()->GetPrototype(rpc.input_type())->New());
+        EXPECT_TRUE(pb::TextFormat::ParseFromString(
+            absl::StrReplaceAll(sample.text, {{"VERSION", version}}), message.get()));
+        requests.push_back({rpc.name(), sample.least, std::move(message)});
+      }
     }
     return requests;
   }
@@ -153,14 +160,19 @@ class Access : public testing::Test {
     const Peer admin = As("admin");
     const std::string before = Everything();
     std::map<std::string, absl::Status> answers;
+    std::map<std::string, bool> is_set;
     for (const Request& request : Requests()) {
-      VisitNames(*request.message, request.rpc, [&](auto& path, pb::Message& owner, auto* field) {
-        const std::string own = owner.GetReflection()->GetString(owner, field);
-        owner.GetReflection()->SetString(&owner, field, change(own.substr(0, own.find('@'))));
-        const absl::Status status = Send(admin, request).status();
-        answers[path] = WithRequestId(status, "any");
-        owner.GetReflection()->SetString(&owner, field, own);
-      });
+      VisitNames(
+          *request.message, request.rpc, is_set, [&](auto& path, pb::Message& owner, auto* field) {
+            const std::string own = owner.GetReflection()->GetString(owner, field);
+            owner.GetReflection()->SetString(&owner, field, change(own.substr(0, own.find('@'))));
+            const absl::Status status = Send(admin, request).status();
+            answers[path] = WithRequestId(status, "any");
+            owner.GetReflection()->SetString(&owner, field, own);
+          });
+    }
+    for (const auto& [path, set] : is_set) {
+      EXPECT_TRUE(set) << "set " << path << " in kSamples, or add it to kTextThatIsNoName";
     }
     EXPECT_EQ(Everything(), before);
     return answers;

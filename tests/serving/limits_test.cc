@@ -176,6 +176,11 @@ TEST_F(Limit, OnAdmittedBytesHoldsForWhatASmallRequestImplies) {
   EXPECT_THAT(peer_->Ask("Convert", "store_as {name: 'b'} conversion {format: FORMAT_DENSE}" +
                                         ("source {" + tall + "}")),
               too_large);
+  const std::string one = "{array {shape: 1 values {dtype: DTYPE_F64 list: 1}}} ";
+  EXPECT_THAT(
+      peer_->Ask("Conv2d", "store_as {name: 'b'} x_shape: [1, 1, 1, 1] filter " + one + "x " + one +
+                               "geometry {padding {height: 5000 width: 5000}}"),
+      too_large);
 }
 
 TEST_F(Limit, OnTheCacheHoldsBeforeAnUploadIsSent) {
