@@ -1,4 +1,4 @@
-// How a call on Terms, ChainTerms or MappingTerms is made when it will not fit in its messages.
+// How a call on any of the terms of requests.h is made when it will not fit in its messages.
 #pragma once
 
 #include <utility>

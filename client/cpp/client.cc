@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "client/cpp/compress.h"
+#include "client/cpp/conv2d.h"
 #include "client/cpp/convert.h"
 #include "client/cpp/multiply.h"
 #include "client/cpp/replies.h"
@@ -207,6 +208,21 @@ absl::StatusOr<StoredCompression> Client::CompressInto(absl::string_view name,
       Matrix matrix,
       Pinned(*this, name, StoreCompressed(*session_, name, source, compression, options, report)));
   return StoredCompression{std::move(matrix), report};
+}
+
+absl::StatusOr<ConvResult> Client::Conv2d(const Convolution& convolution,
+                                          const CallOptions& options) const {
+  return FetchConvolution(*session_, convolution, options);
+}
+
+absl::StatusOr<StoredConvolution> Client::Conv2dInto(absl::string_view name,
+                                                     const Convolution& convolution,
+                                                     const StoreOptions& options) const {
+  ConvExtents shapes;
+  ASSIGN_OR_RETURN(
+      Matrix matrix,
+      Pinned(*this, name, StoreConvolution(*session_, name, convolution, options, shapes)));
+  return StoredConvolution{std::move(matrix), shapes};
 }
 
 absl::StatusOr<ServerInfo> Client::Info(const CallOptions& options) const {

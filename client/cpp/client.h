@@ -1,11 +1,13 @@
 // The C++ SDK. A Client or a Matrix is a cheap handle that may be copied and shared between
 // threads. A failed call's status carries what ReasonOf, RequestIdOf and RetryHintOf read.
-// Operands and results may have any size. What one message cannot hold is split by columns or
-// items, on one version, or else goes under temporary names, which takes the right to write.
+// Operands and results may have any size. What one message cannot hold is split by columns, items
+// or images, on one version, or else goes under temporary names, which takes the right to write.
 // Dropping the last handle waits for the asynchronous calls in flight. Inside a callback it does
 // not wait, and they still run to their end.
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,6 +20,7 @@
 #include "absl/types/span.h"
 #include "client/cpp/types.h"
 #include "core/array.h"
+#include "core/conv_geometry.h"
 #include "core/error.h"
 #include "core/stated_epilogue.h"
 #include "core/view.h"
@@ -99,6 +102,36 @@ struct ProductChain {
   bool deterministic = false;
 };
 
+// Of x [N, H, W, C] by a filter [K, R, S, C/G], which gives y [N, P, Q, K]; or a gradient of that.
+// Images are dense, with a row for each pixel, a column for each channel, and any strides: either
+// one matrix of N H W rows, or a batch of N items, as ImagesView makes.
+struct Convolution {
+  ConvKind kind = ConvKind::kFprop;
+  Operand filter;                       // The matrix [K, R S C/G], in any format.
+  std::optional<Operand> x;             // For fprop and wgrad.
+  std::optional<Operand> dy;            // For dgrad and wgrad.
+  std::array<int64_t, 4> x_shape = {};  // For every kind.
+  ConvGeometry geometry;
+  // A vector per row has an element for each channel of y, and one per column for each pixel. c is
+  // laid out as y is, and there is no gate. dgrad and wgrad take only the dtype and the order.
+  StatedEpilogue<Operand> epilogue;
+  int64_t split_k = 0;  // A hint: the parts of each sum. It changes only rounding.
+  // For wgrad: the gradient at every position, not only at those that the filter stores.
+  bool dense_gradient = false;
+};
+
+// A view of the caller's vector or span of NHWC images, which must outlive it.
+Array ImagesView(const std::array<int64_t, 4>& extents, const auto& values) {
+  return {.shape = {SaturatingProduct(extents[1], extents[2]), extents[3]},
+          .values = Elements::Borrow(values),
+          .batch = extents[0]};
+}
+
+struct StoredConvolution {
+  Matrix matrix;  // Pinned.
+  ConvExtents shapes;
+};
+
 struct StoredCompression {
   Matrix matrix;  // Pinned.
   CompressionReport report;
@@ -162,6 +195,14 @@ class Client {
   absl::StatusOr<StoredCompression> CompressInto(absl::string_view name, const Operand& source,
                                                  const Compression& compression,
                                                  const StoreOptions& options = {}) const;
+
+  // fprop and dgrad give images in the epilogue's order, as a batch if theirs are one. wgrad gives
+  // a matrix of the filter's shape: dense, 2:4 or 1:2 if the filter is, and otherwise CSR.
+  absl::StatusOr<ConvResult> Conv2d(const Convolution& convolution,
+                                    const CallOptions& options = {}) const;
+  absl::StatusOr<StoredConvolution> Conv2dInto(absl::string_view name,
+                                               const Convolution& convolution,
+                                               const StoreOptions& options = {}) const;
 
   absl::StatusOr<ServerInfo> Info(const CallOptions& options = {}) const;
 

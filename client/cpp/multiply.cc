@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "client/cpp/by_name.h"
+#include "client/cpp/pinning.h"
 #include "client/cpp/requests.h"
 #include "client/cpp/session.h"
 #include "client/cpp/temporaries.h"
@@ -36,23 +37,13 @@ absl::Status CheckCutsAlike(const char* field, const Source& source, const Outli
                ", but y is ", ShapeText(y.shape, y.batch));
 }
 
-absl::Status CheckPerColumn(const char* field, const std::optional<Source>& source,
-                            const Outline& y) {
-  if (!source) return absl::OkStatus();
-  const Outline vector = Outline::Of(std::get<Array>(*source));
-  if (vector.size() == y.columns() && (vector.rows() == 1 || vector.columns() == 1)) {
-    return absl::OkStatus();
-  }
-  return Error(reason::kShapeMismatch, field, " is ", ShapeText(vector.shape, vector.batch),
-               ", but must be a vector of ", y.columns(), ", one for each column");
-}
-
 absl::Status CheckCutsAlike(const Terms& terms, const Outline& y) {
   const StatedEpilogue<Source>& epilogue = terms.epilogue;
   RETURN_IF_ERROR(CheckCutsAlike("a", terms.a, y, false));
   RETURN_IF_ERROR(CheckCutsAlike("x", terms.x, y, true));
-  RETURN_IF_ERROR(CheckPerColumn("scale_per_column", epilogue.scale_per_column, y));
-  RETURN_IF_ERROR(CheckPerColumn("bias_per_column", epilogue.bias_per_column, y));
+  RETURN_IF_ERROR(
+      CheckVector("scale_per_column", epilogue.scale_per_column, y.columns(), "column"));
+  RETURN_IF_ERROR(CheckVector("bias_per_column", epilogue.bias_per_column, y.columns(), "column"));
   return epilogue.c ? CheckCutsAlike("c", *epilogue.c, y, true) : absl::OkStatus();
 }
 
@@ -83,15 +74,6 @@ absl::StatusOr<Terms> TermsOf(const ViewProduct& call) {
   ASSIGN_OR_RETURN(Terms terms, Terms::Of(product));
   RETURN_IF_ERROR(CheckCutsAlike(terms, OutlineOf(call.y)));
   return terms;
-}
-
-absl::StatusOr<Buffer> Allocate(const Outline& y) {
-  const int64_t bytes = SaturatingProduct(y.size(), SizeOf(y.dtype));
-  if (bytes <= kAddressableBytes) {
-    return CatchBadAlloc([&]() -> absl::StatusOr<Buffer> { return Buffer::Allocate(bytes); });
-  }
-  return Error(reason::kOutOfMemory, "the result is ", ShapeText(y.shape, y.batch),
-               ", which no process can address");
 }
 
 // A blocking product, whose operands give way to temporary names as they prove too large.
@@ -133,7 +115,8 @@ class AnySizeProduct {
   int64_t limit() const { return session_.server.max_message_bytes; }
 
   absl::StatusOr<Result> FetchInTiles() {
-    ASSIGN_OR_RETURN(const Outline a, PinA());
+    ASSIGN_OR_RETURN(const Outline a, PinSource(session_, terms_.a, deadlines_.transfer));
+    a_is_named_batch_ = !a_is_inline_ && a.batch.has_value();
     const auto& x = std::get<Array>(terms_.x);
     Outline y = {.dtype = terms_.epilogue.dtype.value_or(UsualResultDType(x.dtype())),
                  .shape = x.shape,
@@ -141,28 +124,11 @@ class AnySizeProduct {
     y.shape[0] = terms_.op == Op::kNone ? a.rows() : a.columns();
     if (terms_.epilogue.gate != Gate::kNone) y.shape[0] /= 2;
     RETURN_IF_ERROR(CheckCutsAlike(terms_, y));
-    ASSIGN_OR_RETURN(const Buffer memory, Allocate(y));
+    ASSIGN_OR_RETURN(const Buffer memory, AllocateResult(y));
     const MutableView first_item(memory.data(), y.dtype, Layout::RowMajor(y.rows(), y.columns()));
     ASSIGN_OR_RETURN(CallInfo info, InTiles(y, first_item, /*as_they_come=*/true));
     return Result{{.shape = y.shape, .values = {y.dtype, memory}, .batch = y.batch},
                   std::move(info)};
-  }
-
-  // Returns the outline of A, which a named one now keeps.
-  absl::StatusOr<Outline> PinA() {
-    auto* reference = std::get_if<Reference>(&terms_.a);
-    if (reference == nullptr) return Outline::Of(std::get<Array>(terms_.a));
-    v1::DescribeRequest request;
-    request.set_name(reference->ToString());
-    ASSIGN_OR_RETURN(const auto response,
-                     session_.Call<v1::DescribeResponse>("Describe", request, deadlines_.transfer,
-                                                         {reference->name}));
-    ASSIGN_OR_RETURN(const Description description, Decode(response));
-    const VersionInfo& a = description.version;
-    // Describe falls back on a staged version, which a name must not serve.
-    if (!description.name.current.empty()) reference->version = a.version;
-    a_is_named_batch_ = a.batch.has_value();
-    return Outline{a.format, a.dtype, a.shape, a.batch};
   }
 
   absl::StatusOr<CallInfo> InTiles(const Outline& outline, MutableView y, bool as_they_come) {

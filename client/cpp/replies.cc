@@ -42,7 +42,8 @@ absl::StatusOr<PlanInfo> DecodePlan(const v1::PlanInfo& message) {
                    .max_width = message.max_width(),
                    .deterministic = message.deterministic(),
                    .pending = message.pending(),
-                   .timed_width = message.timed_width()};
+                   .timed_width = message.timed_width(),
+                   .convolution = message.convolution()};
   ASSIGN_OR_RETURN(plan.op, BlameServer(DecodeOp(message.op())));
   for (const v1::Candidate& each : message.candidates()) {
     plan.candidates.push_back({each.kernel(), each.variant(), absl::Seconds(each.seconds()),
@@ -63,6 +64,15 @@ AccessInfo DecodeAccess(const v1::Access& message) {
 }
 
 }  // namespace
+
+absl::StatusOr<Buffer> AllocateResult(const Outline& y) {
+  const int64_t bytes = SaturatingProduct(y.size(), SizeOf(y.dtype));
+  if (bytes <= kAddressableBytes) {
+    return CatchBadAlloc([&]() -> absl::StatusOr<Buffer> { return Buffer::Allocate(bytes); });
+  }
+  return Error(reason::kOutOfMemory, "the result is ", ShapeText(y.shape, y.batch),
+               ", which no process can address");
+}
 
 absl::Status BlameServer(const absl::Status& fault) {
   if (fault.ok()) return fault;

@@ -6,12 +6,16 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/cord.h"
 #include "client/cpp/types.h"
+#include "core/canonical.h"
 #include "sparsewire/v1/service.pb.h"
 
 namespace sparsewire {
 
 // No reply, and no result, can be larger.
 inline constexpr int64_t kAddressableBytes = int64_t{1} << 47;
+
+// Memory for a dense result that comes in parts.
+absl::StatusOr<Buffer> AllocateResult(const Outline& y);
 
 // A fault found in a reply, worded so that it does not blame the caller's arguments. OK stays OK.
 absl::Status BlameServer(const absl::Status& fault);

@@ -6,8 +6,10 @@
 #include <string>
 
 #include "client/cpp/slices.h"
+#include "core/canonical.h"
 #include "core/index_checks.h"
 #include "proto/array_codec.h"
+#include "proto/conv_codec.h"
 #include "proto/epilogue_codec.h"
 #include "proto/wire.h"
 
@@ -124,6 +126,26 @@ absl::StatusOr<Source> SourceOf(const char* field, const Operand& operand) {
   return std::get<Array>(operand);
 }
 
+int64_t InlineBytes(const Source& source) {
+  const auto* array = std::get_if<Array>(&source);
+  return array != nullptr ? BytesToSend(*array) : 0;
+}
+
+int64_t InlineBytes(const std::optional<Source>& source) {
+  return source ? InlineBytes(*source) : 0;
+}
+
+absl::Status CheckVector(const char* field, const std::optional<Source>& array, int64_t size,
+                         const char* what) {
+  if (!array) return absl::OkStatus();
+  const Outline vector = Outline::Of(std::get<Array>(*array));
+  if (vector.size() == size && (vector.rows() == 1 || vector.columns() == 1)) {
+    return absl::OkStatus();
+  }
+  return Error(reason::kShapeMismatch, field, " is ", ShapeText(vector.shape, vector.batch),
+               ", but must be a vector of ", size, ", one for each ", what);
+}
+
 absl::StatusOr<Terms> Terms::Of(const Product& product) {
   Terms terms = {.op = product.op, .deterministic = product.deterministic};
   ASSIGN_OR_RETURN(terms.a, SourceOf("a", product.a));
@@ -152,6 +174,23 @@ absl::StatusOr<ChainTerms> ChainTerms::Of(const ProductChain& chain) {
   return terms;
 }
 
+absl::StatusOr<ConvTerms> ConvTerms::Of(const Convolution& convolution) {
+  ConvTerms terms = {.kind = convolution.kind,
+                     .x_shape = convolution.x_shape,
+                     .geometry = convolution.geometry,
+                     .split_k = convolution.split_k,
+                     .dense_gradient = convolution.dense_gradient};
+  ASSIGN_OR_RETURN(terms.filter, SourceOf("filter", convolution.filter));
+  if (convolution.x) {
+    ASSIGN_OR_RETURN(terms.x, DenseSourceOf("x", *convolution.x));
+  }
+  if (convolution.dy) {
+    ASSIGN_OR_RETURN(terms.dy, DenseSourceOf("dy", *convolution.dy));
+  }
+  ASSIGN_OR_RETURN(terms.epilogue, Translate<Source>(convolution.epilogue, DenseSourceOf));
+  return terms;
+}
+
 std::vector<Source*> Terms::sources() { return SourcesOf({&a, &x}, epilogue); }
 
 std::vector<Source*> MappingTerms::sources() { return SourcesOf({&x}, epilogue); }
@@ -160,6 +199,13 @@ std::vector<Source*> ChainTerms::sources() {
   std::vector<Source*> all = {&x};
   for (Step& step : steps) all = SourcesOf(std::move(all), step.epilogue);
   return all;
+}
+
+std::vector<Source*> ConvTerms::sources() {
+  std::vector<Source*> all = {&filter};
+  if (x) all.push_back(&*x);
+  if (dy) all.push_back(&*dy);
+  return SourcesOf(std::move(all), epilogue);
 }
 
 Intent IntentOf(const Source& source, const v1::Destination* store_as) {
@@ -181,6 +227,10 @@ Intent ChainTerms::intent(const v1::Destination* store_as) {
     matrices.push_back(absl::string_view(step.matrix).substr(0, step.matrix.find('@')));
   }
   return IntentOn(NamesOf(sources(), std::move(matrices)), store_as);
+}
+
+Intent ConvTerms::intent(const v1::Destination* store_as) {
+  return IntentOn(NamesOf(sources()), store_as);
 }
 
 absl::StatusOr<v1::Destination> DestinationOf(absl::string_view name, const StoreOptions& options) {
@@ -225,6 +275,22 @@ absl::StatusOr<absl::Cord> ChainTerms::Request(int64_t limit,
     RETURN_IF_ERROR(operands.Write(step.epilogue, message.mutable_epilogue()));
   }
   request.set_deterministic(deterministic);
+  return operands.Finish(request, store_as);
+}
+
+absl::StatusOr<absl::Cord> ConvTerms::Request(int64_t limit,
+                                              const v1::Destination* store_as) const {
+  v1::Conv2dRequest request;
+  OperandWriter operands(limit);
+  request.set_kind(EncodeConvKind(kind));
+  RETURN_IF_ERROR(operands.Write("filter", filter, request.mutable_filter()));
+  if (x) RETURN_IF_ERROR(operands.Write("x", *x, request.mutable_x()));
+  if (dy) RETURN_IF_ERROR(operands.Write("dy", *dy, request.mutable_dy()));
+  request.mutable_x_shape()->Add(x_shape.begin(), x_shape.end());
+  *request.mutable_geometry() = EncodeConvGeometry(geometry);
+  RETURN_IF_ERROR(operands.Write(epilogue, request.mutable_epilogue()));
+  request.set_split_k(split_k);
+  request.set_dense_gradient(dense_gradient);
   return operands.Finish(request, store_as);
 }
 

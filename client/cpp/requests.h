@@ -1,7 +1,9 @@
 // From the caller's operands to the messages of the computing calls.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -11,6 +13,7 @@
 #include "client/cpp/intent.h"
 #include "core/name.h"
 #include "sparsewire/v1/compute.pb.h"
+#include "sparsewire/v1/conv2d.pb.h"
 
 namespace sparsewire {
 
@@ -23,11 +26,19 @@ absl::Status CheckArray(const char* field, const Array& array);
 
 absl::StatusOr<Source> SourceOf(const char* field, const Operand& operand);
 
+// What a source adds to a message: nothing if it is a name.
+int64_t InlineBytes(const Source& source);
+int64_t InlineBytes(const std::optional<Source>& source);
+
+// That an array, if there is one, is a vector with an element for each of `size` of `what`.
+absl::Status CheckVector(const char* field, const std::optional<Source>& array, int64_t size,
+                         const char* what);
+
 // Of a call on one source. A call is about its first named operand, or else its destination.
 Intent IntentOf(const Source& source, const v1::Destination* store_as = nullptr);
 
-// These three are a Product, a Mapping and a ProductChain of Sources, with c only if it is read.
-// Request is TOO_LARGE if the message would take more than `limit` bytes.
+// These four are a Product, a Mapping, a ProductChain and a Convolution of Sources, with c only if
+// it is read. Request is TOO_LARGE if the message would take more than `limit` bytes.
 
 struct Terms {
   static constexpr absl::string_view kMethod = "Multiply";
@@ -80,6 +91,27 @@ struct ChainTerms {
   std::vector<Step> steps;
   Source x;
   bool deterministic = false;
+};
+
+struct ConvTerms {
+  static constexpr absl::string_view kMethod = "Conv2d";
+  using Response = v1::Conv2dResponse;
+
+  static absl::StatusOr<ConvTerms> Of(const Convolution& convolution);
+  std::vector<Source*> sources();
+  Intent intent(const v1::Destination* store_as = nullptr);
+  absl::StatusOr<absl::Cord> Request(int64_t limit,
+                                     const v1::Destination* store_as = nullptr) const;
+
+  ConvKind kind = ConvKind::kFprop;
+  Source filter;
+  std::optional<Source> x;
+  std::optional<Source> dy;
+  std::array<int64_t, 4> x_shape = {};
+  ConvGeometry geometry;
+  StatedEpilogue<Source> epilogue;
+  int64_t split_k = 0;
+  bool dense_gradient = false;
 };
 
 absl::StatusOr<v1::Destination> DestinationOf(absl::string_view name, const StoreOptions& options);

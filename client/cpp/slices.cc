@@ -97,6 +97,19 @@ Array ColumnsOf(const Array& dense, Run columns) {
   return part;
 }
 
+Array RowsOf(const Array& dense, Run rows) {
+  Array part = Advanced(dense, LayoutOf(dense).Offset(rows.first, 0));
+  part.shape[0] = rows.count;
+  return part;
+}
+
+Array AsRow(Array vector) {
+  if (vector.columns() != 1) return vector;
+  vector.strides = {0, LayoutOf(vector).row_stride};
+  vector.shape = {1, vector.rows()};
+  return vector;
+}
+
 Array WithoutGaps(const Array& array) {
   if (array.format != Format::kDense) return array;
   if (ReachOf(array) > DistinctElements(array)) return Packed(array);

@@ -8,7 +8,7 @@
 
 namespace sparsewire {
 
-// Some consecutive items or columns.
+// Some consecutive items, rows or columns.
 struct Run {
   int64_t first = 0;
   int64_t count = 0;
@@ -22,6 +22,12 @@ Array ItemsOf(const Array& array, Run items);
 
 // Some columns of each item of a dense array. A vector has only the one.
 Array ColumnsOf(const Array& dense, Run columns);
+
+// Some rows of each item of a dense array.
+Array RowsOf(const Array& dense, Run rows);
+
+// A vector, or a matrix of one row or column, as one row.
+Array AsRow(Array vector);
 
 // A dense array with gaps is copied, so that what lies in them is neither read nor sent. It keeps
 // its order, and a broadcast stays one. Any other array is shared.

@@ -18,29 +18,6 @@ constexpr int64_t kHeaderBytes = kKiB;
 // when the next comes.
 constexpr int64_t kTilesAdmitted = 16;
 
-// How many of `count` equal shares of `bytes` fit in `room`, but at least one.
-int64_t HowManyFit(int64_t count, int64_t bytes, int64_t room) {
-  if (bytes <= room) return count;
-  return std::max<int64_t>(room / DivideUp(bytes, count), 1);
-}
-
-int64_t InlineBytes(const Source& source) {
-  const auto* array = std::get_if<Array>(&source);
-  return array != nullptr ? BytesToSend(*array) : 0;
-}
-
-int64_t InlineBytes(const std::optional<Source>& source) {
-  return source ? InlineBytes(*source) : 0;
-}
-
-// A vector, or a matrix of one row or column, as one row.
-Array AsRow(Array vector) {
-  if (vector.columns() != 1) return vector;
-  vector.strides = {0, LayoutOf(vector).row_stride};
-  vector.shape = {1, vector.rows()};
-  return vector;
-}
-
 // Some items of A are another matrix, whose rows a kernel may add up in another order.
 bool NeedsAllItems(const Terms& terms) {
   const auto* a = std::get_if<Array>(&terms.a);
@@ -65,6 +42,11 @@ absl::StatusOr<Outline> OutlineOf(const v1::Array& y, const std::vector<absl::Co
 int64_t TileBudget(const ServerInfo& server) {
   return std::min(server.max_message_bytes - kHeaderBytes,
                   server.max_admitted_bytes / kTilesAdmitted);
+}
+
+int64_t SharesThatFit(int64_t count, int64_t bytes, int64_t room) {
+  if (bytes <= room) return count;
+  return std::max<int64_t>(room / DivideUp(bytes, count), 1);
 }
 
 bool CanBeTiled(const Terms& terms) {
@@ -116,8 +98,9 @@ void TiledProduct::PlanTiles() {
       const auto* array = std::get_if<Array>(source);
       (array != nullptr && array->held_items() > 1 ? divided : shared) += InlineBytes(*source);
     }
-    most_items_ = std::min(HowManyFit(y_.items(), divided, std::max<int64_t>(budget_ - shared, 0)),
-                           HowManyFit(y_.items(), result_bytes(y_.items()), budget_));
+    most_items_ =
+        std::min(SharesThatFit(y_.items(), divided, std::max<int64_t>(budget_ - shared, 0)),
+                 SharesThatFit(y_.items(), result_bytes(y_.items()), budget_));
     if (most_items_ > 1) return;
   }
   tile_ = TileAt(0, 0);
@@ -130,8 +113,8 @@ void TiledProduct::PlanTiles() {
   const int64_t shared = InlineBytes(first.a) + InlineBytes(epilogue.scale_per_row) +
                          InlineBytes(epilogue.bias_per_row);
   most_columns_ =
-      std::min(HowManyFit(y_.columns(), divided, std::max<int64_t>(budget_ - shared, 0)),
-               HowManyFit(y_.columns(), result_bytes(most_items_), budget_));
+      std::min(SharesThatFit(y_.columns(), divided, std::max<int64_t>(budget_ - shared, 0)),
+               SharesThatFit(y_.columns(), result_bytes(most_items_), budget_));
 }
 
 bool TiledProduct::is_whole() const {

@@ -17,6 +17,9 @@ namespace sparsewire {
 // The most bytes that a tile's request, or its reply, is meant to take.
 int64_t TileBudget(const ServerInfo& server);
 
+// How many of `count` equal shares of `bytes` fit in `room`, but at least one.
+int64_t SharesThatFit(int64_t count, int64_t bytes, int64_t room);
+
 // Whether all that a tile needs a part of is an array, and all else but A stays the same
 // throughout.
 bool CanBeTiled(const Terms& terms);

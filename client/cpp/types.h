@@ -13,6 +13,7 @@
 #include "absl/time/time.h"
 #include "core/array.h"
 #include "core/compress.h"
+#include "core/conv_shape.h"
 #include "core/convert.h"
 #include "core/dtype.h"
 #include "core/epilogue.h"
@@ -141,6 +142,27 @@ struct CompressResult {
   CallInfo info;
 };
 
+// The extents of the three arrays of a convolution.
+struct ConvExtents {
+  std::array<int64_t, 4> x = {};       // N, H, W and C.
+  std::array<int64_t, 4> filter = {};  // K, R, S and C/G.
+  std::array<int64_t, 4> y = {};       // N, P, Q and K.
+
+  static ConvExtents Of(const ConvShape& shape) {
+    return {shape.x_extents(), shape.filter_extents(), shape.y_extents()};
+  }
+
+  const std::array<int64_t, 4>& OfResult(ConvKind kind) const {
+    return kind == ConvKind::kFprop ? y : kind == ConvKind::kDgrad ? x : filter;
+  }
+};
+
+struct ConvResult {
+  Array array;
+  CallInfo info;
+  ConvExtents shapes;
+};
+
 struct VersionInfo {
   std::string version;
   Format format = Format::kCsr;  // Dense, 2:4, 1:2, or CSR for any other.
@@ -182,6 +204,8 @@ struct PlanInfo {
   bool pending = false;               // Tuning is under way, and may choose another.
   int64_t timed_width = 0;            // 0 until the candidates have been timed.
   std::vector<Candidate> candidates;  // The fastest first.
+  // It serves convolutions of any size, and is not tuned: fprop, or dgrad if the op is a transpose.
+  bool convolution = false;
 };
 
 struct Description {

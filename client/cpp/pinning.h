@@ -1,0 +1,12 @@
+#pragma once
+
+#include "client/cpp/requests.h"
+#include "client/cpp/session.h"
+#include "core/canonical.h"
+
+namespace sparsewire {
+
+// The outline of a source. A name is held at the version that was described, so that it stays true.
+absl::StatusOr<Outline> PinSource(Session& session, Source& source, absl::Time deadline);
+
+}  // namespace sparsewire
