@@ -1,6 +1,8 @@
 // The commands that show and change what a server holds. Each is an overload of Run.
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -61,6 +63,9 @@ absl::StatusOr<PinnedMatrix> Pin(const Client& client, const std::string& refere
 struct Stored {
   NameInfo name;
   VersionInfo version;
+  // A version does not keep these, so the user must be told.
+  std::optional<std::array<int64_t, 4>> filter_shape;  // K, R, S and C.
+  std::optional<std::array<int64_t, 4>> images_shape;  // N, H, W and C.
 };
 
 absl::StatusOr<Stored> Receipt(const Matrix& pinned);

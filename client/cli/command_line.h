@@ -7,6 +7,7 @@
 
 #include "client/cli/catalog_commands.h"
 #include "client/cli/compress_command.h"
+#include "client/cli/conv2d_command.h"
 #include "client/cli/file_commands.h"
 #include "client/cli/health_command.h"
 #include "client/cli/load_command.h"
@@ -18,7 +19,7 @@ namespace sparsewire::cli {
 using Command =
     std::variant<PutArguments, GetArguments, ConvertArguments, CompressArguments, SpyArguments,
                  ListArguments, DescribeArguments, PromoteArguments, RemoveArguments,
-                 MultiplyArguments, InfoArguments, LoadArguments, HealthArguments>;
+                 MultiplyArguments, Conv2dArguments, InfoArguments, LoadArguments, HealthArguments>;
 
 // What a command line asks for.
 struct Invocation {

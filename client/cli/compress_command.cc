@@ -50,6 +50,12 @@ absl::StatusOr<Recipe> RecipeFor(const CompressArguments& arguments,
   const std::optional<DType> dtype = tensor.dtype();
   if (!dtype) return Error(reason::kDTypeMismatch, "its dtype is not supported");
   if (tensor.bytes() == 0) return Error(reason::kInvalidShape, "it is empty");
+  // Pruning would ruin an attention mask or a table of positions, which models keep in this shape.
+  if (tensor.shape.size() == 4 && tensor.shape[0] == 1 && !tensor.packing &&
+      std::ranges::count(arguments.include, tensor.name) == 0) {
+    return Error(reason::kInvalidShape,
+                 "its first extent is 1, as a mask's is; if it is a filter, --include it by name");
+  }
   return Recipe::For(arguments, {Format::kDense, *dtype, tensor.shape}, tensor.packing);
 }
 
@@ -77,8 +83,8 @@ absl::StatusOr<CompressedTensor> CompressTensor(const Checkpoint& source,
                                                 const CheckpointTensor& tensor,
                                                 const Recipe& recipe,
                                                 const CheckpointWriter& writer) {
-  ASSIGN_OR_RETURN(Array held, source.Read(tensor));
-  ASSIGN_OR_RETURN(Compressed result, recipe.Apply(std::move(held)));
+  ASSIGN_OR_RETURN(FoldedArray held, source.Read(tensor, FourAxes::kFilter));
+  ASSIGN_OR_RETURN(Compressed result, recipe.Apply(std::move(held.array)));
   const CheckpointTensor stored = recipe.Result(tensor.name);
   RETURN_IF_ERROR(writer.Write(stored, result.array));
   result.report.bytes_before = tensor.bytes();
@@ -140,7 +146,8 @@ absl::StatusOr<CompressOutcome> CompressMatrix(const CompressArguments& argument
   }
   RETURN_IF_ERROR(CheckExtension(
       arguments.output, packs ? Format::kTwoFour : UsualFormat(arguments.output, Format::kCsr)));
-  ASSIGN_OR_RETURN(Array matrix, Read(arguments.input, arguments.reading));
+  ASSIGN_OR_RETURN(FoldedArray file, Read(arguments.input, FourAxes::kFilter, arguments.reading));
+  Array& matrix = file.array;
   const Outline outline = Outline::Of(matrix);
   std::optional<Packing> packing;
   if (IsGrouped(matrix.format)) packing = {GroupingOf(matrix)};
@@ -154,7 +161,7 @@ absl::StatusOr<CompressOutcome> CompressMatrix(const CompressArguments& argument
     ASSIGN_OR_RETURN(result.array, Convert(pruned, {format}, Recoder::Host(), CheckMemory));
     result.report.bytes_after = result.array.bytes();
   }
-  RETURN_IF_ERROR(WriteArray(arguments.output, result.array));
+  RETURN_IF_ERROR(WriteFilter(arguments.output, {result.array, file.extents}));
   ASSIGN_OR_RETURN(const int64_t input_bytes, SizeOfFile(arguments.input));
   ASSIGN_OR_RETURN(const int64_t output_bytes, SizeOfFile(arguments.output));
   const std::string name = std::filesystem::path(arguments.input).filename();

@@ -28,15 +28,16 @@ absl::Status CheckOutput(const std::string& output, const Conversion& conversion
   return CheckExtension(output, ChooseFormat(output, conversion, Format::kCsr));
 }
 
-absl::StatusOr<Written> Write(const std::string& output, const Array& array) {
-  RETURN_IF_ERROR(WriteArray(output, array));
-  return Written{output, Outline::Of(array), array.values.size()};
+absl::StatusOr<Written> Write(const std::string& output, const FoldedArray& folded) {
+  RETURN_IF_ERROR(WriteFilter(output, folded));
+  return Written{output, Outline::Of(folded.array), folded.array.values.size()};
 }
 
-absl::StatusOr<Array> InPattern(Array array, Format pattern) {
-  ASSIGN_OR_RETURN(const Canonical source, Canonical::From(std::exchange(array, {})));
+absl::StatusOr<Array> InPattern(FoldedArray file, Format pattern) {
+  ASSIGN_OR_RETURN(const Canonical source, Canonical::From(std::exchange(file.array, {})));
   absl::StatusOr<Array> packed = Convert(source, {pattern}, Recoder::Host(), CheckMemory);
   if (ReasonOf(packed.status()) != reason::kOverfullGroup.name) return packed;
+  if (file.extents) return Suffixed(packed.status(), "; prune it first, with compress");
   return Suffixed(packed.status(),
                   "; give --transpose if, and only if, it was compressed with --axis 0");
 }
@@ -52,12 +53,15 @@ absl::Status CheckMemory(int64_t bytes) {
 
 absl::StatusOr<Stored> Run(const Client& client, const PutArguments& arguments) {
   RETURN_IF_ERROR(CheckName(arguments.name));
-  ASSIGN_OR_RETURN(Array array, Read(arguments.file, arguments.reading));
+  ASSIGN_OR_RETURN(FoldedArray file, Read(arguments.file, FourAxes::kFilter, arguments.reading));
+  Array& array = file.array;
   if (arguments.pattern) {
-    ASSIGN_OR_RETURN(array, InPattern(std::move(array), *arguments.pattern));
+    ASSIGN_OR_RETURN(array, InPattern({std::move(array), file.extents}, *arguments.pattern));
   }
   ASSIGN_OR_RETURN(const Matrix matrix, Upload(client, arguments.name, array, arguments.options));
-  return Receipt(matrix);
+  ASSIGN_OR_RETURN(Stored stored, Receipt(matrix));
+  stored.filter_shape = file.extents;
+  return stored;
 }
 
 absl::StatusOr<Saved> Run(const Client& client, const GetArguments& arguments) {
@@ -66,13 +70,14 @@ absl::StatusOr<Saved> Run(const Client& client, const GetArguments& arguments) {
   Conversion conversion = arguments.conversion;
   conversion.format = ChooseFormat(arguments.output, conversion, pinned.version.format);
   ASSIGN_OR_RETURN(const Array array, Download(pinned.matrix, conversion));
-  ASSIGN_OR_RETURN(const Written written, Write(arguments.output, array));
+  ASSIGN_OR_RETURN(const Written written, Write(arguments.output, {array}));
   return Saved{pinned.matrix.name(), pinned.version.version, written};
 }
 
 absl::StatusOr<Written> Run(const ConvertArguments& arguments) {
   RETURN_IF_ERROR(CheckOutput(arguments.output, arguments.conversion));
-  ASSIGN_OR_RETURN(Array array, Read(arguments.input, arguments.reading));
+  ASSIGN_OR_RETURN(FoldedArray file, Read(arguments.input, FourAxes::kFilter, arguments.reading));
+  Array& array = file.array;
   Conversion conversion = arguments.conversion;
   conversion.format = ChooseFormat(arguments.output, conversion, array.format);
   if (conversion.format == Format::kBsr && conversion.block_shape.empty()) {
@@ -82,7 +87,7 @@ absl::StatusOr<Written> Run(const ConvertArguments& arguments) {
   // The array as it was read is let go before the result takes its own memory.
   ASSIGN_OR_RETURN(const Canonical source, Canonical::From(std::exchange(array, {})));
   ASSIGN_OR_RETURN(const Array result, Convert(source, conversion, Recoder::Host(), CheckMemory));
-  return Write(arguments.output, result);
+  return Write(arguments.output, {result, file.extents});
 }
 
 }  // namespace sparsewire::cli

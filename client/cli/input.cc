@@ -18,15 +18,27 @@ absl::Status CheckDense(const std::string& label, Format format) {
 
 absl::StatusOr<Input> Input::Open(const Client& client, const std::string& role,
                                   const std::string& source) {
+  return OpenAs(FourAxes::kRefused, client, role, source);
+}
+
+absl::StatusOr<Input> Input::OpenImages(const Client& client, const std::string& role,
+                                        const std::string& source) {
+  return OpenAs(FourAxes::kImages, client, role, source);
+}
+
+absl::StatusOr<Input> Input::OpenAs(FourAxes meaning, const Client& client, const std::string& role,
+                                    const std::string& source) {
   const std::string label = absl::StrCat(role, " (", Quoted(source), ")");
   if (absl::string_view name = source; absl::ConsumePrefix(&name, "stored:")) {
     ASSIGN_OR_RETURN(const PinnedMatrix stored, Pin(client, std::string(name)));
     RETURN_IF_ERROR(CheckDense(label, stored.version.format));
     return Input(label, stored.version.dtype, stored.matrix);
   }
-  ASSIGN_OR_RETURN(const Array array, Read(source));
-  RETURN_IF_ERROR(CheckDense(label, array.format));
-  return Input(label, array.dtype(), array);
+  ASSIGN_OR_RETURN(const FoldedArray file, Read(source, meaning));
+  RETURN_IF_ERROR(CheckDense(label, file.array.format));
+  Input input(label, file.array.dtype(), file.array);
+  input.extents_ = file.extents;
+  return input;
 }
 
 absl::StatusOr<Operand> Input::ToOperand(DType dtype) const {
@@ -50,6 +62,13 @@ absl::StatusOr<Dense> Input::ToDense(DType dtype) const {
   RETURN_IF_ERROR(Prefixed(label_ + ": values", values.status()));
   array.values = *values;
   return Dense::From(std::move(array));
+}
+
+absl::StatusOr<StatedEpilogue<Operand>> ForResult(const StatedEpilogue<Input>& epilogue,
+                                                  DType result) {
+  return Translate<Operand>(epilogue, [&](absl::string_view field, const Input& input) {
+    return input.ToOperand(field == "c" ? result : input.dtype());
+  });
 }
 
 }  // namespace sparsewire::cli

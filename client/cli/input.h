@@ -1,10 +1,14 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "client/cpp/client.h"
 #include "core/dense.h"
+#include "core/io/four_axes.h"
 
 namespace sparsewire::cli {
 
@@ -15,7 +19,13 @@ class Input {
   static absl::StatusOr<Input> Open(const Client& client, const std::string& role,
                                     const std::string& source);
 
+  // The same, but a file may have the four axes N, H, W and C.
+  static absl::StatusOr<Input> OpenImages(const Client& client, const std::string& role,
+                                          const std::string& source);
+
+  const std::string& label() const { return label_; }
   DType dtype() const { return dtype_; }
+  const std::optional<std::array<int64_t, 4>>& extents() const { return extents_; }
 
   // These two round to a float type, but never to an integer type, and refuse a value that `dtype`
   // cannot hold. The first leaves a stored array on the server if it needs no cast.
@@ -26,9 +36,17 @@ class Input {
   Input(std::string label, DType dtype, Operand operand)
       : label_(std::move(label)), dtype_(dtype), operand_(std::move(operand)) {}
 
+  static absl::StatusOr<Input> OpenAs(FourAxes meaning, const Client& client,
+                                      const std::string& role, const std::string& source);
+
   std::string label_;
   DType dtype_;
   Operand operand_;
+  std::optional<std::array<int64_t, 4>> extents_;
 };
+
+// The epilogue with c cast to the dtype of the result. The server rounds the vectors itself.
+absl::StatusOr<StatedEpilogue<Operand>> ForResult(const StatedEpilogue<Input>& epilogue,
+                                                  DType result);
 
 }  // namespace sparsewire::cli

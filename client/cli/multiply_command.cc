@@ -20,14 +20,6 @@ bool IsAnythingComplex(const Input& x, const StatedEpilogue<Input>& epilogue) {
          });
 }
 
-// The server rounds the vectors itself.
-absl::StatusOr<StatedEpilogue<Operand>> ForResult(const StatedEpilogue<Input>& epilogue,
-                                                  DType result) {
-  return Translate<Operand>(epilogue, [&](absl::string_view field, const Input& input) {
-    return input.ToOperand(field == "c" ? result : input.dtype());
-  });
-}
-
 // The product as the server can take it, in one call.
 absl::StatusOr<Product> ProductOf(const PinnedMatrix& a, const Input& x,
                                   const StatedEpilogue<Input>& epilogue,

@@ -17,6 +17,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "client/cli/typography.h"
+#include "core/conv_geometry.h"
 #include "core/error.h"
 #include "core/sizes.h"
 
@@ -57,6 +58,7 @@ struct IntegerList {
   size_t longest;
   int64_t least;  // Of each number.
   const char* example;
+  size_t shortest = 2;
 };
 
 template <typename Integer>
@@ -69,9 +71,43 @@ CLI::Option* AddIntegers(CLI::App& app, const std::string& flag, std::vector<Int
       if (!number) return false;
       target.push_back(static_cast<Integer>(*number));
     }
-    return target.size() >= 2 && target.size() <= list.longest;
+    return target.size() >= list.shortest && target.size() <= list.longest;
   };
   return AddOption(app, flag, help, absl::StrCat("of the form ", list.example), take);
+}
+
+// "3,1" or "3x1" is a height and a width, and "3" is both.
+inline std::optional<Size2d> ParseSize2d(absl::string_view text, int64_t least) {
+  const std::vector<absl::string_view> parts = absl::StrSplit(text, absl::ByAnyChar(",xX"));
+  const std::optional<int64_t> height = ParseInteger(parts.front(), least, kMaxExtent);
+  const std::optional<int64_t> width = ParseInteger(parts.back(), least, kMaxExtent);
+  if (parts.size() > 2 || !height || !width) return std::nullopt;
+  return Size2d{*height, *width};
+}
+
+// Of at least 1 each way.
+void AddSize2d(CLI::App& app, const std::string& flag, auto& target, const std::string& help) {
+  const auto take = [&target](const std::string& text) {
+    const std::optional<Size2d> size = ParseSize2d(text, 1);
+    if (size) target = *size;
+    return size.has_value();
+  };
+  const std::string wanted =
+      absl::StrCat("one or two whole numbers from 1 to ", kMaxExtent, ", such as 2 or 2,1");
+  AddOption(app, flag, help, wanted, take)->type_name("H[,W]");
+}
+
+inline void AddPadding(CLI::App& app, const std::string& flag, ConvGeometry& target,
+                       const std::string& help) {
+  const auto take = [&target](const std::string& text) {
+    const std::optional<Size2d> size = ParseSize2d(text, 0);
+    target.padding = size.value_or(Size2d());
+    target.same_padding = absl::EqualsIgnoreCase(text, "same");
+    return size || target.same_padding;
+  };
+  const std::string wanted = absl::StrCat("same, or one or two whole numbers from 0 to ",
+                                          kMaxExtent, ", such as 1 or 1,0");
+  AddOption(app, flag, help, wanted, take)->type_name("H[,W]");
 }
 
 // One of `choices`, as NameOf spells it.

@@ -6,12 +6,18 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "client/cli/typography.h"
+#include "core/conv_geometry.h"
 
 namespace sparsewire::cli {
 namespace {
 
+const char* ProductText(const PlanInfo& plan) {
+  if (plan.convolution) return NameOf(plan.op == Op::kNone ? ConvKind::kFprop : ConvKind::kDgrad);
+  return std::array{"A x", "A^T x", "A^H x"}[static_cast<size_t>(plan.op)];
+}
+
 std::string WidthsText(const PlanInfo& plan) {
-  if (plan.deterministic) return "any";
+  if (plan.deterministic || plan.convolution) return "any";
   if (plan.max_width == kMaxExtent) return absl::StrCat(plan.min_width, "+");
   if (plan.max_width == plan.min_width) return absl::StrCat(plan.min_width);
   return absl::StrCat(plan.min_width, "-", plan.max_width);
@@ -28,6 +34,7 @@ std::string PerEntry(int64_t bytes, int64_t entries) {
 
 std::string Remark(const PlanInfo& plan) {
   if (plan.deterministic) return "serves deterministic calls";
+  if (plan.convolution) return "serves convolutions";
   if (plan.pending) return "serves; tuning";
   return plan.timed_width == 0 ? "serves"
                                : absl::StrCat("serves; timed at width ", plan.timed_width);
@@ -41,13 +48,12 @@ std::string Remark(const Candidate& rival, const Candidate* serving) {
 }
 
 void AddRows(const PlanInfo& plan, int64_t entries, Table& table) {
-  constexpr std::array kProducts = {"A x", "A^T x", "A^H x"};
   const auto own = std::ranges::find_if(plan.candidates, [&](const Candidate& each) {
     return each.kernel == plan.kernel && each.failure.empty();
   });
   const Candidate* serving = own == plan.candidates.end() ? nullptr : &*own;
-  table.push_back({kProducts[static_cast<size_t>(plan.op)], WidthsText(plan),
-                   KernelText(plan.kernel, plan.variant), PerEntry(plan.bytes, entries),
+  table.push_back({ProductText(plan), WidthsText(plan), KernelText(plan.kernel, plan.variant),
+                   PerEntry(plan.bytes, entries),
                    serving == nullptr ? "" : DurationText(serving->time), Remark(plan)});
   for (const Candidate& rival : plan.candidates) {
     const std::string kernel = KernelText(rival.kernel, rival.variant);

@@ -6,15 +6,18 @@
 #include "client/cli/file_commands.h"
 #include "core/cast.h"
 #include "core/error.h"
+#include "core/io/four_axes.h"
 #include "core/transpose.h"
 
 namespace sparsewire::cli {
 
 absl::StatusOr<Recipe> Recipe::For(const CompressArguments& arguments, Outline matrix,
                                    const std::optional<Packing>& packing) {
-  if (matrix.shape.size() != 2 || matrix.batch) {
+  const bool filter = matrix.shape.size() == 4;
+  if ((matrix.shape.size() != 2 && !filter) || matrix.batch) {
     const size_t axes = matrix.shape.size() + (matrix.batch ? 1 : 0);
-    return Error(reason::kInvalidShape, "it has ", axes, axes == 1 ? " axis" : " axes", ", not 2");
+    return Error(reason::kInvalidShape, "it has ", axes, axes == 1 ? " axis" : " axes",
+                 ", not 2 or 4");
   }
   if (!IsValue(matrix.dtype)) {
     return Error(reason::kDTypeMismatch, NameOf(matrix.dtype), " is a dtype of indices");
@@ -37,7 +40,16 @@ absl::StatusOr<Recipe> Recipe::For(const CompressArguments& arguments, Outline m
     recipe.compression_.prune = arguments.prune;
   }
   matrix.dtype = arguments.reading.dtype.value_or(matrix.dtype);
-  recipe.matrix_ = matrix;
+  recipe.dtype_ = matrix.dtype;
+  recipe.shape_ = matrix.shape;
+  if (filter) {
+    if (recipe.axis_ == 0) {
+      return Error(reason::kInvalidShape, "it is a filter, whose groups run along axis 1, not 0");
+    }
+    const auto [k, r, s, c] = ExtentsWithChannelsLast(matrix.shape);
+    ASSIGN_OR_RETURN(const FoldedArray folded, Fold({.shape = {k, r, s, c}}, FourAxes::kFilter));
+    matrix.shape = folded.array.shape;
+  }
   if (recipe.axis_ == 0) std::ranges::reverse(matrix.shape);
   RETURN_IF_ERROR(recipe.Explained(CheckCompression(matrix, recipe.compression_).status()));
   return recipe;
@@ -45,10 +57,10 @@ absl::StatusOr<Recipe> Recipe::For(const CompressArguments& arguments, Outline m
 
 CheckpointTensor Recipe::Result(const std::string& name) const {
   if (!packs()) {
-    return CheckpointTensor::Whole({name, SafetensorsCode(matrix_.dtype), matrix_.shape});
+    return CheckpointTensor::Whole({name, SafetensorsCode(dtype_), shape_});
   }
   return CheckpointTensor::Packed(
-      name, Packing::Of(*pattern_, compression_.layout, matrix_.dtype, matrix_.shape, axis_));
+      name, Packing::Of(*pattern_, compression_.layout, dtype_, shape_, axis_));
 }
 
 absl::StatusOr<Compressed> Recipe::Apply(Array held) const {
@@ -68,7 +80,7 @@ absl::StatusOr<Compressed> Recipe::CompressRows(Array held) const {
   if (IsGrouped(held.format)) {
     ASSIGN_OR_RETURN(held, Expand(held));
   }
-  absl::StatusOr<Elements> values = CastElements(held.values, matrix_.dtype);
+  absl::StatusOr<Elements> values = CastElements(held.values, dtype_);
   RETURN_IF_ERROR(Prefixed("values", values.status()));
   held.values = *std::move(values);
   ASSIGN_OR_RETURN(Canonical source, Canonical::From(std::exchange(held, {})));
@@ -89,7 +101,7 @@ absl::Status Recipe::Explained(const absl::Status& status) const {
 
 CompressedTensor Recipe::Describe(const std::string& name, const CompressionReport& report) const {
   const GroupLayout layout = packs() ? compression_.layout : GroupLayout::kDense;
-  return {name, matrix_.shape, matrix_.dtype, pattern_, layout, axis_, report};
+  return {name, shape_, dtype_, pattern_, layout, axis_, report};
 }
 
 }  // namespace sparsewire::cli

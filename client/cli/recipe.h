@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "client/cli/compress_command.h"
@@ -12,7 +14,8 @@ namespace sparsewire::cli {
 class Recipe {
  public:
   // `matrix` is as the model knows it, and `packing` is how its file has it. The error is why that
-  // matrix cannot be compressed.
+  // matrix cannot be compressed. With four axes it is a filter [K, C, R, S], whose matrix is
+  // [K, R S C].
   static absl::StatusOr<Recipe> For(const CompressArguments& arguments, Outline matrix,
                                     const std::optional<Packing>& packing);
 
@@ -32,7 +35,8 @@ class Recipe {
   absl::StatusOr<Compressed> CompressRows(Array held) const;
   absl::Status Explained(const absl::Status& status) const;  // In the terms of the command line.
 
-  Outline matrix_;  // In the dtype of the result.
+  DType dtype_ = DType::kF32;   // Of the result.
+  std::vector<int64_t> shape_;  // As the model knows it.
   std::optional<Format> pattern_;
   Compression compression_;
   int axis_ = 1;

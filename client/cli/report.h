@@ -7,6 +7,7 @@
 
 #include "client/cli/catalog_commands.h"
 #include "client/cli/compress_command.h"
+#include "client/cli/conv2d_command.h"
 #include "client/cli/file_commands.h"
 #include "client/cli/health_command.h"
 #include "client/cli/load_command.h"
@@ -18,7 +19,7 @@ namespace sparsewire::cli {
 // What a command gives when it has run to its end. A NameInfo comes from promote.
 using Report =
     std::variant<Stored, Saved, Written, CompressOutcome, Drawn, Listing, Description, NameInfo,
-                 Removed, MultiplyOutcome, ServerInfo, LoadReport, HealthReport>;
+                 Removed, MultiplyOutcome, Conv2dOutcome, ServerInfo, LoadReport, HealthReport>;
 
 std::string ToText(const Report& report);
 std::string ToJson(const Report& report);

@@ -48,6 +48,8 @@ Object Json(const Stored& stored) {
   Object object = Json(stored.name.name, stored.version);
   object["generation"] = stored.name.generation;
   object["staged"] = stored.name.current != stored.version.version;
+  if (stored.filter_shape) object["filter_shape"] = *stored.filter_shape;
+  if (stored.images_shape) object["images_shape"] = *stored.images_shape;
   return object;
 }
 
@@ -116,6 +118,7 @@ Object Json(const PlanInfo& plan, int64_t entries) {
           {"min_width", plan.min_width},
           {"max_width", plan.max_width},
           {"deterministic", plan.deterministic},
+          {"convolution", plan.convolution},
           {"pending", plan.pending},
           {"timed_width", plan.timed_width},
           {"candidates", std::move(candidates)}};
@@ -207,18 +210,50 @@ Object Values(const Dense& dense) {
   return std::move(items[0]);
 }
 
-Object Json(const Multiplied& product) {
-  const auto& [name, call, y, output] = product;
+Object Json(const std::string& name, const CallInfo& call) {
   return {{"name", name},
           {"version", call.version},
           {"kernel", call.kernel},
           {"batch_size", call.batch_size},
           {"queue_ms", Milliseconds(call.queue_time)},
-          {"compute_ms", Milliseconds(call.compute_time)},
-          {"dtype", NameOf(y.view().dtype)},
-          {"shape", y.array().shape},
-          {"batch", OrNull(y.batch())},
-          output ? Object{"output", *output} : Object{"values", Values(y)}};
+          {"compute_ms", Milliseconds(call.compute_time)}};
+}
+
+Object Json(const Multiplied& product) {
+  const auto& [name, call, y, output] = product;
+  Object object = Json(name, call);
+  object.update({{"dtype", NameOf(y.view().dtype)},
+                 {"shape", y.array().shape},
+                 {"batch", OrNull(y.batch())},
+                 output ? Object{"output", *output} : Object{"values", Values(y)}});
+  return object;
+}
+
+// Lists that are four deep.
+Object Values(const Elements& elements, const std::array<int64_t, 4>& extents) {
+  const auto [count, height, width, depth] = extents;
+  const View all = {elements.data(), elements.dtype(),
+                    Layout::RowMajor(count * height * width, depth)};
+  Object values = Object::array();
+  for (int64_t row = 0; row < count * height; ++row) {
+    if (row % height == 0) values.push_back(Object::array());
+    values.back().push_back(Values(all.Rows(row * width, width), /*is_vector=*/false));
+  }
+  return values;
+}
+
+Object Json(const Convolved& convolved) {
+  const auto& [name, kind, call, shapes, result, output, values] = convolved;
+  Object object = Json(name, call);
+  object.update({{"kind", NameOf(kind)},
+                 {"dtype", NameOf(result.dtype)},
+                 {"shape", shapes.OfResult(kind)},
+                 {"x_shape", shapes.x},
+                 {"filter_shape", shapes.filter},
+                 {"y_shape", shapes.y}});
+  if (output) object["output"] = *output;
+  if (values) object["values"] = Values(values->array().values, shapes.OfResult(kind));
+  return object;
 }
 
 Object Json(const AccessInfo& access) {

@@ -72,10 +72,28 @@ std::vector<std::string> VersionRow(const std::string& first, const VersionInfo&
           absl::FormatTime("%Y-%m-%d %H:%M:%S", version.created, absl::LocalTimeZone())};
 }
 
+std::string ExtentsText(const std::array<int64_t, 4>& extents) {
+  return absl::StrJoin(extents, " x ", [](std::string* out, int64_t n) { *out += CountText(n); });
+}
+
+// What conv2d cannot learn from the version.
+std::string AxesText(const Stored& stored) {
+  if (stored.images_shape) {
+    return absl::StrCat("As images, it needs --x-shape ", absl::StrJoin(*stored.images_shape, ","),
+                        "\n");
+  }
+  if (!stored.filter_shape) return "";
+  const auto [k, r, s, c] = *stored.filter_shape;
+  return absl::StrCat("It is ", Counted(k, "filter", "filters"), " of ", r, " x ", s, " taps on ",
+                      Counted(c, "channel", "channels"),
+                      r == s ? "" : absl::StrCat("; conv2d needs --filter-size ", r, ",", s), "\n");
+}
+
 std::string Text(const Stored& stored) {
   const std::string pin = PinText(stored.name.name, stored.version.version);
   const bool current = stored.name.current == stored.version.version;
   return absl::StrCat(current ? "Stored " : "Staged ", pin, ": ", Summary(stored.version), "\n",
+                      AxesText(stored),
                       current ? "" : "To serve it: sparsewire promote " + pin + "\n");
 }
 
@@ -168,15 +186,30 @@ std::string Preview(const Dense& result) {
                       whole ? "" : "To save all of it, add -o FILE\n");
 }
 
+std::string ServiceText(const std::string& name, const CallInfo& call) {
+  return absl::StrCat("Served from ", PinText(name, call.version), " by ", OneLine(call.kernel),
+                      " in a batch of ", call.batch_size, ": queued ",
+                      DurationText(call.queue_time), ", computed in ",
+                      DurationText(call.compute_time), "\n");
+}
+
 std::string Text(const Multiplied& product) {
   const auto& [name, call, y, output] = product;
   const std::string shape = Summary(Outline::Of(y.array()), y.size());
   return absl::StrCat(output ? absl::StrCat("Wrote y (", shape, ") to ", Quoted(*output), "\n")
                              : absl::StrCat("y (", shape, ")\n", Preview(y)),
-                      "Served from ", PinText(name, call.version), " by ", OneLine(call.kernel),
-                      " in a batch of ", call.batch_size, ": queued ",
-                      DurationText(call.queue_time), ", computed in ",
-                      DurationText(call.compute_time), "\n");
+                      ServiceText(name, call));
+}
+
+std::string Text(const Convolved& convolved) {
+  const auto& [name, kind, call, shapes, result, output, values] = convolved;
+  const std::string what = absl::StrCat(
+      ResultNameOf(kind), " (", ExtentsText(shapes.OfResult(kind)), " ", NameOf(result.dtype), ")");
+  const char* row = kind == ConvKind::kWgrad ? "filter" : "pixel";
+  return absl::StrCat(
+      output ? absl::StrCat("Wrote ", what, " to ", Quoted(*output), "\n")
+             : absl::StrCat(what, ", with a row for each ", row, "\n", Preview(values->Stacked())),
+      ServiceText(name, call));
 }
 
 std::string Text(const ServerInfo& server) {

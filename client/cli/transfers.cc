@@ -5,10 +5,10 @@
 
 namespace sparsewire::cli {
 
-absl::StatusOr<Array> Read(const std::string& file, ReadOptions options) {
+absl::StatusOr<FoldedArray> Read(const std::string& file, FourAxes meaning, ReadOptions options) {
   ProgressBar bar("Reading");
   options.progress = bar.callback();
-  return ReadArray(file, options);
+  return ReadFolded(file, meaning, options);
 }
 
 absl::StatusOr<Matrix> Upload(const Client& client, const std::string& name, const Array& array,

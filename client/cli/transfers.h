@@ -4,11 +4,13 @@
 #include <string>
 
 #include "client/cpp/client.h"
+#include "core/io/four_axes.h"
 #include "core/io/read_options.h"
 
 namespace sparsewire::cli {
 
-absl::StatusOr<Array> Read(const std::string& file, ReadOptions options = {});
+absl::StatusOr<FoldedArray> Read(const std::string& file, FourAxes meaning,
+                                 ReadOptions options = {});
 
 absl::StatusOr<Matrix> Upload(const Client& client, const std::string& name, const Array& array,
                               PutOptions options = {});

@@ -7,7 +7,7 @@ pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET GLOBAL libzip)
 
 sparsewire_library(io
   SOURCES array_file.cc byte_source.cc cells.cc checkpoint.cc checkpoint_tensor.cc diagonals.cc
-          edge_list.cc edge_list_layout.cc element_bytes.cc fields.cc file.cc gzip.cc
+          edge_list.cc edge_list_layout.cc element_bytes.cc fields.cc file.cc four_axes.cc gzip.cc
           json_object.cc matrix_market_header.cc matrix_market_reader.cc matrix_market_writer.cc
           npy.cc npy_header.cc npz.cc safetensors.cc safetensors_array.cc safetensors_header.cc
           symmetry.cc tensor.cc text_reader.cc text_writer.cc triplets.cc zip_archive.cc

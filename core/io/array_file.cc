@@ -72,9 +72,18 @@ absl::StatusOr<Array> FromNumPy(Array array, std::optional<DType> dtype) {
   return Checked(std::move(array), dtype.value_or(usual));
 }
 
-absl::StatusOr<Array> LoadNpy(InputFile& file, const ReadOptions& options) {
-  ASSIGN_OR_RETURN(Array array, ReadNpy(file));
-  return FromNumPy(std::move(array), options.dtype);
+absl::StatusOr<FoldedArray> LoadNpy(InputFile& file, FourAxes meaning, const ReadOptions& options) {
+  ASSIGN_OR_RETURN(FoldedArray folded, ReadNpy(file, meaning));
+  ASSIGN_OR_RETURN(folded.array, FromNumPy(std::move(folded.array), options.dtype));
+  return folded;
+}
+
+// For a kind of file that holds nothing but matrices.
+template <auto kRead>
+absl::StatusOr<FoldedArray> LoadMatrix(InputFile& file, FourAxes /*meaning*/,
+                                       const ReadOptions& options) {
+  ASSIGN_OR_RETURN(Array array, kRead(file, options));
+  return FoldedArray{std::move(array)};
 }
 
 absl::StatusOr<Array> LoadNpz(InputFile& file, const ReadOptions& options) {
@@ -86,46 +95,52 @@ absl::StatusOr<Array> LoadNpz(InputFile& file, const ReadOptions& options) {
 }
 
 // A tensor that was packed one way is not read the other way: it would lose its pattern in silence.
-absl::StatusOr<Array> ReadTensor(const Checkpoint& checkpoint, const ReadOptions& options) {
+absl::StatusOr<FoldedArray> ReadTensor(const Checkpoint& checkpoint, FourAxes meaning,
+                                       const ReadOptions& options) {
   ASSIGN_OR_RETURN(const CheckpointTensor tensor, checkpoint.Find(options.tensor));
   const std::string label = absl::StrCat("tensor ", Quoted(tensor.name));
-  if (tensor.packing && options.transpose != (tensor.packing->axis == 0)) {
+  if (tensor.packing && tensor.shape.size() == 2 &&
+      options.transpose != (tensor.packing->axis == 0)) {
     return Error(reason::kInvalidField, label, " is packed along axis ", tensor.packing->axis,
                  options.transpose ? "; drop" : "; add",
                  " --transpose, or expand it first with compress --layout dense");
   }
-  absl::StatusOr<Array> array = checkpoint.Read(tensor);
+  absl::StatusOr<FoldedArray> array = checkpoint.Read(tensor, meaning);
   RETURN_IF_ERROR(Prefixed(label + ": ", array.status()));
   return array;
 }
 
-absl::StatusOr<Array> LoadSafetensors(InputFile& file, const ReadOptions& options) {
+absl::StatusOr<FoldedArray> LoadSafetensors(InputFile& file, FourAxes meaning,
+                                            const ReadOptions& options) {
   ASSIGN_OR_RETURN(const Checkpoint checkpoint, Checkpoint::Open(file));
-  Array array;
+  FoldedArray folded;
+  Array& array = folded.array;
   if (checkpoint.IsOneArray() && !options.tensor) {
     ASSIGN_OR_RETURN(const Buffer bytes, checkpoint.ReadBytes(0, checkpoint.bytes()));
     ASSIGN_OR_RETURN(array, ReadSafetensorsArray(bytes));
   } else {
-    ASSIGN_OR_RETURN(array, ReadTensor(checkpoint, options));
+    ASSIGN_OR_RETURN(folded, ReadTensor(checkpoint, meaning, options));
   }
   if (options.progress) options.progress(checkpoint.bytes(), checkpoint.bytes());
-  return Checked(array, options.dtype.value_or(array.dtype()));
+  ASSIGN_OR_RETURN(array, Checked(array, options.dtype.value_or(array.dtype())));
+  return folded;
 }
 
 absl::Status WriteSafetensors(const Array& array, ByteSink sink) {
-  if (IsGrouped(array.format)) return WritePackedArray(array, sink);
+  if (IsGrouped(array.format)) return WritePackedArray(array, {}, sink);
   RETURN_IF_ERROR(CheckIndicesOf(array));
   return WriteSafetensorsArray(array, sink);
 }
 
 struct FileKind {
   absl::string_view extension;
-  absl::StatusOr<Array> (*read)(InputFile&, const ReadOptions&);
+  absl::StatusOr<FoldedArray> (*read)(InputFile&, FourAxes, const ReadOptions&);
   absl::Status (*write)(const Array&, ByteSink);
   bool dense = false;
   bool sparse = false;
   bool batches = false;
   bool tensors = false;  // Has names for them, and can hold them packed.
+  absl::Status (*write_four_axes)(const Tensor&, ByteSink) = nullptr;
 
   bool Holds(Format format) const {
     return IsGrouped(format) ? tensors : format == Format::kDense ? dense : sparse;
@@ -134,27 +149,32 @@ struct FileKind {
 
 template <char kSeparator>
 constexpr FileKind EdgeList(absl::string_view extension) {
-  return {extension, ReadEdgeList,
+  return {extension, LoadMatrix<ReadEdgeList>,
           [](const Array& array, ByteSink sink) { return WriteEdgeList(array, kSeparator, sink); },
           /*dense=*/false, /*sparse=*/true};
 }
 
 constexpr std::array kFileKinds = {
     FileKind{.extension = ".mtx",
-             .read = ReadMatrixMarket,
+             .read = LoadMatrix<ReadMatrixMarket>,
              .write = WriteMatrixMarket,
              .dense = true,
              .sparse = true},
-    FileKind{.extension = ".npz", .read = LoadNpz, .write = WriteNpz, .sparse = true},
-    FileKind{
-        .extension = ".npy", .read = LoadNpy, .write = WriteNpy, .dense = true, .batches = true},
+    FileKind{.extension = ".npz", .read = LoadMatrix<LoadNpz>, .write = WriteNpz, .sparse = true},
+    FileKind{.extension = ".npy",
+             .read = LoadNpy,
+             .write = WriteNpy,
+             .dense = true,
+             .batches = true,
+             .write_four_axes = WriteNpyTensor},
     FileKind{.extension = ".safetensors",
              .read = LoadSafetensors,
              .write = WriteSafetensors,
              .dense = true,
              .sparse = true,
              .batches = true,
-             .tensors = true},
+             .tensors = true,
+             .write_four_axes = WriteSafetensorsTensor},
     EdgeList<','>(".csv"),
     EdgeList<'\t'>(".tsv"),
     EdgeList<' '>(".txt"),
@@ -195,9 +215,43 @@ absl::StatusOr<FileKind> KindToHold(const fs::path& path, Format format, bool ba
   });
 }
 
+absl::StatusOr<FileKind> KindWithFourAxes(const fs::path& path) {
+  return KindOf(path, "for images, ",
+                [](const FileKind& kind) { return kind.write_four_axes != nullptr; });
+}
+
+absl::Status Write(const fs::path& path, absl::FunctionRef<absl::Status(ByteSink)> write) {
+  const auto produce = [&](ByteSink sink) {
+    // The sink's errors name the file already.
+    absl::Status sunk;
+    const auto note = [&](absl::string_view bytes) { return sunk = sink(bytes); };
+    const absl::Status outcome = CatchBadAlloc([&] { return write(note); });
+    return sunk.ok() ? InFile(path, outcome) : sunk;
+  };
+  if (!absl::EndsWithIgnoreCase(path.native(), kGzipExtension)) return WriteFile(path, produce);
+  return WriteFile(path, [&](ByteSink sink) { return Gzip(produce, sink); });
+}
+
+absl::Status WriteUnfolded(const fs::path& path, const Array& dense,
+                           const std::array<int64_t, 4>& extents, FourAxes meaning) {
+  ASSIGN_OR_RETURN(const FileKind kind, KindWithFourAxes(path));
+  return Write(path, [&](ByteSink sink) -> absl::Status {
+    ASSIGN_OR_RETURN(const Dense checked, Dense::From(dense));
+    const Tensor tensor = {{extents.begin(), extents.end()}, checked.Packed().array().values};
+    const bool as_pytorch = kind.tensors && meaning == FourAxes::kFilter;
+    return kind.write_four_axes(as_pytorch ? ChannelsFirst(tensor) : tensor, sink);
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<Array> ReadArray(const fs::path& path, const ReadOptions& options) {
+  ASSIGN_OR_RETURN(FoldedArray folded, ReadFolded(path, FourAxes::kRefused, options));
+  return std::move(folded.array);
+}
+
+absl::StatusOr<FoldedArray> ReadFolded(const fs::path& path, FourAxes meaning,
+                                       const ReadOptions& options) {
   if (options.dtype && !IsValue(*options.dtype)) {
     return Error(reason::kDTypeMismatch, NameOf(*options.dtype),
                  " is a dtype of indices, not of values");
@@ -208,11 +262,16 @@ absl::StatusOr<Array> ReadArray(const fs::path& path, const ReadOptions& options
                           [&](const FileKind& one) { return one.tensors || !options.tensor; }));
   if (file.most_bytes() == 0) return InFile(path, Error(reason::kInvalidFile, "the file is empty"));
   file.ReportTo(options.progress);
-  absl::StatusOr<Array> array = CatchBadAlloc([&] { return kind.read(file, options); });
-  RETURN_IF_ERROR(InFile(path, array.ok() ? Canonical::CheckOutline(*array) : array.status()));
+  absl::StatusOr<FoldedArray> read =
+      CatchBadAlloc([&] { return kind.read(file, meaning, options); });
+  RETURN_IF_ERROR(InFile(path, read.ok() ? Canonical::CheckOutline(read->array) : read.status()));
+  if (read->extents && options.transpose) {
+    return InFile(path, Error(reason::kInvalidShape, "four axes cannot be transposed"));
+  }
   // ReadTensor has seen to it that a packed array is the way round that was asked for.
-  const bool transpose = options.transpose && !IsGrouped(array->format);
-  return Oriented(*std::move(array), transpose);
+  const bool transpose = options.transpose && !IsGrouped(read->array.format);
+  ASSIGN_OR_RETURN(read->array, Oriented(std::move(read->array), transpose));
+  return read;
 }
 
 absl::Status CheckExtension(const fs::path& path, Format format) {
@@ -230,15 +289,33 @@ absl::Status WriteArray(const fs::path& path, const Array& array) {
     return WriteArray(path, {.shape = array.shape, .values = array.values});
   }
   ASSIGN_OR_RETURN(const FileKind kind, KindToHold(path, array.format, array.batch.has_value()));
-  const auto produce = [&](ByteSink sink) {
-    // The sink's errors name the file already.
-    absl::Status sunk;
-    const auto note = [&](absl::string_view bytes) { return sunk = sink(bytes); };
-    const absl::Status outcome = CatchBadAlloc([&] { return kind.write(array, note); });
-    return sunk.ok() ? InFile(path, outcome) : sunk;
-  };
-  if (!absl::EndsWithIgnoreCase(path.native(), kGzipExtension)) return WriteFile(path, produce);
-  return WriteFile(path, [&](ByteSink sink) { return Gzip(produce, sink); });
+  return Write(path, [&](ByteSink sink) { return kind.write(array, sink); });
+}
+
+bool HoldsFourAxes(const fs::path& path) { return KindWithFourAxes(path).ok(); }
+
+absl::Status CheckHoldsImages(const fs::path& path) { return KindWithFourAxes(path).status(); }
+
+absl::Status WriteImages(const fs::path& path, const Array& images,
+                         const std::array<int64_t, 4>& extents) {
+  return WriteUnfolded(path, images, extents, FourAxes::kImages);
+}
+
+absl::Status WriteFilter(const fs::path& path, const FoldedArray& filter) {
+  const Array& array = filter.array;
+  if (!filter.extents || !HoldsFourAxes(path) || KeptFormat(array.format) == Format::kCsr) {
+    return WriteArray(path, array);
+  }
+  if (array.format == Format::kDense) {
+    return WriteUnfolded(path, array, *filter.extents, FourAxes::kFilter);
+  }
+  if (array.layout == GroupLayout::kDense) {
+    return WriteFilter(path, {{.shape = array.shape, .values = array.values}, filter.extents});
+  }
+  RETURN_IF_ERROR(CheckExtension(path, array.format));
+  return Write(path, [&](ByteSink sink) {
+    return WritePackedArray(array, ShapeWithChannelsFirst(*filter.extents), sink);
+  });
 }
 
 }  // namespace sparsewire

@@ -105,7 +105,8 @@ absl::StatusOr<CheckpointTensor> Checkpoint::Find(const std::optional<std::strin
                NearestNames(tensors, *name));
 }
 
-absl::StatusOr<Array> Checkpoint::Read(const CheckpointTensor& tensor) const {
+absl::StatusOr<FoldedArray> Checkpoint::Read(const CheckpointTensor& tensor,
+                                             FourAxes meaning) const {
   const std::optional<DType> dtype = tensor.dtype();
   if (!dtype) {
     return Error(reason::kInvalidFile, "dtype ", Quoted(tensor.code()), " is not supported");
@@ -113,12 +114,17 @@ absl::StatusOr<Array> Checkpoint::Read(const CheckpointTensor& tensor) const {
   const auto read = [&](const TensorEntry& part) { return read_(part.offset, part.bytes()); };
   ASSIGN_OR_RETURN(const Buffer bytes, read(tensor.parts[0]));
   const Elements values = AlignedElements(*dtype, bytes);
-  if (!tensor.packing) return DenseArrayOf({tensor.shape, values});
+  const bool filter = tensor.shape.size() == 4 && meaning == FourAxes::kFilter;
+  if (!tensor.packing) {
+    const Tensor whole = {tensor.shape, values};
+    return Fold(filter ? ChannelsLast(whole) : whole, meaning);
+  }
   ASSIGN_OR_RETURN(const Buffer meta, read(tensor.parts[1]));
   ASSIGN_OR_RETURN(
       const CanonicalTwoFour checked,
       CanonicalTwoFour::From(GroupedArray(tensor.packing->grouping, values, {DType::kI8, meta})));
-  return checked.array();
+  if (!filter) return FoldedArray{checked.array()};
+  return FoldedArray{checked.array(), ExtentsWithChannelsLast(tensor.shape)};
 }
 
 CheckpointWriter::CheckpointWriter(const SafetensorsHeader& placed, PlacedByteSink sink)
@@ -155,16 +161,23 @@ absl::Status CheckpointWriter::Copy(const CheckpointTensor& tensor,
 }
 
 absl::Status CheckpointWriter::Write(const CheckpointTensor& tensor, const Array& array) const {
-  std::vector<absl::Cord> bytes = tensor.PartsOf(array);
+  Array stored = array;
+  if (!tensor.packing && tensor.shape.size() == 4) {
+    const auto [k, r, s, c] = ExtentsWithChannelsLast(tensor.shape);
+    stored.values = ChannelsFirst({{k, r, s, c}, array.values}).elements;
+  }
+  std::vector<absl::Cord> bytes = tensor.PartsOf(stored);
   for (size_t at = 0; at < bytes.size(); ++at) {
     RETURN_IF_ERROR(sink_(offsets_.at(tensor.parts[at].name), bytes[at].Flatten()));
   }
   return absl::OkStatus();
 }
 
-absl::Status WritePackedArray(const Array& packed, ByteSink sink) {
+absl::Status WritePackedArray(const Array& packed, const std::vector<int64_t>& filter_shape,
+                              ByteSink sink) {
   RETURN_IF_ERROR(CanonicalTwoFour::From(packed).status());
-  const auto tensor = CheckpointTensor::Packed("matrix.weight", {GroupingOf(packed)});
+  const auto tensor =
+      CheckpointTensor::Packed("matrix.weight", {GroupingOf(packed), 1, filter_shape});
   ASSIGN_OR_RETURN(SafetensorsHeader header, SplitIntoParts({{tensor}}));
   RETURN_IF_ERROR(sink(PlaceTensors(header)));
   const std::vector<absl::Cord> bytes = tensor.PartsOf(packed);

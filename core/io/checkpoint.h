@@ -8,11 +8,13 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/array.h"
 #include "core/io/checkpoint_tensor.h"
 #include "core/io/file.h"
+#include "core/io/four_axes.h"
 #include "core/io/gzip.h"
 
 namespace sparsewire {
@@ -32,8 +34,9 @@ class Checkpoint {
   absl::StatusOr<CheckpointTensor> Find(const std::optional<std::string>& name) const;
 
   // A whole tensor is dense. A packed one is checked and comes in the plain layout, as it was
-  // packed: along axis 0, that is its transpose.
-  absl::StatusOr<Array> Read(const CheckpointTensor& tensor) const;
+  // packed: along axis 0, that is its transpose. The file has a filter in PyTorch's order,
+  // [K, C, R, S], and images as NHWC.
+  absl::StatusOr<FoldedArray> Read(const CheckpointTensor& tensor, FourAxes meaning) const;
 
   // A range that lies in the file.
   absl::StatusOr<Buffer> ReadBytes(int64_t offset, int64_t size) const {
@@ -60,7 +63,7 @@ class CheckpointWriter {
   // Copies a tensor of `source` unchanged, holding little of it at a time.
   absl::Status Copy(const CheckpointTensor& tensor, const Checkpoint& source) const;
 
-  // `array` is row-major, or is packed as `tensor` is.
+  // `array` is row-major, or is packed as `tensor` is. A filter comes as [K, R S C].
   absl::Status Write(const CheckpointTensor& tensor, const Array& array) const;
 
  private:
@@ -71,6 +74,8 @@ class CheckpointWriter {
 };
 
 // Writes a checkpoint whose only tensor is a 2:4 or 1:2 array that is not in the dense layout.
-absl::Status WritePackedArray(const Array& packed, ByteSink sink);
+// `filter_shape` is as in Packing.
+absl::Status WritePackedArray(const Array& packed, const std::vector<int64_t>& filter_shape,
+                              ByteSink sink);
 
 }  // namespace sparsewire

@@ -44,9 +44,12 @@ absl::StatusOr<TensorEntry> FindPart(const Entries& entries, const TensorEntry& 
 absl::StatusOr<CheckpointTensor> TakeParts(const std::string& name, const Packing& packing,
                                            Entries& entries) {
   const Grouping& grouping = packing.grouping;
-  if (std::min(grouping.rows, grouping.columns) < 0 ||
-      std::max(grouping.rows, grouping.columns) > kMaxExtent) {
-    return Error(reason::kInvalidFile, "its extents must be from 0 to ", kMaxExtent);
+  const auto is_extent = [](int64_t extent) { return extent >= 0 && extent <= kMaxExtent; };
+  if (!is_extent(grouping.rows) || !is_extent(grouping.columns) ||
+      !std::ranges::all_of(packing.filter_shape, is_extent)) {
+    return Error(reason::kInvalidFile, "its extents",
+                 packing.filter_shape.empty() ? "" : ", and R S C,", " must be from 0 to ",
+                 kMaxExtent);
   }
   RETURN_IF_ERROR(CheckGrouping(grouping));
   CheckpointTensor tensor = CheckpointTensor::Packed(name, packing);
@@ -59,12 +62,12 @@ absl::StatusOr<CheckpointTensor> TakeParts(const std::string& name, const Packin
 }
 
 json RecordOf(const CheckpointTensor& tensor) {
-  const auto& [grouping, axis] = *tensor.packing;
+  const Grouping& grouping = tensor.packing->grouping;
   return {{"pattern", NameOf(tensor.packing->pattern())},
           {"layout", NameOf(grouping.layout)},
           {"dtype", NameOf(grouping.dtype)},
           {"shape", tensor.shape},
-          {"axis", axis}};
+          {"axis", tensor.packing->axis}};
 }
 
 std::optional<Packing> ParsePacking(const json& record) try {
@@ -74,7 +77,7 @@ std::optional<Packing> ParsePacking(const json& record) try {
   const json& shape = record.at("shape");
   const int axis = record.at("axis") == 0 ? 0 : 1;
   if (!pattern || !IsGrouped(*pattern) || !layout || layout == GroupLayout::kDense || !dtype ||
-      record.at("axis") != axis || shape.size() != 2 ||
+      record.at("axis") != axis || (shape.size() != 2 && (shape.size() != 4 || axis == 0)) ||
       !std::all_of(shape.begin(), shape.end(), std::mem_fn(&json::is_number_integer))) {
     return std::nullopt;
   }
@@ -133,6 +136,14 @@ absl::Status TakeUnrecorded(const std::vector<TensorEntry>& candidates, ReadRang
 
 }  // namespace
 
+Packing Packing::Of(Format pattern, GroupLayout layout, DType dtype,
+                    const std::vector<int64_t>& shape, int axis) {
+  const int width = GroupWidthOf(pattern);
+  if (shape.size() == 2) return {{shape[1 - axis], shape[axis], width, dtype, layout}, axis};
+  return {
+      {shape[0], SaturatingProduct(shape[1], shape[2], shape[3]), width, dtype, layout}, 1, shape};
+}
+
 CheckpointTensor CheckpointTensor::Whole(const TensorEntry& entry) {
   return {.name = entry.name, .shape = entry.shape, .parts = {entry}};
 }
@@ -141,6 +152,7 @@ CheckpointTensor CheckpointTensor::Packed(const std::string& name, const Packing
   const Grouping& grouping = packing.grouping;
   CheckpointTensor tensor = {name, {grouping.rows, grouping.columns}, packing};
   if (packing.axis == 0) std::ranges::reverse(tensor.shape);
+  if (!packing.filter_shape.empty()) tensor.shape = packing.filter_shape;
   TensorEntry values = {name + ".values",
                         SafetensorsCode(grouping.dtype),
                         {grouping.rows, grouping.values_per_row()}};

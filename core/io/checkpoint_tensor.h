@@ -18,12 +18,11 @@ namespace sparsewire {
 struct Packing {
   Grouping grouping;  // Not in the dense layout.
   int axis = 1;       // That the groups run along. If it is 0, what is packed is the transpose.
+  std::vector<int64_t> filter_shape;  // [K, C, R, S], if what is packed is [K, R S C]. Or empty.
 
-  // `shape` is that of the tensor, whatever the axis.
+  // `shape` is that of the tensor: of a matrix, whatever the axis, or of a filter, with axis 1.
   static Packing Of(Format pattern, GroupLayout layout, DType dtype,
-                    const std::vector<int64_t>& shape, int axis) {
-    return {{shape[1 - axis], shape[axis], GroupWidthOf(pattern), dtype, layout}, axis};
-  }
+                    const std::vector<int64_t>& shape, int axis);
 
   Format pattern() const { return GroupedArray(grouping, {}, {}).format; }
 };

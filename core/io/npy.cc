@@ -99,32 +99,39 @@ absl::StatusOr<Elements> ReadElements(ByteSource& source, const NpyHeader& heade
   return type.dtype ? Elements(*type.dtype, data) : type.widen(data);
 }
 
-// `shape` has two or three extents, none of them 0.
+// `shape` has two to four extents, none of them 0.
 Elements FromFortranOrder(const Elements& elements, const std::vector<int64_t>& shape) {
   const DType dtype = elements.dtype();
   const int64_t first = shape.front();
-  const int64_t middle = shape.size() == 3 ? shape[1] : 1;
+  const int64_t second = shape.size() > 2 ? shape[1] : 1;
+  const int64_t third = shape.size() > 3 ? shape[2] : 1;
   const int64_t last = shape.back();
+  const int64_t planes = second * third;
   const Buffer packed = Buffer::Allocate(elements.bytes());
-  for (int64_t plane = 0; plane < middle; ++plane) {
-    const int64_t step = plane * SizeOf(dtype);
-    CopyElements({elements.data() + step * first, dtype, {first, last, 1, first * middle}},
-                 {packed.data() + step * last, dtype, {first, last, middle * last, 1}});
+  for (int64_t plane = 0; plane < planes; ++plane) {
+    const int64_t from = plane * first * SizeOf(dtype);
+    const int64_t to = (plane % second * third + plane / second) * last * SizeOf(dtype);
+    CopyElements({elements.data() + from, dtype, {first, last, 1, first * planes}},
+                 {packed.data() + to, dtype, {first, last, planes * last, 1}});
   }
   return {dtype, packed};
 }
 
 }  // namespace
 
-absl::StatusOr<Array> ReadNpy(ByteSource& source) {
+absl::StatusOr<FoldedArray> ReadNpy(ByteSource& source, FourAxes meaning) {
   ASSIGN_OR_RETURN(const NpyHeader header, ReadNpyHeader(source));
-  ASSIGN_OR_RETURN(Array array, DenseArrayOf({.shape = header.shape}));
+  ASSIGN_OR_RETURN(FoldedArray folded, Fold({.shape = header.shape}, meaning));
+  Array& array = folded.array;
   ASSIGN_OR_RETURN(array.values, ReadElements(source, header));
-  if (header.fortran_order && array.shape.size() == 2) {
+  if (!header.fortran_order || array.shape.size() != 2) return folded;
+  if (!folded.extents) {
     array.strides = {array.items(), SaturatingProduct(array.items(), array.rows())};
     if (array.batch) array.batch_stride = 1;
+  } else if (!array.values.empty()) {
+    array.values = FromFortranOrder(array.values, header.shape);
   }
-  return array;
+  return folded;
 }
 
 absl::StatusOr<Tensor> ReadNpyTensor(ByteSource& source) {
@@ -164,11 +171,15 @@ absl::Cord SerializeNpy(absl::string_view text) {
 }
 
 absl::Status WriteNpy(const Array& dense, ByteSink sink) {
-  if (dense.dtype() == DType::kBF16) {
+  ASSIGN_OR_RETURN(const Dense checked, Dense::From(dense));
+  return WriteNpyTensor(Tensor::Of(checked), sink);
+}
+
+absl::Status WriteNpyTensor(const Tensor& tensor, ByteSink sink) {
+  if (tensor.dtype() == DType::kBF16) {
     return Error(reason::kDTypeMismatch, "NumPy has no bf16; write .safetensors, or cast to f32");
   }
-  ASSIGN_OR_RETURN(const Dense checked, Dense::From(dense));
-  return Pour(SerializeNpy(Tensor::Of(checked)), sink);
+  return Pour(SerializeNpy(tensor), sink);
 }
 
 }  // namespace sparsewire

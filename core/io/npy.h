@@ -7,14 +7,15 @@
 #include "absl/strings/cord.h"
 #include "core/io/byte_source.h"
 #include "core/io/file.h"
+#include "core/io/four_axes.h"
 #include "core/io/tensor.h"
 
 namespace sparsewire {
 
 // Each reader gives f64 for booleans, and for the integer types that have no dtype here.
 
-// Keeps the order of the elements, and states it in strides.
-absl::StatusOr<Array> ReadNpy(ByteSource& source);
+// Keeps the order of the elements and states it in strides, but four axes come row-major.
+absl::StatusOr<FoldedArray> ReadNpy(ByteSource& source, FourAxes meaning);
 
 // Of up to three extents.
 absl::StatusOr<Tensor> ReadNpyTensor(ByteSource& source);
@@ -27,5 +28,6 @@ absl::Cord SerializeNpy(const Tensor& tensor);
 absl::Cord SerializeNpy(absl::string_view text);
 
 absl::Status WriteNpy(const Array& dense, ByteSink sink);
+absl::Status WriteNpyTensor(const Tensor& tensor, ByteSink sink);
 
 }  // namespace sparsewire

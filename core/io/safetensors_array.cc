@@ -165,4 +165,11 @@ absl::Status WriteSafetensorsArray(const Array& array, ByteSink sink) {
   return Pour(SerializeSafetensors(file), sink);
 }
 
+absl::Status WriteSafetensorsTensor(const Tensor& tensor, ByteSink sink) {
+  if (tensor.dtype() == DType::kC128) {
+    return Error(reason::kDTypeMismatch, "safetensors has no c128; write .npy, or cast to c64");
+  }
+  return Pour(SerializeSafetensors({.tensors = {{kValues, tensor}}}), sink);
+}
+
 }  // namespace sparsewire

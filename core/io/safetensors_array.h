@@ -6,6 +6,7 @@
 #include "core/array.h"
 #include "core/buffer.h"
 #include "core/io/file.h"
+#include "core/io/tensor.h"
 
 namespace sparsewire {
 
@@ -13,5 +14,8 @@ absl::StatusOr<Array> ReadSafetensorsArray(const Buffer& file);
 
 // A sparse array, which must be valid, is written as it is, with its order, duplicates and padding.
 absl::Status WriteSafetensorsArray(const Array& array, ByteSink sink);
+
+// A file whose only tensor this is.
+absl::Status WriteSafetensorsTensor(const Tensor& tensor, ByteSink sink);
 
 }  // namespace sparsewire

@@ -49,6 +49,38 @@ TEST(CommandLine, ReadsMultiplyWithNegativeScalars) {
   EXPECT_EQ(multiply.epilogue.beta, -0.5);
 }
 
+TEST(CommandLine, ReadsConv2dWithOneNumberOrTwo) {
+  const auto conv = ParseAs<Conv2dArguments>(
+      "conv2d f x.npy --stride 2 --padding 1,0 --dilation 1x3 --groups 4 --mode convolution "
+      "--filter-size 3X2 --output-size 5,6");
+  EXPECT_EQ(
+      conv.geometry,
+      (ConvGeometry{
+          Size2d{3, 2}, {2, 2}, {1, 0}, false, {1, 3}, 4, ConvMode::kConvolution, Size2d{5, 6}}));
+  EXPECT_EQ(ParseAs<Conv2dArguments>("conv2d f x.npy --padding same").geometry,
+            ConvGeometry{.same_padding = true});
+  EXPECT_THAT(ParseAs<Conv2dArguments>("conv2d f --kind dgrad --dy y --x-shape 0,2,3,4").x_shape,
+              ElementsAre(0, 2, 3, 4));
+}
+
+TEST(CommandLine, RefusesAConv2dThatLacksAnOperandOrWouldIgnoreOne) {
+  for (const auto& [line, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"", "fprop needs X"},
+           {"x --dy y", "takes no --dy"},
+           {"x --dense-gradient", "takes no --dense-gradient"},
+           {"x --kind wgrad", "wgrad needs --dy"},
+           {"x --kind wgrad --dy y --alpha 2", "no part of the epilogue"},
+           {"x --kind dgrad --dy y", "takes no X"},
+           {"--kind dgrad --dy y", "needs --x-shape"},
+           {"x --x-shape 1,2,3", "\"1,2,3\" is not"},
+           {"x --stride 0", "\"0\" is not"},
+           {"x --stride 1,2,3", "\"1,2,3\" is not"},
+           {"x --padding valid", "\"valid\" is not same"},
+           {"x --gate glu", "--gate"}}) {
+    EXPECT_THAT(std::string(Parse("conv2d f " + line).status().message()), HasSubstr(cause));
+  }
+}
+
 TEST(CommandLine, ReadsConvert) {
   const auto convert = ParseAs<ConvertArguments>(
       "convert a.csv b.npz --format BSR --block-shape 2X4 --drop-zeros --index-dtype i64 --dtype "
@@ -150,7 +182,7 @@ TEST(CommandLine, GivesHealthAShortTimeoutAndPrefersAFlagToAVariable) {
 
 TEST(CommandLine, HasHelpWithAValidExampleForEachCommand) {
   for (const std::string command : {"put", "get", "convert", "ls", "describe", "spy", "promote",
-                                    "rm", "multiply", "load", "info", "health"}) {
+                                    "rm", "multiply", "conv2d", "load", "info", "health"}) {
     EXPECT_THAT(Must(Parse("--help")).help.value_or(""), HasSubstr("  " + command + " "));
     const std::pair<std::string, std::string> help = absl::StrSplit(
         Must(Parse(command + " --help")).help.value_or(""), "Example:\n  sparsewire ");
