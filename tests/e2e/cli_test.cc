@@ -1,12 +1,12 @@
 // The command-line program, run as a user would run it.
 
+#include "tests/e2e/cli.h"
+
 #include <fcntl.h>
 #include <png.h>
 #include <unistd.h>
 
 #include <cstdlib>
-#include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "absl/strings/str_split.h"
 #include "core/io/array_file.h"
@@ -19,8 +19,6 @@
 namespace sparsewire {
 namespace {
 
-using Json = nlohmann::json;
-using Words = std::vector<std::string>;
 using C128 = Complex<double>;
 using testing::AllOf;
 using testing::ContainsRegex;
@@ -38,28 +36,8 @@ std::string Directory(const char* variable, const char* built) {
   return copied != nullptr ? copied : built;
 }
 
-class Cli : public ServerTest {
+class Cli : public CliTest {
  protected:
-  static Outcome Run(const Words& words) {
-    return Process("sparsewire", words, {"SPARSEWIRE_SERVER=" + server().address()}).Wait();
-  }
-
-  static Json Report(Words words) {
-    words.emplace_back("--json");
-    const Outcome outcome = Run(words);
-    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
-    EXPECT_EQ(outcome.err, "") << "progress is for terminals";
-    return Json::parse(outcome.out);
-  }
-
-  static void ExpectFailure(const Words& words, const std::string& cause) {
-    const Outcome outcome = Run(words);
-    EXPECT_EQ(outcome.exit_code, 1) << cause;
-    EXPECT_EQ(outcome.out, "");
-    EXPECT_THAT(outcome.err, HasSubstr(cause));
-    EXPECT_EQ(outcome.err.find('\n'), outcome.err.size() - 1) << "one line: " << outcome.err;
-  }
-
   // Runs in the scratch directory, and stops at the first command that fails.
   Outcome Shell(const std::string& script) const {
     return Process("/bin/bash",
@@ -69,19 +47,6 @@ class Cli : public ServerTest {
         .Wait();
   }
 
-  std::string Path(const std::string& name) const { return directory_.path() / name; }
-
-  std::string Save(const std::string& name, const Array& array) const {
-    EXPECT_OK(WriteArray(Path(name), array));
-    return Path(name);
-  }
-
-  std::string SaveText(const std::string& name, const std::string& text) const {
-    std::ofstream(Path(name)) << text;
-    return Path(name);
-  }
-
-  ScratchDirectory directory_;
   const std::string x_ = Save("x.npy", Column({1, 10}, DType::kF64).array());
 };
 

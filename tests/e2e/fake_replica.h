@@ -126,6 +126,13 @@ class FakeReplica : public v1::SparsewireService::Service {
     return Compute("Elementwise", *context, *reply);
   }
 
+  grpc::Status Conv2d(Context* context, const v1::Conv2dRequest* /*request*/,
+                      v1::Conv2dResponse* reply) override {
+    for (const int64_t extent : {1, 1, 1, 1}) reply->add_filter_shape(extent);
+    for (const int64_t extent : {1, 2, 1, 1}) reply->add_y_shape(extent);
+    return Compute("Conv2d", *context, *reply);
+  }
+
   grpc::Status Convert(Context* context, const v1::ConvertRequest* /*request*/,
                        v1::ConvertResponse* reply) override {
     reply->mutable_stored()->mutable_version()->set_version(kVersion);

@@ -159,6 +159,15 @@ TEST_F(Stubs, CanConvertAndMultiplyComplexNumbersInPlainLists) {
   EXPECT_THAT(product.y().values().list(), ElementsAre(6, 3));
 }
 
+TEST_F(Stubs, CanConvolveInPlainLists) {
+  const auto reply = Must(Call(&Stub::Conv2d, "filter {" + kListed + R"(} reply_as_lists: true
+      x {array {shape: [2, 1] values {dtype: DTYPE_F64 list: [1, 10]}}} x_shape: [1, 1, 2, 1]
+      geometry {filter_size {height: 1 width: 2}})"));
+  EXPECT_THAT(reply.y().values().list(), ElementsAre(21, 30));
+  EXPECT_THAT(reply.filter_shape(), ElementsAre(2, 1, 2, 1));
+  EXPECT_THAT(reply.y_shape(), ElementsAre(1, 1, 1, 2));
+}
+
 TEST_F(Stubs, AreRefusedUpFrontAReplyThatNoMessageCouldHold) {
   const auto one_entry = [](const std::string& shape) {
     return "array {format: FORMAT_COO shape: " + shape +
@@ -259,6 +268,7 @@ TEST_F(Stubs, GetOurOwnShortErrorForABadNameOnEveryCall) {
           Call(&Stub::Multiply, "a {" + field + "}" + kX).status(),
           Call(&Stub::Multiply, "a {" + kListed + "} x {" + field + "}").status(),
           Call(&Stub::Multiply, "a {" + kListed + "} store_as {" + field + "}" + kX).status(),
+          Call(&Stub::Conv2d, "x_shape: [1, 2, 1, 1] filter {" + field + "}" + kX).status(),
           Call(&Stub::Convert, "source {" + field + "}").status(),
           Call(&Stub::Convert, "source {" + kListed + "} store_as {" + field + "}").status()}) {
       EXPECT_THAT(status, Fails(reason::kInvalidName, "name"));
@@ -298,8 +308,8 @@ TEST_F(RawBytes, FindTheServiceAndItsMethodsByReflection) {
 
 TEST_F(RawBytes, AreRefusedIfTheyAreNotProtobufOrCallNoKnownMethod) {
   const std::string service = "/sparsewire.v1.SparsewireService/";
-  for (const char* method :
-       {"Put", "Get", "Describe", "List", "Delete", "Promote", "Multiply", "Convert", "Compress"}) {
+  for (const char* method : {"Put", "Get", "Describe", "List", "Delete", "Promote", "Multiply",
+                             "Conv2d", "Convert", "Compress"}) {
     EXPECT_THAT(Call(service + method, "\x0a\x7f"), Fails(reason::kMalformedMessage, "cut short"))
         << method;
   }
