@@ -7,6 +7,7 @@
 #include "client/cpp/image_runs.h"
 #include "client/cpp/pinning.h"
 #include "client/cpp/tiled_product.h"
+#include "core/two_four.h"
 
 namespace sparsewire {
 namespace {
@@ -49,6 +50,31 @@ absl::StatusOr<ConvResult> SendWhole(Session& session, ConvTerms& terms, absl::T
   return ConvResult{std::move(result.array), std::move(result.info), shapes};
 }
 
+// A stored 2:4 array has the codes that its own non-zeros give. The values of a gradient must line
+// up with the filter's even where they are zero, as they do in a reply.
+absl::StatusOr<Array> InCodesOf(const Array& filter, const Array& gradient) {
+  ASSIGN_OR_RETURN(const CanonicalTwoFour canonical, CanonicalTwoFour::From(filter));
+  ASSIGN_OR_RETURN(const Array dense, BlameServer(Expand(gradient)));
+  Array result = canonical.array();
+  RETURN_IF_ERROR(
+      BlameServer(CheckHolds({.dtype = dense.dtype(), .shape = result.shape}, Outline::Of(dense))));
+  const CanonicalCsr positions = canonical.ToCsr();
+  const int64_t width = SizeOf(dense.dtype());
+  const int64_t per_row = GroupingOf(result).values_per_row();
+  const Buffer values = Buffer::Allocate(result.values.size() * width);
+  // A ragged last group may keep a position past the last column, which is no entry.
+  std::ranges::fill(values.As<std::byte>(), std::byte{});
+  for (int64_t row = 0; row < result.rows(); ++row) {
+    const std::byte* from = dense.values.data() + row * dense.columns() * width;
+    std::byte* to = values.data() + row * per_row * width;
+    for (int64_t at = positions.offsets()[row]; at < positions.offsets()[row + 1]; ++at) {
+      to = std::copy_n(from + positions.column_indices()[at] * width, width, to);
+    }
+  }
+  result.values = {dense.dtype(), values};
+  return result;
+}
+
 // A convolution that has proved too large for one message.
 class LargeConvolution {
  public:
@@ -80,7 +106,19 @@ class LargeConvolution {
       absl::StatusOr<Result> result = InRuns(shape);
       if (!IsTooLarge(result.status())) return result;
     }
-    return FetchByName(session_, terms_, temporaries_);
+    return ByName();
+  }
+
+  absl::StatusOr<Result> ByName() {
+    Source filter = terms_.filter;
+    ASSIGN_OR_RETURN(Result result, FetchByName(session_, terms_, temporaries_));
+    if (!IsGrouped(result.array.format)) return result;
+    if (const auto* reference = std::get_if<Reference>(&filter)) {
+      ASSIGN_OR_RETURN(Result stored, temporaries_.Get(*reference));
+      filter = std::move(stored.array);
+    }
+    ASSIGN_OR_RETURN(result.array, InCodesOf(std::get<Array>(filter), result.array));
+    return result;
   }
 
   // Runs go one after another, since together they could overload the server.

@@ -126,6 +126,25 @@ TEST_F(LargeConv2d, TakesAWgradByNameInTheFiltersFormat) {
   }
 }
 
+TEST_F(LargeConv2d, KeepsTheCodesOfARaggedTwoFourFilterWhereItsGradientIsZero) {
+  const Compression how = {.format = Format::kTwoFour, .prune = Pruning::kMagnitude};
+  const Array filter = Must(Compress(Must(Canonical::From(Whole({6, 9}))), how)).array;
+  // Only the middle tap ever meets a pixel.
+  Convolution call = {.kind = kWgrad,
+                      .filter = filter,
+                      .x = Whole({5000, 1}),
+                      .dy = Whole({5000, 6}),
+                      .x_shape = {5000, 1, 1, 1},
+                      .geometry = {.same_padding = true}};
+  const Array expected = Must(client_.Conv2d(call)).array;
+  for (const Operand& operand : {Operand(filter), Operand(Must(small_.Put("f", filter)))}) {
+    call.filter = operand;
+    const Array gradient = Must(small_.Conv2d(call)).array;
+    EXPECT_EQ(ToDoubles(gradient.meta), ToDoubles(filter.meta));
+    EXPECT_EQ(ToDoubles(gradient.values), ToDoubles(expected.values));
+  }
+}
+
 TEST_F(LargeConv2d, StoresAResultAndFetchesOneOfStoredImages) {
   const ConvResult expected = Must(client_.Conv2d(call_));
   const StoredConvolution stored = Must(small_.Conv2dInto("y", call_));
