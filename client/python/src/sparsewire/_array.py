@@ -25,6 +25,8 @@ class Array:
 
     The `values` and `meta` of a 2:4 or 1:2 array from the server have a row for each of its rows.
     `meta` is uint8, or in the cutlass layout PyTorch's int16 or int32.
+
+    `filter_size` alone does not travel. It is R and S, if this is the matrix of a filter.
     """
 
     format: Format
@@ -42,6 +44,7 @@ class Array:
     batch_offsets: Numbers | None = None
     layout: Layout = "plain"
     meta: Numbers | None = None
+    filter_size: tuple[int, int] | None = None
 
     @property
     def dtype(self) -> np.dtype[Any]:

@@ -1,12 +1,12 @@
 """The steps that store, fetch and describe arrays by name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import grpc
 
 from sparsewire import _names, _records, _wire
-from sparsewire._array import Array
+from sparsewire._array import Array, Format
 from sparsewire._dtypes import Dtype
 from sparsewire._error import Error, bad_reply, invalid
 from sparsewire._intent import intent_of
@@ -24,10 +24,16 @@ class Named:
     name: str
     info: VersionInfo
     pinned: bool = True
+    # R and S, if this client stored it as a filter. The server keeps only the matrix.
+    filter_size: tuple[int, int] | None = None
 
     @property
     def reference(self) -> str:
         return f"{self.name}@{self.info.version}" if self.pinned else self.name
+
+    @property
+    def format(self) -> Format:
+        return self.info.format
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -53,8 +59,10 @@ class Destination:
     def __post_init__(self) -> None:
         _names.check_name(self.name)
 
-    def holding(self, stored: catalog_pb2.PutResponse) -> Named:
-        return Named(self.name, _records.decode_version(stored.version))
+    def holding(
+        self, stored: catalog_pb2.PutResponse, filter_size: tuple[int, int] | None = None
+    ) -> Named:
+        return Named(self.name, _records.decode_version(stored.version), filter_size=filter_size)
 
 
 def optional_destination(
@@ -99,7 +107,7 @@ def put(destination: Destination, array: Array, room: int, wait: bool = False) -
     rest = partial(_wire.serialize_shares, payloads, min(room, _STREAMED_MESSAGE_BYTES))
     upload = Upload("Put", _wire.serialize(header), intent_of(header), rest)
     reply, _ = _wire.parse(catalog_pb2.PutResponse, (yield upload))
-    return destination.holding(reply)
+    return destination.holding(reply, array.filter_size)
 
 
 def get(source: Named, conversion: array_pb2.Conversion | None = None) -> Steps[Array]:
@@ -122,4 +130,5 @@ def get(source: Named, conversion: array_pb2.Conversion | None = None) -> Steps[
     yield Download("Get", _wire.serialize(request), intent_of(request), receive, start_over)
     if first is None:
         raise bad_reply("the server ended the call with no reply")
-    return _wire.decode_array(first[0].array, first[1].whole())
+    array = _wire.decode_array(first[0].array, first[1].whole())
+    return replace(array, filter_size=source.filter_size)

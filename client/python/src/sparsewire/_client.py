@@ -2,7 +2,7 @@
 
 import builtins
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Generic, Unpack
@@ -14,6 +14,7 @@ from sparsewire import (
     _chain,
     _compression,
     _conversion,
+    _convolution,
     _dtypes,
     _multiplication,
     _names,
@@ -25,13 +26,15 @@ from sparsewire._catalog import Destination, Named
 from sparsewire._chain import Step
 from sparsewire._channel import Channel, call
 from sparsewire._compression import Pruning
+from sparsewire._conv_call import Kind
 from sparsewire._conversion import Conversion, ConversionOptions
+from sparsewire._convolution import Convolution, DgradOptions, FpropOptions, WgradOptions
 from sparsewire._dtypes import Numbers
 from sparsewire._epilogue import Epilogue, EpilogueOptions
 from sparsewire._error import invalid
 from sparsewire._matrix import BaseMatrix, MatrixT, dense_operand_of, source_of
 from sparsewire._multiplication import DeliveryOptions, ElementwiseOptions, ProductOptions
-from sparsewire._packing import pack
+from sparsewire._packing import pack_matrix_or_filter
 from sparsewire._pipeline import Pipeline
 from sparsewire._product import OPS, Op, Product
 from sparsewire._records import CallInfo, Description, NameInfo, ServerInfo
@@ -66,9 +69,13 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
         Integers and booleans become f64 unless `dtype` is given. `stage` keeps the version without
         moving the name to it. `if_generation` fails with ABORTED unless the name has it. `wait`
         returns only when A @ x is tuned for every width that a batch of vectors can have.
+
+        An array with four axes is a filter [K, R, S, C], and is stored as its matrix [K, R S C].
         """
         destination = Destination(name, stage, if_generation)
-        array = pack("matrix", matrix, None if dtype is None else _dtypes.parse(dtype))
+        array = pack_matrix_or_filter(
+            "matrix", matrix, None if dtype is None else _dtypes.parse(dtype)
+        )
         room = yield from self._room()
         return self._handle((yield from _catalog.put(destination, array, room, wait)))
 
@@ -134,6 +141,69 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
         return result
 
     @call
+    def conv2d(
+        self,
+        x: Any,
+        filter: Any,
+        *,
+        x_shape: Sequence[int] | None = None,
+        timeout: float | None = None,
+        **options: Unpack[FpropOptions],
+    ) -> Steps[Any]:
+        """Convolves images [N, H, W, C] by a filter [K, R, S, C/G], and returns [N, P, Q, K].
+
+        The filter has those four axes, or is their matrix [K, R S C/G]: a Matrix, a name, or
+        anything that put takes. A matrix that does not know its `filter_size` is taken as square.
+
+        `stride`, `padding`, `dilation`, `filter_size` and `output_size` are each a height and a
+        width, or one number for both. `padding` may be "same". `groups` is G. `mode` is
+        "cross_correlation", as in PyTorch, or "convolution". `split_k` hints at the parts of a sum.
+
+        The other keywords are those of Matrix.multiply, without a gate. A row is a channel of the
+        result, a column is a pixel, and `c` has the result's shape. `order="F"` is NCHW in memory.
+
+        Stored images have a row for each pixel, in one matrix or in a batch of N. A stored x needs
+        `x_shape`. A stored result is a batch, unless a stored x or c is not.
+        """
+        return self._convolve("fprop", {"x": x}, filter, x_shape, options)
+
+    @call
+    def conv2d_dgrad(
+        self,
+        dy: Any,
+        filter: Any,
+        x_shape: Sequence[int],
+        *,
+        timeout: float | None = None,
+        **options: Unpack[DgradOptions],
+    ) -> Steps[Any]:
+        """The gradient [N, H, W, C] of conv2d's x, from the gradient `dy` of its result.
+
+        The keywords are those of conv2d. Of the epilogue there are only `dtype` and `order`.
+        """
+        return self._convolve("dgrad", {"dy": dy}, filter, x_shape, options)
+
+    @call
+    def conv2d_wgrad(
+        self,
+        x: Any,
+        dy: Any,
+        filter: Any,
+        dense: bool = False,
+        *,
+        x_shape: Sequence[int] | None = None,
+        timeout: float | None = None,
+        **options: Unpack[WgradOptions],
+    ) -> Steps[Any]:
+        """The gradient of conv2d's filter, at the positions that it stores, or at all if `dense`.
+
+        A dense gradient is [K, R, S, C/G]. Any other is the matrix, as Matrix.get returns it: an
+        Array for 2:4 and 1:2, and else SciPy's CSR. The keywords are those of conv2d. Of the
+        epilogue there is only `dtype`.
+        """
+        return self._convolve("wgrad", {"x": x, "dy": dy}, filter, x_shape, options, dense)
+
+    @call
     def convert(
         self,
         source: Any,
@@ -150,7 +220,8 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
         With `store_as`, the result becomes a version of that name, and comes back as a Matrix.
         """
         destination = _catalog.optional_destination(store_as, stage, if_generation)
-        operand, conversion = source_of("source", source), Conversion(format, **options)
+        take = source_of if isinstance(source, BaseMatrix) else pack_matrix_or_filter
+        operand, conversion = take("source", source), Conversion(format, **options)
         room = yield from self._room()
         if destination is None:
             return (yield from _conversion.convert(operand, conversion, room))
@@ -276,6 +347,30 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
             return _multiplication.multiply(product, conjugate, destination, room)
 
         return self._deliver(compute, **options)
+
+    def _convolve(
+        self,
+        kind: Kind,
+        images: dict[str, Any],
+        filter: Any,
+        x_shape: Sequence[int] | None,
+        options: Mapping[str, Any],
+        dense_gradient: bool = False,
+    ) -> Steps[Any]:
+        def by(matrix: Named | Array) -> Steps[tuple[Any, CallInfo]]:
+            def compute(
+                destination: Destination | None, room: int, **rest: Any
+            ) -> Steps[tuple[Any, CallInfo]]:
+                convolution = Convolution.of(kind, images, x_shape, dense_gradient, rest)
+                return _convolution.convolve(convolution, matrix, destination, room)
+
+            return self._deliver(compute, **options)
+
+        matrix = yield from _convolution.filter_of(filter)
+        if isinstance(filter, BaseMatrix):
+            return (yield from filter._serve(by))
+        result, _ = yield from by(matrix)
+        return result
 
     def _deliver(
         self,

@@ -1,6 +1,6 @@
 """The steps of compress, at any size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 from numpy.typing import DTypeLike
@@ -10,7 +10,7 @@ from sparsewire._array import Array, Format, Layout
 from sparsewire._catalog import Destination, Named
 from sparsewire._conversion import copy_of
 from sparsewire._error import Error
-from sparsewire._packing import pack
+from sparsewire._packing import pack_matrix_or_filter
 from sparsewire._records import CompressionReport
 from sparsewire._steps import Steps, ask
 from sparsewire._temporaries import Temporary, with_temporaries
@@ -55,7 +55,7 @@ def pack_source(source: Any, dtype: DTypeLike | None) -> Array:
     """Weights in int8 are quantised, and are not whole numbers that stand for floats."""
     if dtype is None and getattr(source, "dtype", None) == _dtypes.I8:
         dtype = _dtypes.I8
-    return pack("source", source, None if dtype is None else _dtypes.parse(dtype))
+    return pack_matrix_or_filter("source", source, None if dtype is None else _dtypes.parse(dtype))
 
 
 def fetch(
@@ -75,6 +75,7 @@ def fetch(
         return (yield from _catalog.get(named, conversion)), report
 
     array, report = yield from with_temporaries(work)
+    array = replace(array, filter_size=source.filter_size)
     return Compressed(**vars(_unpacking.in_rows(array)), report=report)
 
 
@@ -84,7 +85,8 @@ def store(
     def work(temporary: Temporary) -> Steps[tuple[Named, CompressionReport]]:
         operand = yield from _operand.fitting(source, temporary, room)
         reply, _ = yield from _ask(operand, compression, destination)
-        return destination.holding(reply.stored), _records.decode_report(reply.report)
+        stored = destination.holding(reply.stored, source.filter_size)
+        return stored, _records.decode_report(reply.report)
 
     return (yield from with_temporaries(work))
 

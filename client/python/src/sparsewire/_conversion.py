@@ -55,8 +55,7 @@ class Conversion:
 
 def convert(source: Named | Array, conversion: Conversion, room: int) -> Steps[Any]:
     """Returns SciPy's or NumPy's type, or an Array if it is asked for, padded or 2:4."""
-    held_as = source.info.format if isinstance(source, Named) else source.format
-    format = conversion.format or held_as
+    format = conversion.format or source.format
     if conversion.raw or conversion.capacity is not None or format in GROUPED_FORMATS:
         return in_rows((yield from _fetch(source, conversion.encode(), room)))
     dtype = None if conversion.dtype is None else _dtypes.parse(conversion.dtype)
@@ -76,7 +75,7 @@ def store(
     def work(temporary: Temporary) -> Steps[Named]:
         operand = yield from _operand.fitting(source, temporary, room)
         reply, _ = yield from _ask(operand, message, destination)
-        return destination.holding(reply.stored)
+        return destination.holding(reply.stored, source.filter_size)
 
     return (yield from with_temporaries(work))
 
@@ -96,7 +95,8 @@ def _fetch(source: Named | Array, conversion: array_pb2.Conversion, room: int) -
             if error.reason != "TOO_LARGE":
                 raise
         else:
-            return copy_of(_wire.decode_array(reply.array, payloads))
+            array = copy_of(_wire.decode_array(reply.array, payloads))
+            return replace(array, filter_size=source.filter_size)
 
     def work(temporary: Temporary) -> Steps[Array]:
         named = yield from _operand.by_name(source, temporary, room)

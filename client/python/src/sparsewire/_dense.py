@@ -24,7 +24,7 @@ class Dense:
     def of(cls, field: str, source: Any) -> Self:
         """Takes a Batch, or whatever NumPy makes an array of."""
         batched = isinstance(source, Batch)
-        dense = cls(_numbers_of(field, source.items if batched else source), batched)
+        dense = cls(numbers_from(field, source.items if batched else source), batched)
         if len(dense.shape) not in (1, 2):
             raise invalid(
                 "INVALID_SHAPE",
@@ -78,7 +78,7 @@ def is_one_item_throughout(items: Any) -> bool:
     return isinstance(items, list | tuple) and len({id(item) for item in items}) == 1
 
 
-def _numbers_of(field: str, source: Any) -> Numbers:
+def numbers_from(field: str, source: Any) -> Numbers:
     if issparse(source) or isinstance(source, Array | np.ma.MaskedArray):
         raise invalid(
             "INVALID_FIELD",

@@ -25,8 +25,8 @@ PER_COLUMN = ("scale_per_column", "bias_per_column")
 _CHOICES = {"activation": Activation, "gate": Gate, "pairing": Pairing, "order": Order}
 
 
-class EpilogueOptions(TypedDict, total=False):
-    """The keywords that multiply, elementwise and Step share."""
+class UngatedOptions(TypedDict, total=False):
+    """The keywords of an epilogue that keeps its shape."""
 
     alpha: complex
     beta: complex
@@ -36,10 +36,15 @@ class EpilogueOptions(TypedDict, total=False):
     bias_per_row: Any
     bias_per_column: Any
     activation: Activation | None
-    gate: Gate | None
-    pairing: Pairing
     dtype: DTypeLike | None
     order: Order
+
+
+class EpilogueOptions(UngatedOptions, total=False):
+    """The keywords that multiply, elementwise and Step share."""
+
+    gate: Gate | None
+    pairing: Pairing
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The calls of a matrix on the server, written once for both channels."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, Unpack, cast
@@ -17,7 +18,7 @@ from sparsewire._error import Error, invalid
 from sparsewire._multiplication import ProductOptions
 from sparsewire._packing import pack
 from sparsewire._product import Op
-from sparsewire._records import VersionInfo
+from sparsewire._records import CallInfo, VersionInfo
 from sparsewire._steps import Steps
 
 if TYPE_CHECKING:
@@ -81,6 +82,11 @@ class BaseMatrix(Generic[Channel, MatrixT]):
     def batch(self) -> int | None:
         """The number of items, or None if it is not a batch."""
         return self._latest().batch
+
+    @property
+    def filter_size(self) -> tuple[int, int] | None:
+        """R and S, if it comes from storing a filter [K, R, S, C]. The server keeps neither."""
+        return self._named.filter_size
 
     @property
     def T(self) -> Self:  # noqa: N802
@@ -168,12 +174,14 @@ class BaseMatrix(Generic[Channel, MatrixT]):
 
     def _multiply(self, x: Any, options: ProductOptions) -> Steps[Any]:
         conjugate = self._conjugated and not self._transposed
+        return self._serve(lambda a: self._client._multiply(a, self._op, conjugate, x, **options))
+
+    def _serve(self, compute: Callable[[Named], Steps[tuple[Any, CallInfo]]]) -> Steps[Any]:
+        """Runs a call on this matrix, and keeps up with its name."""
         while True:
             named = self._named
             try:
-                result, info = yield from self._client._multiply(
-                    named, self._op, conjugate, x, **options
-                )
+                result, info = yield from compute(named)
                 break
             except Error as error:
                 # The casts and the sizes came from a version that the name may since have left.
@@ -189,15 +197,15 @@ class BaseMatrix(Generic[Channel, MatrixT]):
 
 
 def source_of(field: str, source: Any) -> Named | Array:
-    """A Matrix, or anything that put takes."""
-    return _named(field, source) if isinstance(source, BaseMatrix) else pack(field, source)
+    """A Matrix, or any matrix that put takes."""
+    return named_of(field, source) if isinstance(source, BaseMatrix) else pack(field, source)
 
 
 def dense_operand_of(field: str, operand: Any) -> Named | Dense:
-    return _named(field, operand) if isinstance(operand, BaseMatrix) else Dense.of(field, operand)
+    return named_of(field, operand) if isinstance(operand, BaseMatrix) else Dense.of(field, operand)
 
 
-def _named(field: str, matrix: BaseMatrix[Any, Any]) -> Named:
+def named_of(field: str, matrix: BaseMatrix[Any, Any]) -> Named:
     if matrix._transposed or matrix._conjugated:
         raise invalid(
             "INVALID_FIELD",

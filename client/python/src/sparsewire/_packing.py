@@ -1,5 +1,6 @@
 """From whatever the caller holds to an Array that is fit for the wire."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,7 +10,7 @@ from scipy import sparse
 
 from sparsewire import _dtypes
 from sparsewire._array import INDEX_PARTS, Array, Batch
-from sparsewire._dense import Dense, is_one_item_throughout
+from sparsewire._dense import Dense, is_one_item_throughout, numbers_from
 from sparsewire._dtypes import Dtype, Numbers
 from sparsewire._error import invalid
 
@@ -25,6 +26,18 @@ def pack(field: str, source: Any, dtype: Dtype | None = None) -> Array:
         return _for_the_wire(field, _parts_of_batch(field, source.items), dtype)
     dense = Dense.of(field, source)
     return dense.cast(field, dtype or _dtypes.loaded_as(dense.dtype)).pack()
+
+
+def pack_matrix_or_filter(field: str, source: Any, dtype: Dtype | None = None) -> Array:
+    """As pack, but an array with four axes is a filter [K, R, S, C], and gives [K, R S C]."""
+    if isinstance(source, Array | Batch):
+        return pack(field, source, dtype)
+    array: Any = source if sparse.issparse(source) else numbers_from(field, source)
+    if array.ndim != 4:
+        return pack(field, array, dtype)
+    filters, height, width, _ = array.shape
+    matrix = array.reshape(filters, math.prod(array.shape[1:]))
+    return replace(pack(field, matrix, dtype), filter_size=(height, width))
 
 
 def _holds_sparse(items: Any) -> bool:

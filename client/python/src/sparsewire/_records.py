@@ -54,6 +54,7 @@ class PlanInfo:
     pending: bool
     timed_width: int
     candidates: tuple[Candidate, ...]
+    convolution: bool
 
 
 @dataclass(frozen=True, eq=False)
