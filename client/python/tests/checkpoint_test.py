@@ -12,10 +12,8 @@ import pytest
 from scipy import sparse
 
 from conftest import BIN
-from support import BF16, ROOT, assert_same, blocks
+from support import BF16, CODES, ROOT, assert_same, blocks, load
 
-CODES = {"F16": "f2", "BF16": BF16, "F32": "f4", "F64": "f8", "I8": "i1", "U8": "u1"}
-CODES |= {"I16": "i2", "I32": "i4", "I64": "i8", "BOOL": "?", "F8_E4M3": "V1"}
 PRUNE = ["--pattern", "2:4", "--prune", "magnitude"]
 
 
@@ -29,20 +27,6 @@ def save(path, tensors, metadata=None):
         data += tensor.tobytes()
     text = json.dumps(header).encode()
     Path(path).write_bytes(len(text).to_bytes(8, "little") + text + data)
-
-
-def load(path):
-    whole = Path(path).read_bytes()
-    start = 8 + int.from_bytes(whole[:8], "little")
-    header = json.loads(whole[8:start])
-    metadata, tensors = header.pop("__metadata__", {}), {}
-    for name, entry in header.items():
-        begin, end = (start + offset for offset in entry["data_offsets"])
-        tensors[name] = np.frombuffer(whole[begin:end], CODES[entry["dtype"]]).reshape(
-            entry["shape"]
-        )
-        assert begin % tensors[name].itemsize == 0, f"{name} is not aligned"
-    return tensors, metadata
 
 
 def bits(tensors):

@@ -14,10 +14,11 @@ from sparsewire import Step, _wire
 from sparsewire._address import members_of
 from sparsewire._endpoint import Endpoint
 from sparsewire._packing import pack
-from sparsewire._v1 import array_pb2, catalog_pb2, compute_pb2, service_pb2
+from sparsewire._v1 import array_pb2, catalog_pb2, compute_pb2, conv2d_pb2, service_pb2
 from support import assert_same, refused
 
 ONES = np.ones(2)
+PIXEL = ONES.reshape(1, 1, 1, 2)
 VERSION = catalog_pb2.VersionInfo(
     version="0" * 64, format=array_pb2.FORMAT_DENSE, dtype=array_pb2.DTYPE_F64, shape=[2, 2]
 )
@@ -82,6 +83,7 @@ class Replica(grpc.GenericRpcHandler):
         payloads = []
         y = _wire.encode_array(pack("y", ONES, None), payloads)
         result = {"y": y, "stored": STORED, "info": {"version": VERSION.version}}
+        shapes = {"filter_shape": (2, 1, 1, 2), "y_shape": PIXEL.shape}
         replies = {
             "Info": service_pb2.InfoResponse(limits={"max_message_bytes": 1 << 20}),
             "Describe": catalog_pb2.DescribeResponse(
@@ -91,6 +93,7 @@ class Replica(grpc.GenericRpcHandler):
             "Multiply": compute_pb2.MultiplyResponse(**result),
             "Chain": compute_pb2.ChainResponse(**result),
             "Elementwise": compute_pb2.ElementwiseResponse(**result),
+            "Conv2d": conv2d_pb2.Conv2dResponse(**result, **shapes),
             "Convert": compute_pb2.ConvertResponse(stored=STORED),
             "Compress": compute_pb2.CompressResponse(stored=STORED),
         }
@@ -119,6 +122,8 @@ class Lone:
             lambda: client.describe(PIN),
             client.list,
             a.get,
+            lambda: client.conv2d(PIXEL, a),
+            lambda: client.conv2d_dgrad(PIXEL, a, PIXEL.shape),
         ]
         self.repeatable_writes = [
             lambda: client.put("b", ONES),
@@ -127,6 +132,7 @@ class Lone:
             lambda: client.elementwise(ONES, store_as="b"),
             lambda: client.convert(a, "csr", store_as="b"),
             lambda: client.compress(a, top_n=1, store_as="b"),
+            lambda: client.conv2d(PIXEL, a, store_as="b"),
         ]
         self.single_writes = [
             lambda: client.put("b", ONES, if_generation=0),
@@ -139,6 +145,8 @@ class Lone:
             lambda: client.elementwise(b, store_as="b"),
             lambda: client.convert(b, "csr", store_as="b"),
             lambda: client.compress(b, top_n=1, store_as="b"),
+            lambda: client.conv2d(b, a, x_shape=(2, 1, 1, 2), store_as="b"),
+            lambda: client.conv2d_wgrad(PIXEL, PIXEL, a, store_as="a"),
         ]
         server.take_calls()
 
@@ -168,8 +176,9 @@ def test_each_call_names_its_matrix_without_the_pin(lone):
         lone.finish(call())
     assert lone.server.calls == [
         *("Multiply a", "Chain a", "Elementwise b", "Describe a", "List", f"Get({PIN}) a"),
+        *("Conv2d a", "Conv2d a"),
         *("Put b", "Promote a", "Multiply a", "Elementwise b", "Convert a", "Compress a"),
-        *("Multiply", "Delete b"),
+        *("Conv2d a", "Multiply", "Delete b"),
     ]
 
 

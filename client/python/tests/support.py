@@ -1,3 +1,4 @@
+import json
 import re
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,9 @@ import sparsewire
 
 ROOT = Path(__file__).resolve().parents[3]
 BF16 = np.dtype(ml_dtypes.bfloat16)
+# The dtypes of a .safetensors file.
+CODES = {"F16": "f2", "BF16": BF16, "F32": "f4", "F64": "f8", "I8": "i1", "U8": "u1"}
+CODES |= {"I16": "i2", "I32": "i4", "I64": "i8", "BOOL": "?", "F8_E4M3": "V1"}
 
 
 def whole_numbers(rng, shape, dtype=np.float64):
@@ -53,6 +57,21 @@ def watch(client, before=lambda rpc: None):
 
 def methods(rpcs):
     return [rpc.method for rpc in rpcs]
+
+
+def load(path):
+    """The tensors and the metadata of a .safetensors file."""
+    whole = Path(path).read_bytes()
+    start = 8 + int.from_bytes(whole[:8], "little")
+    header = json.loads(whole[8:start])
+    metadata, tensors = header.pop("__metadata__", {}), {}
+    for name, entry in header.items():
+        begin, end = (start + offset for offset in entry["data_offsets"])
+        tensors[name] = np.frombuffer(whole[begin:end], CODES[entry["dtype"]]).reshape(
+            entry["shape"]
+        )
+        assert begin % tensors[name].itemsize == 0, f"{name} is not aligned"
+    return tensors, metadata
 
 
 def blocks(page, language):
