@@ -10,6 +10,8 @@ import pytest
 from support import ROOT, blocks
 
 ADDRESS = "127.0.0.1:50051"
+# The example of store.md needs names that a test of its own gives it.
+PAGES = ["README.md", *(f"docs/{p.name}" for p in ROOT.glob("docs/*.md") if p.name != "store.md")]
 
 
 def json_values(text):
@@ -20,11 +22,10 @@ def json_values(text):
         yield value
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/epilogue.md"])
+@pytest.mark.parametrize("page", sorted(page for page in PAGES if blocks(page, "python")))
 def test_the_python_examples_run(client, address, page):
-    examples, names = blocks(page, "python"), {}
-    assert examples
-    for example in examples:
+    names = {}
+    for example in blocks(page, "python"):
         exec(compile(example.replace(ADDRESS, address), page, "exec"), names)
 
 
