@@ -83,7 +83,7 @@ def test_prunes_the_chosen_matrices_and_copies_the_rest_with_a_reason(rng):
         "mlp.bias": weights(rng, 5),
         "mlp.step": np.array(7),
         "mlp.ids": np.arange(8).reshape(2, 4),
-        "mlp.filter": weights(rng, (2, 1, 4, 4), np.float32),
+        "mlp.stack": weights(rng, (2, 4, 4), np.float32),
         "mlp.fp8": np.frombuffer(b"12345678", "V1").reshape(2, 4),
         "mlp.double": weights(rng, (2, 4), np.float64),
         "mlp.kept": weights(rng, (2, 4)),
@@ -106,7 +106,7 @@ def test_prunes_the_chosen_matrices_and_copies_the_rest_with_a_reason(rng):
     reasons = {tensor["name"]: tensor["reason"] for tensor in report["left_alone"]}
     assert list(reasons) == sorted(others)
     assert (reasons["long"], reasons["mlp.kept"]) == ("not included", "excluded")
-    assert reasons["mlp.filter"] == "it has 4 axes, not 2"
+    assert reasons["mlp.stack"].startswith("it has 3 axes, not 2")
     assert "dtype" in reasons["mlp.fp8"] and "f64" in reasons["mlp.double"]
 
 
@@ -313,8 +313,11 @@ def gpt2(rng):
     return tensors
 
 
-@pytest.mark.usefixtures("_served", "gpt2")
-def test_the_commands_on_the_page_run(client):
+@pytest.mark.usefixtures("_served")
+def test_the_commands_on_the_page_run(client, gpt2, rng):
+    layer = "resnet.encoder.stages.0.layers.0.layer.1.convolution.weight"
+    save("model.safetensors", {**gpt2, layer: weights(rng, (4, 8, 3, 3), np.float32)})
+    np.save("x.npy", np.ones((1, 5, 5, 8), np.float16))
     # The last block is the example, which needs PyTorch.
     *scripts, _ = blocks("docs/two_four.md", "sh")
     for script in scripts:
