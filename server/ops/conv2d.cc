@@ -25,7 +25,7 @@ absl::StatusOr<View> Contiguous(Computation& call, const Dense& images) {
   return all;
 }
 
-absl::StatusOr<Window> WindowOn(Computation& call, const Convolution& request,
+absl::StatusOr<Window> WindowOn(Computation& call, const ConvRequest& request,
                                 const ConvShape& shape, const Dense& images) {
   ASSIGN_OR_RETURN(const View view, Contiguous(call, images));
   Window window = Window::Of(shape, request.kind, view);
@@ -44,7 +44,7 @@ absl::StatusOr<Array> DenseResult(const Outline& outline, Elements values, Order
   return InOrder(dense, order);
 }
 
-absl::Status SubmitProduct(Computation& call, const Convolution& request,
+absl::Status SubmitProduct(Computation& call, const ConvRequest& request,
                            const CheckedConvolution& conv) {
   const bool backward = request.kind == ConvKind::kDgrad;
   const Dense& images = backward ? *conv.dy : *conv.x;
@@ -112,7 +112,7 @@ Array WithValues(Array filter, const CanonicalCsr& csr, const Elements& values) 
   return filter;
 }
 
-absl::Status SubmitWgrad(Computation& call, const Convolution& request,
+absl::Status SubmitWgrad(Computation& call, const ConvRequest& request,
                          const CheckedConvolution& conv) {
   ASSIGN_OR_RETURN(const MatrixHandle matrix, call.OpenMatrix("filter", request.filter));
   const Canonical& filter = matrix->array();
@@ -155,7 +155,7 @@ absl::Status SubmitWgrad(Computation& call, const Convolution& request,
 
 }  // namespace
 
-void Conv2d(const Context& context, Convolution request, AdmittedCall call) {
+void Conv2d(const Context& context, ConvRequest request, AdmittedCall call) {
   std::make_shared<Computation>(context, std::move(call))
       ->Run(/*quick=*/false, [request = std::move(request)](Computation& self) -> absl::Status {
         ASSIGN_OR_RETURN(const CheckedConvolution conv, CheckConvolution(self.operands(), request));

@@ -11,7 +11,7 @@
 namespace sparsewire {
 
 // conv2d.proto describes each field.
-struct Convolution {
+struct ConvRequest {
   ConvKind kind = ConvKind::kFprop;
   Operand filter;
   std::optional<Operand> x;
@@ -24,6 +24,6 @@ struct Convolution {
 };
 
 // Never blocks.
-void Conv2d(const Context& context, Convolution request, AdmittedCall call);
+void Conv2d(const Context& context, ConvRequest request, AdmittedCall call);
 
 }  // namespace sparsewire

@@ -14,7 +14,7 @@ absl::Status CheckPresence(const char* field, bool given, bool read, ConvKind ki
                NameOf(kind), given ? " does not take it" : " needs it");
 }
 
-absl::Status CheckFields(const Convolution& request) {
+absl::Status CheckFields(const ConvRequest& request) {
   const ConvKind kind = request.kind;
   RETURN_IF_ERROR(CheckPresence("x", request.x.has_value(), kind != ConvKind::kDgrad, kind));
   RETURN_IF_ERROR(CheckPresence("dy", request.dy.has_value(), kind != ConvKind::kFprop, kind));
@@ -87,7 +87,7 @@ absl::StatusOr<CheckedStage> CheckStage(const Outline& filter, const CheckedConv
 }  // namespace
 
 absl::StatusOr<CheckedConvolution> CheckConvolution(OperandOpener& operands,
-                                                    const Convolution& request) {
+                                                    const ConvRequest& request) {
   RETURN_IF_ERROR(CheckFields(request));
   ASSIGN_OR_RETURN(const Outline filter, OutlineOfFilter(operands, request.filter));
   RETURN_IF_ERROR(CheckFilter(filter));

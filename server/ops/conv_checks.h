@@ -20,6 +20,6 @@ struct CheckedConvolution {
 };
 
 absl::StatusOr<CheckedConvolution> CheckConvolution(OperandOpener& operands,
-                                                    const Convolution& request);
+                                                    const ConvRequest& request);
 
 }  // namespace sparsewire

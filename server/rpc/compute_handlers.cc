@@ -73,8 +73,8 @@ absl::StatusOr<ProductChain> Decode(const v1::ChainRequest& request, const Sourc
   return chain;
 }
 
-absl::StatusOr<Convolution> Decode(const v1::Conv2dRequest& request, const Sources& sources) {
-  Convolution conv = {.split_k = request.split_k(), .dense_gradient = request.dense_gradient()};
+absl::StatusOr<ConvRequest> Decode(const v1::Conv2dRequest& request, const Sources& sources) {
+  ConvRequest conv = {.split_k = request.split_k(), .dense_gradient = request.dense_gradient()};
   ASSIGN_OR_RETURN(conv.kind, DecodeConvKind(request.kind()));
   if (request.x_shape().size() != std::ssize(conv.x_shape)) {
     return Error(reason::kInvalidShape, "x_shape has ", request.x_shape().size(),

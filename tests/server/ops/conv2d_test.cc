@@ -22,8 +22,8 @@ ConvCase SparseCase(const ConvShape& shape, DType dtype, uint64_t seed = 0) {
   return {shape, RandomCsr(shape.filters, columns, length, dtype, 0), dtype, seed};
 }
 
-Convolution Request(const ConvCase& conv, ConvKind kind, Operand filter) {
-  Convolution request = {kind,
+ConvRequest Request(const ConvCase& conv, ConvKind kind, Operand filter) {
+  ConvRequest request = {kind,
                          std::move(filter),
                          conv.x.array(),
                          conv.dy.array(),
@@ -33,7 +33,7 @@ Convolution Request(const ConvCase& conv, ConvKind kind, Operand filter) {
   return request;
 }
 
-Convolution ByA(const ConvCase& conv, ConvKind kind = kFprop) {
+ConvRequest ByA(const ConvCase& conv, ConvKind kind = kFprop) {
   return Request(conv, kind, Reference{"a"});
 }
 
@@ -46,7 +46,7 @@ double Inner(const Elements& a, const Elements& b) {
 
 class Convolutions : public Computing {
  protected:
-  Array Run(const Convolution& request) {
+  Array Run(const ConvRequest& request) {
     return std::get<Array>(Must(Start(request).get()).value);
   }
 
@@ -57,11 +57,11 @@ class Convolutions : public Computing {
   }
 
   // Each is checked on a worker before it is queued.
-  std::vector<Result> InOrderTogether(const std::vector<Convolution>& requests) {
+  std::vector<Result> InOrderTogether(const std::vector<ConvRequest>& requests) {
     std::vector<Pending> pending;
     {
       const HeldLane held(rig_->scheduler);
-      for (const Convolution& request : requests) {
+      for (const ConvRequest& request : requests) {
         const int64_t before = rig_->scheduler.queued_jobs();
         pending.push_back(Start(request));
         while (rig_->scheduler.queued_jobs() == before) std::this_thread::yield();
@@ -85,7 +85,7 @@ TEST_P(Convolutions, TheThreeKindsAreAdjointsOfEachOther) {
     SCOPED_TRACE(TextOf(conv.shape));
     std::vector<Array> results;
     for (const ConvKind kind : kConvKinds) {
-      Convolution request = Request(conv, kind, conv.filter.array());
+      ConvRequest request = Request(conv, kind, conv.filter.array());
       request.split_k = static_cast<int64_t>(seed % 4);
       ExpectRight(conv, kind, results.emplace_back(Run(request)));
     }
@@ -118,7 +118,7 @@ TEST_P(Convolutions, WgradKeepsTheFormatOfTheFilterOrIsDenseOnRequest) {
   // One pixel, so the gradient is dy times x. The last group keeps a position past the last column.
   const Dense weights = DenseOf({{1, 0, 0, 1, 1}, {0, 1, 1, 0, 0}}, kF32);
   const Array packed = Must(ToGrouped(weights.view(), {2, 5, 4, kF32}, Pruning::kNone)).array;
-  Convolution request = {kWgrad,
+  ConvRequest request = {kWgrad,
                          packed,
                          DenseOf({{1, 2, 3, 4, 5}}, kF32).array(),
                          DenseOf({{1, 10}}, kF32).array(),
@@ -142,7 +142,7 @@ TEST_P(Convolutions, WgradKeepsTheFormatOfTheFilterOrIsDenseOnRequest) {
 
 TEST_P(Convolutions, WgradSumsInF32AndRoundsOnce) {
   const Array ones = {.shape = {70'000, 1}, .strides = {0, 0}, .values = Numbers(kF16, {1})};
-  Convolution request = {kWgrad, DenseOf({{1}}, kF16).array(), ones, ones, {7, 100, 100, 1}};
+  ConvRequest request = {kWgrad, DenseOf({{1}}, kF16).array(), ones, ones, {7, 100, 100, 1}};
   EXPECT_EQ(Answer(Start(request).get()), (Rows{{INFINITY}}));
   request.epilogue.dtype = kF32;
   EXPECT_EQ(Answer(Start(request).get()), (Rows{{70'000}}));
@@ -157,7 +157,7 @@ TEST_P(Convolutions, CallersWithOneFilterAndGeometryShareABatch) {
   cases.push_back(SparseCase(ConvShapeOf({1, 7, 5, 3}, 5, 3, kSame), kF16));
   StoreUntuned(cases[0].filter);
   for (const ConvKind kind : {kFprop, kDgrad}) {
-    std::vector<Convolution> requests;
+    std::vector<ConvRequest> requests;
     requests.reserve(cases.size());
     for (const ConvCase& conv : cases) requests.push_back(ByA(conv, kind));
     requests[3].epilogue.dtype = kF32;
@@ -178,7 +178,7 @@ TEST_P(Convolutions, EachCallerOfABatchGetsItsOwnEpilogue) {
                                                   {.alpha = 2},
                                                   {.alpha = 2}};
   epilogues[1].activation = Activation::kRelu;
-  std::vector<Convolution> requests;
+  std::vector<ConvRequest> requests;
   for (StatedEpilogue<Dense> stated : epilogues) {
     if (stated.c) stated.c = Transposed(*stated.c);
     requests.emplace_back(ByA(conv)).epilogue = Inline<Operand>(stated);
@@ -202,7 +202,7 @@ TEST_P(Convolutions, WhatTheWorkspaceCannotHoldGoesByImagesOrByPartsOfOne) {
     StatedEpilogue<Dense> stated = FullEpilogue(shape.filters, shape.y().rows, kF32, kF32);
     const ProductCheck check(conv.filter, conv.x.view().Transposed(), Plain(stated));
     stated.c = Transposed(*stated.c);
-    Convolution request = ByA(conv);
+    ConvRequest request = ByA(conv);
     request.epilogue = Inline<Operand>(stated);
     EXPECT_OK(check.Verify(Must(Dense::From(Run(request))).view().Transposed()));
   }
@@ -229,7 +229,7 @@ TEST_P(Convolutions, ImagesComeInAnyOrderAndLeaveAsABatchIfTheyCameAsOne) {
                       .strides = {1, 3},
                       .values = Numbers(kF32, {1, 2, 3, 10, 20, 30, 4, 5, 6, 40, 50, 60}),
                       .batch = 2};
-  Convolution request = {kFprop, DenseOf({{1, 1}, {0, 2}}, kF32).array(), nchw, {}, {2, 1, 3, 2}};
+  ConvRequest request = {kFprop, DenseOf({{1, 1}, {0, 2}}, kF32).array(), nchw, {}, {2, 1, 3, 2}};
   const Array y = Run(request);
   EXPECT_EQ(y.batch, 2);
   EXPECT_THAT(ToDoubles(y.values), ElementsAre(11, 20, 22, 40, 33, 60, 44, 80, 55, 100, 66, 120));
@@ -270,14 +270,14 @@ TEST_P(Convolutions, RefusalsNameTheirCause) {
   const ConvCase conv = SparseCase(ConvShapeOf({2, 4, 5, 6}, 4, 3), kF32);
   Store(conv.filter);
   const auto expect = [&](ConvKind kind, auto change, Reason reason, const char* text) {
-    Convolution request = ByA(conv, kind);
+    ConvRequest request = ByA(conv, kind);
     change(request);
     EXPECT_THAT(Start(request).get(), Fails(reason, text));
   };
   const auto zeros = [](int64_t rows, int64_t columns, DType dtype) {
     return Array{.shape = {rows, columns}, .strides = {0, 0}, .values = Numbers(dtype, {0})};
   };
-  using C = Convolution;
+  using C = ConvRequest;
   using namespace reason;  // NOLINT(google-build-using-namespace)
   expect(
       kFprop, [](C& c) { c.x.reset(); }, kInvalidField, "x is not set, but fprop needs it");
