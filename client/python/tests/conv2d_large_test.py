@@ -105,6 +105,19 @@ def test_a_sparse_gradient_may_have_any_size(client, rng):
     assert_same(client.convert(packed, "dense"), df.astype(np.float32))
 
 
+@pytest.mark.parametrize("pattern", ["2:4", "1:2"])
+def test_a_gradient_keeps_the_codes_of_its_filter_where_it_is_zero(client, rng, pattern):
+    # Only the middle tap ever meets a pixel. The last group is ragged.
+    x, _, dy = layer(rng, 5000, 1, 1, 6)
+    f = client.compress(rng.standard_normal((6, 3, 3, 1)), pattern, prune="magnitude", dtype="f32")
+    few = client.conv2d_wgrad(x[:1] * 0 + 1, dy[:1] * 0 + 1, f, padding=1)
+    sums = (x * dy).sum(axis=0).reshape(6, 1)
+    for filter in (f, client.put("f", f)):
+        gradient = client.conv2d_wgrad(x, dy, filter, padding=1)
+        assert_same(gradient.meta, f.meta)
+        assert_same(gradient.values, (few.values * sums).astype(np.float32))
+
+
 def test_temporary_names_go_when_the_server_refuses(client, rng):
     x, f, _ = layer(rng, 2, 12, 64, 2)
     with refused("SHAPE_MISMATCH", "bias_per_row"):

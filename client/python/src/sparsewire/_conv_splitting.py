@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from sparsewire import _catalog, _conv_call, _images, _operand
-from sparsewire._array import Array
+from sparsewire._array import GROUPED_FORMATS, Array
 from sparsewire._catalog import Destination, Named
 from sparsewire._conv_call import ConvCall
 from sparsewire._conv_geometry import Shapes
@@ -17,7 +17,8 @@ from sparsewire._error import Error
 from sparsewire._records import CallInfo
 from sparsewire._steps import Steps
 from sparsewire._temporaries import Temporary, with_temporaries
-from sparsewire._unpacking import in_rows, unpack
+from sparsewire._unpacking import in_rows, unpack, values_kept_by
+from sparsewire._v1 import array_pb2
 
 
 def fits(call: ConvCall, room: int) -> bool:
@@ -60,12 +61,29 @@ def _filter_gradient(array: Array, shapes: Shapes) -> Any:
 def _fetch_by_name(call: ConvCall, temporary: Temporary, room: int) -> Steps[tuple[Any, CallInfo]]:
     rows = replace(call, epilogue=replace(call.epilogue, order="C"))
     rows = yield from _within_room(rows, temporary, room)
+    if call.gives_sparse and call.filter.format in GROUPED_FORMATS:
+        return (yield from _fetch_grouped_gradient(rows, temporary, room))
     stored, info = yield from _conv_call.store(rows, (yield from temporary()))
     array = yield from _catalog.get(stored)
     if call.kind == "wgrad":
         return _filter_gradient(array, call.shapes), info
     images = _images.view(array, call.result_shape)
     return images if call.epilogue.order == "C" else _images.copy(images, "F"), info
+
+
+def _fetch_grouped_gradient(
+    call: ConvCall, temporary: Temporary, room: int
+) -> Steps[tuple[Any, CallInfo]]:
+    """A stored 2:4 array has the codes that its own non-zeros give. The values of a gradient must
+    line up with the filter's even where they are zero, as they do in a reply."""
+    filter = yield from _operand.by_name(call.filter, temporary, room)
+    stored, info = yield from _conv_call.store(
+        replace(call, filter=filter), (yield from temporary())
+    )
+    packed = yield from _catalog.get(filter)
+    dense = yield from _catalog.get(stored, array_pb2.Conversion(format="FORMAT_DENSE"))
+    gradient = replace(packed, values=values_kept_by(packed, dense.values))
+    return _filter_gradient(gradient, call.shapes), info
 
 
 def _within_room(call: ConvCall, temporary: Temporary, room: int) -> Steps[ConvCall]:

@@ -41,6 +41,18 @@ def in_rows(array: Array) -> Array:
     return replace(array, values=shaped(array.values), meta=shaped(meta))
 
 
+def values_kept_by(plain: Array, dense: Numbers) -> Numbers:
+    """Those of a row-major matrix at the positions of a 2:4 or 1:2 array in the plain layout."""
+    rows, columns = plain.shape
+    width = 4 if plain.format == "2:4" else 2
+    groups = -(-columns // width)
+    meta = np.asarray(plain.meta).view(np.uint8).reshape(rows, -1)
+    codes = np.stack([meta & 15, meta >> 4], axis=-1).reshape(rows, -1)[:, :groups, None]
+    positions = codes >> np.array([0, 2]) & 3 if width == 4 else codes >> 3
+    padded = np.pad(dense.reshape(rows, columns), [(0, 0), (0, groups * width - columns)])
+    return np.take_along_axis(padded.reshape(rows, groups, width), positions, axis=-1).ravel()
+
+
 def numbers_of(dense: Array) -> Numbers:
     """With a first axis for the items of a batch. From a server, strides mean column-major."""
     items = () if dense.batch is None else (dense.batch,)
