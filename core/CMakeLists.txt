@@ -1,8 +1,8 @@
 sparsewire_library(core
   SOURCES arrangements.cc array.cc blocking.cc buffer.cc byte_budget.cc canonical.cc
           canonical_csr.cc cast.cc compress.cc conv_geometry.cc convert.cc dense.cc dtype.cc
-          error.cc flatten.cc index_checks.cc name.cc outline_checks.cc packing.cc parallel.cc
-          product_check.cc pruning.cc recoder.cc row_grouping.cc
+          error.cc flatten.cc index_checks.cc iteration_settings.cc name.cc outline_checks.cc
+          packing.cc parallel.cc product_check.cc pruning.cc recoder.cc row_grouping.cc
           stated_epilogue.cc structure.cc transpose.cc two_four.cc unstack.cc view.cc
   DEPS absl::any_invocable absl::cord absl::function_ref absl::status absl::statusor
        absl::str_format absl::strings absl::time TBB::tbb)

@@ -54,6 +54,7 @@ inline constexpr Reason kDeviceLost{kUnavailable, "DEVICE_LOST"};
 inline constexpr Reason kStoreFailure{kUnavailable, "STORE_FAILURE"};
 inline constexpr Reason kStoreDamaged{kDataLoss, "STORE_DAMAGED"};
 inline constexpr Reason kStoreTooNew{kFailedPrecondition, "STORE_TOO_NEW"};
+inline constexpr Reason kNotConverged{kFailedPrecondition, "NOT_CONVERGED"};
 inline constexpr Reason kNotAStore{kFailedPrecondition, "NOT_A_STORE"};
 inline constexpr Reason kDeviceFailure{kInternal, "DEVICE_FAILURE"};
 inline constexpr Reason kBadReply{kInternal, "BAD_REPLY"};

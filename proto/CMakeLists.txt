@@ -8,7 +8,7 @@ endif()
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
-foreach(file array catalog compute conv2d service)
+foreach(file array catalog compute conv2d iteration service)
   list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/sparsewire/v1/${file}.proto)
   list(APPEND messages ${generated}/sparsewire/v1/${file}.pb.cc
                        ${generated}/sparsewire/v1/${file}.pb.h)
@@ -19,7 +19,7 @@ add_custom_command(OUTPUT ${messages} DEPENDS ${protos}
 sparsewire_library(messages SOURCES ${messages} DEPS protobuf::libprotobuf)
 target_include_directories(sparsewire_messages SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 
-sparsewire_library(codec SOURCES array_codec.cc conv_codec.cc epilogue_codec.cc
+sparsewire_library(codec SOURCES array_codec.cc conv_codec.cc epilogue_codec.cc iteration_codec.cc
                                  payload_stream.cc structure_codec.cc wire.cc
                    DEPS sparsewire::core sparsewire::messages)
 sparsewire_library(transport SOURCES process_settings.cc transport.cc
