@@ -61,7 +61,8 @@ absl::StatusOr<Size2d> FilterSize(MatrixShape filter, const ConvShape& shape,
   const int64_t side = std::llround(std::sqrt(static_cast<double>(taps)));
   const Size2d size = stated.value_or(Size2d{side, side});
   const int64_t needed = SaturatingProduct(size.height, size.width, depth);
-  if (needed == filter.columns) return size;
+  // Images with a quarter of the right channels would pass for those of a filter twice as wide.
+  if (needed == filter.columns && (stated || side % 2 == 1)) return size;
 
   const std::string cause =
       absl::StrCat("the filter is ", TextOf(filter), " and x has ", shape.channels, " channels",
@@ -74,8 +75,9 @@ absl::StatusOr<Size2d> FilterSize(MatrixShape filter, const ConvShape& shape,
     return Error(reason::kShapeMismatch, cause, ", but the filter needs ", depth,
                  " columns for each tap");
   }
-  return Error(reason::kShapeMismatch, cause, ", so it has ", taps,
-               " taps, which make no square: state filter_size");
+  return Error(
+      reason::kShapeMismatch, cause, ", so it has ", taps,
+      " taps, which make no square with an odd side: check the channels, or state filter_size");
 }
 
 absl::StatusOr<ConvAxis> CheckAxis(const char* name, int64_t Size2d::*along, Size2d image,

@@ -26,7 +26,7 @@ struct Size2d {
 
 // Output p takes tap r from row p stride - padding + r dilation of the image, if there is one.
 struct ConvGeometry {
-  // R and S. If unset, the filter is square.
+  // R and S. If unset, the filter is a square with an odd side.
   std::optional<Size2d> filter_size;
   Size2d stride = {1, 1};
   Size2d padding = {0, 0};    // On each side.

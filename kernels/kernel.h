@@ -88,6 +88,8 @@ struct Kernel {
 
   // Its plans take windows: every one, if it is instant.
   bool convolves = false;
+  // If set, it rules windows out for a matrix of this dtype before a plan is built.
+  bool (*may_take)(const Window& x, DType a) = nullptr;
 
   // The widths of x that it can multiply.
   int64_t min_width = 0;

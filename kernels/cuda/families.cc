@@ -40,11 +40,13 @@ std::span<const Kernel> CudaFamilies() {
              .instant = false,
              .two_four_only = true,
              .convolves = true,
+             .may_take = two_four::MayTake<two_four::Family::kWgmma>,
              .build = two_four::NewPlan<two_four::Family::kWgmma>},
       Kernel{.name = "mma_sp",
              .instant = false,
              .two_four_only = true,
              .convolves = true,
+             .may_take = two_four::MayTake<two_four::Family::kMma>,
              .build = two_four::NewPlan<two_four::Family::kMma>},
   };
   return kFamilies;

@@ -32,6 +32,7 @@ absl::StatusOr<Choice> Planner::ChooseForWindow(Lane& lane, const Window& x) {
   for (const bool instant : {false, true}) {
     for (const Kernel& kernel : options_.kernels) {
       if (!kernel.convolves || kernel.instant != instant) continue;
+      if (kernel.may_take != nullptr && !kernel.may_take(x, shelf_.dtype())) continue;
       ASSIGN_OR_RETURN(PlanHandle plan, FetchUnlessDeclined(lane, kernel));
       if (plan == nullptr || !plan->Takes(x)) continue;
       const std::lock_guard lock(mutex_);
@@ -46,8 +47,14 @@ absl::StatusOr<Choice> Planner::ChooseForWindow(Lane& lane, const Window& x) {
 
 absl::StatusOr<PlanHandle> Planner::FetchUnlessDeclined(Lane& lane, const Kernel& kernel) {
   if ((declined_ & shelf_.PieceOf(kernel)) != 0) return nullptr;
-  ASSIGN_OR_RETURN(PlanHandle plan, shelf_.Fetch(lane, kernel));
-  if (plan == nullptr) declined_ |= shelf_.PieceOf(kernel);
+  absl::StatusOr<PlanHandle> plan = shelf_.Fetch(lane, kernel);
+  if (!plan.ok() && (kernel.instant || IsDeviceLost(plan.status()))) return plan;
+  // A layout may be far larger than the CSR, which can then serve.
+  if (absl::IsResourceExhausted(plan.status())) return nullptr;
+  if (!plan.ok() || *plan == nullptr) {
+    declined_ |= shelf_.PieceOf(kernel);
+    return nullptr;
+  }
   return plan;
 }
 

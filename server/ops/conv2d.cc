@@ -25,12 +25,22 @@ absl::StatusOr<View> Contiguous(Computation& call, const Dense& images) {
   return all;
 }
 
-absl::StatusOr<Window> WindowOn(Computation& call, const ConvRequest& request,
-                                const ConvShape& shape, const Dense& images) {
-  ASSIGN_OR_RETURN(const View view, Contiguous(call, images));
-  Window window = Window::Of(shape, request.kind, view);
+// It has no images yet, so that a call can be refused before any is copied.
+Window WindowOf(const ConvRequest& request, const ConvShape& shape, const Dense& images) {
+  const MatrixShape all = request.kind == ConvKind::kDgrad ? shape.y() : shape.x();
+  Window window =
+      Window::Of(shape, request.kind, {nullptr, images.dtype(), Layout::In(Order::kRowMajor, all)});
   window.split_hint = static_cast<int32_t>(std::min(request.split_k, kMaxExtent));
   return window;
+}
+
+absl::StatusOr<PixelSteps> AdmitSteps(Computation& call, const Window& window,
+                                      const PixelCosts& costs, const Dense& images) {
+  ASSIGN_OR_RETURN(PixelSteps steps, PixelSteps::Create(window, costs, call.context().backend));
+  RETURN_IF_ERROR(call.Admit(steps.workspace_bytes()));
+  ASSIGN_OR_RETURN(const View view, Contiguous(call, images));
+  steps.SetImages(view);
+  return steps;
 }
 
 Order OrderOf(const Computation& call, const CheckedConvolution& conv) {
@@ -61,16 +71,14 @@ absl::Status SubmitProduct(Computation& call, const ConvRequest& request,
 
   ASSIGN_OR_RETURN(Stage stage, call.PlainStage(conv.stage));
   stage.rows = channels;
+  ASSIGN_OR_RETURN(const MatrixHandle matrix, call.OpenMatrix("filter", request.filter));
+  const Window window = WindowOf(request, conv.shape, images);
+  const PixelCosts costs = CostsOfConvolving(window, stage, matrix->array().entries());
+  ASSIGN_OR_RETURN(const PixelSteps steps, AdmitSteps(call, window, costs, images));
   if (conv.c) {
     ASSIGN_OR_RETURN(const View c, Contiguous(call, *conv.c));
     stage.epilogue.c = c.Transposed();
   }
-  ASSIGN_OR_RETURN(const Window window, WindowOn(call, request, conv.shape, images));
-  ASSIGN_OR_RETURN(const MatrixHandle matrix, call.OpenMatrix("filter", request.filter));
-  const PixelCosts costs = CostsOfConvolving(window, stage, matrix->array().entries());
-  ASSIGN_OR_RETURN(const PixelSteps steps,
-                   PixelSteps::Create(window, costs, call.context().backend));
-  RETURN_IF_ERROR(call.Admit(steps.workspace_bytes()));
   ASSIGN_OR_RETURN(Operator filter, call.Arrange(matrix, Arrangement::kStacked,
                                                  backward ? Op::kTranspose : Op::kNone));
   call.context().scheduler.Submit(
@@ -134,12 +142,10 @@ absl::Status SubmitWgrad(Computation& call, const ConvRequest& request,
   const DType sums = conv.stage.p.dtype;
   RETURN_IF_ERROR(call.Admit(SaturatingProduct(positions.count, 2 * SizeOf(sums))));
 
+  const Window window = WindowOf(request, conv.shape, *conv.x);
+  ASSIGN_OR_RETURN(const PixelSteps steps,
+                   AdmitSteps(call, window, CostsOfWgrad(window, positions), *conv.x));
   ASSIGN_OR_RETURN(const View dy, Contiguous(call, *conv.dy));
-  ASSIGN_OR_RETURN(const Window window, WindowOn(call, request, conv.shape, *conv.x));
-  ASSIGN_OR_RETURN(
-      const PixelSteps steps,
-      PixelSteps::Create(window, CostsOfWgrad(window, positions), call.context().backend));
-  RETURN_IF_ERROR(call.Admit(steps.workspace_bytes()));
   auto shape = [matrix, csr, y, sums,
                 order = OrderOf(call, conv)](const Buffer& total) -> absl::StatusOr<Array> {
     const Elements values = Rounded({sums, total}, y.dtype);

@@ -64,8 +64,9 @@ class ConvolutionJob : public Job {
       : convolution_(std::move(convolution)), caller_(std::move(caller)), done_(std::move(done)) {}
 
   Ticket ticket() const override {
-    // An image counts as a column, and a large one as several, so that the pixels of a batch can be
-    // counted in 32 bits.
+    // An image counts as a column of the 128 in a batch. A large one counts as several, so that a
+    // batch has no more work than a step may, and its pixels can be counted in 32 bits.
+    constexpr int64_t kWorkOfAColumn = PixelSteps::kMostWork / 128;
     constexpr int64_t kPixelsOfAColumn = 1 << 22;
     constexpr int kNotAProduct = -1;
     const PixelSteps& steps = convolution_.steps;
@@ -73,7 +74,8 @@ class ConvolutionJob : public Job {
     const BatchKey shared = {&convolution_.filter.planner(), kNotAProduct,
                              GeometryOf(steps.window())};
     return {.key = steps.whole() && steps.pixels() > 0 ? shared : BatchKey{this},
-            .width = std::max(steps.images(), most / kPixelsOfAColumn),
+            .width = std::max(
+                {steps.images(), most / kPixelsOfAColumn, DivideUp(steps.work(), kWorkOfAColumn)}),
             .bytes = steps.workspace_bytes(),
             .deadline = caller_->deadline(),
             .principal = caller_->principal()};

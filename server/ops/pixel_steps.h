@@ -19,14 +19,17 @@ struct PixelCosts {
 // A step has whole images or else a part of one, which is then on the lane whole.
 class PixelSteps {
  public:
+  // In entries. About a second of two cores, after which others have their turns on the lane.
+  static constexpr int64_t kMostWork = int64_t{1} << 34;
+
   struct Step {
     int64_t first_pixel;
     int64_t pixels;
     Window window;  // On the images that those pixels meet.
   };
 
-  // For the whole of `window`, whose images are in host memory. kTooLarge if the workspace has no
-  // room for one image and as much again.
+  // For the whole of `window`, whose images need not be there yet. kTooLarge if one pixel would
+  // take too long, or the workspace has no room for one image and as much again.
   static absl::StatusOr<PixelSteps> Create(const Window& window, const PixelCosts& costs,
                                            Backend& backend);
 
@@ -34,7 +37,11 @@ class PixelSteps {
   int64_t images() const { return window_.images.rows() / window_.sources_per_image(); }
   int64_t pixels() const { return images() * window_.pixels_per_image(); }
   int64_t workspace_bytes() const { return BytesOf(pace_); }
+  int64_t work() const { return WorkOf(pace_); }
   bool whole() const { return pace_ == pixels(); }
+
+  // They are in host memory.
+  void SetImages(View images) { window_.images = images; }
 
   // The step that starts where the one before it ended.
   Step From(int64_t first_pixel) const;
@@ -42,6 +49,7 @@ class PixelSteps {
  private:
   PixelSteps(const Window& window, const PixelCosts& costs) : window_(window), costs_(costs) {}
 
+  int64_t WorkOf(int64_t pixels) const;
   int64_t BytesOf(int64_t pixels) const;
 
   Window window_;

@@ -72,6 +72,8 @@ TEST(CheckConvShape, NamesTheValuesAtFault) {
       Fails(
           reason::kShapeMismatch,
           "in height, 3 taps with a dilation of 2 span 5, but the image has 4 and a padding of 0"));
+  EXPECT_THAT(check({}, {4, 24}),
+              Fails(reason::kShapeMismatch, "4 taps, which make no square with an odd side"));
   EXPECT_THAT(check({}, {4, 55}), Fails(reason::kShapeMismatch, "6 columns for each tap"));
   EXPECT_THAT(check({}, {4, 36}), Fails(reason::kShapeMismatch, "6 taps, which make no square"));
   EXPECT_THAT(check({.filter_size = Size2d{2, 3}}),

@@ -84,6 +84,7 @@ ConvShape RandomConvShape(uint64_t seed, int64_t channel_step) {
 
 ConvShape ConvShapeOf(const std::array<int64_t, 4>& x, int64_t filters, int64_t side,
                       ConvGeometry geometry) {
+  geometry.filter_size = {side, side};
   return Must(CheckConvShape(x, {filters, side * side * x[3] / geometry.groups}, geometry));
 }
 

@@ -16,7 +16,10 @@ namespace sparsewire {
 constexpr int64_t SampleSplits(View dy, const Window& x, View sums) {
   constexpr int64_t kThreads = 1 << 20;
   const int64_t wanted = x.split_hint > 0 ? x.split_hint : DivideUp(kThreads, sums.rows());
-  return std::min(wanted, MostSampleSplits(dy, x, sums));
+  // Whatever the hint, no thread should hold the lane for long.
+  constexpr int64_t kMostPixels = 1 << 16;
+  return std::min(std::max(wanted, DivideUp(dy.columns(), kMostPixels)),
+                  MostSampleSplits(dy, x, sums));
 }
 
 // With several splits, `parts` has room for the sums of each.

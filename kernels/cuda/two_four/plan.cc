@@ -43,8 +43,7 @@ class TensorPlan : public Plan {
 
   // A skipped tap is multiplied as a zero, which an infinite value would turn into NaN.
   bool Takes(const Window& x) const override {
-    return !x.backward && x.images.dtype == job_.a.dtype && job_.a.finite &&
-           (job_.family == Family::kMma || CopyEnginesFollow(x));
+    return job_.a.finite && MayTake(job_.family, x, job_.a.dtype);
   }
 
  private:
@@ -103,6 +102,11 @@ class TensorPlan : public Plan {
 };
 
 }  // namespace
+
+bool MayTake(Family family, const Window& x, DType a) {
+  return !x.backward && IsShortFloat(a) && x.images.dtype == a &&
+         (family == Family::kMma || CopyEnginesFollow(x));
+}
 
 template <Family kFamily>
 std::shared_ptr<const Plan> NewPlan(Lane& lane, const ResidentCsr& a) {

@@ -11,4 +11,12 @@ namespace sparsewire::two_four {
 template <Family kFamily>
 std::shared_ptr<const Plan> NewPlan(Lane& lane, const ResidentCsr& a);
 
+// See Kernel::may_take.
+bool MayTake(Family family, const Window& x, DType a);
+
+template <Family kFamily>
+bool MayTake(const Window& x, DType a) {
+  return MayTake(kFamily, x, a);
+}
+
 }  // namespace sparsewire::two_four

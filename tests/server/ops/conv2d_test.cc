@@ -266,6 +266,15 @@ TEST_P(Convolutions, ItsPlanOutlastsTheTuningOfProducts) {
   EXPECT_GE(planner.resident_bytes(), standings[1].bytes);
 }
 
+TEST_P(Convolutions, NoPlanIsBuiltThatCouldNotServe) {
+  const ConvCase conv(ConvShapeOf({1, 3, 3, 64}, 8, 1), RandomTwoFour(8, 64, kF16), kF32);
+  StoreUntuned(conv.filter);
+  ExpectRight(conv, kFprop, Run(ByA(conv)));
+  const MatrixHandle matrix = Must(rig_->catalog.Open({"a"}));
+  EXPECT_EQ(matrix->planner(Arrangement::kStacked, Op::kNone).resident_bytes(),
+            conv.filter.bytes());
+}
+
 TEST_P(Convolutions, RefusalsNameTheirCause) {
   const ConvCase conv = SparseCase(ConvShapeOf({2, 4, 5, 6}, 4, 3), kF32);
   Store(conv.filter);
@@ -338,6 +347,15 @@ TEST_P(Convolutions, RefusalsNameTheirCause) {
         c.geometry.output_size = Size2d{30'000, 30'000};
       },
       kTooLarge, "");
+  for (const auto& [filters, side] : {std::pair<int64_t, int64_t>(1, 257), {1 << 21, 3}}) {
+    expect(
+        kFprop,
+        [&, filters = filters, side = side](C& c) {
+          c = {kFprop, Coo(filters, side * side, {}, kF32), zeros(1, 1, kF32), {}, {1, 1, 1, 1},
+               kSame};
+        },
+        kTooLarge, "taps for each of");
+  }
   ExpectRight(conv, kFprop, Run(ByA(conv)));
 }
 
