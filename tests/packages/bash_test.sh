@@ -13,7 +13,7 @@ offers() {
 
 expect '*-F _sparsewire sparsewire-server' complete -p sparsewire-server
 expect 'put get *multiply *' offers 'sparsewire '
-expect 'convert compress' offers 'sparsewire co'
+expect 'convert compress conv2d' offers 'sparsewire co'
 expect 'describe' offers 'sparsewire --json --server a:1 de'
 expect 'describe' offers 'sparsewire de web' 13
 expect '--transpose' offers 'sparsewire multiply web x.npy --tr'
