@@ -58,7 +58,8 @@ class Backend {
         std::min(options.workspace_bytes > 0 ? options.workspace_bytes : memory_bytes / 4,
                  memory_bytes / 4 * 3);
     return {ByteBudget(workspace),
-            ByteBudget(std::min(options.resident_bytes, memory_bytes - workspace))};
+            ByteBudget(std::min(options.resident_bytes, memory_bytes - workspace)),
+            ByteBudget(workspace / 4)};
   }
 
   Budgets budgets_;

@@ -66,6 +66,10 @@ void Lane::Sample(const Positions& positions, View dy, const Window& x, MutableV
   if (ok() && positions.count > 0) DoSample(positions, dy, x, sums);
 }
 
+void Lane::Run(SweepPass pass, const Sweep& sweep) {
+  if (ok()) DoRun(pass, sweep);
+}
+
 absl::Status Lane::Wait() {
   DoWait();
   absl::Status first = std::exchange(error_, absl::OkStatus());

@@ -10,6 +10,7 @@
 #include "core/epilogue.h"
 #include "core/recoder.h"
 #include "core/view.h"
+#include "kernels/iteration/sweep.h"
 #include "kernels/kernel.h"
 #include "kernels/positions.h"
 
@@ -29,6 +30,8 @@ enum class Lifetime : uint8_t {
 struct Budgets {
   ByteBudget workspace;
   ByteBudget resident;
+  // Not allocated, but promised: the part of the workspace that iterations keep between steps.
+  ByteBudget iterations;
 };
 
 // A dense matrix in a lane's workspace.
@@ -76,6 +79,9 @@ class Lane {
   // do.
   void Sample(const Positions& positions, View dy, const Window& x, MutableView sums);
 
+  // One pass over the vectors of an iteration, and the step of its scalars.
+  void Run(SweepPass pass, const Sweep& sweep);
+
   virtual ResidentCsr Upload(const CanonicalCsr& host) = 0;
   virtual ResidentCsr Transpose(const ResidentCsr& a, bool conjugate) = 0;
 
@@ -100,6 +106,7 @@ class Lane {
   virtual void DoCopy(const void* from, void* to, int64_t bytes) = 0;
   virtual void DoMap(View p, const Epilogue& epilogue, MutableView y) = 0;
   virtual void DoSample(const Positions& positions, View dy, const Window& x, MutableView sums) = 0;
+  virtual void DoRun(SweepPass pass, const Sweep& sweep) = 0;
   // Called even after an error.
   virtual void DoWait() = 0;
 

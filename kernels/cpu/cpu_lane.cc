@@ -5,6 +5,7 @@
 #include "core/parallel.h"
 #include "core/product_types.h"
 #include "core/row_grouping.h"
+#include "kernels/cpu/sweep.h"
 #include "kernels/cpu/windows/windows.h"
 
 namespace sparsewire {
@@ -57,6 +58,8 @@ void CpuLane::DoMap(View p, const Epilogue& epilogue, MutableView y) {
     });
   });
 }
+
+void CpuLane::DoRun(SweepPass pass, const Sweep& sweep) { cpu::RunSweep(pass, sweep); }
 
 void CpuLane::DoSample(const Positions& positions, View dy, const Window& x, MutableView sums) {
   cpu::Sample(*this, positions, dy, x, sums);

@@ -6,6 +6,7 @@
 
 #include "kernels/cuda/map/map.h"
 #include "kernels/cuda/sample/sample.h"
+#include "kernels/cuda/sweep/sweep.h"
 
 namespace sparsewire {
 namespace {
@@ -61,6 +62,8 @@ void CudaLane::DoSample(const Positions& positions, View dy, const Window& x, Mu
   const Buffer parts = Allocate(splits > 1 ? splits * positions.count * SizeOf(sums.dtype) : 0);
   Launch(LaunchSample, positions, dy, x, splits, parts.data(), sums);
 }
+
+void CudaLane::DoRun(SweepPass pass, const Sweep& sweep) { Launch(LaunchSweep, pass, sweep); }
 
 void CudaLane::DoWait() {
   Synchronize();

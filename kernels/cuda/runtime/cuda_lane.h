@@ -75,6 +75,7 @@ class CudaLane : public Lane {
   void DoCopy(const void* from, void* to, int64_t bytes) override;
   void DoMap(View p, const Epilogue& epilogue, MutableView y) override;
   void DoSample(const Positions& positions, View dy, const Window& x, MutableView sums) override;
+  void DoRun(SweepPass pass, const Sweep& sweep) override;
   void DoWait() override;
 
   const int64_t id_;

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/product_types.h"
 #include "kernels/cuda/runtime/cuda_lane.h"
 
 namespace sparsewire::two_four {
