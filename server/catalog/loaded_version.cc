@@ -73,6 +73,20 @@ absl::Status LoadedVersion::Arrange(Arrangement arrangement) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<Elements> LoadedVersion::OutWeights(
+    Op op, absl::FunctionRef<absl::StatusOr<Elements>()> work_out) {
+  const std::lock_guard once(arranging_);
+  std::optional<Elements>& kept = out_weights_[Index(op)];
+  if (kept) return *kept;
+  ASSIGN_OR_RETURN(Elements weights, work_out());
+  if (budget_ == nullptr) return weights;
+  if (absl::StatusOr<ByteBudget::Reservation> room = budget_->Reserve(weights.bytes()); room.ok()) {
+    Count(*std::move(room));
+    kept = weights;
+  }
+  return weights;
+}
+
 void LoadedVersion::Count(ByteBudget::Reservation room) {
   room_.Absorb(std::move(room));
   counted_bytes_ = room_.bytes();

@@ -7,8 +7,10 @@
 #include <future>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/byte_budget.h"
 #include "core/canonical.h"
@@ -57,6 +59,11 @@ class LoadedVersion {
   // A dense array gives its non-zeros. Fails as CacheBudget::Reserve does.
   absl::Status Arrange(Arrangement arrangement);
 
+  // What `work_out` first gave for this op, which is not the adjoint. It is kept if the cache has
+  // room.
+  absl::StatusOr<Elements> OutWeights(Op op,
+                                      absl::FunctionRef<absl::StatusOr<Elements>()> work_out);
+
   // Of an arrangement that has been made.
   Planner& planner(Arrangement arrangement, Op op) {
     return *slots_[Index(arrangement)].planners[Index(op)];
@@ -87,6 +94,7 @@ class LoadedVersion {
   const Planner::Options planning_;
   std::mutex arranging_;
   std::array<Slot, kArrangements.size()> slots_;
+  std::array<std::optional<Elements>, 2> out_weights_;  // Guarded by arranging_.
 };
 
 // Holds a version for a step of background work. That is no use of it: it may be unloaded

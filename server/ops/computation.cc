@@ -47,6 +47,12 @@ absl::StatusOr<Operator> Computation::Arrange(const MatrixHandle& matrix, Arrang
   return Operator{matrix, arrangement, as_transpose ? Op::kTranspose : op};
 }
 
+absl::StatusOr<CanonicalCsr> Computation::HostCsr(const LoadedVersion& matrix) {
+  const Canonical& array = matrix.array();
+  if (array.csr() == nullptr) RETURN_IF_ERROR(Admit(CanonicalCsr::BytesToBuild(array.parts())));
+  return array.ToCsr();
+}
+
 absl::StatusOr<Stage> Computation::PlainStage(const CheckedStage& stage, MatrixShape items) {
   const StatedEpilogue<Dense>& stated = stage.epilogue;
   Stage plain = {.epilogue = {.alpha = ScalarOf(stated.alpha),
@@ -91,17 +97,19 @@ ResultAllocator Computation::result_allocator() const {
   return [&staging = context_.backend.staging()](int64_t bytes) { return staging.Lend(bytes); };
 }
 
-PlainCallback Computation::Ending(bool quick, Result result,
-                                  absl::AnyInvocable<absl::StatusOr<Array>(const Buffer&)> shape) {
+PlainCallback Computation::Ending(
+    bool quick, Result result,
+    absl::AnyInvocable<absl::StatusOr<Array>(const Buffer&, Result&)> shape) {
   return [self = shared_from_this(), quick, result = std::move(result),
           shape = std::move(shape)](absl::StatusOr<PlainResult> plain) mutable {
     if (!plain.ok()) return self->call_.done(plain.status());
     result.kernel = std::move(plain->kernels);
     result.ride = plain->ride;
+    result.convergence = std::move(plain->convergence);
     self->Run(quick && !self->stores(),
               [y = std::move(plain->y), result = std::move(result),
                shape = std::move(shape)](Computation& call) mutable -> absl::Status {
-                ASSIGN_OR_RETURN(Array array, shape(y));
+                ASSIGN_OR_RETURN(Array array, shape(y, result));
                 return call.Deliver(std::move(array), std::move(result));
               });
   };

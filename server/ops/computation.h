@@ -50,6 +50,9 @@ class Computation : public std::enable_shared_from_this<Computation> {
   // The operator of a matrix, which is arranged now if it has not been.
   absl::StatusOr<Operator> Arrange(const MatrixHandle& matrix, Arrangement arrangement, Op op);
 
+  // It is admitted, unless the version holds it already.
+  absl::StatusOr<CanonicalCsr> HostCsr(const LoadedVersion& matrix);
+
   // Keeps the memory for as long as the call lives.
   View Hold(Dense dense) { return held_.emplace_back(std::move(dense)).view(); }
 
@@ -61,7 +64,7 @@ class Computation : public std::enable_shared_from_this<Computation> {
   // What a job calls at its end. Unless it failed, `shape` then makes an array of its result, as a
   // step of Run, and the call stores or returns that. `result` has all that the job does not tell.
   PlainCallback Ending(bool quick, Result result,
-                       absl::AnyInvocable<absl::StatusOr<Array>(const Buffer&)> shape);
+                       absl::AnyInvocable<absl::StatusOr<Array>(const Buffer&, Result&)> shape);
 
  private:
   absl::StatusOr<const void*> Vector(const char* field, const std::optional<Dense>& vector,

@@ -85,7 +85,7 @@ absl::Status SubmitProduct(Computation& call, const ConvRequest& request,
       NewConvolutionJob({std::move(filter), steps, stage, call.result_allocator()}, call.caller(),
                         call.Ending(order == Order::kRowMajor,
                                     {.version = matrix->version(), .convolution = conv.shape},
-                                    [y, order](const Buffer& values) {
+                                    [y, order](const Buffer& values, Result&) {
                                       return DenseResult(y, {y.dtype, values}, order);
                                     })));
   return absl::OkStatus();
@@ -130,9 +130,7 @@ absl::Status SubmitWgrad(Computation& call, const ConvRequest& request,
   std::optional<CanonicalCsr> csr;
   int64_t index_bytes = 0;
   if (!request.dense_gradient && filter.dense() == nullptr) {
-    if (filter.csr() == nullptr)
-      RETURN_IF_ERROR(call.Admit(CanonicalCsr::BytesToBuild(filter.parts())));
-    ASSIGN_OR_RETURN(csr, filter.ToCsr());
+    ASSIGN_OR_RETURN(csr, call.HostCsr(*matrix));
     positions = {y.matrix(), csr->entries(), csr->offsets().data(), csr->column_indices().data()};
     index_bytes = filter.parts().bytes() - filter.parts().values.bytes();
   }
@@ -146,8 +144,8 @@ absl::Status SubmitWgrad(Computation& call, const ConvRequest& request,
   ASSIGN_OR_RETURN(const PixelSteps steps,
                    AdmitSteps(call, window, CostsOfWgrad(window, positions), *conv.x));
   ASSIGN_OR_RETURN(const View dy, Contiguous(call, *conv.dy));
-  auto shape = [matrix, csr, y, sums,
-                order = OrderOf(call, conv)](const Buffer& total) -> absl::StatusOr<Array> {
+  auto shape = [matrix, csr, y, sums, order = OrderOf(call, conv)](
+                   const Buffer& total, Result&) -> absl::StatusOr<Array> {
     const Elements values = Rounded({sums, total}, y.dtype);
     if (csr) return WithValues(matrix->array().parts(), *csr, values);
     return DenseResult(y, values, order);

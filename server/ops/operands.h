@@ -6,10 +6,13 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "core/array.h"
 #include "core/conv_shape.h"
+#include "core/convergence.h"
+#include "core/error.h"
 #include "core/name.h"
 #include "server/catalog/catalog.h"
 #include "server/scheduler/job.h"
@@ -18,6 +21,12 @@ namespace sparsewire {
 
 // A stored array, or one that came with the call and is not checked yet.
 using Operand = std::variant<Reference, Array>;
+
+// What messages call it.
+inline std::string LabelOf(const Operand& operand, const char* field) {
+  const auto* reference = std::get_if<Reference>(&operand);
+  return reference != nullptr ? Quoted(reference->name) : field;
+}
 
 struct Destination {
   std::string name;
@@ -40,6 +49,8 @@ struct Result {
   std::string kernel;
   Ride ride;
   std::optional<ConvShape> convolution;
+  std::vector<Convergence> convergence;  // Of an iteration.
+  std::optional<Array> ids;              // Of PageRank's best scores.
 };
 
 }  // namespace sparsewire

@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
 #include "absl/time/clock.h"
 #include "core/buffer.h"
+#include "core/convergence.h"
 #include "server/scheduler/job.h"
 
 namespace sparsewire {
@@ -17,6 +19,7 @@ struct PlainResult {
   Buffer y;
   std::string kernels;  // With commas between.
   Ride ride;
+  std::vector<Convergence> convergence;  // Of an iteration.
 };
 
 // Runs exactly once.

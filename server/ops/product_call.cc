@@ -90,7 +90,7 @@ void ProductCall::Submit(std::vector<Operator> operators, std::string version) {
   const Context& context = call_.context();
   Tuner* tuner = version.empty() ? nullptr : &context.tuner;
   auto shape = [strided = Unjoined(y_, share_.y.layout, joining_), dtype = y_.dtype,
-                order = order_](const Buffer& y) mutable -> absl::StatusOr<Array> {
+                order = order_](const Buffer& y, Result&) mutable -> absl::StatusOr<Array> {
     strided.values = {dtype, y};
     ASSIGN_OR_RETURN(const Dense dense, Dense::From(std::move(strided)));
     return InOrder(dense, order);

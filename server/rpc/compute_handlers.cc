@@ -1,19 +1,14 @@
-#include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "core/error.h"
 #include "proto/array_codec.h"
-#include "proto/conv_codec.h"
-#include "proto/epilogue_codec.h"
+#include "proto/iteration_codec.h"
 #include "proto/wire.h"
-#include "server/ops/chain.h"
-#include "server/ops/conv2d.h"
 #include "server/ops/convert.h"
-#include "server/ops/elementwise.h"
-#include "server/ops/multiply.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/messages.h"
+#include "server/rpc/requests.h"
 
 namespace sparsewire {
 namespace {
@@ -28,78 +23,17 @@ absl::StatusOr<Delivery> DecodeDelivery(const Context& context, Call& call, cons
   return delivery;
 }
 
-absl::StatusOr<StatedEpilogue<Operand>> Decode(const v1::Epilogue& message,
-                                               const Sources& sources) {
-  const auto epilogue = DecodeEpilogue(message);
-  RETURN_IF_ERROR(Prefixed("epilogue.", epilogue.status()));
-  return Translate<Operand>(*epilogue, [&](const char* field, const v1::Operand* operand) {
-    return DecodeOperand(absl::StrCat("epilogue.", field).c_str(), *operand, sources);
-  });
-}
-
-absl::StatusOr<Multiplication> Decode(const v1::MultiplyRequest& request, const Sources& sources) {
-  Multiplication product = {.deterministic = request.deterministic()};
-  ASSIGN_OR_RETURN(product.a, DecodeOperand("a", request.a(), sources));
-  ASSIGN_OR_RETURN(product.op, DecodeOp(request.op()));
-  ASSIGN_OR_RETURN(product.x, DecodeOperand("x", request.x(), sources));
-  ASSIGN_OR_RETURN(product.epilogue, Decode(request.epilogue(), sources));
-  return product;
-}
-
-absl::StatusOr<Mapping> Decode(const v1::ElementwiseRequest& request, const Sources& sources) {
-  Mapping mapping = {.transpose = request.transpose()};
-  ASSIGN_OR_RETURN(mapping.x, DecodeOperand("x", request.x(), sources));
-  ASSIGN_OR_RETURN(mapping.epilogue, Decode(request.epilogue(), sources));
-  return mapping;
-}
-
-absl::StatusOr<ProductChain::Step> Decode(const v1::ChainStep& message, const Sources& sources) {
-  ProductChain::Step step;
-  ASSIGN_OR_RETURN(step.matrix, sources.call.ToRead(message.matrix()));
-  ASSIGN_OR_RETURN(step.op, DecodeOp(message.op()));
-  ASSIGN_OR_RETURN(step.epilogue, Decode(message.epilogue(), sources));
-  return step;
-}
-
-absl::StatusOr<ProductChain> Decode(const v1::ChainRequest& request, const Sources& sources) {
-  RETURN_IF_ERROR(CheckStepCount(request.steps().size()));
-  ProductChain chain = {.deterministic = request.deterministic()};
-  for (const v1::ChainStep& message : request.steps()) {
-    absl::StatusOr<ProductChain::Step> step = Decode(message, sources);
-    if (!step.ok()) return InStep(chain.steps.size(), step.status());
-    chain.steps.push_back(*std::move(step));
+// Those fields of a response that only some calls have, and that hold no array.
+template <typename Response>
+void AddParticulars(const Result& result, Response& response) {
+  if constexpr (std::is_same_v<Response, v1::Conv2dResponse>) {
+    const ConvShape shape = result.convolution.value_or(ConvShape());
+    for (const int64_t each : shape.filter_extents()) response.add_filter_shape(each);
+    for (const int64_t each : shape.y_extents()) response.add_y_shape(each);
+  } else if constexpr (requires { response.convergence(); }) {
+    for (const Convergence& each : result.convergence)
+      *response.add_convergence() = EncodeConvergence(each);
   }
-  ASSIGN_OR_RETURN(chain.x, DecodeOperand("x", request.x(), sources));
-  return chain;
-}
-
-absl::StatusOr<ConvRequest> Decode(const v1::Conv2dRequest& request, const Sources& sources) {
-  ConvRequest conv = {.split_k = request.split_k(), .dense_gradient = request.dense_gradient()};
-  ASSIGN_OR_RETURN(conv.kind, DecodeConvKind(request.kind()));
-  if (request.x_shape().size() != std::ssize(conv.x_shape)) {
-    return Error(reason::kInvalidShape, "x_shape has ", request.x_shape().size(),
-                 " extents, but needs N, H, W and C");
-  }
-  std::ranges::copy(request.x_shape(), conv.x_shape.begin());
-  const absl::StatusOr<ConvGeometry> geometry = DecodeConvGeometry(request.geometry());
-  RETURN_IF_ERROR(Prefixed("geometry.", geometry.status()));
-  conv.geometry = *geometry;
-  ASSIGN_OR_RETURN(conv.filter, DecodeOperand("filter", request.filter(), sources));
-  if (request.has_x()) {
-    ASSIGN_OR_RETURN(conv.x, DecodeOperand("x", request.x(), sources));
-  }
-  if (request.has_dy()) {
-    ASSIGN_OR_RETURN(conv.dy, DecodeOperand("dy", request.dy(), sources));
-  }
-  ASSIGN_OR_RETURN(conv.epilogue, Decode(request.epilogue(), sources));
-  return conv;
-}
-
-void AddShapes(const Result& /*result*/, auto& /*response*/) {}
-
-void AddShapes(const Result& result, v1::Conv2dResponse& response) {
-  for (const int64_t each : result.convolution->filter_extents()) response.add_filter_shape(each);
-  for (const int64_t each : result.convolution->y_extents()) response.add_y_shape(each);
 }
 
 // Ends a computing call. `array_field` is where its response keeps an array, and `response` has any
@@ -116,7 +50,13 @@ absl::Status Answer(const Context& context, Metrics& metrics, Call& call,
   } else {
     *response.mutable_stored() = EncodeStored(std::get<Catalog::PutResult>(result->value));
   }
-  AddShapes(*result, response);
+  if constexpr (requires { response.ids(); }) {
+    if (const std::optional<Array>& ids = result->ids) {
+      ASSIGN_OR_RETURN(*response.mutable_ids(),
+                       EncodeResult(context, call, *ids, as_lists, payloads));
+    }
+  }
+  AddParticulars(*result, response);
   const Ride& ride = result->ride;
   v1::CallInfo& info = *response.mutable_info();
   info.set_version(result->version);
@@ -164,8 +104,9 @@ absl::Status Recode(const Context& context, Metrics& metrics, Call& call,
   return Recode(context, metrics, call, request, source, delivery);
 }
 
-// Starts an operation whose result is y.
-template <typename Request, typename Response, typename Operation>
+// Starts an operation whose result goes to `kArrayField`.
+template <typename Request, typename Response, auto kArrayField = &Response::mutable_y,
+          typename Operation>
 absl::Status Compute(Operation start, const Context& context, Metrics& metrics,
                      const std::shared_ptr<Call>& call, const absl::Cord& message) {
   Request request;
@@ -176,7 +117,7 @@ absl::Status Compute(Operation start, const Context& context, Metrics& metrics,
   ASSIGN_OR_RETURN(auto decoded, Decode(request, {*call, payloads}));
   auto done = [&context, &metrics, call, as_lists = request.reply_as_lists()](const auto& result) {
     call->FinishIfFails(
-        [&] { return Answer(context, metrics, *call, result, as_lists, &Response::mutable_y); });
+        [&] { return Answer(context, metrics, *call, result, as_lists, kArrayField); });
   };
   start(context, std::move(decoded), {std::move(delivery), call, std::move(done)});
   return absl::OkStatus();
@@ -204,6 +145,18 @@ absl::Status HandleChain(const Context& context, Metrics& metrics,
 absl::Status HandleConv2d(const Context& context, Metrics& metrics,
                           const std::shared_ptr<Call>& call, const absl::Cord& message) {
   return Compute<v1::Conv2dRequest, v1::Conv2dResponse>(Conv2d, context, metrics, call, message);
+}
+
+absl::Status HandleSolve(const Context& context, Metrics& metrics,
+                         const std::shared_ptr<Call>& call, const absl::Cord& message) {
+  return Compute<v1::SolveRequest, v1::SolveResponse, &v1::SolveResponse::mutable_x>(
+      Solve, context, metrics, call, message);
+}
+
+absl::Status HandlePageRank(const Context& context, Metrics& metrics,
+                            const std::shared_ptr<Call>& call, const absl::Cord& message) {
+  return Compute<v1::PageRankRequest, v1::PageRankResponse, &v1::PageRankResponse::mutable_scores>(
+      PageRank, context, metrics, call, message);
 }
 
 absl::Status HandleConvert(const Context& context, Metrics& metrics,

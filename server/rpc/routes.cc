@@ -89,6 +89,8 @@ std::map<std::string, Route> Routes(const Context& context, const StatedLimits& 
       {"Elementwise", compute(OnAWorkerIfLarge, HandleElementwise)},
       {"Chain", compute(OnAWorkerIfLarge, HandleChain)},
       {"Conv2d", compute(OnAWorkerIfLarge, HandleConv2d)},
+      {"Solve", compute(OnAWorkerIfLarge, HandleSolve)},
+      {"PageRank", compute(OnAWorkerIfLarge, HandlePageRank)},
       {"Convert", compute(OnAWorker, HandleConvert)},
       {"Compress", compute(OnAWorker, HandleCompress)},
       {"Info", catalog(Role::kRead, OnAWorkerIfLarge(context, info))},

@@ -1,0 +1,176 @@
+#include "server/ops/pagerank.h"
+
+#include <algorithm>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include "core/error.h"
+#include "core/parallel.h"
+#include "server/ops/graph_weights.h"
+#include "server/ops/iteration_job.h"
+
+namespace sparsewire {
+namespace {
+
+// Fills `ids` and `best` with the highest of `scores`, in falling order.
+template <typename T>
+void SelectBest(std::span<const T> scores, std::span<int32_t> ids, std::span<T> best) {
+  // After a breakdown there may be NaN, which ranks last.
+  const auto rank = [&](int32_t id) { return std::pair(scores[id] >= 0 ? -scores[id] : 1, id); };
+  std::ranges::partial_sort_copy(std::views::iota(0, static_cast<int32_t>(scores.size())), ids, {},
+                                 rank, rank);
+  std::ranges::transform(ids, best.begin(), [&](int32_t id) { return scores[id]; });
+}
+
+class Ranks : public Iterated {
+ public:
+  Ranks(std::optional<CanonicalCsr> seeds, Outline result, bool best_only, ResultAllocator allocate)
+      : seeds_(std::move(seeds)),
+        result_(std::move(result)),
+        best_only_(best_only),
+        allocate_(std::move(allocate)) {}
+
+  absl::Status Load(Lane& lane, Iteration& iteration, int64_t first) override {
+    if (seeds_) iteration.Seed(lane, *seeds_, first);
+    return lane.Wait();
+  }
+
+  absl::Status Unload(Lane& lane, View x, int64_t first) override {
+    const int64_t size = SizeOf(x.dtype);
+    if (first == 0) scores_ = allocate_(result_.size() * size);
+    if (first == 0 && best_only_) ids_ = Buffer::Allocate(result_.size() * SizeOf(DType::kI32));
+    const WorkspaceMatrix sets =
+        lane.Allocate(x.dtype, Layout::In(Order::kColumnMajor, x.layout.shape()));
+    lane.Map(x, {}, sets.view);
+    const Buffer all = best_only_ ? allocate_(x.layout.size() * size) : Buffer();
+    lane.Copy(sets.view.data, best_only_ ? all.data() : scores_.data() + first * x.rows() * size,
+              x.layout.size() * size);
+    RETURN_IF_ERROR(lane.Wait());
+    if (best_only_)
+      x.dtype == DType::kF32 ? Select<float>(all, x, first) : Select<double>(all, x, first);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Array> Conclude(Result& result) override {
+    if (best_only_) result.ids = {.shape = result_.shape, .values = {DType::kI32, ids_}};
+    return Array{.shape = result_.shape, .values = {result_.dtype, scores_}};
+  }
+
+ private:
+  template <typename T>
+  void Select(const Buffer& all, View x, int64_t first) const {
+    const int64_t k = result_.shape.back();
+    ParallelFor(x.columns(), 1, [&](int64_t set, int64_t) {
+      SelectBest<T>(all.As<const T>().subspan(set * x.rows(), x.rows()),
+                    ids_.As<int32_t>().subspan((first + set) * k, k),
+                    scores_.As<T>().subspan((first + set) * k, k));
+    });
+  }
+
+  const std::optional<CanonicalCsr> seeds_;
+  const Outline result_;
+  const bool best_only_;
+  const ResultAllocator allocate_;
+  Buffer scores_;
+  Buffer ids_;
+};
+
+struct OpenedSeeds {
+  CanonicalCsr sets;
+  bool is_vector;
+};
+
+absl::StatusOr<OpenedSeeds> OpenSeeds(Computation& call, const Operand& operand, int64_t nodes,
+                                      DType scores) {
+  ASSIGN_OR_RETURN(const MatrixHandle seeds, call.OpenMatrix("seeds", operand));
+  const Outline& outline = seeds->array().outline();
+  const std::string label = LabelOf(operand, "seeds");
+  const std::string text = ShapeText(outline.shape, outline.batch);
+  const bool is_vector = outline.shape.size() == 1;
+  if (outline.batch || outline.shape.back() != nodes) {
+    return Error(reason::kShapeMismatch, label, " is ", text, ", but must be a vector of ", nodes,
+                 ", or one matrix with a row of ", nodes, " for each set");
+  }
+  if (!is_vector && outline.rows() > kMaxIterated) {
+    return Error(reason::kTooLarge, label, " is ", text, ", but may have at most ", kMaxIterated,
+                 " sets");
+  }
+  if (IsComplex(outline.dtype) || !IsValue(outline.dtype)) {
+    return Error(reason::kDTypeMismatch, label, " is ", NameOf(outline.dtype),
+                 ", but weights must be real floats or i8");
+  }
+  ASSIGN_OR_RETURN(const CanonicalCsr csr, call.HostCsr(*seeds));
+  // A transpose, and the weights in f64 twice and as shares.
+  RETURN_IF_ERROR(call.Admit(csr.bytes() + 3 * csr.entries() * SizeOf(DType::kF64)));
+  ASSIGN_OR_RETURN(CanonicalCsr sets,
+                   NormalizedSeeds(is_vector ? csr.Transposed() : csr, label, scores));
+  return OpenedSeeds{std::move(sets), is_vector};
+}
+
+// They take a pass over the whole matrix on the host, so its version remembers them.
+absl::StatusOr<View> WeightsOf(Computation& call, const PageRankCall& request, LoadedVersion& graph,
+                               DType scores) {
+  const int64_t nodes = graph.array().outline().rows();
+  const Op op = request.op == Op::kNone ? Op::kNone : Op::kTranspose;
+  ASSIGN_OR_RETURN(const Elements weights, graph.OutWeights(op, [&]() -> absl::StatusOr<Elements> {
+    RETURN_IF_ERROR(call.Admit(2 * nodes * SizeOf(DType::kF64)));
+    ASSIGN_OR_RETURN(const CanonicalCsr csr, call.HostCsr(graph));
+    return InverseOutWeights(csr, op, LabelOf(request.a, "a"), scores);
+  }));
+  ASSIGN_OR_RETURN(Dense held, Dense::From({.shape = {nodes}, .values = weights}));
+  return call.Hold(std::move(held));
+}
+
+absl::Status Submit(Computation& call, const PageRankCall& request) {
+  const PageRankSettings& settings = request.settings;
+  RETURN_IF_ERROR(CheckSettings(settings));
+  if (settings.k && call.stores())
+    return Error(reason::kInvalidField, "k is set, but store_as takes all the scores");
+  ASSIGN_OR_RETURN(const MatrixHandle graph, OpenSquareMatrix(call, request.a));
+  const Outline& outline = graph->array().outline();
+  if (IsInteger(outline.dtype) || IsComplex(outline.dtype)) {
+    return Error(reason::kDTypeMismatch, LabelOf(request.a, "a"), " is ", NameOf(outline.dtype),
+                 ", but PageRank needs f32, f64, f16 or bf16");
+  }
+  const int64_t nodes = outline.rows();
+  Outline result = {
+      Format::kDense, SumDType(outline.dtype), {std::min(settings.k.value_or(nodes), nodes)}};
+  std::optional<CanonicalCsr> seeds;
+  if (request.seeds) {
+    ASSIGN_OR_RETURN(const OpenedSeeds opened,
+                     OpenSeeds(call, *request.seeds, nodes, result.dtype));
+    seeds = opened.sets;
+    if (!opened.is_vector) result.shape.insert(result.shape.begin(), opened.sets.rows());
+  }
+  const int64_t sets = seeds ? seeds->rows() : 1;
+  const int64_t bytes = SaturatingProduct(
+      result.size(), SizeOf(result.dtype) + (settings.k ? SizeOf(DType::kI32) : 0));
+  RETURN_IF_ERROR(call.CheckResultSize(result, bytes + sets * kConvergenceBytes));
+  RETURN_IF_ERROR(call.Admit(bytes));
+
+  ASSIGN_OR_RETURN(const View weights, WeightsOf(call, request, *graph, result.dtype));
+  const Goal goal = {settings.tolerance.value_or(result.dtype == DType::kF32 ? 1e-6 : 1e-8),
+                     settings.max_iterations, settings.damping};
+  ASSIGN_OR_RETURN(Operator a, call.Arrange(graph, Arrangement::kStacked,
+                                            request.op == Op::kNone ? Op::kTranspose : Op::kNone));
+  return SubmitIteration(
+      call, {.a = std::move(a),
+             .recurrence = {Algorithm::kPageRank, result.dtype, nodes, goal, weights.data},
+             .columns = sets,
+             .seed_bytes = seeds ? seeds->bytes() : 0,
+             .each = "set of seeds",
+             .store_unconverged = request.store_unconverged,
+             .operation = std::make_shared<Ranks>(seeds, result, settings.k.has_value(),
+                                                  call.result_allocator())});
+}
+
+}  // namespace
+
+void PageRank(const Context& context, PageRankCall request, AdmittedCall call) {
+  std::make_shared<Computation>(context, std::move(call))
+      ->Run(/*quick=*/false,
+            [request = std::move(request)](Computation& self) { return Submit(self, request); });
+}
+
+}  // namespace sparsewire

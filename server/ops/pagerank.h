@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "core/iteration_settings.h"
+#include "server/ops/computation.h"
+
+namespace sparsewire {
+
+// iteration.proto describes each field.
+struct PageRankCall {
+  Operand a;
+  Op op = Op::kNone;
+  std::optional<Operand> seeds;
+  PageRankSettings settings;
+  bool store_unconverged = false;
+};
+
+// Never blocks.
+void PageRank(const Context& context, PageRankCall request, AdmittedCall call);
+
+}  // namespace sparsewire
