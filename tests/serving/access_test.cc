@@ -51,6 +51,12 @@ const std::multimap<std::string, Sample> kSamples = {
     {"Chain", {"reader", kStep + kStep + kX + kStoreAs}},
     {"Conv2d", {"reader", kConv + kEpilogue}},
     {"Conv2d", {"reader", kConv + "kind: CONV_KIND_WGRAD dy {name: 'ours.square'}"}},
+    {"Solve",
+     {"reader",
+      "a {name: 'ours.square'} b {name: 'ours.vector'} x0 {name: 'ours.vector'} store_unconverged: "
+      "true" +
+          kStoreAs}},
+    {"PageRank", {"reader", "a {name: 'ours.square'} seeds {name: 'ours.vector'}" + kStoreAs}},
     {"Convert", {"reader", kSource + kStoreAs}},
     {"Compress", {"reader", kSource + "compression {top_n: 1}" + kStoreAs}},
     {"Info", {"reader", ""}},

@@ -98,7 +98,7 @@ class Planning : public ::testing::Test {
 
   // The budget holds this many CSRs.
   void Limit(double csrs) {
-    budgets_.reset(new Budgets{ByteBudget(), ByteBudget(Bytes(csrs))});
+    budgets_.reset(new Budgets{ByteBudget(), ByteBudget(Bytes(csrs)), ByteBudget()});
     lane_.emplace(*budgets_);
   }
   void SetUp() override { Limit(100); }

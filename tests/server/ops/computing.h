@@ -1,4 +1,4 @@
-// Starts Multiply, Chain, Elementwise and Conv2d. With the one lane held, calls are sure to share a
+// Starts the operations that queue a job. With the one lane held, calls are sure to share a
 // batch, which no test from outside can arrange.
 #pragma once
 
@@ -10,7 +10,9 @@
 #include "server/ops/conv2d.h"
 #include "server/ops/elementwise.h"
 #include "server/ops/multiply.h"
+#include "server/ops/pagerank.h"
 #include "server/ops/put.h"
+#include "server/ops/solve.h"
 #include "tests/server/ops/rig.h"
 #include "tests/support/matrices.h"
 
@@ -33,7 +35,7 @@ class Computing : public OnEachBackend {
     std::promise<absl::StatusOr<Result>> promise;
     Pending pending = promise.get_future();
     const auto start = std::get<void (*)(const Context&, Request, AdmittedCall)>(
-        std::tuple(&Multiply, &Chain, &Elementwise, &Conv2d));
+        std::tuple(&Multiply, &Chain, &Elementwise, &Conv2d, &Solve, &PageRank));
     start(rig_->context, std::move(request),
           {std::move(delivery), std::move(caller),
            [promise = std::move(promise)](absl::StatusOr<Result> result) mutable {
