@@ -16,7 +16,9 @@ set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 sparsewire_program(sparsewire-bench SOURCES baselines/baseline.cc DEPS sparsewire::bench_main)
 if(SPARSEWIRE_CUDA)
-  target_sources(sparsewire-bench PRIVATE baselines/cusparse.cc baselines/sliced_ell.cu)
+  sparsewire_library(bench_cusparse SOURCES baselines/cusparse.cc baselines/sliced_ell.cu
+    DEPS sparsewire::bench)
+  target_link_libraries(sparsewire-bench PRIVATE sparsewire::bench_cusparse)
   target_compile_definitions(sparsewire-bench PRIVATE SPARSEWIRE_WITH_CUSPARSE)
 endif()
 
