@@ -136,6 +136,8 @@ def test_images_are_cast_to_the_filter_but_f32_stays(client, case):
     assert_same(client.conv2d_wgrad(case.x, single, f), case.df.astype("f4"))
     x = client.put("x", case.x.reshape(-1, 4), dtype="f32")
     assert_same(client.conv2d_wgrad(x, case.dy, f, x_shape=case.x.shape), case.df.astype("f4"))
+    with refused("DTYPE_MISMATCH", "which float16 cannot hold"):
+        client.conv2d(case.x + 1j, f)
     case.x[1, 2, 3, 0] = 1e9
     with refused("DTYPE_MISMATCH", "x[1, 2, 3, 0]"):
         client.conv2d(case.x, f)
@@ -189,7 +191,7 @@ def test_whatever_is_made_of_a_filter_remembers_its_size(client, rng):
         assert (filter.shape, filter.filter_size) == ((8, 28), (1, 7))
         assert_same(client.conv2d(x, filter), client.conv2d(x, f))
     assert client.matrix("f").filter_size is None
-    with refused("SHAPE_MISMATCH", "7 taps make no square: give filter_size"):
+    with refused("SHAPE_MISMATCH", "7 taps make no square with an odd side"):
         client.conv2d(x, "f")
     with refused("SHAPE_MISMATCH", "filter_size is (7, 1)"):
         client.conv2d(x, stored, filter_size=(7, 1))
@@ -245,7 +247,7 @@ def test_describe_marks_the_plans_of_convolutions(client, case):
         ({"beta": 1, "c": np.ones((2, 5, 3, 6))}, "SHAPE_MISMATCH", "c has shape (2, 5, 3, 6)"),
         ({"bias_per_column": np.ones(15)}, "SHAPE_MISMATCH", "(2, 3, 5) or (30,)"),
         ({"bias_per_row": np.ones(5)}, "SHAPE_MISMATCH", "bias_per_row"),
-        ({"padding": 2**30}, "TOO_LARGE", "1073741824"),
+        ({"padding": 2**30, "stride": 2**30}, "TOO_LARGE", "1073741824"),
     ],
 )
 def test_a_refusal_names_the_values(client, case, options, reason, text):
@@ -288,6 +290,28 @@ def test_the_orders_of_pytorch_are_named_as_the_likely_cause(client):
     with refused("SHAPE_MISMATCH") as failure:
         client.conv2d(x[..., :5], f)
     assert "PyTorch" not in failure.value.message
+
+
+def test_an_even_side_is_never_guessed(client):
+    client.put("pointwise", np.ones((4, 1, 1, 256)))
+    x = np.ones((1, 5, 5, 64))
+    with refused("SHAPE_MISMATCH", "4 taps make no square with an odd side: check the channels"):
+        client.conv2d(x, "pointwise")
+    assert client.conv2d(x, "pointwise", filter_size=2).shape == (1, 4, 4, 4)
+    # Read as channels, these widths give 6 x 6 and 2 x 2 taps.
+    client.put("f", np.ones((8, 3, 3, 16)))
+    for width in (4, 36):
+        with refused("SHAPE_MISMATCH", "If x is [N, C, H, W], as in PyTorch"):
+            client.conv2d(np.ones((2, 16, 8, width)), "f")
+
+
+def test_too_many_pixels_are_refused_before_anything_is_allocated(client):
+    one, rpcs = np.ones((1, 1, 1, 1)), watch(client)
+    with refused("TOO_LARGE", "y would have shape (16777216, 401, 401, 1)"):
+        client.conv2d(np.broadcast_to(one, (2**24, 1, 1, 1)), one, padding=200)
+    with refused("TOO_LARGE", "x has shape (32768, 256, 256, 1)"):
+        client.conv2d_dgrad(np.ones((2**15, 1, 1, 1)), one, (2**15, 256, 256, 1), stride=256)
+    assert methods(rpcs) == []
 
 
 def test_images_that_lack_their_shape_are_refused(client, case):

@@ -153,7 +153,8 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
         """Convolves images [N, H, W, C] by a filter [K, R, S, C/G], and returns [N, P, Q, K].
 
         The filter has those four axes, or is their matrix [K, R S C/G]: a Matrix, a name, or
-        anything that put takes. A matrix that does not know its `filter_size` is taken as square.
+        anything that put takes. A matrix that does not know its `filter_size` is taken as a square
+        with an odd side.
 
         `stride`, `padding`, `dilation`, `filter_size` and `output_size` are each a height and a
         width, or one number for both. `padding` may be "same". `groups` is G. `mode` is

@@ -91,6 +91,7 @@ class Geometry:
         """For a filter whose matrix has the shape `matrix`."""
         if min(x[1:]) < 1:
             raise invalid("INVALID_SHAPE", f"x has shape {x}, but of its extents only N may be 0")
+        _check_pixels("x has", x)
         if len(matrix) != 2 or min(matrix) < 1:
             raise invalid(
                 "INVALID_SHAPE",
@@ -107,7 +108,9 @@ class Geometry:
         if taps is None:
             raise self._wrong_channels(x, filters, columns)
         outputs = (self._outputs(axis, x[1 + axis], taps[axis]) for axis in (0, 1))
-        return Shapes(x, (filters, *taps, x[3] // self.groups), (x[0], *outputs, filters))
+        y = (x[0], *outputs, filters)
+        _check_pixels("y would have", y)
+        return Shapes(x, (filters, *taps, x[3] // self.groups), y)
 
     def encode(self) -> conv2d_pb2.ConvGeometry:
         return conv2d_pb2.ConvGeometry(
@@ -127,6 +130,9 @@ class Geometry:
         if rest:
             return None
         side = math.isqrt(columns // depth)
+        # With a quarter of the right channels, a filter would pass for one twice as wide.
+        if not self.filter_size and side % 2 == 0:
+            return None
         size = self.filter_size or (side, side)
         return size if math.prod(size) * depth == columns else None
 
@@ -160,7 +166,8 @@ class Geometry:
             elif columns % depth:
                 cause += f"{matrix}, and needs {depth} columns for each tap"
             else:
-                cause += f"{matrix}, whose {columns // depth} taps make no square: give filter_size"
+                cause += f"{matrix}, whose {columns // depth} taps make no square with an odd "
+                cause += "side: check the channels, or give filter_size"
         return invalid("SHAPE_MISMATCH", cause + self._likely_order(x, columns))
 
     def _likely_order(self, x: Shape, columns: int) -> str:
@@ -183,6 +190,12 @@ def x_shape_of(extents: Any) -> Shape:
             "INVALID_SHAPE", f"x_shape is {extents!r}, but must be N, H, W and C, up to {_MOST}"
         )
     return shape
+
+
+def _check_pixels(subject: str, shape: Shape) -> None:
+    """The server sees only a piece of a large call, and only once the result has been allocated."""
+    if max(shape[0], 1) * shape[1] * shape[2] > _MOST:
+        raise invalid("TOO_LARGE", f"{subject} shape {shape}, but may have at most {_MOST} pixels")
 
 
 def _size(field: str, given: Any, least: int) -> Size:
