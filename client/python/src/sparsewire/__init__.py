@@ -8,6 +8,7 @@ from sparsewire._array import Array, Batch
 from sparsewire._blocking import Client, Matrix, connect
 from sparsewire._chain import Step
 from sparsewire._compression import Compressed
+from sparsewire._convergence import Ranking, Solution
 from sparsewire._error import Error
 from sparsewire._records import (
     Access,
@@ -38,7 +39,9 @@ __all__ = [
     "Matrix",
     "NameInfo",
     "PlanInfo",
+    "Ranking",
     "ServerInfo",
+    "Solution",
     "Step",
     "Structure",
     "VersionInfo",

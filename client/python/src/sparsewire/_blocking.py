@@ -96,9 +96,10 @@ def connect(
     these, in a list or with commas between. Calls are spread over them. With `failover`, an RPC
     that a replica fails is made again, unless it is a write that is not safe to repeat.
 
-    In a call that states no timeout, each Put and Get has `transfer_timeout` seconds, and each
-    other RPC has `timeout`. Raises UNAVAILABLE if nothing answers. With `retry_overload`, an RPC
-    that is refused with a retry hint is made again, for as long as its timeout allows.
+    In a call that states no timeout, each Put, Get, Solve and PageRank has `transfer_timeout`
+    seconds, and each other RPC has `timeout`. Raises UNAVAILABLE if nothing answers. With
+    `retry_overload`, an RPC that is refused with a retry hint is made again, for as long as its
+    timeout allows.
 
     `ca`, `cert` and `key` are PEM files. `token_file` is read again as its token is rotated. A
     token leaves this machine only over TLS, unless `cleartext_token` is set. Without an address,

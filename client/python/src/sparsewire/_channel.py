@@ -42,7 +42,8 @@ class _Channel:
     def _route(self, rpc: Rpc, deadline: float | None) -> Route:
         if isinstance(rpc, Unary) and rpc.own_deadline is not None:
             deadline = rpc.own_deadline
-        timeout = self._policy.timeout if isinstance(rpc, Unary) else self._policy.transfer_timeout
+        is_brief = isinstance(rpc, Unary) and not rpc.lengthy
+        timeout = self._policy.timeout if is_brief else self._policy.transfer_timeout
         if deadline is not None:
             timeout = deadline - time.monotonic()
         return Route(self._balancer, self._policy, rpc.intent, timeout)

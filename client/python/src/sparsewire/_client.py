@@ -18,8 +18,11 @@ from sparsewire import (
     _dtypes,
     _multiplication,
     _names,
+    _pagerank,
     _pipeline,
     _records,
+    _solving,
+    _wire,
 )
 from sparsewire._array import Array, Format, Layout
 from sparsewire._catalog import Destination, Named
@@ -27,17 +30,19 @@ from sparsewire._chain import Step
 from sparsewire._channel import Channel, call
 from sparsewire._compression import Pruning
 from sparsewire._conv_call import Kind
+from sparsewire._convergence import Ranking, Solution
 from sparsewire._conversion import Conversion, ConversionOptions
 from sparsewire._convolution import Convolution, DgradOptions, FpropOptions, WgradOptions
 from sparsewire._dtypes import Numbers
 from sparsewire._epilogue import Epilogue, EpilogueOptions
 from sparsewire._error import invalid
-from sparsewire._matrix import BaseMatrix, MatrixT, dense_operand_of, source_of
+from sparsewire._matrix import BaseMatrix, MatrixT, dense_operand_of, named_of, source_of
 from sparsewire._multiplication import DeliveryOptions, ElementwiseOptions, ProductOptions
 from sparsewire._packing import pack_matrix_or_filter
 from sparsewire._pipeline import Pipeline
 from sparsewire._product import OPS, Op, Product
 from sparsewire._records import CallInfo, Description, NameInfo, ServerInfo
+from sparsewire._solving import Method, SolveOptions
 from sparsewire._steps import Steps, ask
 from sparsewire._v1 import catalog_pb2
 
@@ -96,10 +101,25 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
         **options: Unpack[ProductOptions],
     ) -> Steps[Any]:
         """As Matrix.multiply, for an `a` that travels with the call and is not kept."""
-        if op not in OPS:
-            raise invalid("INVALID_FIELD", f"op {op!r} is not one of {', '.join(OPS)}")
+        _wire.encode_word("op", op, OPS)
         result, _ = yield from self._multiply(source_of("a", a), op, False, x, **options)
         return result
+
+    @call
+    def solve(
+        self,
+        a: Any,
+        b: Any,
+        method: Method = "cg",
+        *,
+        op: Op = "none",
+        timeout: float | None = None,
+        **options: Unpack[SolveOptions],
+    ) -> Steps[Solution]:
+        """As Matrix.solve, for an `a` that travels with the call and is not kept."""
+        _wire.encode_word("op", op, OPS)
+        solution, _ = yield from self._solve(source_of("a", a), op, False, b, method, **options)
+        return solution
 
     @call
     def chain(
@@ -348,6 +368,58 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
             return _multiplication.multiply(product, conjugate, destination, room)
 
         return self._deliver(compute, **options)
+
+    def _solve(
+        self,
+        a: Named | Array,
+        op: Op,
+        conjugate: bool,
+        b: Any,
+        method: Method,
+        *,
+        x0: Any = None,
+        accept_unconverged: bool = False,
+        store_as: str | None = None,
+        stage: bool = False,
+        if_generation: int | None = None,
+        **options: Any,
+    ) -> Steps[tuple[Solution, CallInfo]]:
+        destination = _catalog.optional_destination(store_as, stage, if_generation)
+        settings = _solving.settings_of(method, **options)
+        operands = {"b": dense_operand_of("b", b)}
+        if x0 is not None:
+            operands["x0"] = dense_operand_of("x0", x0)
+        room = yield from self._room()
+        solution = yield from _solving.solve(
+            a, op, conjugate, operands, settings, destination, accept_unconverged, room
+        )
+        if destination:
+            solution = replace(solution, x=self._handle(solution.x))
+        return solution, solution.info
+
+    def _pagerank(
+        self,
+        a: Named,
+        op: Op,
+        damping: float,
+        *,
+        seeds: Any = None,
+        accept_unconverged: bool = False,
+        store_as: str | None = None,
+        stage: bool = False,
+        if_generation: int | None = None,
+        **options: Any,
+    ) -> Steps[tuple[Ranking, CallInfo]]:
+        destination = _catalog.optional_destination(store_as, stage, if_generation)
+        if isinstance(seeds, BaseMatrix):
+            seeds = named_of("seeds", seeds)
+        room = yield from self._room()
+        ranking = yield from _pagerank.pagerank(
+            a, op, seeds, destination, accept_unconverged, room, damping=damping, **options
+        )
+        if destination:
+            ranking = replace(ranking, scores=self._handle(ranking.scores))
+        return ranking, ranking.info
 
     def _convolve(
         self,

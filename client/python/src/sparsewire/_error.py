@@ -1,5 +1,7 @@
 """The one exception."""
 
+from typing import Any
+
 import grpc
 
 
@@ -9,10 +11,13 @@ class Error(Exception):
     `reason` is a stable name for the cause, such as "NAME_NOT_FOUND". It is empty if the failure
     comes from the network. `request_id` is that under which the server logged the call, or empty.
     `retry_after` is the server's hint, in seconds, on a call that it refused and so did nothing.
+    `result` is the Solution or Ranking of a call that raises NOT_CONVERGED, unless it stayed on the
+    server.
     """
 
     request_id: str = ""
     retry_after: float | None = None
+    result: Any = None
 
     def __init__(self, code: grpc.StatusCode, reason: str, message: str) -> None:
         super().__init__(code, reason, message)

@@ -11,14 +11,17 @@ from sparsewire import _catalog, _conversion
 from sparsewire._array import Array, Batch, Format
 from sparsewire._catalog import Named
 from sparsewire._channel import Channel, call
+from sparsewire._convergence import Ranking, Solution
 from sparsewire._conversion import Conversion, ConversionOptions
 from sparsewire._dense import Dense
 from sparsewire._dtypes import Dtype, Numbers
 from sparsewire._error import Error, invalid
 from sparsewire._multiplication import ProductOptions
 from sparsewire._packing import pack
+from sparsewire._pagerank import PageRankOptions
 from sparsewire._product import Op
 from sparsewire._records import CallInfo, VersionInfo
+from sparsewire._solving import Method, SolveOptions
 from sparsewire._steps import Steps
 
 if TYPE_CHECKING:
@@ -122,6 +125,45 @@ class BaseMatrix(Generic[Channel, MatrixT]):
         return self._multiply(x, options)
 
     @call
+    def solve(
+        self,
+        b: Any,
+        method: Method = "cg",
+        *,
+        timeout: float | None = None,
+        **options: Unpack[SolveOptions],
+    ) -> Steps[Solution]:
+        """Solves A x = b on the server, by "cg" if A is Hermitian and definite, or by "bicgstab".
+
+        b is a vector, or has a column for each right-hand side, and the guess `x0` has its shape.
+        Both are arrays or Matrices. `rtol` bounds the true |b - A x| / |b|, and is 1e-8, or 1e-5 in
+        single precision. `max_iterations` is ten times the rows. `preconditioner` may be "jacobi".
+
+        Unless all converge or `accept_unconverged` is set, it raises NOT_CONVERGED, whose `result`
+        is the Solution. With `store_as`, x becomes a version of that name, and is a Matrix.
+        """
+        return self._serve(
+            lambda a: self._client._solve(a, self._op, self._only_conjugated, b, method, **options)
+        )
+
+    @call
+    def pagerank(
+        self,
+        damping: float = 0.85,
+        *,
+        timeout: float | None = None,
+        **options: Unpack[PageRankOptions],
+    ) -> Steps[Ranking]:
+        """PageRank as in NetworkX, where A[i, j] is the weight from node i to node j.
+
+        One set of `seeds` is a dict of nodes and weights, a set or list of nodes, or a float for
+        each node. Several are a list of those, or a matrix or Matrix with a row for each.
+        `tolerance` bounds the L1 change of a step, and is 1e-8, or 1e-6 in f32. `max_iterations` is
+        1,000. With `k`, only the best k nodes come back. The other keywords are as in solve.
+        """
+        return self._serve(lambda a: self._client._pagerank(a, self._op, damping, **options))
+
+    @call
     def get(
         self,
         format: Format | None = None,
@@ -166,6 +208,11 @@ class BaseMatrix(Generic[Channel, MatrixT]):
             return "none"
         return "adjoint" if self._conjugated else "transpose"
 
+    @property
+    def _only_conjugated(self) -> bool:
+        """As A.H.T is, for which the server has no op."""
+        return self._conjugated and not self._transposed
+
     def _latest(self) -> VersionInfo:
         return self._named.info
 
@@ -173,8 +220,9 @@ class BaseMatrix(Generic[Channel, MatrixT]):
         self._named = replace((yield from _catalog.resolve(self.name)), pinned=False)
 
     def _multiply(self, x: Any, options: ProductOptions) -> Steps[Any]:
-        conjugate = self._conjugated and not self._transposed
-        return self._serve(lambda a: self._client._multiply(a, self._op, conjugate, x, **options))
+        return self._serve(
+            lambda a: self._client._multiply(a, self._op, self._only_conjugated, x, **options)
+        )
 
     def _serve(self, compute: Callable[[Named], Steps[tuple[Any, CallInfo]]]) -> Steps[Any]:
         """Runs a call on this matrix, and keeps up with its name."""

@@ -5,7 +5,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from sparsewire import _catalog, _dtypes, _pipeline, _splitting
+from sparsewire import _dtypes, _operand, _pipeline, _splitting
 from sparsewire._catalog import Destination, Named
 from sparsewire._dense import Dense
 from sparsewire._dtypes import Numbers
@@ -15,7 +15,6 @@ from sparsewire._pipeline import Pipeline
 from sparsewire._product import Product
 from sparsewire._records import CallInfo
 from sparsewire._steps import Steps
-from sparsewire._unpacking import numbers_of
 
 
 class DeliveryOptions(TypedDict, total=False):
@@ -68,11 +67,11 @@ def _in_two_parts(
             "DTYPE_MISMATCH", f"dtype is {epilogue.dtype}, but this product gives {dtype}"
         )
     product.check_cut_operands()
-    x = (yield from _in_memory("x", product.x)).cast("x", dtype)
+    x = (yield from _operand.in_memory("x", product.x)).cast("x", dtype)
     through = _conjugated if _dtypes.is_complex(product.a.dtype) else _as_real_columns
     y, info = yield from through(product, x, room)
     if isinstance(epilogue.c, Named):
-        epilogue = epilogue.with_operands(c=(yield from _in_memory("c", epilogue.c)))
+        epilogue = epilogue.with_operands(c=(yield from _operand.in_memory("c", epilogue.c)))
     if destination or not epilogue.is_plain_sum:
         finish = Pipeline(Dense(y, batched), [epilogue])
         result, _ = yield from _pipeline.run(finish, destination, room)
@@ -100,12 +99,3 @@ def _as_real_columns(product: Product, x: Dense, room: int) -> Steps[tuple[Numbe
     y, info = yield from _splitting.fetch(product.plain(pairs), room)
     y = y.view(x.dtype)
     return y[..., 0] if is_vector else y, info
-
-
-def _in_memory(field: str, operand: Named | Dense) -> Steps[Dense]:
-    if isinstance(operand, Dense):
-        return operand
-    if operand.info.format != "dense":
-        raise invalid("INVALID_FIELD", f"{field} is {operand.name!r}, which is sparse, not dense")
-    array = yield from _catalog.get(operand)
-    return Dense(numbers_of(array), array.batch is not None)

@@ -6,8 +6,10 @@ from sparsewire import _catalog, _wire
 from sparsewire._array import Array
 from sparsewire._catalog import Destination, Named
 from sparsewire._dense import Dense
+from sparsewire._error import invalid
 from sparsewire._steps import Steps
 from sparsewire._temporaries import Temporary
+from sparsewire._unpacking import numbers_of
 from sparsewire._v1 import compute_pb2
 
 Operand: TypeAlias = Named | Array | Dense
@@ -44,6 +46,15 @@ def fitting(source: Named | Array, temporary: Temporary, room: int) -> Steps[Nam
     if request_bytes(source) <= room:
         return source
     return (yield from by_name(source, temporary, room))
+
+
+def in_memory(field: str, operand: Named | Dense) -> Steps[Dense]:
+    if isinstance(operand, Dense):
+        return operand
+    if operand.info.format != "dense":
+        raise invalid("INVALID_FIELD", f"{field} is {operand.name!r}, which is sparse, not dense")
+    array = yield from _catalog.get(operand)
+    return Dense(numbers_of(array), array.batch is not None)
 
 
 def _packed(operand: Array | Dense) -> Array:

@@ -24,6 +24,8 @@ class Unary:
     intent: Intent
     # Cleaning up has a deadline of its own, as that of its call may be the reason for it.
     own_deadline: float | None = None
+    # It may rightly take as long as a transfer.
+    lengthy: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,8 +92,12 @@ class Run(Generic[R]):
 
 
 def ask(
-    method: str, request: Message, kind: type[_wire.M], payloads: Sequence[memoryview] = ()
+    method: str,
+    request: Message,
+    kind: type[_wire.M],
+    payloads: Sequence[memoryview] = (),
+    lengthy: bool = False,
 ) -> Steps[tuple[_wire.M, list[memoryview]]]:
     """One unary RPC, whose reply is a `kind` with its payloads."""
-    rpc = Unary(method, _wire.serialize(request, payloads), intent_of(request))
+    rpc = Unary(method, _wire.serialize(request, payloads), intent_of(request), lengthy=lengthy)
     return _wire.parse(kind, (yield rpc))
