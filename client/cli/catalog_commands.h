@@ -64,7 +64,7 @@ struct Stored {
   NameInfo name;
   VersionInfo version;
   // A version does not keep these, so the user must be told.
-  std::optional<std::array<int64_t, 4>> filter_shape;  // K, R, S and C.
+  std::optional<std::array<int64_t, 4>> filter_shape;  // K, R, S and C: its own, or what made it.
   std::optional<std::array<int64_t, 4>> images_shape;  // N, H, W and C.
 };
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "absl/strings/str_join.h"
 #include "client/cli/file_commands.h"
 #include "client/cli/input.h"
 #include "core/io/array_file.h"
@@ -59,12 +60,56 @@ absl::Status CheckExtents(const std::optional<Input>& images, const char* source
   return FromNchw(given) == wanted ? WithNchwHint(fault, given) : fault;
 }
 
+// A file with three axes is read as a batch of matrices.
+std::optional<Extents> AsOneImage(const Outline& outline) {
+  if (!outline.batch) return std::nullopt;
+  return Extents{1, *outline.batch, outline.rows(), outline.columns()};
+}
+
+// For images that came without their four axes.
+absl::Status FitImages(std::optional<Input>& images, const Extents& wanted) {
+  if (!images || images->extents()) return absl::OkStatus();
+  const Outline& given = images->outline();
+  const auto [n, h, w, c] = wanted;
+  if (h > 1 && AsOneImage(given) == wanted) return images->Reshape({h * w, c}, 1);
+  if (given.batch || h * w == 1 || given.matrix() != MatrixShape{n, SaturatingProduct(h, w, c)}) {
+    return absl::OkStatus();
+  }
+  return Error(reason::kShapeMismatch, images->label(), " is ", ShapeText(given.shape),
+               ", as if its four axes were put as a filter; give the file itself, or put it with a "
+               "row for each pixel, as ",
+               ShapeText({n * h * w, c}));
+}
+
+// The server takes only a vector.
+absl::Status FitPerPixel(std::optional<Input>& numbers, const Extents& y) {
+  if (!numbers || !numbers->outline().batch) return absl::OkStatus();
+  const Outline& given = numbers->outline();
+  const auto [n, p, q, k] = y;
+  if (given.batch == n && given.matrix() == MatrixShape{p, q}) return numbers->Reshape({n * p * q});
+  return Error(reason::kShapeMismatch, numbers->label(), " is ",
+               ShapeText({*given.batch, given.rows(), given.columns()}),
+               ", but needs a number for each pixel of y: ", ShapeText({n, p, q}),
+               ", or a vector of ", n * p * q);
+}
+
+absl::Status Fit(Inputs& inputs, const ConvShape& shape) {
+  RETURN_IF_ERROR(FitImages(inputs.x, shape.x_extents()));
+  RETURN_IF_ERROR(FitImages(inputs.dy, shape.y_extents()));
+  RETURN_IF_ERROR(FitImages(inputs.epilogue.c, shape.y_extents()));
+  RETURN_IF_ERROR(FitPerPixel(inputs.epilogue.scale_per_column, shape.y_extents()));
+  return FitPerPixel(inputs.epilogue.bias_per_column, shape.y_extents());
+}
+
 absl::StatusOr<Extents> ExtentsOfX(const std::optional<Input>& x,
                                    const std::vector<int64_t>& stated) {
   if (!stated.empty()) return Extents{stated[0], stated[1], stated[2], stated[3]};
   if (x->extents()) return *x->extents();
-  return Error(reason::kInvalidShape, x->label(),
-               " does not have the four axes N, H, W and C; for a row a pixel, give --x-shape");
+  // Three axes may as well be N, H W and C, so one image is never assumed.
+  const std::optional<Extents> image = AsOneImage(x->outline());
+  return Error(reason::kInvalidShape, x->label(), " does not have the four axes N, H, W and C; ",
+               image ? "for one image, give --x-shape " + absl::StrJoin(*image, ",")
+                     : "for a row a pixel, give --x-shape");
 }
 
 absl::StatusOr<ConvShape> CheckShapes(const VersionInfo& filter, const Inputs& inputs,
@@ -93,10 +138,11 @@ absl::StatusOr<DType> DTypeOfImages(const PinnedMatrix& filter, const Inputs& in
   return IsShortFloat(dtype) && (is_f32(inputs.x) || is_f32(inputs.dy)) ? DType::kF32 : dtype;
 }
 
-absl::StatusOr<Convolution> ConvolutionOf(const PinnedMatrix& filter, const Inputs& inputs,
+absl::StatusOr<Convolution> ConvolutionOf(const PinnedMatrix& filter, Inputs inputs,
                                           const Conv2dArguments& arguments) {
   ASSIGN_OR_RETURN(const DType dtype, DTypeOfImages(filter, inputs));
   ASSIGN_OR_RETURN(const ConvShape shape, CheckShapes(filter.version, inputs, arguments));
+  RETURN_IF_ERROR(Fit(inputs, shape));
   Convolution convolution = {.kind = arguments.kind,
                              .filter = filter.matrix,
                              .x_shape = shape.x_extents(),
@@ -144,8 +190,9 @@ absl::StatusOr<Conv2dOutcome> Store(const Client& client, const std::string& nam
                                     const Convolution& convolution) {
   ASSIGN_OR_RETURN(const StoredConvolution result, client.Conv2dInto(name, convolution));
   ASSIGN_OR_RETURN(Stored stored, Receipt(result.matrix));
-  (convolution.kind == ConvKind::kWgrad ? stored.filter_shape : stored.images_shape) =
-      result.shapes.OfResult(convolution.kind);
+  stored.filter_shape = result.shapes.filter;
+  if (convolution.kind != ConvKind::kWgrad)
+    stored.images_shape = result.shapes.OfResult(convolution.kind);
   return stored;
 }
 

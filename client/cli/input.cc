@@ -32,17 +32,19 @@ absl::StatusOr<Input> Input::OpenAs(FourAxes meaning, const Client& client, cons
   if (absl::string_view name = source; absl::ConsumePrefix(&name, "stored:")) {
     ASSIGN_OR_RETURN(const PinnedMatrix stored, Pin(client, std::string(name)));
     RETURN_IF_ERROR(CheckDense(label, stored.version.format));
-    return Input(label, stored.version.dtype, stored.matrix);
+    const VersionInfo& version = stored.version;
+    return Input(label, {version.format, version.dtype, version.shape, version.batch},
+                 stored.matrix);
   }
   ASSIGN_OR_RETURN(const FoldedArray file, Read(source, meaning));
   RETURN_IF_ERROR(CheckDense(label, file.array.format));
-  Input input(label, file.array.dtype(), file.array);
+  Input input(label, Outline::Of(file.array), file.array);
   input.extents_ = file.extents;
   return input;
 }
 
 absl::StatusOr<Operand> Input::ToOperand(DType dtype) const {
-  if (dtype == dtype_) return operand_;
+  if (dtype == outline_.dtype) return operand_;
   ASSIGN_OR_RETURN(const Dense cast, ToDense(dtype));
   return cast.array();
 }
@@ -50,9 +52,10 @@ absl::StatusOr<Operand> Input::ToOperand(DType dtype) const {
 absl::StatusOr<Dense> Input::ToDense(DType dtype) const {
   const auto* stored = std::get_if<Matrix>(&operand_);
   // The integers of most files are read as f64, so there only the values can tell.
-  const bool maybe_integers = IsInteger(dtype_) || (stored == nullptr && dtype_ == DType::kF64);
+  const bool maybe_integers =
+      IsInteger(outline_.dtype) || (stored == nullptr && outline_.dtype == DType::kF64);
   if (IsInteger(dtype) && !maybe_integers) {
-    return Error(reason::kDTypeMismatch, label_, " is ", NameOf(dtype_), ", but must be ",
+    return Error(reason::kDTypeMismatch, label_, " is ", NameOf(outline_.dtype), ", but must be ",
                  NameOf(dtype),
                  ", and a float is never cast to an integer unasked; convert it with --dtype ",
                  NameOf(dtype));
@@ -62,6 +65,15 @@ absl::StatusOr<Dense> Input::ToDense(DType dtype) const {
   RETURN_IF_ERROR(Prefixed(label_ + ": values", values.status()));
   array.values = *values;
   return Dense::From(std::move(array));
+}
+
+absl::Status Input::Reshape(std::vector<int64_t> shape, std::optional<int64_t> batch) {
+  ASSIGN_OR_RETURN(const Dense dense, ToDense(dtype()));
+  Array array = {
+      .shape = std::move(shape), .values = dense.Packed().array().values, .batch = batch};
+  outline_ = Outline::Of(array);
+  operand_ = std::move(array);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<StatedEpilogue<Operand>> ForResult(const StatedEpilogue<Input>& epilogue,

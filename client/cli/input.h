@@ -5,8 +5,10 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "client/cpp/client.h"
+#include "core/canonical.h"
 #include "core/dense.h"
 #include "core/io/four_axes.h"
 
@@ -24,7 +26,8 @@ class Input {
                                           const std::string& source);
 
   const std::string& label() const { return label_; }
-  DType dtype() const { return dtype_; }
+  const Outline& outline() const { return outline_; }
+  DType dtype() const { return outline_.dtype; }
   const std::optional<std::array<int64_t, 4>>& extents() const { return extents_; }
 
   // These two round to a float type, but never to an integer type, and refuse a value that `dtype`
@@ -32,15 +35,18 @@ class Input {
   absl::StatusOr<Operand> ToOperand(DType dtype) const;
   absl::StatusOr<Dense> ToDense(DType dtype) const;
 
+  // Gives the elements, in row-major order, a shape of the same size. A stored array is fetched.
+  absl::Status Reshape(std::vector<int64_t> shape, std::optional<int64_t> batch = {});
+
  private:
-  Input(std::string label, DType dtype, Operand operand)
-      : label_(std::move(label)), dtype_(dtype), operand_(std::move(operand)) {}
+  Input(std::string label, Outline outline, Operand operand)
+      : label_(std::move(label)), outline_(std::move(outline)), operand_(std::move(operand)) {}
 
   static absl::StatusOr<Input> OpenAs(FourAxes meaning, const Client& client,
                                       const std::string& role, const std::string& source);
 
   std::string label_;
-  DType dtype_;
+  Outline outline_;
   Operand operand_;
   std::optional<std::array<int64_t, 4>> extents_;
 };

@@ -23,6 +23,15 @@
 
 namespace sparsewire::cli {
 
+inline void AddOperand(CLI::App& app, const std::string& name, std::string& target,
+                       const std::string& help) {
+  app.add_option(name, target, help)->required()->type_name("");
+}
+
+inline void AddMatrix(CLI::App& app, std::string& reference) {
+  AddOperand(app, "NAME", reference, "A name, or NAME@VERSION");
+}
+
 // `take` returns false if the text is not what `wanted` describes.
 inline CLI::Option* AddOption(CLI::App& app, const std::string& flag, const std::string& help,
                               const std::string& wanted,

@@ -76,17 +76,25 @@ std::string ExtentsText(const std::array<int64_t, 4>& extents) {
   return absl::StrJoin(extents, " x ", [](std::string* out, int64_t n) { *out += CountText(n); });
 }
 
+std::string FilterText(const std::array<int64_t, 4>& extents) {
+  const auto [k, r, s, c] = extents;
+  return absl::StrCat(Counted(k, "filter", "filters"), " of ", r, " x ", s, " taps on ",
+                      Counted(c, "channel", "channels"));
+}
+
 // What conv2d cannot learn from the version.
 std::string AxesText(const Stored& stored) {
-  if (stored.images_shape) {
-    return absl::StrCat("As images, it needs --x-shape ", absl::StrJoin(*stored.images_shape, ","),
-                        "\n");
-  }
   if (!stored.filter_shape) return "";
+  const std::string filter = FilterText(*stored.filter_shape);
+  if (stored.images_shape) {
+    return absl::StrCat("It came from ", filter, ". As images, it needs --x-shape ",
+                        absl::StrJoin(*stored.images_shape, ","), "\n");
+  }
   const auto [k, r, s, c] = *stored.filter_shape;
-  return absl::StrCat("It is ", Counted(k, "filter", "filters"), " of ", r, " x ", s, " taps on ",
-                      Counted(c, "channel", "channels"),
-                      r == s ? "" : absl::StrCat("; conv2d needs --filter-size ", r, ",", s), "\n");
+  const bool is_inferred = r == s && r % 2 == 1;
+  return absl::StrCat("It is ", filter,
+                      is_inferred ? "" : absl::StrCat("; conv2d needs --filter-size ", r, ",", s),
+                      "\n");
 }
 
 std::string Text(const Stored& stored) {
@@ -186,10 +194,12 @@ std::string Preview(const Dense& result) {
                       whole ? "" : "To save all of it, add -o FILE\n");
 }
 
+// A call that has nothing to compute runs no kernel.
 std::string ServiceText(const std::string& name, const CallInfo& call) {
-  return absl::StrCat("Served from ", PinText(name, call.version), " by ", OneLine(call.kernel),
-                      " in a batch of ", call.batch_size, ": queued ",
-                      DurationText(call.queue_time), ", computed in ",
+  const std::string how =
+      absl::StrCat(" by ", OneLine(call.kernel), " in a batch of ", call.batch_size);
+  return absl::StrCat("Served from ", PinText(name, call.version), call.kernel.empty() ? "" : how,
+                      ": queued ", DurationText(call.queue_time), ", computed in ",
                       DurationText(call.compute_time), "\n");
 }
 
@@ -203,8 +213,9 @@ std::string Text(const Multiplied& product) {
 
 std::string Text(const Convolved& convolved) {
   const auto& [name, kind, call, shapes, result, output, values] = convolved;
-  const std::string what = absl::StrCat(
-      ResultNameOf(kind), " (", ExtentsText(shapes.OfResult(kind)), " ", NameOf(result.dtype), ")");
+  const std::string what =
+      absl::StrCat(ResultNameOf(kind), " (", ExtentsText(shapes.OfResult(kind)), " ",
+                   NameOf(result.dtype), ") for ", FilterText(shapes.filter));
   const char* row = kind == ConvKind::kWgrad ? "filter" : "pixel";
   return absl::StrCat(
       output ? absl::StrCat("Wrote ", what, " to ", Quoted(*output), "\n")

@@ -30,6 +30,12 @@ class CliConv2d : public CliTest {
     return Path(name);
   }
 
+  // The command, for a filter of 2 x 2 taps.
+  static Words Conv2d(Words words) {
+    words.insert(words.begin(), {"conv2d", "--filter-size", "2"});
+    return words;
+  }
+
   // One image of 2 x 3 pixels, and two filters of 2 x 2 taps.
   const std::string x_ = SaveTensor("x.npy", Counting({1, 2, 3, 1}, DType::kF64));
   const std::string dy_ = SaveTensor("dy.npy", Counting({1, 1, 2, 2}));
@@ -38,14 +44,15 @@ class CliConv2d : public CliTest {
 };
 
 TEST_F(CliConv2d, PrintsOrWritesFourAxes) {
-  const Json report = Report({"conv2d", "f", x_});
+  const Json report = Report(Conv2d({"f", x_}));
   EXPECT_EQ(report["values"], Json::parse("[[[[51, -2], [62, -3]]]]"));
   EXPECT_EQ(report["filter_shape"], Json({2, 2, 2, 1}));
   EXPECT_EQ(report["version"], filter_.version());
-  EXPECT_THAT(Run({"conv2d", "f", x_}).out,
-              AllOf(HasSubstr("y (1 x 1 x 2 x 2 f32)"), ContainsRegex("62 +-3")));
+  EXPECT_THAT(Run(Conv2d({"f", x_})).out,
+              AllOf(HasSubstr("y (1 x 1 x 2 x 2 f32) for 2 filters of 2 x 2 taps on 1 channel"),
+                    ContainsRegex("62 +-3")));
   for (const std::string file : {"y.npy", "y.safetensors.gz"}) {
-    EXPECT_EQ(Report({"conv2d", "f", x_, "-o", Path(file)})["shape"], Json({1, 1, 2, 2}));
+    EXPECT_EQ(Report(Conv2d({"f", x_, "-o", Path(file)}))["shape"], Json({1, 1, 2, 2}));
     const FoldedArray y = Must(ReadFolded(Path(file), FourAxes::kImages));
     EXPECT_THAT(y.extents, testing::Optional(ElementsAre(1, 1, 2, 2)));
     EXPECT_THAT(ToDoubles(y.array.values), ElementsAre(51, -2, 62, -3));
@@ -56,14 +63,15 @@ TEST_F(CliConv2d, PrintsOrWritesFourAxes) {
 
 TEST_F(CliConv2d, TakesTheGeometryAndTheEpilogue) {
   const auto values = [&](Words words) {
-    words.insert(words.begin(), {"conv2d", "f", x_});
-    return Report(words)["values"][0];
+    words.insert(words.begin(), {"f", x_});
+    return Report(Conv2d(words))["values"][0];
   };
   EXPECT_EQ(values({"--mode", "convolution"}), Json::parse("[[[15, -4], [26, -5]]]"));
   EXPECT_EQ(values({"--dilation", "1,2"}), Json::parse("[[[61, -3]]]"));
   EXPECT_EQ(values({"--padding", "same", "--stride", "2", "--output-size", "1x2"}),
             Json::parse("[[[10, 0], [30, 0]]]"));
-  EXPECT_EQ(values({"--filter-size", "1,4", "--padding", "0,1", "--stride", "1,2"}),
+  EXPECT_EQ(Report({"conv2d", "f", x_, "--filter-size", "1,4", "--padding", "0,1", "--stride",
+                    "1,2"})["values"][0],
             Json::parse("[[[30, -1]], [[60, -4]]]"));
   EXPECT_EQ(values({"--c", dy_, "--beta", "2", "--activation", "relu", "--split-k", "2",
                     "--bias-per-row", Save("b.npy", Column({100, -3}, DType::kF64).array())}),
@@ -71,12 +79,11 @@ TEST_F(CliConv2d, TakesTheGeometryAndTheEpilogue) {
 }
 
 TEST_F(CliConv2d, TakesBothGradients) {
-  EXPECT_EQ(
-      Report({"conv2d", "f", "--kind", "dgrad", "--dy", dy_, "--x-shape", "1,2,3,1"})["values"],
-      Json::parse("[[[[1], [1], [-4]], [[0], [10], [30]]]]"));
+  EXPECT_EQ(Report(Conv2d({"f", "--kind", "dgrad", "--dy", dy_, "--x-shape", "1,2,3,1"}))["values"],
+            Json::parse("[[[[1], [1], [-4]], [[0], [10], [30]]]]"));
   const auto wgrad = [&](Words words) {
-    words.insert(words.begin(), {"conv2d", "f", x_, "--kind", "wgrad", "--dy", dy_});
-    return Report(words);
+    words.insert(words.begin(), {"f", x_, "--kind", "wgrad", "--dy", dy_});
+    return Report(Conv2d(words));
   };
   EXPECT_EQ(wgrad({})["values"][0], Json::parse("[[[7], [0]], [[0], [23]]]"));
   EXPECT_EQ(wgrad({"--dense-gradient"})["values"][0], Json::parse("[[[7], [11]], [[19], [23]]]"));
@@ -88,15 +95,15 @@ TEST_F(CliConv2d, TakesBothGradients) {
 
 TEST_F(CliConv2d, CastsImagesToTheFiltersDTypeButKeepsF32) {
   ASSERT_OK(client_.Put("half", DenseOf({{1, 0, 0, 1}, {1, 1, 1, 1}}, DType::kF16).array()));
-  EXPECT_EQ(Report({"conv2d", "half", x_})["dtype"], "f16");
-  EXPECT_EQ(Report({"conv2d", "half", x_, "--dtype", "f32", "--c", dy_})["dtype"], "f32");
-  EXPECT_EQ(Report({"conv2d", "half", x_, "--kind", "wgrad", "--dy", dy_})["dtype"], "f32");
+  EXPECT_EQ(Report(Conv2d({"half", x_}))["dtype"], "f16");
+  EXPECT_EQ(Report(Conv2d({"half", x_, "--dtype", "f32", "--c", dy_}))["dtype"], "f32");
+  EXPECT_EQ(Report(Conv2d({"half", x_, "--kind", "wgrad", "--dy", dy_}))["dtype"], "f32");
   ASSERT_OK(client_.Put("bytes", DenseOf({{1}}, DType::kI8).array()));
   ExpectFailure({"conv2d", "bytes", x_}, "\"bytes\" is i8, but a filter is");
 }
 
 TEST_F(CliConv2d, LeavesALayersResultOnTheServerForTheNext) {
-  EXPECT_THAT(Run({"conv2d", "f", x_, "--store-as", "y"}).out, HasSubstr("--x-shape 1,1,2,2"));
+  EXPECT_THAT(Run(Conv2d({"f", x_, "--store-as", "y"})).out, HasSubstr("--x-shape 1,1,2,2"));
   Report({"put", "sum", SaveTensor("sum.npy", Counting({1, 1, 1, 2}))});
   EXPECT_EQ(Report({"conv2d", "sum", "stored:y", "--x-shape", "1,1,2,2"})["values"],
             Json::parse("[[[[47], [56]]]]"));
@@ -105,20 +112,56 @@ TEST_F(CliConv2d, LeavesALayersResultOnTheServerForTheNext) {
 
 TEST_F(CliConv2d, NamesTheCauseOfAFailureAndWritesNothing) {
   const std::string nchw = SaveTensor("nchw.npy", Counting({1, 1, 2, 3}));
-  ExpectFailure({"conv2d", "f", nchw, "-o", Path("y.npy")},
+  ExpectFailure(Conv2d({"f", nchw, "-o", Path("y.npy")}),
                 "if 1 x 1 x 2 x 3 is NCHW, transpose it to NHWC, 1 x 2 x 3 x 1");
-  ExpectFailure({"conv2d", "f", x_, "--groups", "2", "-o", Path("y.npy")}, "into 2 groups\n");
-  ExpectFailure({"conv2d", "f", x_, "--dilation", "2"}, "larger than the padded image");
-  ExpectFailure({"conv2d", "f", x_, "--x-shape", "1,3,2,1"}, "but --x-shape is 1 x 3 x 2 x 1");
+  ExpectFailure(Conv2d({"f", x_, "--groups", "2", "-o", Path("y.npy")}), "into 2 groups\n");
+  ExpectFailure(Conv2d({"f", x_, "--dilation", "2"}), "larger than the padded image");
+  ExpectFailure(Conv2d({"f", x_, "--x-shape", "1,3,2,1"}), "but --x-shape is 1 x 3 x 2 x 1");
   // It has as many pixels as y, so only its four axes can tell.
   const std::string turned = SaveTensor("turned.npy", Counting({1, 2, 1, 2}));
-  ExpectFailure({"conv2d", "f", x_, "--kind", "wgrad", "--dy", turned, "--store-as", "g"},
+  ExpectFailure(Conv2d({"f", x_, "--kind", "wgrad", "--dy", turned, "--store-as", "g"}),
                 "is 1 x 2 x 1 x 2, but y is 1 x 1 x 2 x 2; if");
-  ExpectFailure({"conv2d", "f", x_, "--c", turned}, "but y is 1 x 1 x 2 x 2");
-  ExpectFailure({"conv2d", "f", SaveTensor("hwc.npy", Counting({2, 3, 1}))}, "the four axes");
+  ExpectFailure(Conv2d({"f", x_, "--c", turned}), "but y is 1 x 1 x 2 x 2");
   ExpectFailure({"conv2d", "absent", x_, "-o", Path("y.mtx")}, "must end in .npy or .safetensors");
   EXPECT_FALSE(std::filesystem::exists(Path("y.npy")));
   EXPECT_EQ(Must(client_.List()).size(), 1);
+}
+
+TEST_F(CliConv2d, InfersOnlyAnOddSquareAndPutSaysSo) {
+  EXPECT_THAT(Run({"put", "even", SaveTensor("even.npy", Counting({1, 2, 2, 1}))}).out,
+              HasSubstr("conv2d needs --filter-size 2,2"));
+  ExpectFailure({"conv2d", "even", x_}, "no square with an odd side");
+  EXPECT_THAT(Run({"put", "odd", SaveTensor("odd.npy", Counting({1, 3, 3, 1}))}).out,
+              testing::EndsWith("3 x 3 taps on 1 channel\n"));
+  EXPECT_THAT(Run({"conv2d", "odd", x_, "--padding", "same", "--store-as", "y"}).out,
+              HasSubstr("1 filter of 3 x 3 taps"));
+}
+
+TEST_F(CliConv2d, ExplainsImagesThatWerePutAsAFilter) {
+  Report({"put", "xs", x_});
+  ExpectFailure(Conv2d({"f", "stored:xs", "--x-shape", "1,2,3,1"}),
+                "is 1 x 6, as if its four axes were put as a filter");
+}
+
+TEST_F(CliConv2d, TakesThreeAxesForOneImageOnlyIfTold) {
+  const std::string image = SaveTensor("hwc.npy", Counting({2, 3, 1}));
+  ExpectFailure(Conv2d({"f", image}), "for one image, give --x-shape 1,2,3,1");
+  EXPECT_EQ(Report(Conv2d({"f", image, "--x-shape", "1,2,3,1"}))["values"],
+            Json::parse("[[[[51, -2], [62, -3]]]]"));
+}
+
+TEST_F(CliConv2d, TakesANumberForEachPixelInThreeAxes) {
+  const std::string npq = SaveTensor("npq.npy", Counting({1, 1, 2}));
+  EXPECT_EQ(
+      Report(Conv2d({"f", x_, "--scale-per-column", npq, "--bias-per-column", npq}))["values"],
+      Json::parse("[[[[52, -1], [126, -4]]]]"));
+  ExpectFailure(Conv2d({"f", x_, "--bias-per-column", SaveTensor("nqp.npy", Counting({1, 2, 1}))}),
+                "for each pixel of y: 1 x 1 x 2, or a vector of 2");
+}
+
+TEST_F(CliConv2d, NamesNoKernelForNoImages) {
+  EXPECT_THAT(Run(Conv2d({"f", SaveTensor("none.npy", Counting({0, 2, 3, 1}))})).out,
+              ContainsRegex("Served from f@[0-9a-f]+: queued"));
 }
 
 class CliFilters : public CliTest {

@@ -128,8 +128,10 @@ class Conv2d : public ServerTest {
   const std::vector<float> pixels_ = {1, 2, 3, 4, 5, 6};
   const Matrix filter_ =
       Must(client_.Put("f", Sparse({{1, 0, 0, 10}, {0, -1, 0, 0}}, DType::kF32).array()));
-  Convolution call_ = {
-      .filter = filter_, .x = ImagesView({1, 2, 3, 1}, pixels_), .x_shape = {1, 2, 3, 1}};
+  Convolution call_ = {.filter = filter_,
+                       .x = ImagesView({1, 2, 3, 1}, pixels_),
+                       .x_shape = {1, 2, 3, 1},
+                       .geometry = {.filter_size = Size2d{2, 2}}};
 };
 
 TEST_F(Conv2d, GivesABatchForABatchAndSaysWhatServed) {
@@ -173,6 +175,7 @@ TEST_F(Conv2d, TakesNoImages) {
 TEST_F(Conv2d, RefusesAFaultAndNamesItsValues) {
   const auto with = [&](const ConvGeometry& geometry) {
     call_.geometry = geometry;
+    call_.geometry.filter_size = Size2d{2, 2};
     return client_.Conv2d(call_);
   };
   EXPECT_THAT(with({.stride = {0, 1}}), Fails(reason::kInvalidField, "stride is 0 x 1"));

@@ -1,0 +1,121 @@
+// The options of the commands that compute on a server. They are defined here so that only one file
+// has to compile CLI11.
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "client/cli/conv2d_command.h"
+#include "client/cli/load_command.h"
+#include "client/cli/multiply_command.h"
+#include "client/cli/options.h"
+
+namespace sparsewire::cli {
+
+inline constexpr int kMostCallers = 10'000;
+inline constexpr int kMostConnections = 64;
+
+inline constexpr std::array kRealDTypes = {DType::kF32, DType::kF64, DType::kF16, DType::kBF16};
+
+// All but the gate and the dtype. `row` and `column` are what those of the product stand for.
+inline void AddEpilogue(CLI::App& app, StatedEpilogue<std::string>& epilogue,
+                        const std::string& row, const std::string& column) {
+  const auto operand = [&app](const char* flag, auto& target, const std::string& help) {
+    return app.add_option(flag, target, help + ": a dense file, or stored:NAME")->type_name("FILE");
+  };
+  AddScalar(app, "--alpha", epilogue.alpha, "Scale the product, as by 2 or 1-2i (default: 1)");
+  CLI::Option* c = operand("--c", epilogue.c, "Add this");
+  AddScalar(app, "--beta", epilogue.beta, "Scale c (default: 1)")->needs(c);
+  operand("--scale-per-row", epilogue.scale_per_row, "Scale each " + row + " of the product");
+  operand("--scale-per-column", epilogue.scale_per_column,
+          "Scale each " + column + " of the product");
+  operand("--bias-per-row", epilogue.bias_per_row, "Add a number to each " + row);
+  operand("--bias-per-column", epilogue.bias_per_column, "Add a number to each " + column);
+  AddChoice(app, "--activation", epilogue.activation, kActivations, "Then apply this");
+}
+
+inline void AddGate(CLI::App& app, StatedEpilogue<std::string>& epilogue) {
+  AddChoice(app, "--gate", epilogue.gate, kGates, "Or make one row of each two");
+  AddChoice(app, "--pairing", epilogue.pairing, kPairings,
+            "Of a gate: rows 2i and 2i + 1, or i and M/2 + i (default: interleaved)");
+  app.get_option("--gate")->excludes("--activation");
+  app.get_option("--pairing")->needs("--gate");
+}
+
+void AddDestination(CLI::App& app, auto& arguments, const std::string& result) {
+  CLI::Option* output = app.add_option("-o,--output", arguments.output,
+                                       "Write " + result + " to a file, not the screen")
+                            ->type_name("FILE");
+  app.add_option("--store-as", arguments.store_as,
+                 "Keep " + result + " on the server, as a version of this name")
+      ->type_name("NAME")
+      ->excludes(output);
+}
+
+inline void Declare(CLI::App& app, MultiplyArguments& multiply) {
+  AddMatrix(app, multiply.reference);
+  AddOperand(app, "X", multiply.x, "A dense file, or stored:NAME; cast to the matrix's dtype");
+  AddDestination(app, multiply, "y");
+  CLI::Option* transpose = app.add_flag_callback(
+      "--transpose", [&multiply] { multiply.op = Op::kTranspose; }, "Multiply by the transpose");
+  app.add_flag_callback(
+         "--adjoint", [&multiply] { multiply.op = Op::kAdjoint; },
+         "Multiply by the conjugate transpose")
+      ->excludes(transpose);
+  AddEpilogue(app, multiply.epilogue, "row", "column");
+  AddGate(app, multiply.epilogue);
+  AddChoice(app, "--dtype", multiply.epilogue.dtype, kDTypes,
+            "Of y (default: that of x, or i32 for i8)");
+  app.add_flag("--deterministic", multiply.deterministic,
+               "Give the same bits every time, however the call is batched");
+}
+
+inline void Declare(CLI::App& app, ConvGeometry& geometry) {
+  AddSize2d(app, "--stride", geometry.stride, "From one output to the next (default: 1)");
+  AddPadding(app, "--padding", geometry, "Zeros on each side, or 'same' (default: 0)");
+  AddSize2d(app, "--dilation", geometry.dilation, "From one tap to the next (default: 1)");
+  AddInteger(app, "--groups", geometry.groups, 1, kMaxExtent,
+             "Into how many the channels divide (default: 1)");
+  AddChoice(app, "--mode", geometry.mode, kConvModes, "Default: cross_correlation, as in PyTorch");
+  AddSize2d(app, "--filter-size", geometry.filter_size,
+            "R and S (default: a square with an odd side)");
+  AddSize2d(app, "--output-size", geometry.output_size, "P and Q (default: as in PyTorch)");
+}
+
+inline void Declare(CLI::App& app, Conv2dArguments& conv) {
+  AddOperand(app, "FILTER", conv.filter, "A name, or NAME@VERSION");
+  app.add_option("X", conv.x, "NHWC images in a .npy or .safetensors file, or stored:NAME")
+      ->type_name("");
+  AddDestination(app, conv, "the result");
+  Declare(app, conv.geometry);
+  AddChoice(app, "--kind", conv.kind, kConvKinds,
+            "Compute y (the default), the gradient of x, or that of the filter");
+  app.add_option("--dy", conv.dy, "For dgrad and wgrad: the gradient of y, given as X is")
+      ->type_name("FILE");
+  AddIntegers(app, "--x-shape", conv.x_shape,
+              {.separator = ',', .longest = 4, .least = 0, .example = "8,56,56,64", .shortest = 4},
+              "For dgrad, or an X that has a row for each pixel, as a stored one does")
+      ->type_name("N,H,W,C");
+  app.add_flag("--dense-gradient", conv.dense_gradient,
+               "For wgrad: at every position, not only at those that the filter stores");
+  AddInteger(app, "--split-k", conv.split_k, 0, kMaxExtent,
+             "A hint: the parts of each sum (default: 0, which lets the server choose)");
+  AddEpilogue(app, conv.epilogue, "channel", "pixel");
+  AddChoice(app, "--dtype", conv.epilogue.dtype, kRealDTypes,
+            "Of the result (default: that of the images)");
+}
+
+inline void Declare(CLI::App& app, LoadArguments& load) {
+  AddMatrix(app, load.reference);
+  AddInteger(app, "--concurrency", load.concurrency, 1, kMostCallers,
+             absl::StrCat("How many callers (default: ", load.concurrency, ")"));
+  AddDuration(app, "--duration",
+              absl::StrCat("How long (default: ", absl::FormatDuration(load.duration), ")"),
+              [&load](absl::Duration duration) { load.duration = duration; });
+  AddInteger(app, "--width", load.width, 1, kMaxExtent, "Columns of each x (default: 1)");
+  app.add_flag("--transpose", load.transpose, "Multiply by the transpose");
+  AddInteger(app, "--connections", load.connections, 1, kMostConnections,
+             "How many connections (default: up to 8, by callers and cores)");
+}
+
+}  // namespace sparsewire::cli
