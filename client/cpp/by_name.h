@@ -30,13 +30,20 @@ absl::StatusOr<typename AnyTerms::Response> StoreAs(Session& session, AnyTerms& 
 
 // The result goes under a temporary name too, and comes back row-major.
 template <typename AnyTerms>
-absl::StatusOr<Result> FetchByName(Session& session, AnyTerms& terms, Temporaries& temporaries) {
+absl::StatusOr<Result> FetchByName(Session& session, AnyTerms& terms, Temporaries& temporaries,
+                                   typename AnyTerms::Response& response) {
   v1::Destination y;
   ASSIGN_OR_RETURN(*y.mutable_name(), temporaries.NewName());
-  ASSIGN_OR_RETURN(const auto response, StoreAs(session, terms, y, temporaries));
+  ASSIGN_OR_RETURN(response, StoreAs(session, terms, y, temporaries));
   ASSIGN_OR_RETURN(Result result,
                    temporaries.Get({y.name(), response.stored().version().version()}));
   return Result{std::move(result.array), Decode(response.info())};
+}
+
+template <typename AnyTerms>
+absl::StatusOr<Result> FetchByName(Session& session, AnyTerms& terms, Temporaries& temporaries) {
+  typename AnyTerms::Response unread;
+  return FetchByName(session, terms, temporaries, unread);
 }
 
 inline absl::StatusOr<Result> InOrder(absl::StatusOr<Result> result, Order order) {

@@ -5,6 +5,7 @@
 #include "client/cpp/compress.h"
 #include "client/cpp/conv2d.h"
 #include "client/cpp/convert.h"
+#include "client/cpp/iterations.h"
 #include "client/cpp/multiply.h"
 #include "client/cpp/replies.h"
 #include "client/cpp/session.h"
@@ -22,6 +23,16 @@ absl::StatusOr<Matrix> Pinned(const Client& client, absl::string_view name,
                               const absl::StatusOr<std::string>& stored_version) {
   RETURN_IF_ERROR(stored_version.status());
   return BlameServer(client.Open(absl::StrCat(name, "@", *stored_version)));
+}
+
+absl::StatusOr<StoredIteration> IterateInto(const Client& client, Session& session,
+                                            absl::string_view name, const auto& call,
+                                            const StoreOptions& options) {
+  IterationInfo outcome;
+  ASSIGN_OR_RETURN(Matrix matrix,
+                   Pinned(client, name, Store(session, name, call, options, outcome)));
+  return StoredIteration{std::move(matrix), std::move(outcome.convergence),
+                         std::move(outcome.info)};
 }
 
 }  // namespace
@@ -63,6 +74,15 @@ absl::StatusOr<CallInfo> Matrix::Multiply(View x, MutableView y,
 void Matrix::MultiplyAsync(View x, MutableView y, const MultiplyOptions& options,
                            MultiplyCallback done) const {
   MultiplyViewsAsync(session_, {*this, x, y, options}, std::move(done));
+}
+
+absl::StatusOr<IterationInfo> Matrix::Solve(View b, MutableView x,
+                                            const SolveOptions& options) const {
+  return SolveViews(*session_, *this, b, x, options);
+}
+
+absl::StatusOr<PageRankResult> Matrix::PageRank(const PageRankOptions& options) const {
+  return RankNodes(*session_, *this, options);
 }
 
 Client::Client(std::shared_ptr<Session> session) : session_(std::move(session)) {}
@@ -223,6 +243,27 @@ absl::StatusOr<StoredConvolution> Client::Conv2dInto(absl::string_view name,
       Matrix matrix,
       Pinned(*this, name, StoreConvolution(*session_, name, convolution, options, shapes)));
   return StoredConvolution{std::move(matrix), shapes};
+}
+
+absl::StatusOr<SolveResult> Client::Solve(const LinearSystem& system,
+                                          const CallOptions& options) const {
+  return Fetch(*session_, system, options);
+}
+
+absl::StatusOr<PageRankResult> Client::PageRank(const RandomWalk& walk,
+                                                const CallOptions& options) const {
+  return Fetch(*session_, walk, options);
+}
+
+absl::StatusOr<StoredIteration> Client::SolveInto(absl::string_view name,
+                                                  const LinearSystem& system,
+                                                  const StoreOptions& options) const {
+  return IterateInto(*this, *session_, name, system, options);
+}
+
+absl::StatusOr<StoredIteration> Client::PageRankInto(absl::string_view name, const RandomWalk& walk,
+                                                     const StoreOptions& options) const {
+  return IterateInto(*this, *session_, name, walk, options);
 }
 
 absl::StatusOr<ServerInfo> Client::Info(const CallOptions& options) const {

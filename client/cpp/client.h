@@ -61,6 +61,14 @@ class Matrix {
   void MultiplyAsync(View x, MutableView y, const MultiplyOptions& options,
                      MultiplyCallback done) const;
 
+  // b has a column for each right-hand side, and x its shape and dtype. Both have any strides. x is
+  // written only if the call succeeds.
+  absl::StatusOr<IterationInfo> Solve(View b, MutableView x,
+                                      const SolveOptions& options = {}) const;
+
+  // The scores, and with k their ids, are vectors.
+  absl::StatusOr<PageRankResult> PageRank(const PageRankOptions& options = {}) const;
+
  private:
   friend class Client;
   Matrix(std::shared_ptr<Session> session, std::string name, std::string version);
@@ -126,6 +134,36 @@ Array ImagesView(const std::array<int64_t, 4>& extents, const auto& values) {
           .values = Elements::Borrow(values),
           .batch = extents[0]};
 }
+
+// op(a) x = b.
+struct LinearSystem {
+  Operand a;  // Square.
+  // Dense: a vector, or a column for each right-hand side. In a's dtype, or f32 if that has 16
+  // bits.
+  Operand b;
+  Op op = Op::kNone;
+  std::optional<Operand> x0;  // Where to start. Like b, and zero if unset.
+  SolveSettings settings;
+  // Take the last iterate, in place of NOT_CONVERGED.
+  bool accept_unconverged = false;
+};
+
+// PageRank of the graph in which op(a)[i, j] is the weight from node i to node j.
+struct RandomWalk {
+  Operand a;  // Square.
+  Op op = Op::kNone;
+  // A vector with a weight for each node, or a matrix in any format with such a row for each set of
+  // seeds. If unset, all nodes alike.
+  std::optional<Operand> seeds;
+  PageRankSettings settings;
+  bool accept_unconverged = false;  // As in a LinearSystem.
+};
+
+struct StoredIteration {
+  Matrix matrix;  // Pinned.
+  std::vector<Convergence> convergence;
+  CallInfo info;
+};
 
 struct StoredConvolution {
   Matrix matrix;  // Pinned.
@@ -202,6 +240,17 @@ class Client {
                                     const CallOptions& options = {}) const;
   absl::StatusOr<StoredConvolution> Conv2dInto(absl::string_view name,
                                                const Convolution& convolution,
+                                               const StoreOptions& options = {}) const;
+
+  // Unless all has converged or the rest is accepted, these fail with NOT_CONVERGED and store
+  // nothing. PageRankInto keeps all the scores, so it takes no k.
+  absl::StatusOr<SolveResult> Solve(const LinearSystem& system,
+                                    const CallOptions& options = {}) const;
+  absl::StatusOr<PageRankResult> PageRank(const RandomWalk& walk,
+                                          const CallOptions& options = {}) const;
+  absl::StatusOr<StoredIteration> SolveInto(absl::string_view name, const LinearSystem& system,
+                                            const StoreOptions& options = {}) const;
+  absl::StatusOr<StoredIteration> PageRankInto(absl::string_view name, const RandomWalk& walk,
                                                const StoreOptions& options = {}) const;
 
   absl::StatusOr<ServerInfo> Info(const CallOptions& options = {}) const;

@@ -8,20 +8,12 @@
 #include "client/cpp/session.h"
 #include "client/cpp/temporaries.h"
 #include "client/cpp/tiled_product.h"
+#include "client/cpp/views.h"
 #include "core/dense.h"
 #include "core/product_types.h"
 
 namespace sparsewire {
 namespace {
-
-absl::Status CheckDestination(View y) {
-  RETURN_IF_ERROR(CheckArray("y", DenseView(y)));
-  if (y.layout.reach() >= y.layout.size() && WithoutRepeats(y.layout).size() == y.layout.size()) {
-    return absl::OkStatus();
-  }
-  return Error(reason::kInvalidShape, "y is ", y.rows(), " x ", y.columns(), " with strides ",
-               y.layout.row_stride, ", ", y.layout.column_stride, ", so its elements overlap");
-}
 
 Outline OutlineOf(View y) { return {.dtype = y.dtype, .shape = {y.rows(), y.columns()}}; }
 
@@ -47,11 +39,6 @@ absl::Status CheckCutsAlike(const Terms& terms, const Outline& y) {
   return epilogue.c ? CheckCutsAlike("c", *epilogue.c, y, true) : absl::OkStatus();
 }
 
-std::optional<Operand> IfSet(View view) {
-  if (view.layout == Layout()) return std::nullopt;
-  return DenseView(view);
-}
-
 Array Shared(Array dense, const std::shared_ptr<const void>& owner) {
   if (owner == nullptr) return dense;
   const Elements& values = dense.values;
@@ -62,7 +49,7 @@ Array Shared(Array dense, const std::shared_ptr<const void>& owner) {
 
 absl::StatusOr<Terms> TermsOf(const ViewProduct& call) {
   const MultiplyOptions& options = call.options;
-  RETURN_IF_ERROR(CheckDestination(call.y));
+  RETURN_IF_ERROR(CheckDestination("y", call.y));
   const Product product = {
       call.a,
       Shared(DenseView(call.x), options.owner_of_x),

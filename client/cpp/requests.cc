@@ -11,6 +11,7 @@
 #include "proto/array_codec.h"
 #include "proto/conv_codec.h"
 #include "proto/epilogue_codec.h"
+#include "proto/iteration_codec.h"
 #include "proto/wire.h"
 
 namespace sparsewire {
@@ -191,6 +192,30 @@ absl::StatusOr<ConvTerms> ConvTerms::Of(const Convolution& convolution) {
   return terms;
 }
 
+absl::StatusOr<SolveTerms> SolveTerms::Of(const LinearSystem& system) {
+  RETURN_IF_ERROR(CheckSettings(system.settings));
+  SolveTerms terms = {.op = system.op,
+                      .settings = system.settings,
+                      .accept_unconverged = system.accept_unconverged};
+  ASSIGN_OR_RETURN(terms.a, SourceOf("a", system.a));
+  ASSIGN_OR_RETURN(terms.b, DenseSourceOf("b", system.b));
+  if (system.x0) {
+    ASSIGN_OR_RETURN(terms.x0, DenseSourceOf("x0", *system.x0));
+  }
+  return terms;
+}
+
+absl::StatusOr<WalkTerms> WalkTerms::Of(const RandomWalk& walk) {
+  RETURN_IF_ERROR(CheckSettings(walk.settings));
+  WalkTerms terms = {
+      .op = walk.op, .settings = walk.settings, .accept_unconverged = walk.accept_unconverged};
+  ASSIGN_OR_RETURN(terms.a, SourceOf("a", walk.a));
+  if (walk.seeds) {
+    ASSIGN_OR_RETURN(terms.seeds, SourceOf("seeds", *walk.seeds));
+  }
+  return terms;
+}
+
 std::vector<Source*> Terms::sources() { return SourcesOf({&a, &x}, epilogue); }
 
 std::vector<Source*> MappingTerms::sources() { return SourcesOf({&x}, epilogue); }
@@ -206,6 +231,14 @@ std::vector<Source*> ConvTerms::sources() {
   if (x) all.push_back(&*x);
   if (dy) all.push_back(&*dy);
   return SourcesOf(std::move(all), epilogue);
+}
+
+std::vector<Source*> SolveTerms::sources() {
+  return x0 ? std::vector{&a, &b, &*x0} : std::vector{&a, &b};
+}
+
+std::vector<Source*> WalkTerms::sources() {
+  return seeds ? std::vector{&a, &*seeds} : std::vector{&a};
 }
 
 Intent IntentOf(const Source& source, const v1::Destination* store_as) {
@@ -230,6 +263,14 @@ Intent ChainTerms::intent(const v1::Destination* store_as) {
 }
 
 Intent ConvTerms::intent(const v1::Destination* store_as) {
+  return IntentOn(NamesOf(sources()), store_as);
+}
+
+Intent SolveTerms::intent(const v1::Destination* store_as) {
+  return IntentOn(NamesOf(sources()), store_as);
+}
+
+Intent WalkTerms::intent(const v1::Destination* store_as) {
   return IntentOn(NamesOf(sources()), store_as);
 }
 
@@ -291,6 +332,31 @@ absl::StatusOr<absl::Cord> ConvTerms::Request(int64_t limit,
   RETURN_IF_ERROR(operands.Write(epilogue, request.mutable_epilogue()));
   request.set_split_k(split_k);
   request.set_dense_gradient(dense_gradient);
+  return operands.Finish(request, store_as);
+}
+
+absl::StatusOr<absl::Cord> SolveTerms::Request(int64_t limit,
+                                               const v1::Destination* store_as) const {
+  v1::SolveRequest request;
+  OperandWriter operands(limit);
+  RETURN_IF_ERROR(operands.Write("a", a, request.mutable_a()));
+  RETURN_IF_ERROR(operands.Write("b", b, request.mutable_b()));
+  if (x0) RETURN_IF_ERROR(operands.Write("x0", *x0, request.mutable_x0()));
+  request.set_op(EncodeOp(op));
+  *request.mutable_settings() = EncodeSettings(settings);
+  request.set_store_unconverged(store_as != nullptr && accept_unconverged);
+  return operands.Finish(request, store_as);
+}
+
+absl::StatusOr<absl::Cord> WalkTerms::Request(int64_t limit,
+                                              const v1::Destination* store_as) const {
+  v1::PageRankRequest request;
+  OperandWriter operands(limit);
+  RETURN_IF_ERROR(operands.Write("a", a, request.mutable_a()));
+  if (seeds) RETURN_IF_ERROR(operands.Write("seeds", *seeds, request.mutable_seeds()));
+  request.set_op(EncodeOp(op));
+  *request.mutable_settings() = EncodeSettings(settings);
+  request.set_store_unconverged(store_as != nullptr && accept_unconverged);
   return operands.Finish(request, store_as);
 }
 

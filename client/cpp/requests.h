@@ -14,6 +14,7 @@
 #include "core/name.h"
 #include "sparsewire/v1/compute.pb.h"
 #include "sparsewire/v1/conv2d.pb.h"
+#include "sparsewire/v1/iteration.pb.h"
 
 namespace sparsewire {
 
@@ -37,8 +38,9 @@ absl::Status CheckVector(const char* field, const std::optional<Source>& array, 
 // Of a call on one source. A call is about its first named operand, or else its destination.
 Intent IntentOf(const Source& source, const v1::Destination* store_as = nullptr);
 
-// These four are a Product, a Mapping, a ProductChain and a Convolution of Sources, with c only if
-// it is read. Request is TOO_LARGE if the message would take more than `limit` bytes.
+// These are a Product, a Mapping, a ProductChain, a Convolution, a LinearSystem and a RandomWalk of
+// Sources, with c only if it is read. Request is TOO_LARGE if the message would take more than
+// `limit` bytes.
 
 struct Terms {
   static constexpr absl::string_view kMethod = "Multiply";
@@ -112,6 +114,41 @@ struct ConvTerms {
   StatedEpilogue<Source> epilogue;
   int64_t split_k = 0;
   bool dense_gradient = false;
+};
+
+struct SolveTerms {
+  static constexpr absl::string_view kMethod = "Solve";
+  using Response = v1::SolveResponse;
+
+  static absl::StatusOr<SolveTerms> Of(const LinearSystem& system);
+  std::vector<Source*> sources();
+  Intent intent(const v1::Destination* store_as = nullptr);
+  absl::StatusOr<absl::Cord> Request(int64_t limit,
+                                     const v1::Destination* store_as = nullptr) const;
+
+  Source a;
+  Source b;
+  Op op = Op::kNone;
+  std::optional<Source> x0;
+  SolveSettings settings;
+  bool accept_unconverged = false;
+};
+
+struct WalkTerms {
+  static constexpr absl::string_view kMethod = "PageRank";
+  using Response = v1::PageRankResponse;
+
+  static absl::StatusOr<WalkTerms> Of(const RandomWalk& walk);
+  std::vector<Source*> sources();
+  Intent intent(const v1::Destination* store_as = nullptr);
+  absl::StatusOr<absl::Cord> Request(int64_t limit,
+                                     const v1::Destination* store_as = nullptr) const;
+
+  Source a;
+  Op op = Op::kNone;
+  std::optional<Source> seeds;
+  PageRankSettings settings;
+  bool accept_unconverged = false;
 };
 
 absl::StatusOr<v1::Destination> DestinationOf(absl::string_view name, const StoreOptions& options);

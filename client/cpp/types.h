@@ -17,6 +17,7 @@
 #include "core/convert.h"
 #include "core/dtype.h"
 #include "core/epilogue.h"
+#include "core/iteration_settings.h"
 #include "core/structure.h"
 
 namespace sparsewire {
@@ -32,8 +33,8 @@ struct ClientTls {
 };
 
 struct ClientOptions {
-  // The deadline of a call that states none. Put, Get, and calls that store their result or take
-  // more than one message, have their own.
+  // The deadline of a call that states none. Put, Get, Solve, PageRank, and calls that store their
+  // result or take more than one message, have the second.
   absl::Duration timeout = absl::Seconds(60);
   absl::Duration transfer_timeout = absl::Minutes(30);
   // Calls take turns over this many connections to each server, and as many threads take the
@@ -120,6 +121,37 @@ struct MultiplyOptions {
   std::shared_ptr<const void> owner_of_x;
 };
 
+// op(A) x = b, with the parts of SolveSettings.
+struct SolveOptions {
+  Op op = Op::kNone;
+  View x0;  // Where to start, or zero if it is left unset. It may be x itself.
+  SolveMethod method = SolveSettings().method;
+  Preconditioner preconditioner = SolveSettings().preconditioner;
+  std::optional<double> rtol;
+  std::optional<int64_t> max_iterations;
+  // Take the last iterate, in place of NOT_CONVERGED.
+  bool accept_unconverged = false;
+  std::optional<absl::Duration> timeout;
+};
+
+// A node at which PageRank's walk starts afresh, in proportion to its weight.
+struct Seed {
+  int64_t node = 0;
+  double weight = 1;
+};
+
+// With the parts of PageRankSettings.
+struct PageRankOptions {
+  Op op = Op::kNone;
+  std::vector<Seed> seeds;  // If there are none, all nodes alike.
+  double damping = PageRankSettings().damping;
+  std::optional<double> tolerance;
+  int64_t max_iterations = PageRankSettings().max_iterations;
+  std::optional<int64_t> k;
+  bool accept_unconverged = false;  // As in SolveOptions.
+  std::optional<absl::Duration> timeout;
+};
+
 // How a call was served. If it went in parts, the times are their sums, and the rest is that of
 // the first.
 struct CallInfo {
@@ -161,6 +193,28 @@ struct ConvResult {
   Array array;
   CallInfo info;
   ConvExtents shapes;
+};
+
+// In these three, `convergence` has an element for each right-hand side, or each set of seeds.
+
+struct IterationInfo {
+  std::vector<Convergence> convergence;
+  CallInfo info;
+};
+
+struct SolveResult {
+  Array x;  // Like b, and row-major.
+  std::vector<Convergence> convergence;
+  CallInfo info;
+};
+
+struct PageRankResult {
+  // Row-major, with a row for each set of seeds, or a vector unless they were a matrix. It has each
+  // node's score, or with k, the best in falling order. It is f64 if the matrix is, and else f32.
+  Array scores;
+  std::optional<Array> ids;  // With k: the node of each score, as i32.
+  std::vector<Convergence> convergence;
+  CallInfo info;
 };
 
 struct VersionInfo {

@@ -65,6 +65,8 @@ class Failover : public testing::Test {
             },
             [&] { return client_.Elementwise({a_}).status(); },
             [&] { return client_.Conv2d({.filter = a_, .x = x_}).status(); },
+            [&] { return client_.Solve({.a = a_, .b = x_}).status(); },
+            [&] { return client_.PageRank({.a = a_, .seeds = x_}).status(); },
             [&] { return client_.List().status(); },
             [&] { return a_.Get().status(); }};
   }
@@ -80,6 +82,8 @@ class Failover : public testing::Test {
             },
             [&] { return client_.ElementwiseInto("b", {x_}).status(); },
             [&] { return client_.Conv2dInto("b", {.filter = a_, .x = x_}).status(); },
+            [&] { return client_.SolveInto("b", {.a = a_, .b = x_}).status(); },
+            [&] { return client_.PageRankInto("b", {.a = a_}).status(); },
             [&] { return client_.ConvertInto("b", a_, {}).status(); },
             [&] { return client_.CompressInto("b", a_, {}).status(); }};
   }
@@ -106,6 +110,8 @@ class Failover : public testing::Test {
               return client_.Conv2dInto("b", {.kind = ConvKind::kDgrad, .filter = a_, .dy = b_})
                   .status();
             },
+            [&] { return client_.SolveInto("b", {.a = a_, .b = x_, .x0 = b_}).status(); },
+            [&] { return client_.PageRankInto("b", {.a = a_, .seeds = b_}).status(); },
             [&] { return client_.ConvertInto("b", b_, {}).status(); },
             [&] { return client_.CompressInto("b", b_, {}).status(); }};
   }
@@ -145,17 +151,23 @@ TEST_F(Failover, NamesTheMatrixOfEachCallWithoutItsPin) {
   EXPECT_OK(client_.Delete("b"));
   EXPECT_OK(client_.Multiply({x_, x_}));
   EXPECT_OK(client_.Multiply({x_, b_}));
-  EXPECT_THAT(server_.TakeCalls(),
-              ElementsAre("Multiply a", "Multiply a", "Chain a", "Elementwise a", "Conv2d a",
-                          "List", "Get(a@0123456789ab) a", "Put b", "Promote a", "Multiply a",
-                          "Chain a", "Elementwise b", "Conv2d a", "Convert a", "Compress a",
-                          "Describe a", "Delete b", "Multiply", "Multiply b"));
+  EXPECT_THAT(
+      server_.TakeCalls(),
+      ElementsAre("Multiply a", "Multiply a", "Chain a", "Elementwise a", "Conv2d a", "Solve a",
+                  "PageRank a", "List", "Get(a@0123456789ab) a", "Put b", "Promote a", "Multiply a",
+                  "Chain a", "Elementwise b", "Conv2d a", "Solve a", "PageRank a", "Convert a",
+                  "Compress a", "Describe a", "Delete b", "Multiply", "Multiply b"));
 }
 
 TEST_F(Failover, DoesNotRepeatAConvolutionWhoseReplyBeliesItsExtents) {
   EXPECT_THAT(
       client_.Conv2d({.kind = ConvKind::kDgrad, .filter = a_, .dy = x_, .x_shape = {1, 3, 1, 1}}),
       Fails(reason::kBadReply, "the result is 2 x 1, but its extents are 1 x 3 x 1 x 1"));
+  EXPECT_THAT(server_.TakeCalls(), SizeIs(1));
+}
+
+TEST_F(Failover, TakesNoScoresWhoseConvergenceIsNotTold) {
+  EXPECT_THAT(a_.PageRank(), Fails(reason::kBadReply, "convergence has 1 elements, but needs 2"));
   EXPECT_THAT(server_.TakeCalls(), SizeIs(1));
 }
 

@@ -133,6 +133,25 @@ class FakeReplica : public v1::SparsewireService::Service {
     return Compute("Conv2d", *context, *reply);
   }
 
+  grpc::Status Iterate(const char* method, Context& context, v1::Array& result, auto& reply) {
+    Attach(result, reply);
+    reply.add_convergence()->set_stop(v1::STOP_CONVERGED);
+    reply.mutable_stored()->mutable_version()->set_version(kVersion);
+    return Outcome(method, context);
+  }
+
+  grpc::Status Solve(Context* context, const v1::SolveRequest* /*request*/,
+                     v1::SolveResponse* reply) override {
+    return Iterate("Solve", *context, *reply->mutable_x(), *reply);
+  }
+
+  // It gives two rows of scores, but without seeds it tells how only one of them ended.
+  grpc::Status PageRank(Context* context, const v1::PageRankRequest* request,
+                        v1::PageRankResponse* reply) override {
+    if (request->has_seeds()) reply->add_convergence()->set_stop(v1::STOP_CONVERGED);
+    return Iterate("PageRank", *context, *reply->mutable_scores(), *reply);
+  }
+
   grpc::Status Convert(Context* context, const v1::ConvertRequest* /*request*/,
                        v1::ConvertResponse* reply) override {
     reply->mutable_stored()->mutable_version()->set_version(kVersion);

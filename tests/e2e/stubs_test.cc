@@ -168,6 +168,18 @@ TEST_F(Stubs, CanConvolveInPlainLists) {
   EXPECT_THAT(reply.y_shape(), ElementsAre(1, 1, 1, 2));
 }
 
+TEST_F(Stubs, CanSolveAndRankInPlainLists) {
+  const auto solved = Must(Call(&Stub::Solve, "a {" + kListed + R"(} reply_as_lists: true
+      b {array {shape: 2 values {dtype: DTYPE_F64 list: [21, 30]}}}
+      settings {method: SOLVE_METHOD_BICGSTAB})"));
+  EXPECT_THAT(solved.x().values().list(),
+              ElementsAre(testing::DoubleNear(1, 1e-6), testing::DoubleNear(10, 1e-6)));
+  EXPECT_EQ(solved.convergence().at(0).stop(), v1::STOP_CONVERGED);
+  const auto ranked =
+      Must(Call(&Stub::PageRank, "a {" + kListed + "} reply_as_lists: true settings {k: 5}"));
+  EXPECT_THAT(ranked.ids().values().list(), ElementsAre(1, 0));
+}
+
 TEST_F(Stubs, AreRefusedUpFrontAReplyThatNoMessageCouldHold) {
   const auto one_entry = [](const std::string& shape) {
     return "array {format: FORMAT_COO shape: " + shape +
@@ -269,6 +281,8 @@ TEST_F(Stubs, GetOurOwnShortErrorForABadNameOnEveryCall) {
           Call(&Stub::Multiply, "a {" + kListed + "} x {" + field + "}").status(),
           Call(&Stub::Multiply, "a {" + kListed + "} store_as {" + field + "}" + kX).status(),
           Call(&Stub::Conv2d, "x_shape: [1, 2, 1, 1] filter {" + field + "}" + kX).status(),
+          Call(&Stub::Solve, "a {" + kListed + "} b {" + field + "}").status(),
+          Call(&Stub::PageRank, "a {" + field + "}").status(),
           Call(&Stub::Convert, "source {" + field + "}").status(),
           Call(&Stub::Convert, "source {" + kListed + "} store_as {" + field + "}").status()}) {
       EXPECT_THAT(status, Fails(reason::kInvalidName, "name"));
@@ -309,7 +323,7 @@ TEST_F(RawBytes, FindTheServiceAndItsMethodsByReflection) {
 TEST_F(RawBytes, AreRefusedIfTheyAreNotProtobufOrCallNoKnownMethod) {
   const std::string service = "/sparsewire.v1.SparsewireService/";
   for (const char* method : {"Put", "Get", "Describe", "List", "Delete", "Promote", "Multiply",
-                             "Conv2d", "Convert", "Compress"}) {
+                             "Conv2d", "Solve", "PageRank", "Convert", "Compress"}) {
     EXPECT_THAT(Call(service + method, "\x0a\x7f"), Fails(reason::kMalformedMessage, "cut short"))
         << method;
   }

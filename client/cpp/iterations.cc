@@ -1,0 +1,226 @@
+#include "client/cpp/iterations.h"
+
+#include <cmath>
+#include <utility>
+
+#include "client/cpp/best_nodes.h"
+#include "client/cpp/by_name.h"
+#include "client/cpp/pinning.h"
+#include "client/cpp/views.h"
+#include "proto/iteration_codec.h"
+
+namespace sparsewire {
+namespace {
+
+absl::Status WithHowToAccept(const absl::Status& status) {
+  return ReasonOf(status) == reason::kNotConverged.name ? Suffixed(status, kHowToAccept) : status;
+}
+
+// `count` is how many columns or rows the result has. One with no word on its convergence must not
+// pass for an answer.
+absl::StatusOr<IterationInfo> Judge(const auto& call, const auto& response, int64_t count,
+                                    absl::string_view each) {
+  if (response.convergence_size() != count) {
+    return BlameServer(Error(reason::kWrongLength, "convergence has ", response.convergence_size(),
+                             " elements, but needs ", count, ", one for each ", each));
+  }
+  IterationInfo outcome = {.info = Decode(response.info())};
+  for (const v1::Convergence& one : response.convergence()) {
+    outcome.convergence.push_back(DecodeConvergence(one));
+  }
+  // The version of a temporary name means nothing to the caller.
+  if (std::holds_alternative<Array>(call.a)) outcome.info.version.clear();
+  if (!call.accept_unconverged) {
+    RETURN_IF_ERROR(WithHowToAccept(CheckConverged(outcome.convergence, each)));
+  }
+  return outcome;
+}
+
+absl::StatusOr<Array> RowMajor(absl::StatusOr<Array> array) {
+  RETURN_IF_ERROR(array.status());
+  ASSIGN_OR_RETURN(const Dense dense, BlameServer(Dense::From(*std::move(array))));
+  return dense.Packed().array();
+}
+
+// Fills in `response`, and returns its payloads.
+template <typename AnyTerms>
+absl::StatusOr<std::vector<Buffer>> Send(Session& session, AnyTerms& terms,
+                                         absl::StatusOr<absl::Cord> request,
+                                         typename AnyTerms::Response& response,
+                                         absl::Time deadline) {
+  ASSIGN_OR_RETURN(const auto payloads, session.Send(AnyTerms::kMethod, std::move(request),
+                                                     response, deadline, terms.intent()));
+  return GatherPayloads(payloads);
+}
+
+template <typename AnyTerms>
+absl::StatusOr<Array> ByName(Session& session, AnyTerms& terms, Temporaries& temporaries,
+                             typename AnyTerms::Response& response) {
+  absl::StatusOr<Result> result = FetchByName(session, terms, temporaries, response);
+  RETURN_IF_ERROR(WithHowToAccept(result.status()));
+  return std::move(result->array);
+}
+
+absl::StatusOr<Array> FetchX(Session& session, SolveTerms& terms, absl::Time deadline,
+                             v1::SolveResponse& response) {
+  const auto payloads =
+      Send(session, terms, terms.Request(session.server.max_message_bytes), response, deadline);
+  if (payloads.ok()) return Decode(response.x(), *payloads);
+  if (!IsTooLarge(payloads.status())) return payloads.status();
+  Temporaries temporaries(session, deadline);
+  return ByName(session, terms, temporaries, response);
+}
+
+absl::StatusOr<PageRankResult> DecodeScores(const v1::PageRankResponse& response,
+                                            std::span<const Buffer> payloads, bool has_ids) {
+  PageRankResult result;
+  ASSIGN_OR_RETURN(result.scores, RowMajor(Decode(response.scores(), payloads)));
+  if (!has_ids) return result;
+  ASSIGN_OR_RETURN(result.ids, RowMajor(Decode(response.ids(), payloads)));
+  if (result.ids->dtype() == DType::kI32 && result.ids->shape == result.scores.shape) return result;
+  return BlameServer(Error(reason::kShapeMismatch, "ids must have an i32 for each score"));
+}
+
+absl::StatusOr<PageRankResult> FetchScores(Session& session, WalkTerms& terms, absl::Time deadline,
+                                           v1::PageRankResponse& response) {
+  const std::optional<int64_t> k = terms.settings.k;
+  const int64_t limit = session.server.max_message_bytes;
+  Temporaries temporaries(session, deadline);
+  absl::StatusOr<absl::Cord> request = terms.Request(limit);
+  // A large graph or many seeds may well have a small reply.
+  if (!request.ok()) {
+    for (Source* source : terms.sources()) RETURN_IF_ERROR(temporaries.Put(*source));
+    request = terms.Request(limit);
+  }
+  const auto payloads = Send(session, terms, std::move(request), response, deadline);
+  if (payloads.ok()) return DecodeScores(response, *payloads, k.has_value());
+  if (!IsTooLarge(payloads.status())) return payloads.status();
+
+  // The server stores all the scores or none, so the best are picked here.
+  terms.settings.k.reset();
+  ASSIGN_OR_RETURN(Array scores, RowMajor(ByName(session, terms, temporaries, response)));
+  if (!k) return PageRankResult{std::move(scores)};
+  ASSIGN_OR_RETURN(BestNodes best, BlameServer(BestNodes::Of(scores, *k)));
+  return PageRankResult{std::move(best.scores), std::move(best.ids)};
+}
+
+template <typename AnyTerms>
+absl::StatusOr<std::string> StoreOutcome(Session& session, absl::string_view name, const auto& call,
+                                         const StoreOptions& options, absl::string_view each,
+                                         IterationInfo& outcome) {
+  ASSIGN_OR_RETURN(const v1::Destination destination, DestinationOf(name, options));
+  ASSIGN_OR_RETURN(AnyTerms terms, AnyTerms::Of(call));
+  Temporaries temporaries(session, session.TransferDeadline(options.timeout));
+  const auto response = StoreAs(session, terms, destination, temporaries);
+  RETURN_IF_ERROR(WithHowToAccept(response.status()));
+  ASSIGN_OR_RETURN(outcome, Judge(call, *response, response->convergence_size(), each));
+  return response->stored().version().version();
+}
+
+// One sparse row, so that its size does not grow with the graph.
+absl::StatusOr<Array> RowOf(const std::vector<Seed>& seeds, const std::string& name,
+                            const Outline& graph) {
+  std::vector<int64_t> nodes;
+  std::vector<double> weights;
+  for (const auto& [node, weight] : seeds) {
+    if (node < 0 || node >= graph.rows()) {
+      return Error(reason::kIndexOutOfRange, "a seed is node ", node, ", but ", Quoted(name),
+                   " has ", graph.rows(), " nodes, counted from 0");
+    }
+    if (!(weight >= 0 && std::isfinite(weight))) {
+      return Error(reason::kInvalidField, "the weight of seed ", node, " is ", weight,
+                   ", but must be finite and not negative");
+    }
+    nodes.push_back(node);
+    weights.push_back(weight);
+  }
+  return CooArray(1, graph.rows(), Elements::Own(std::vector<int64_t>(seeds.size())),
+                  Elements::Own(std::move(nodes)), Elements::Own(std::move(weights)));
+}
+
+absl::StatusOr<PageRankResult> Rank(Session& session, const RandomWalk& walk, WalkTerms terms,
+                                    absl::Time deadline) {
+  v1::PageRankResponse response;
+  ASSIGN_OR_RETURN(PageRankResult result, FetchScores(session, terms, deadline, response));
+  const int64_t sets = result.scores.shape.size() == 1 ? 1 : result.scores.rows();
+  ASSIGN_OR_RETURN(IterationInfo outcome, Judge(walk, response, sets, kSetOfSeeds));
+  result.convergence = std::move(outcome.convergence);
+  result.info = std::move(outcome.info);
+  return result;
+}
+
+}  // namespace
+
+absl::StatusOr<SolveResult> Fetch(Session& session, const LinearSystem& system,
+                                  const CallOptions& options) {
+  ASSIGN_OR_RETURN(SolveTerms terms, SolveTerms::Of(system));
+  const absl::Time deadline = session.TransferDeadline(options.timeout);
+  v1::SolveResponse response;
+  ASSIGN_OR_RETURN(Array x, RowMajor(FetchX(session, terms, deadline, response)));
+  ASSIGN_OR_RETURN(IterationInfo outcome, Judge(system, response, x.columns(), kRightHandSide));
+  return SolveResult{std::move(x), std::move(outcome.convergence), std::move(outcome.info)};
+}
+
+absl::StatusOr<PageRankResult> Fetch(Session& session, const RandomWalk& walk,
+                                     const CallOptions& options) {
+  ASSIGN_OR_RETURN(WalkTerms terms, WalkTerms::Of(walk));
+  return Rank(session, walk, std::move(terms), session.TransferDeadline(options.timeout));
+}
+
+absl::StatusOr<std::string> Store(Session& session, absl::string_view name,
+                                  const LinearSystem& system, const StoreOptions& options,
+                                  IterationInfo& outcome) {
+  return StoreOutcome<SolveTerms>(session, name, system, options, kRightHandSide, outcome);
+}
+
+absl::StatusOr<std::string> Store(Session& session, absl::string_view name, const RandomWalk& walk,
+                                  const StoreOptions& options, IterationInfo& outcome) {
+  return StoreOutcome<WalkTerms>(session, name, walk, options, kSetOfSeeds, outcome);
+}
+
+absl::StatusOr<IterationInfo> SolveViews(Session& session, const Matrix& a, View b, MutableView x,
+                                         const SolveOptions& options) {
+  RETURN_IF_ERROR(CheckDestination("x", x));
+  const auto is_like_x = [&](DType dtype, MatrixShape shape) {
+    return dtype == x.dtype && shape == x.layout.shape();
+  };
+  if (!is_like_x(b.dtype, b.layout.shape())) {
+    return Error(b.dtype == x.dtype ? reason::kShapeMismatch : reason::kDTypeMismatch, "x is ",
+                 x.rows(), " x ", x.columns(), " ", NameOf(x.dtype), ", but b is ", b.rows(), " x ",
+                 b.columns(), " ", NameOf(b.dtype));
+  }
+  const LinearSystem system = {
+      .a = a,
+      .b = DenseView(b),
+      .op = options.op,
+      .x0 = IfSet(options.x0),
+      .settings = {options.method, options.preconditioner, options.rtol, options.max_iterations},
+      .accept_unconverged = options.accept_unconverged};
+  ASSIGN_OR_RETURN(SolveResult result, Fetch(session, system, {options.timeout}));
+  if (!is_like_x(result.x.dtype(), result.x.matrix())) {
+    return BlameServer(Error(reason::kShapeMismatch, "x has not the shape and dtype of b"));
+  }
+  CopyElements({result.x.values.data(), x.dtype, LayoutOf(result.x)}, x);
+  return IterationInfo{std::move(result.convergence), std::move(result.info)};
+}
+
+absl::StatusOr<PageRankResult> RankNodes(Session& session, const Matrix& a,
+                                         const PageRankOptions& options) {
+  const absl::Time deadline = session.TransferDeadline(options.timeout);
+  const RandomWalk walk = {
+      .a = a,
+      .op = options.op,
+      .settings = {options.damping, options.tolerance, options.max_iterations, options.k},
+      .accept_unconverged = options.accept_unconverged};
+  ASSIGN_OR_RETURN(WalkTerms terms, WalkTerms::Of(walk));
+  if (!options.seeds.empty()) {
+    ASSIGN_OR_RETURN(const Outline graph, PinSource(session, terms.a, deadline));
+    ASSIGN_OR_RETURN(terms.seeds, RowOf(options.seeds, a.name(), graph));
+  }
+  ASSIGN_OR_RETURN(PageRankResult result, Rank(session, walk, std::move(terms), deadline));
+  result.scores.shape = {result.scores.values.size()};
+  if (result.ids) result.ids->shape = result.scores.shape;
+  return result;
+}
+
+}  // namespace sparsewire
