@@ -70,6 +70,11 @@ void DeclareProgram(CLI::App& program, Invocation& invocation, SecurityOptions& 
   AddCommand<Conv2dArguments>(program, invocation, "conv2d",
                               "Convolve images with a stored filter, or take a gradient",
                               "layer1 x.npy -o y.npy --stride 2 --padding same --activation relu");
+  AddCommand<SolveArguments>(program, invocation, "solve", "Solve A x = b by CG or BiCGSTAB",
+                             "K b.npy -o x.npy --preconditioner jacobi --rtol 1e-10");
+  AddCommand<PageRankArguments>(program, invocation, "pagerank",
+                                "Rank the nodes of a graph, where A[i, j] leads from i to j",
+                                "web -k 10 --seed 4 --seed 17:2.5");
   AddCommand<LoadArguments>(program, invocation, "load",
                             "Measure many callers at once, checking every answer",
                             "web --concurrency 64 --duration 10s");

@@ -12,14 +12,16 @@
 #include "client/cli/health_command.h"
 #include "client/cli/load_command.h"
 #include "client/cli/multiply_command.h"
+#include "client/cli/pagerank_command.h"
+#include "client/cli/solve_command.h"
 #include "client/cli/spy_command.h"
 
 namespace sparsewire::cli {
 
-using Command =
-    std::variant<PutArguments, GetArguments, ConvertArguments, CompressArguments, SpyArguments,
-                 ListArguments, DescribeArguments, PromoteArguments, RemoveArguments,
-                 MultiplyArguments, Conv2dArguments, InfoArguments, LoadArguments, HealthArguments>;
+using Command = std::variant<PutArguments, GetArguments, ConvertArguments, CompressArguments,
+                             SpyArguments, ListArguments, DescribeArguments, PromoteArguments,
+                             RemoveArguments, MultiplyArguments, Conv2dArguments, SolveArguments,
+                             PageRankArguments, InfoArguments, LoadArguments, HealthArguments>;
 
 // What a command line asks for.
 struct Invocation {

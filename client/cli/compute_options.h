@@ -3,12 +3,17 @@
 #pragma once
 
 #include <array>
+#include <limits>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "client/cli/conv2d_command.h"
 #include "client/cli/load_command.h"
 #include "client/cli/multiply_command.h"
 #include "client/cli/options.h"
+#include "client/cli/pagerank_command.h"
+#include "client/cli/solve_command.h"
 
 namespace sparsewire::cli {
 
@@ -52,16 +57,19 @@ void AddDestination(CLI::App& app, auto& arguments, const std::string& result) {
       ->excludes(output);
 }
 
+inline void AddOp(CLI::App& app, Op& op, const std::string& verb) {
+  CLI::Option* transpose = app.add_flag_callback(
+      "--transpose", [&op] { op = Op::kTranspose; }, verb + " the transpose");
+  app.add_flag_callback(
+         "--adjoint", [&op] { op = Op::kAdjoint; }, verb + " the conjugate transpose")
+      ->excludes(transpose);
+}
+
 inline void Declare(CLI::App& app, MultiplyArguments& multiply) {
   AddMatrix(app, multiply.reference);
   AddOperand(app, "X", multiply.x, "A dense file, or stored:NAME; cast to the matrix's dtype");
   AddDestination(app, multiply, "y");
-  CLI::Option* transpose = app.add_flag_callback(
-      "--transpose", [&multiply] { multiply.op = Op::kTranspose; }, "Multiply by the transpose");
-  app.add_flag_callback(
-         "--adjoint", [&multiply] { multiply.op = Op::kAdjoint; },
-         "Multiply by the conjugate transpose")
-      ->excludes(transpose);
+  AddOp(app, multiply.op, "Multiply by");
   AddEpilogue(app, multiply.epilogue, "row", "column");
   AddGate(app, multiply.epilogue);
   AddChoice(app, "--dtype", multiply.epilogue.dtype, kDTypes,
@@ -103,6 +111,72 @@ inline void Declare(CLI::App& app, Conv2dArguments& conv) {
   AddEpilogue(app, conv.epilogue, "channel", "pixel");
   AddChoice(app, "--dtype", conv.epilogue.dtype, kRealDTypes,
             "Of the result (default: that of the images)");
+}
+
+inline void AddAcceptance(CLI::App& app, bool& accept) {
+  app.add_flag("--accept-unconverged", accept, "Take the last iterate, in place of failing");
+}
+
+inline void Declare(CLI::App& app, SolveArguments& solve) {
+  SolveSettings& settings = solve.settings;
+  AddMatrix(app, solve.reference);
+  AddOperand(app, "B", solve.b,
+             "A dense file, or stored:NAME, with a column for each right-hand side");
+  AddDestination(app, solve, "x");
+  AddOp(app, solve.op, "Solve with");
+  AddChoice(app, "--method", settings.method, kSolveMethods,
+            "Default: cg, which needs a symmetric and definite matrix");
+  AddChoice(app, "--preconditioner", settings.preconditioner, kPreconditioners,
+            "Default: none; jacobi divides by the diagonal");
+  AddMagnitude(app, "--rtol", settings.rtol,
+               "Bounds |b - A x| / |b| (default: 1e-8, or 1e-5 in f32 and c64)");
+  AddInteger(app, "--max-iterations", settings.max_iterations, 0,
+             std::numeric_limits<int64_t>::max(), "Default: ten times the number of rows");
+  app.add_option("--x0", solve.x0, "Where to start, given as B is (default: zero)")
+      ->type_name("FILE");
+  AddAcceptance(app, solve.accept_unconverged);
+}
+
+inline Seed ParseSeed(const std::string& text) {
+  const std::pair<absl::string_view, absl::string_view> parts =
+      absl::StrSplit(text, absl::MaxSplits(':', 1));
+  const std::optional<int64_t> node = ParseInteger(parts.first, 0, kMaxExtent);
+  double weight = 1;
+  if (!node || (parts.first != text && !absl::SimpleAtod(parts.second, &weight))) {
+    throw CLI::ValidationError("--seed", Quoted(text) + " is not of the form 17 or 17:2.5");
+  }
+  return {*node, weight};
+}
+
+inline void Declare(CLI::App& app, PageRankArguments& rank) {
+  PageRankSettings& settings = rank.settings;
+  AddMatrix(app, rank.reference);
+  AddInteger(
+      app, "-k", settings.k, 1, kMaxExtent,
+      absl::StrCat("Print the best N nodes (default: ", kUsualBestNodes, ", or none with -o)"));
+  app.add_option("-o,--output", rank.output, "Write every node's score to a file")
+      ->type_name("FILE");
+  const auto take_seeds = [&rank](const std::vector<std::string>& words) {
+    for (const std::string& word : words) rank.seeds.push_back(ParseSeed(word));
+  };
+  CLI::Option* seed =
+      app.add_option_function<std::vector<std::string>>(
+             "--seed", take_seeds, "Start afresh at this node, counted from 0; may be repeated")
+          ->allow_extra_args(false)
+          ->type_name("ID[:WEIGHT]");
+  app.add_option("--seeds", rank.seed_sets,
+                 "A file, or stored:NAME, with a row of weights for each set of seeds")
+      ->type_name("FILE")
+      ->excludes(seed);
+  app.add_flag("--transpose", rank.transpose, "Follow each edge backwards");
+  AddFraction(app, "--damping", settings.damping,
+              absl::StrCat("The chance of following an edge (default: ", settings.damping, ")"));
+  AddMagnitude(app, "--tolerance", settings.tolerance,
+               "Bounds the L1 change of one step (default: 1e-8, or 1e-6 in f32)");
+  AddInteger(app, "--max-iterations", settings.max_iterations, 1,
+             std::numeric_limits<int64_t>::max(),
+             absl::StrCat("Default: ", settings.max_iterations));
+  AddAcceptance(app, rank.accept_unconverged);
 }
 
 inline void Declare(CLI::App& app, LoadArguments& load) {

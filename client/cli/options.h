@@ -143,6 +143,14 @@ inline void AddMagnitude(CLI::App& app, const std::string& flag, std::optional<d
   AddOption(app, flag, help, "a finite number that is at least 0", take)->type_name("NUMBER");
 }
 
+inline void AddFraction(CLI::App& app, const std::string& flag, double& target,
+                        const std::string& help) {
+  const auto take = [&target](const std::string& text) {
+    return absl::SimpleAtod(text, &target) && target >= 0 && target <= 1;
+  };
+  AddOption(app, flag, help, "a number from 0 to 1", take)->type_name("NUMBER");
+}
+
 // Takes one word each time that it is given, and takes it as it is.
 inline void AddGlobs(CLI::App& app, const std::string& flag, std::vector<std::string>& target,
                      const std::string& help) {

@@ -219,13 +219,49 @@ Object Json(const std::string& name, const CallInfo& call) {
           {"compute_ms", Milliseconds(call.compute_time)}};
 }
 
+Object Json(const Dense& result, const std::optional<std::string>& output) {
+  return {{"dtype", NameOf(result.dtype())},
+          {"shape", result.array().shape},
+          {"batch", OrNull(result.batch())},
+          output ? Object{"output", *output} : Object{"values", Values(result)}};
+}
+
 Object Json(const Multiplied& product) {
-  const auto& [name, call, y, output] = product;
+  Object object = Json(product.name, product.call);
+  object.update(Json(product.y, product.output));
+  return object;
+}
+
+Object Json(const std::vector<Convergence>& all) {
+  Object list = Object::array();
+  for (const auto& [stop, iterations, residual] : all) {
+    list.push_back(
+        {{"stop", NameOf(stop)}, {"iterations", iterations}, {"residual", Number(residual)}});
+  }
+  return {{"converged", CheckConverged(all, "").ok()}, {"convergence", std::move(list)}};
+}
+
+Object Json(const Solved& solved) {
+  const auto& [name, call, convergence, x, output] = solved;
   Object object = Json(name, call);
-  object.update({{"dtype", NameOf(y.view().dtype)},
-                 {"shape", y.array().shape},
-                 {"batch", OrNull(y.batch())},
-                 output ? Object{"output", *output} : Object{"values", Values(y)}});
+  object.update(Json(convergence));
+  const auto* stored = std::get_if<Stored>(&x);
+  object.update(stored != nullptr ? Object{{"stored", Json(*stored)}}
+                                  : Json(std::get<Dense>(x), output));
+  return object;
+}
+
+Object Values(const Array& dense) {
+  return Values({dense.values.data(), dense.dtype(), LayoutOf(dense)}, dense.shape.size() == 1);
+}
+
+Object Json(const Ranked& ranked) {
+  const auto& [name, call, convergence, scores, best, output] = ranked;
+  Object object = Json(name, call);
+  object.update(Json(convergence));
+  object["dtype"] = NameOf(scores.dtype);
+  if (output) object.update({{"output", *output}, {"shape", scores.shape}});
+  if (best) object.update({{"ids", Values(best->ids)}, {"scores", Values(best->scores)}});
   return object;
 }
 

@@ -11,6 +11,7 @@
 #include "client/cli/report.h"
 #include "client/cli/structure_text.h"
 #include "client/cli/typography.h"
+#include "client/cpp/iterations.h"
 #include "core/name.h"
 
 namespace sparsewire::cli {
@@ -203,12 +204,17 @@ std::string ServiceText(const std::string& name, const CallInfo& call) {
                       DurationText(call.compute_time), "\n");
 }
 
+std::string ResultText(const char* name, const Dense& result,
+                       const std::optional<std::string>& output) {
+  const std::string what =
+      absl::StrCat(name, " (", Summary(Outline::Of(result.array()), result.size()), ")");
+  return output ? absl::StrCat("Wrote ", what, " to ", Quoted(*output), "\n")
+                : absl::StrCat(what, "\n", Preview(result));
+}
+
 std::string Text(const Multiplied& product) {
   const auto& [name, call, y, output] = product;
-  const std::string shape = Summary(Outline::Of(y.array()), y.size());
-  return absl::StrCat(output ? absl::StrCat("Wrote y (", shape, ") to ", Quoted(*output), "\n")
-                             : absl::StrCat("y (", shape, ")\n", Preview(y)),
-                      ServiceText(name, call));
+  return ResultText("y", y, output) + ServiceText(name, call);
 }
 
 std::string Text(const Convolved& convolved) {
@@ -221,6 +227,52 @@ std::string Text(const Convolved& convolved) {
       output ? absl::StrCat("Wrote ", what, " to ", Quoted(*output), "\n")
              : absl::StrCat(what, ", with a row for each ", row, "\n", Preview(values->Stacked())),
       ServiceText(name, call));
+}
+
+std::string ConvergenceText(const std::vector<Convergence>& all, absl::string_view each) {
+  if (all.empty()) return "";
+  if (const absl::Status failure = CheckConverged(all, each); !failure.ok()) {
+    return absl::StrCat("Accepted, though ", failure.message(), "\n");
+  }
+  const int64_t most = std::ranges::max(all, {}, &Convergence::iterations).iterations;
+  const std::string iterations = Counted(most, "iteration", "iterations");
+  const double residual = std::ranges::max(all, {}, &Convergence::residual).residual;
+  if (all.size() == 1) {
+    return absl::StrFormat("Converged after %s, with a residual of %.3g\n", iterations, residual);
+  }
+  return absl::StrFormat("All %s converged after at most %s, with residuals of at most %.3g\n",
+                         CountText(std::ssize(all)), iterations, residual);
+}
+
+std::string Text(const Solved& solved) {
+  const auto& [name, call, convergence, x, output] = solved;
+  const auto* stored = std::get_if<Stored>(&x);
+  return absl::StrCat(
+      stored != nullptr ? Text(*stored) : ResultText("x", std::get<Dense>(x), output),
+      ConvergenceText(convergence, kRightHandSide), ServiceText(name, call));
+}
+
+std::string Text(const BestNodes& best) {
+  const int64_t k = best.ids.shape.back();
+  const View scores = {best.scores.values.data(), best.scores.dtype(),
+                       Layout::RowMajor(best.scores.values.size(), 1)};
+  Table table = {{"SET", "RANK", "NODE", "SCORE"}};
+  for (int64_t at = 0; at < scores.rows(); ++at) {
+    table.push_back({absl::StrCat(at / k), absl::StrCat(at % k + 1),
+                     absl::StrCat(best.ids.values.IndexAt(at)), ValueText(scores, at, 0)});
+  }
+  if (best.ids.shape.size() == 2) return TableText(table, "rrrl");
+  for (std::vector<std::string>& row : table) row.erase(row.begin());
+  return TableText(table, "rrl");
+}
+
+std::string Text(const Ranked& ranked) {
+  const auto& [name, call, convergence, scores, best, output] = ranked;
+  return absl::StrCat(best ? Text(*best) : "",
+                      output ? absl::StrCat("Wrote the scores (", Summary(scores, scores.size()),
+                                            ") to ", Quoted(*output), "\n")
+                             : "",
+                      ConvergenceText(convergence, kSetOfSeeds), ServiceText(name, call));
 }
 
 std::string Text(const ServerInfo& server) {

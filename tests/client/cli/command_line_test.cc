@@ -81,6 +81,19 @@ TEST(CommandLine, RefusesAConv2dThatLacksAnOperandOrWouldIgnoreOne) {
   }
 }
 
+TEST(CommandLine, ReadsSolveAndPageRank) {
+  const auto solve = ParseAs<SolveArguments>(
+      "solve K b --adjoint --method bicgstab --preconditioner jacobi --rtol 1e-3 --max-iterations "
+      "0");
+  EXPECT_EQ(solve.op, Op::kAdjoint);
+  EXPECT_EQ(solve.settings,
+            (SolveSettings{SolveMethod::kBicgstab, Preconditioner::kJacobi, 1e-3, 0}));
+  const auto rank = ParseAs<PageRankArguments>(
+      "pagerank --seed 4 --seed 017:2.5 web -k 3 --damping 1 --tolerance 0 --max-iterations 7");
+  EXPECT_THAT(rank.seeds, ElementsAre(testing::FieldsAre(4, 1), testing::FieldsAre(17, 2.5)));
+  EXPECT_EQ(rank.settings, (PageRankSettings{1, 0, 7, 3}));
+}
+
 TEST(CommandLine, ReadsConvert) {
   const auto convert = ParseAs<ConvertArguments>(
       "convert a.csv b.npz --format BSR --block-shape 2X4 --drop-zeros --index-dtype i64 --dtype "
@@ -181,8 +194,9 @@ TEST(CommandLine, GivesHealthAShortTimeoutAndPrefersAFlagToAVariable) {
 }
 
 TEST(CommandLine, HasHelpWithAValidExampleForEachCommand) {
-  for (const std::string command : {"put", "get", "convert", "ls", "describe", "spy", "promote",
-                                    "rm", "multiply", "conv2d", "load", "info", "health"}) {
+  for (const std::string command :
+       {"put", "get", "convert", "ls", "describe", "spy", "promote", "rm", "multiply", "conv2d",
+        "solve", "pagerank", "load", "info", "health"}) {
     EXPECT_THAT(Must(Parse("--help")).help.value_or(""), HasSubstr("  " + command + " "));
     const std::pair<std::string, std::string> help = absl::StrSplit(
         Must(Parse(command + " --help")).help.value_or(""), "Example:\n  sparsewire ");
@@ -195,6 +209,10 @@ TEST(CommandLine, NamesWhatIsWrong) {
   const std::pair<const char*, const char*> cases[] = {
       {"", "a command is required"},
       {"frobnicate", "frobnicate"},
+      {"solve K b --method gmres", "is not one of cg|bicgstab"},
+      {"pagerank web --damping 1.5", "is not a number from 0 to 1"},
+      {"pagerank web --seed 3:", "\"3:\" is not of the form 17 or 17:2.5"},
+      {"pagerank web --seed 3 --seeds s.npy", "excludes"},
       {"put web", "FILE is required (see sparsewire put --help)"},
       {"put web a.mtx --dtype f8", "\"f8\" is not one of f32|f64|"},
       {"put web a.csv --first-index 2", "from 0 to 1"},
