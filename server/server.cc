@@ -57,7 +57,7 @@ absl::StatusOr<std::vector<Kernel>> AllowedKernels(const Flags& flags, const Bac
   return kernels;
 }
 
-// Half of the workspace is left for what kernels take themselves.
+// Half of the workspace is left for iterations, and for what kernels take themselves.
 Batcher::Limits BatchLimits(const Flags& flags, Backend& backend) {
   return {.jobs = flags.max_batch, .bytes = backend.budgets().workspace.limit() / 2};
 }
