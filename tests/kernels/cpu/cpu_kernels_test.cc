@@ -72,7 +72,7 @@ class CpuKernels : public ::testing::Test {
     }
   }
 
-  Budgets budgets_ = {ByteBudget(kGiB), ByteBudget(kGiB)};
+  Budgets budgets_ = {ByteBudget(kGiB), ByteBudget(kGiB), ByteBudget()};
   CpuLane lane_{budgets_};
 };
 
@@ -212,7 +212,7 @@ TEST_F(CpuKernels, FailTheLaneAndKeepNothingWhenALayoutDoesNotFit) {
   for (const Kernel* kernel : {&kDiagonalsKernel, &kTilesKernel}) {
     const int64_t needed = kernel->build(lane_, a)->bytes();
     for (int64_t room : {int64_t{1}, needed / 2, needed - 1}) {
-      Budgets small = {ByteBudget(kGiB), ByteBudget(room)};
+      Budgets small = {ByteBudget(kGiB), ByteBudget(room), ByteBudget()};
       CpuLane lane(small);
       kernel->build(lane, a);
       EXPECT_FALSE(lane.Wait().ok()) << kernel->name << " in " << room << " bytes";
