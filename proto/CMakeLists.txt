@@ -8,7 +8,7 @@ endif()
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
-foreach(file array catalog compute conv2d iteration service)
+foreach(file array catalog compute conv2d iteration service top_k)
   list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/sparsewire/v1/${file}.proto)
   list(APPEND messages ${generated}/sparsewire/v1/${file}.pb.cc
                        ${generated}/sparsewire/v1/${file}.pb.h)

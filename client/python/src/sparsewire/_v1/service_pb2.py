@@ -17,9 +17,10 @@ from sparsewire._v1 import catalog_pb2 as sparsewire_dot_v1_dot_catalog__pb2
 from sparsewire._v1 import compute_pb2 as sparsewire_dot_v1_dot_compute__pb2
 from sparsewire._v1 import conv2d_pb2 as sparsewire_dot_v1_dot_conv2d__pb2
 from sparsewire._v1 import iteration_pb2 as sparsewire_dot_v1_dot_iteration__pb2
+from sparsewire._v1 import top_k_pb2 as sparsewire_dot_v1_dot_top__k__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bsparsewire/v1/service.proto\x12\rsparsewire.v1\x1a\x1bsparsewire/v1/catalog.proto\x1a\x1bsparsewire/v1/compute.proto\x1a\x1asparsewire/v1/conv2d.proto\x1a\x1dsparsewire/v1/iteration.proto\"\r\n\x0bInfoRequest\"\x8e\x01\n\x0cInfoResponse\x12\x0f\n\x07release\x18\x01 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65vice\x18\x03 \x01(\t\x12%\n\x06limits\x18\x04 \x01(\x0b\x32\x15.sparsewire.v1.Limits\x12%\n\x06\x61\x63\x63\x65ss\x18\x05 \x01(\x0b\x32\x15.sparsewire.v1.Access\"P\n\x06\x41\x63\x63\x65ss\x12\x11\n\tprincipal\x18\x01 \x01(\t\x12!\n\x04role\x18\x02 \x01(\x0e\x32\x13.sparsewire.v1.Role\x12\x10\n\x08prefixes\x18\x03 \x03(\t\"\xaa\x02\n\x06Limits\x12\x19\n\x11max_message_bytes\x18\x01 \x01(\x03\x12\x1a\n\x12max_admitted_bytes\x18\x02 \x01(\x03\x12\x12\n\nmax_extent\x18\x03 \x01(\x03\x12\x11\n\tmax_batch\x18\x04 \x01(\x03\x12\x11\n\tmax_items\x18\x05 \x01(\x03\x12\x11\n\tmax_calls\x18\x06 \x01(\x03\x12\x13\n\x0bmax_streams\x18\x07 \x01(\x03\x12\x14\n\x0cidle_seconds\x18\x08 \x01(\x01\x12\x11\n\tmax_names\x18\t \x01(\x03\x12\x18\n\x10max_stored_bytes\x18\n \x01(\x03\x12\x13\n\x0b\x63\x61\x63he_bytes\x18\x0b \x01(\x03\x12\x16\n\x0eresident_bytes\x18\x0c \x01(\x03\x12\x17\n\x0fworkspace_bytes\x18\r \x01(\x03*K\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_READ\x10\x01\x12\x0e\n\nROLE_WRITE\x10\x02\x12\x0e\n\nROLE_ADMIN\x10\x03\x32\xc9\x08\n\x11SparsewireService\x12>\n\x03Put\x12\x19.sparsewire.v1.PutRequest\x1a\x1a.sparsewire.v1.PutResponse(\x01\x12>\n\x03Get\x12\x19.sparsewire.v1.GetRequest\x1a\x1a.sparsewire.v1.GetResponse0\x01\x12K\n\x08\x44\x65scribe\x12\x1e.sparsewire.v1.DescribeRequest\x1a\x1f.sparsewire.v1.DescribeResponse\x12?\n\x04List\x12\x1a.sparsewire.v1.ListRequest\x1a\x1b.sparsewire.v1.ListResponse\x12\x45\n\x06\x44\x65lete\x12\x1c.sparsewire.v1.DeleteRequest\x1a\x1d.sparsewire.v1.DeleteResponse\x12H\n\x07Promote\x12\x1d.sparsewire.v1.PromoteRequest\x1a\x1e.sparsewire.v1.PromoteResponse\x12K\n\x08Multiply\x12\x1e.sparsewire.v1.MultiplyRequest\x1a\x1f.sparsewire.v1.MultiplyResponse\x12T\n\x0b\x45lementwise\x12!.sparsewire.v1.ElementwiseRequest\x1a\".sparsewire.v1.ElementwiseResponse\x12\x42\n\x05\x43hain\x12\x1b.sparsewire.v1.ChainRequest\x1a\x1c.sparsewire.v1.ChainResponse\x12\x45\n\x06\x43onv2d\x12\x1c.sparsewire.v1.Conv2dRequest\x1a\x1d.sparsewire.v1.Conv2dResponse\x12\x42\n\x05Solve\x12\x1b.sparsewire.v1.SolveRequest\x1a\x1c.sparsewire.v1.SolveResponse\x12K\n\x08PageRank\x12\x1e.sparsewire.v1.PageRankRequest\x1a\x1f.sparsewire.v1.PageRankResponse\x12H\n\x07\x43onvert\x12\x1d.sparsewire.v1.ConvertRequest\x1a\x1e.sparsewire.v1.ConvertResponse\x12K\n\x08\x43ompress\x12\x1e.sparsewire.v1.CompressRequest\x1a\x1f.sparsewire.v1.CompressResponse\x12?\n\x04Info\x12\x1a.sparsewire.v1.InfoRequest\x1a\x1b.sparsewire.v1.InfoResponseB>\n\x10io.sparsewire.v1B\x0cServiceProtoP\x01Z\x1asparsewire/v1;sparsewirev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bsparsewire/v1/service.proto\x12\rsparsewire.v1\x1a\x1bsparsewire/v1/catalog.proto\x1a\x1bsparsewire/v1/compute.proto\x1a\x1asparsewire/v1/conv2d.proto\x1a\x1dsparsewire/v1/iteration.proto\x1a\x19sparsewire/v1/top_k.proto\"\r\n\x0bInfoRequest\"\x8e\x01\n\x0cInfoResponse\x12\x0f\n\x07release\x18\x01 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65vice\x18\x03 \x01(\t\x12%\n\x06limits\x18\x04 \x01(\x0b\x32\x15.sparsewire.v1.Limits\x12%\n\x06\x61\x63\x63\x65ss\x18\x05 \x01(\x0b\x32\x15.sparsewire.v1.Access\"P\n\x06\x41\x63\x63\x65ss\x12\x11\n\tprincipal\x18\x01 \x01(\t\x12!\n\x04role\x18\x02 \x01(\x0e\x32\x13.sparsewire.v1.Role\x12\x10\n\x08prefixes\x18\x03 \x03(\t\"\xaa\x02\n\x06Limits\x12\x19\n\x11max_message_bytes\x18\x01 \x01(\x03\x12\x1a\n\x12max_admitted_bytes\x18\x02 \x01(\x03\x12\x12\n\nmax_extent\x18\x03 \x01(\x03\x12\x11\n\tmax_batch\x18\x04 \x01(\x03\x12\x11\n\tmax_items\x18\x05 \x01(\x03\x12\x11\n\tmax_calls\x18\x06 \x01(\x03\x12\x13\n\x0bmax_streams\x18\x07 \x01(\x03\x12\x14\n\x0cidle_seconds\x18\x08 \x01(\x01\x12\x11\n\tmax_names\x18\t \x01(\x03\x12\x18\n\x10max_stored_bytes\x18\n \x01(\x03\x12\x13\n\x0b\x63\x61\x63he_bytes\x18\x0b \x01(\x03\x12\x16\n\x0eresident_bytes\x18\x0c \x01(\x03\x12\x17\n\x0fworkspace_bytes\x18\r \x01(\x03*K\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_READ\x10\x01\x12\x0e\n\nROLE_WRITE\x10\x02\x12\x0e\n\nROLE_ADMIN\x10\x03\x32\x8a\t\n\x11SparsewireService\x12>\n\x03Put\x12\x19.sparsewire.v1.PutRequest\x1a\x1a.sparsewire.v1.PutResponse(\x01\x12>\n\x03Get\x12\x19.sparsewire.v1.GetRequest\x1a\x1a.sparsewire.v1.GetResponse0\x01\x12K\n\x08\x44\x65scribe\x12\x1e.sparsewire.v1.DescribeRequest\x1a\x1f.sparsewire.v1.DescribeResponse\x12?\n\x04List\x12\x1a.sparsewire.v1.ListRequest\x1a\x1b.sparsewire.v1.ListResponse\x12\x45\n\x06\x44\x65lete\x12\x1c.sparsewire.v1.DeleteRequest\x1a\x1d.sparsewire.v1.DeleteResponse\x12H\n\x07Promote\x12\x1d.sparsewire.v1.PromoteRequest\x1a\x1e.sparsewire.v1.PromoteResponse\x12K\n\x08Multiply\x12\x1e.sparsewire.v1.MultiplyRequest\x1a\x1f.sparsewire.v1.MultiplyResponse\x12T\n\x0b\x45lementwise\x12!.sparsewire.v1.ElementwiseRequest\x1a\".sparsewire.v1.ElementwiseResponse\x12\x42\n\x05\x43hain\x12\x1b.sparsewire.v1.ChainRequest\x1a\x1c.sparsewire.v1.ChainResponse\x12\x45\n\x06\x43onv2d\x12\x1c.sparsewire.v1.Conv2dRequest\x1a\x1d.sparsewire.v1.Conv2dResponse\x12?\n\x04TopK\x12\x1a.sparsewire.v1.TopKRequest\x1a\x1b.sparsewire.v1.TopKResponse\x12\x42\n\x05Solve\x12\x1b.sparsewire.v1.SolveRequest\x1a\x1c.sparsewire.v1.SolveResponse\x12K\n\x08PageRank\x12\x1e.sparsewire.v1.PageRankRequest\x1a\x1f.sparsewire.v1.PageRankResponse\x12H\n\x07\x43onvert\x12\x1d.sparsewire.v1.ConvertRequest\x1a\x1e.sparsewire.v1.ConvertResponse\x12K\n\x08\x43ompress\x12\x1e.sparsewire.v1.CompressRequest\x1a\x1f.sparsewire.v1.CompressResponse\x12?\n\x04Info\x12\x1a.sparsewire.v1.InfoRequest\x1a\x1b.sparsewire.v1.InfoResponseB>\n\x10io.sparsewire.v1B\x0cServiceProtoP\x01Z\x1asparsewire/v1;sparsewirev1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sparsewire._v1.service_pb2', globals())
@@ -27,16 +28,16 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'\n\020io.sparsewire.v1B\014ServiceProtoP\001Z\032sparsewire/v1;sparsewirev1'
-  _ROLE._serialized_start=706
-  _ROLE._serialized_end=781
-  _INFOREQUEST._serialized_start=163
-  _INFOREQUEST._serialized_end=176
-  _INFORESPONSE._serialized_start=179
-  _INFORESPONSE._serialized_end=321
-  _ACCESS._serialized_start=323
-  _ACCESS._serialized_end=403
-  _LIMITS._serialized_start=406
-  _LIMITS._serialized_end=704
-  _SPARSEWIRESERVICE._serialized_start=784
-  _SPARSEWIRESERVICE._serialized_end=1881
+  _ROLE._serialized_start=733
+  _ROLE._serialized_end=808
+  _INFOREQUEST._serialized_start=190
+  _INFOREQUEST._serialized_end=203
+  _INFORESPONSE._serialized_start=206
+  _INFORESPONSE._serialized_end=348
+  _ACCESS._serialized_start=350
+  _ACCESS._serialized_end=430
+  _LIMITS._serialized_start=433
+  _LIMITS._serialized_end=731
+  _SPARSEWIRESERVICE._serialized_start=811
+  _SPARSEWIRESERVICE._serialized_end=1973
 # @@protoc_insertion_point(module_scope)

@@ -4,6 +4,7 @@ from sparsewire._v1 import catalog_pb2 as _catalog_pb2
 from sparsewire._v1 import compute_pb2 as _compute_pb2
 from sparsewire._v1 import conv2d_pb2 as _conv2d_pb2
 from sparsewire._v1 import iteration_pb2 as _iteration_pb2
+from sparsewire._v1 import top_k_pb2 as _top_k_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
