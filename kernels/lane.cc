@@ -70,6 +70,10 @@ void Lane::Run(SweepPass pass, const Sweep& sweep) {
   if (ok()) DoRun(pass, sweep);
 }
 
+void Lane::TopK(const ResidentCsr& a, const Queries& queries) {
+  if (ok() && queries.count > 0) DoTopK(a, queries);
+}
+
 absl::Status Lane::Wait() {
   DoWait();
   absl::Status first = std::exchange(error_, absl::OkStatus());

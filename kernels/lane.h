@@ -13,6 +13,7 @@
 #include "kernels/iteration/sweep.h"
 #include "kernels/kernel.h"
 #include "kernels/positions.h"
+#include "kernels/queries.h"
 
 namespace sparsewire {
 
@@ -82,6 +83,10 @@ class Lane {
   // One pass over the vectors of an iteration, and the step of its scalars.
   void Run(SweepPass pass, const Sweep& sweep);
 
+  // The best of each query times `a`, whose dtype is a real float. A score is the sum of its terms
+  // in the order of their rows, so it has the same bits in any batch.
+  void TopK(const ResidentCsr& a, const Queries& queries);
+
   virtual ResidentCsr Upload(const CanonicalCsr& host) = 0;
   virtual ResidentCsr Transpose(const ResidentCsr& a, bool conjugate) = 0;
 
@@ -107,6 +112,7 @@ class Lane {
   virtual void DoMap(View p, const Epilogue& epilogue, MutableView y) = 0;
   virtual void DoSample(const Positions& positions, View dy, const Window& x, MutableView sums) = 0;
   virtual void DoRun(SweepPass pass, const Sweep& sweep) = 0;
+  virtual void DoTopK(const ResidentCsr& a, const Queries& queries) = 0;
   // Called even after an error.
   virtual void DoWait() = 0;
 

@@ -11,6 +11,6 @@ target_compile_options(sparsewire_vector_kernels PRIVATE -ffp-contract=off)
 target_link_libraries(sparsewire_vector_kernels PRIVATE sparsewire::core hwy::hwy)
 
 target_sources(sparsewire_kernels PRIVATE
-  cpu_backend.cc cpu_lane.cc diagonals/layout.cc portions.cc sweep.cc tiles/layout.cc
+  cpu_backend.cc cpu_lane.cc diagonals/layout.cc portions.cc sweep.cc tiles/layout.cc top_k.cc
   $<TARGET_OBJECTS:sparsewire_vector_kernels>)
 target_link_libraries(sparsewire_kernels INTERFACE $<LINK_ONLY:hwy::hwy>)

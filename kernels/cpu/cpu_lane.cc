@@ -6,6 +6,7 @@
 #include "core/product_types.h"
 #include "core/row_grouping.h"
 #include "kernels/cpu/sweep.h"
+#include "kernels/cpu/top_k.h"
 #include "kernels/cpu/windows/windows.h"
 
 namespace sparsewire {
@@ -60,6 +61,8 @@ void CpuLane::DoMap(View p, const Epilogue& epilogue, MutableView y) {
 }
 
 void CpuLane::DoRun(SweepPass pass, const Sweep& sweep) { cpu::RunSweep(pass, sweep); }
+
+void CpuLane::DoTopK(const ResidentCsr& a, const Queries& queries) { cpu::TopK(a, queries); }
 
 void CpuLane::DoSample(const Positions& positions, View dy, const Window& x, MutableView sums) {
   cpu::Sample(*this, positions, dy, x, sums);

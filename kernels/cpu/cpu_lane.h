@@ -20,6 +20,7 @@ class CpuLane : public Lane {
   void DoMap(View p, const Epilogue& epilogue, MutableView y) override;
   void DoSample(const Positions& positions, View dy, const Window& x, MutableView sums) override;
   void DoRun(SweepPass pass, const Sweep& sweep) override;
+  void DoTopK(const ResidentCsr& a, const Queries& queries) override;
   void DoWait() override {}
 };
 

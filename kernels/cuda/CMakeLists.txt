@@ -18,6 +18,7 @@ target_sources(sparsewire_kernels PRIVATE
   sliced/build.cu sliced/product.cu
   sweep/sweep.cu
   tiled/build.cu tiled/panels.cu tiled/product.cu
+  top_k/top_k.cu
   two_four/build.cu two_four/mma.cu two_four/mma_window.cu two_four/plan.cc
   two_four/product.cc two_four/tensor_map.cc two_four/tilings.cc two_four/transpose.cu
   two_four/wgmma.cu two_four/wgmma_window.cu two_four/widened.cu

@@ -58,6 +58,14 @@ absl::StatusOr<PlanHandle> Planner::FetchUnlessDeclined(Lane& lane, const Kernel
   return plan;
 }
 
+absl::StatusOr<ResidentCsr> Planner::Csr(Lane& lane) {
+  shelf_.Touch();
+  std::unique_lock lock(mutex_);
+  standings_.RequireCsr();
+  lock.unlock();
+  return shelf_.Csr(lane);
+}
+
 bool Planner::Claim(Use use) {
   shelf_.Touch();
   const std::lock_guard lock(mutex_);

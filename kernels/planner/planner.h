@@ -57,6 +57,9 @@ class Planner {
   // no other does. It is built now, and never timed.
   absl::StatusOr<Choice> ChooseForWindow(Lane& lane, const Window& x);
 
+  // For a use that reads op(A) as it is, which is kept from then on.
+  absl::StatusOr<ResidentCsr> Csr(Lane& lane);
+
   Residency& residency() const { return *options_.residency; }
 
   // Notes that `use` is made. True if that leaves tuning to do that nobody has set out on: the

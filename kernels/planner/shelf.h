@@ -45,6 +45,9 @@ class Shelf {
   // Null unless the kernel's plan is kept, and has that variant. See Timing.
   PlanHandle Find(const Kernel& kernel, int variant = 0, int64_t width = 0) const;
 
+  // Moved to the back end if need be.
+  absl::StatusOr<ResidentCsr> Csr(Lane& lane);
+
   // A new plan, which is not kept. Null if the kernel declines.
   absl::StatusOr<PlanHandle> Build(Lane& lane, const Kernel& kernel);
 
@@ -69,7 +72,6 @@ class Shelf {
     std::map<int64_t, std::vector<PlanHandle>> variants;  // By width.
   };
 
-  absl::StatusOr<ResidentCsr> Csr(Lane& lane);
   std::optional<ResidentCsr> CsrIfKept() const;
   absl::StatusOr<PlanHandle> BuildFrom(Lane& lane, const Kernel& kernel, const ResidentCsr& csr);
 

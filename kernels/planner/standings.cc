@@ -51,6 +51,10 @@ void Standings::Require(const Standing& untuned) {
   Reselect();
 }
 
+void Standings::RequireCsr() {
+  if (!std::exchange(needs_csr_, true)) Reselect();
+}
+
 void Standings::Disqualify(const Failure& failure) {
   const auto is_its = [&](const Timing& timing) { return timing.kernel == failure.kernel; };
   for (Class& each : classes_) {
@@ -152,7 +156,7 @@ void Standings::Reselect() {
   for (size_t i = 0; i < classes_.size(); ++i) {
     if (classes_[i].used && classes_[i].ranking) offers.push_back(OffersOf(i));
   }
-  Pieces required = 0;
+  Pieces required = needs_csr_ ? kCsrPiece : 0;
   for (const Standing& each : untuned_) {
     required |= shelf_.PieceOf(*each.kernel) | (each.kernel->instant ? kCsrPiece : 0);
   }

@@ -50,6 +50,7 @@ class Standings {
 
   // A use that is not tuned needs its kernel's plan.
   void Require(const Standing& untuned);
+  void RequireCsr();
 
   // A selected plan could not be built.
   void Disqualify(const Failure& failure);
@@ -91,6 +92,7 @@ class Standings {
   std::array<Class, kWidthClasses.size()> classes_;
   PieceBytes bytes_ = {shelf_.csr_bytes()};
   std::vector<Standing> untuned_;
+  bool needs_csr_ = false;
   Pieces selected_ = 0;
 };
 

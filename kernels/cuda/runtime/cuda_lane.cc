@@ -7,6 +7,7 @@
 #include "kernels/cuda/map/map.h"
 #include "kernels/cuda/sample/sample.h"
 #include "kernels/cuda/sweep/sweep.h"
+#include "kernels/cuda/top_k/top_k.h"
 
 namespace sparsewire {
 namespace {
@@ -19,6 +20,7 @@ CudaLane::CudaLane(Budgets& budgets, const DeviceAllocator& allocator, Stream st
                    HandlePool::Lease cusparse)
     : Lane(budgets),
       id_(next_id++),
+      workspace_(budgets.workspace),
       resident_(budgets.resident),
       allocator_(allocator),
       stream_(std::move(stream)),
@@ -64,6 +66,13 @@ void CudaLane::DoSample(const Positions& positions, View dy, const Window& x, Mu
 }
 
 void CudaLane::DoRun(SweepPass pass, const Sweep& sweep) { Launch(LaunchSweep, pass, sweep); }
+
+void CudaLane::DoTopK(const ResidentCsr& a, const Queries& queries) {
+  // All the lanes together then stay within what is left to kernels.
+  const TopKParts parts(a, queries, workspace_.limit() / 32);
+  const Buffer scratch = Allocate(parts.bytes());
+  Launch(LaunchTopK, a, queries, parts, scratch.data());
+}
 
 void CudaLane::DoWait() {
   Synchronize();

@@ -76,9 +76,11 @@ class CudaLane : public Lane {
   void DoMap(View p, const Epilogue& epilogue, MutableView y) override;
   void DoSample(const Positions& positions, View dy, const Window& x, MutableView sums) override;
   void DoRun(SweepPass pass, const Sweep& sweep) override;
+  void DoTopK(const ResidentCsr& a, const Queries& queries) override;
   void DoWait() override;
 
   const int64_t id_;
+  const ByteBudget& workspace_;
   const ByteBudget& resident_;
   const DeviceAllocator& allocator_;
   const Stream stream_;
