@@ -147,6 +147,12 @@ absl::Status HandleConv2d(const Context& context, Metrics& metrics,
   return Compute<v1::Conv2dRequest, v1::Conv2dResponse>(Conv2d, context, metrics, call, message);
 }
 
+absl::Status HandleTopK(const Context& context, Metrics& metrics, const std::shared_ptr<Call>& call,
+                        const absl::Cord& message) {
+  return Compute<v1::TopKRequest, v1::TopKResponse, &v1::TopKResponse::mutable_hits>(
+      TopK, context, metrics, call, message);
+}
+
 absl::Status HandleSolve(const Context& context, Metrics& metrics,
                          const std::shared_ptr<Call>& call, const absl::Cord& message) {
   return Compute<v1::SolveRequest, v1::SolveResponse, &v1::SolveResponse::mutable_x>(

@@ -35,6 +35,8 @@ absl::Status HandleChain(const Context& context, Metrics& metrics,
                          const std::shared_ptr<Call>& call, const absl::Cord& message);
 absl::Status HandleConv2d(const Context& context, Metrics& metrics,
                           const std::shared_ptr<Call>& call, const absl::Cord& message);
+absl::Status HandleTopK(const Context& context, Metrics& metrics, const std::shared_ptr<Call>& call,
+                        const absl::Cord& message);
 absl::Status HandleSolve(const Context& context, Metrics& metrics,
                          const std::shared_ptr<Call>& call, const absl::Cord& message);
 absl::Status HandlePageRank(const Context& context, Metrics& metrics,

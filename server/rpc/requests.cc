@@ -82,6 +82,21 @@ absl::StatusOr<ConvRequest> Decode(const v1::Conv2dRequest& request, const Sourc
   return conv;
 }
 
+absl::StatusOr<TopKCall> Decode(const v1::TopKRequest& request, const Sources& sources) {
+  TopKCall search = {.k = request.k()};
+  ASSIGN_OR_RETURN(search.a, DecodeOperand("a", request.a(), sources));
+  ASSIGN_OR_RETURN(search.op, DecodeOp(request.op()));
+  ASSIGN_OR_RETURN(search.queries, DecodeOperand("queries", request.queries(), sources));
+  if (request.has_exclude()) {
+    ASSIGN_OR_RETURN(search.exclude, DecodeOperand("exclude", request.exclude(), sources));
+  }
+  if (request.has_allow()) {
+    ASSIGN_OR_RETURN(search.allow, DecodeOperand("allow", request.allow(), sources));
+  }
+  if (request.has_min_score()) search.min_score = request.min_score();
+  return search;
+}
+
 absl::StatusOr<SolveCall> Decode(const v1::SolveRequest& request, const Sources& sources) {
   SolveCall solve = {.store_unconverged = request.store_unconverged()};
   ASSIGN_OR_RETURN(solve.a, DecodeOperand("a", request.a(), sources));

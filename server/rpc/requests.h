@@ -9,9 +9,11 @@
 #include "server/ops/multiply.h"
 #include "server/ops/pagerank.h"
 #include "server/ops/solve.h"
+#include "server/ops/top_k.h"
 #include "server/rpc/messages.h"
 #include "sparsewire/v1/conv2d.pb.h"
 #include "sparsewire/v1/iteration.pb.h"
+#include "sparsewire/v1/top_k.pb.h"
 
 namespace sparsewire {
 
@@ -19,6 +21,7 @@ absl::StatusOr<Multiplication> Decode(const v1::MultiplyRequest& request, const 
 absl::StatusOr<Mapping> Decode(const v1::ElementwiseRequest& request, const Sources& sources);
 absl::StatusOr<ProductChain> Decode(const v1::ChainRequest& request, const Sources& sources);
 absl::StatusOr<ConvRequest> Decode(const v1::Conv2dRequest& request, const Sources& sources);
+absl::StatusOr<TopKCall> Decode(const v1::TopKRequest& request, const Sources& sources);
 absl::StatusOr<SolveCall> Decode(const v1::SolveRequest& request, const Sources& sources);
 absl::StatusOr<PageRankCall> Decode(const v1::PageRankRequest& request, const Sources& sources);
 

@@ -89,6 +89,7 @@ std::map<std::string, Route> Routes(const Context& context, const StatedLimits& 
       {"Elementwise", compute(OnAWorkerIfLarge, HandleElementwise)},
       {"Chain", compute(OnAWorkerIfLarge, HandleChain)},
       {"Conv2d", compute(OnAWorkerIfLarge, HandleConv2d)},
+      {"TopK", compute(OnAWorkerIfLarge, HandleTopK)},
       {"Solve", compute(OnAWorkerIfLarge, HandleSolve)},
       {"PageRank", compute(OnAWorkerIfLarge, HandlePageRank)},
       {"Convert", compute(OnAWorker, HandleConvert)},

@@ -51,6 +51,11 @@ const std::multimap<std::string, Sample> kSamples = {
     {"Chain", {"reader", kStep + kStep + kX + kStoreAs}},
     {"Conv2d", {"reader", kConv + kEpilogue}},
     {"Conv2d", {"reader", kConv + "kind: CONV_KIND_WGRAD dy {name: 'ours.square'}"}},
+    {"TopK",
+     {"reader",
+      "a {name: 'ours.square'} queries {name: 'ours.square'} k: 1 exclude {name: 'ours.square'} "
+      "allow {name: 'ours.vector'}" +
+          kStoreAs}},
     {"Solve",
      {"reader",
       "a {name: 'ours.square'} b {name: 'ours.vector'} x0 {name: 'ours.vector'} store_unconverged: "

@@ -1,0 +1,149 @@
+#include "server/ops/top_k_job.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "core/error.h"
+#include "kernels/faults.h"
+#include "server/ops/panels.h"
+
+namespace sparsewire {
+namespace {
+
+// These are of a batch, in which a run takes its share of the 128 columns. The bytes are so few
+// that its indices can be counted in 32 bits.
+constexpr int64_t kColumns = 128;
+constexpr int64_t kMostQueries = 1024;
+constexpr int64_t kMostWork = int64_t{1} << 35;
+constexpr int64_t kMostBytes = kGiB;
+
+// The queries of one step.
+struct Cut {
+  int64_t count = 0;
+  int64_t bytes = 0;
+  int64_t width = 0;
+};
+
+// As many queries each as one batch may have, and at least one.
+std::vector<Cut> CutIntoRuns(const QuerySet& set, MatrixShape a, int64_t entries, int64_t room) {
+  const std::span<const int32_t> offsets = set.queries.offsets();
+  std::vector<Cut> cuts;
+  int64_t first = 0;
+  int64_t work = 0;
+  for (int64_t q = 0; q < set.queries.rows(); ++q) {
+    // A query meets at most every column in each of its rows.
+    const int64_t own = std::min(entries, (offsets[q + 1] - offsets[q]) * a.columns);
+    if (q == 0 || q - first == kMostQueries || work + own > kMostWork ||
+        WorkspaceBytes(QueryRun{&set, first, q + 1 - first}) > room) {
+      cuts.emplace_back();
+      first = q;
+      work = 0;
+    }
+    work += own;
+    Cut& cut = cuts.back();
+    cut.bytes = WorkspaceBytes(QueryRun{&set, first, ++cut.count});
+    cut.width = std::max({DivideUp(cut.count, kMostQueries / kColumns),
+                          DivideUp(work, kMostWork / kColumns),
+                          DivideUp(cut.bytes, kMostBytes / kColumns)});
+  }
+  return cuts;
+}
+
+class TopKJob : public Job {
+ public:
+  TopKJob(Operator a, QuerySet set, std::vector<Cut> cuts, std::shared_ptr<Hits> hits,
+          std::shared_ptr<const Caller> caller, PlainCallback done)
+      : a_(std::move(a)),
+        set_(std::move(set)),
+        cuts_(std::move(cuts)),
+        hits_(std::move(hits)),
+        caller_(std::move(caller)),
+        done_(std::move(done)) {}
+
+  // The jobs of a batch end together, so one shares only its last run.
+  Ticket ticket() const override {
+    constexpr int kSearch = -2;
+    const Cut cut = cuts_.empty() ? Cut() : cuts_[step_];
+    return {.key = step_ + 1 == cuts_.size() ? BatchKey{&a_.planner(), kSearch} : BatchKey{this},
+            .width = cut.width,
+            .bytes = cut.bytes,
+            .deadline = caller_->deadline(),
+            .principal = caller_->principal()};
+  }
+
+  bool abandoned() const override { return caller_->has_left(); }
+
+  absl::StatusOr<Progress> Step(Lane& lane, std::span<Job* const> batch) override {
+    if (cuts_.empty()) return Progress::kDone;
+    const absl::Time start = absl::Now();
+    std::vector<QueryRun> runs;
+    runs.reserve(batch.size());
+    for (const Job* job : batch) runs.push_back(static_cast<const TopKJob*>(job)->NextRun());
+    RETURN_IF_ERROR(a_.planner().residency().Run(lane, [&] {
+      ASSIGN_OR_RETURN(const ResidentCsr csr, a_.planner().Csr(lane));
+      return Attempt(lane, [&] { return SearchTogether(lane, csr, runs); });
+    }));
+    if (step_ + 1 == cuts_.size()) return Progress::kDone;
+    ++step_;
+    times_.CountStep(start);
+    return Progress::kAgain;
+  }
+
+  void Finish(absl::Status status, const Ride& ride) override {
+    if (!status.ok()) return done_(std::move(status));
+    done_(PlainResult{{}, "top_k", times_.Whole(ride)});
+  }
+
+ private:
+  QueryRun NextRun() const {
+    return {&set_, std::ssize(hits_->offsets) - 1, cuts_[step_].count, hits_.get()};
+  }
+
+  const Operator a_;
+  const QuerySet set_;
+  const std::vector<Cut> cuts_;
+  const std::shared_ptr<Hits> hits_;
+  const std::shared_ptr<const Caller> caller_;
+  PlainCallback done_;
+  StepTimes times_;
+  size_t step_ = 0;
+};
+
+}  // namespace
+
+absl::Status SubmitSearch(Computation& call, Operator a, QuerySet set) {
+  Backend& backend = call.context().backend;
+  const Canonical& array = a.matrix->array();
+  const MatrixShape shape = array.outline().matrix().After(a.op);
+  std::vector<Cut> cuts =
+      CutIntoRuns(set, shape, array.entries(), std::min(PanelBytes(backend), kMostBytes));
+  const int64_t bytes = cuts.empty() ? 0 : std::ranges::max(cuts, {}, &Cut::bytes).bytes;
+  if (const int64_t limit = std::min(backend.budgets().workspace.limit(), 4 * kMostBytes);
+      bytes > limit) {
+    return Error(reason::kTooLarge, "one query with its filters needs ", bytes,
+                 " bytes of workspace, but may have ", limit);
+  }
+  // Most of it is on the host as well.
+  RETURN_IF_ERROR(call.Admit(2 * bytes));
+
+  // So that no step fails for want of memory after it has added to the hits of others.
+  const auto hits = std::make_shared<Hits>();
+  const DType dtype = set.queries.dtype();
+  hits->offsets.reserve(set.queries.rows() + 1);
+  hits->ids.reserve(set.queries.rows() * set.k);
+  hits->scores.reserve(set.queries.rows() * set.k * SizeOf(dtype));
+  auto as_csr = [hits, dtype, columns = shape.columns](const Buffer&, Result&) {
+    const int64_t rows = std::ssize(hits->offsets) - 1;
+    const Buffer scores({hits, hits->scores.data()}, std::ssize(hits->scores));
+    return CsrArray(rows, columns, Elements::Own(std::move(hits->offsets)),
+                    Elements::Own(std::move(hits->ids)), {dtype, scores});
+  };
+  PlainCallback done =
+      call.Ending(/*quick=*/true, {.version = a.matrix->version()}, std::move(as_csr));
+  call.context().scheduler.Submit(std::make_unique<TopKJob>(
+      std::move(a), std::move(set), std::move(cuts), hits, call.caller(), std::move(done)));
+  return absl::OkStatus();
+}
+
+}  // namespace sparsewire
