@@ -97,6 +97,10 @@ def resolve(reference: str) -> Steps[Named]:
     return Named(description.name, description.version)
 
 
+def pin(named: Named) -> Steps[Named]:
+    return named if named.pinned else (yield from resolve(named.name))
+
+
 def put(destination: Destination, array: Array, room: int, wait: bool = False) -> Steps[Named]:
     """`room` is the most bulk bytes that the server takes in a message."""
     payloads: list[memoryview] = []

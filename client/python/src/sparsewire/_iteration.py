@@ -1,18 +1,15 @@
 """What the RPCs of a solve and of PageRank have in common."""
 
-import numbers
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypedDict
 
-from sparsewire import _convergence, _operand, _records, _wire
-from sparsewire._array import Array
+from sparsewire import _convergence, _records, _wire
 from sparsewire._catalog import Destination, Named
 from sparsewire._convergence import Convergence
 from sparsewire._dtypes import Numbers
-from sparsewire._error import bad_reply, invalid
-from sparsewire._operand import Operand
-from sparsewire._product import OPS, Op
+from sparsewire._error import bad_reply
+from sparsewire._matrix_call import MatrixCall
 from sparsewire._records import CallInfo
 from sparsewire._steps import Steps
 from sparsewire._unpacking import numbers_of
@@ -43,16 +40,11 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Iteration(ABC):
+class Iteration(MatrixCall, ABC):
     """One RPC, which iterates on `count` right-hand sides or sets of seeds, each on its own."""
 
     # That of the result along which they are counted.
     axis: ClassVar[int]
-
-    a: Named | Array
-    op: Op
-    # The others, by their fields in the request.
-    operands: dict[str, Operand]
 
     @property
     @abstractmethod
@@ -77,10 +69,6 @@ class Iteration(ABC):
     def fetch_through(self, temporary: Destination) -> Steps[Outcome]:
         """As fetch, for a result that no message holds."""
 
-    @property
-    def request_bytes(self) -> int:
-        return _operand.request_bytes(self.a, *self.operands.values())
-
     def fits_by_name(self, room: int) -> bool:
         """Even the reply to a call that stores tells how each iteration ended."""
         return self.count <= min(_MOST_IN_ONE_RPC, room // _CONVERGENCE_BYTES)
@@ -89,19 +77,10 @@ class Iteration(ABC):
         reply_bytes = self.result_bytes + self.count * _CONVERGENCE_BYTES
         return self.fits_by_name(room) and max(self.request_bytes, reply_bytes) <= room
 
-    def with_operands(self, **operands: Operand) -> Self:
-        return replace(self, operands=self.operands | operands)
-
     def _request_fields(
         self, payloads: list[memoryview], destination: Destination | None, unconverged: bool
     ) -> dict[str, Any]:
-        return {
-            "a": _operand.encode(self.a, payloads),
-            "op": OPS[self.op],
-            **{key: _operand.encode(each, payloads) for key, each in self.operands.items()},
-            "store_as": _operand.encode_destination(destination),
-            "store_unconverged": unconverged,
-        }
+        return self._operand_fields(payloads, destination) | {"store_unconverged": unconverged}
 
 
 def outcome_of(
@@ -119,20 +98,3 @@ def outcome_of(
         raise bad_reply("the reply does not say whether the iteration converged")
     ends = list(map(_convergence.decode, reply.convergence))
     return Outcome(result, ends, _records.decode_call(reply.info))
-
-
-def real_setting(field: str, given: Any) -> float | None:
-    """The server checks its range."""
-    if given is not None and not isinstance(given, numbers.Real):
-        raise invalid("INVALID_FIELD", f"{field} is {given!r}, but must be a real number")
-    return None if given is None else float(given)
-
-
-def count_setting(field: str, given: Any, least: int) -> int | None:
-    if given is None:
-        return None
-    if not isinstance(given, numbers.Integral) or int(given) < least:
-        raise invalid(
-            "INVALID_FIELD", f"{field} is {given!r}, but must be a whole number, at least {least}"
-        )
-    return min(int(given), 2**63 - 1)

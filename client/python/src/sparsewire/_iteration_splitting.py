@@ -1,11 +1,10 @@
 """Solves and PageRank of any size: in one message, in pieces, or by temporary names."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from sparsewire import _catalog, _convergence, _operand
+from sparsewire import _convergence
 from sparsewire._catalog import Destination, Named
 from sparsewire._error import Error
 from sparsewire._iteration import Iteration, Outcome
@@ -32,7 +31,7 @@ def store(
     call: Iteration, destination: Destination, unconverged: bool, room: int
 ) -> Steps[Outcome]:
     def work(temporary: Temporary) -> Steps[Outcome]:
-        sendable = yield from _within_room(call, temporary, room)
+        sendable = yield from call.within_room(temporary, room)
         return (yield from sendable.store(destination, unconverged))
 
     try:
@@ -46,12 +45,10 @@ def store(
 
 
 def _fetch_large(call: Iteration, temporary: Temporary, room: int) -> Steps[list[Outcome]]:
-    a = yield from _operand.by_name(call.a, temporary, room)
-    if not a.pinned:
-        a = yield from _catalog.resolve(a.reference)
+    call = yield from call.on_one_version(temporary, room)
     outcomes = []
-    for piece in _pieces(replace(call, a=a), room):
-        sendable = yield from _within_room(piece, temporary, room)
+    for piece in _pieces(call, room):
+        sendable = yield from piece.within_room(temporary, room)
         if sendable.fits(room):
             outcomes.append((yield from sendable.fetch()))
         else:
@@ -69,17 +66,6 @@ def _pieces(call: Iteration, room: int) -> list[Iteration]:
         return [call]
     halves = slice(call.count // 2), slice(call.count // 2, None)
     return [piece for half in halves for piece in _pieces(call.part(half), room)]
-
-
-def _within_room(call: Iteration, temporary: Temporary, room: int) -> Steps[Iteration]:
-    """Gives names to as many operands as it takes for the request to fit."""
-    if call.request_bytes > room:
-        call = replace(call, a=(yield from _operand.by_name(call.a, temporary, room)))
-    for key, operand in call.operands.items():
-        if call.request_bytes > room:
-            named = yield from _operand.by_name(operand, temporary, room)
-            call = call.with_operands(**{key: named})
-    return call
 
 
 def _joined(parts: list[Any], axis: int) -> Any:

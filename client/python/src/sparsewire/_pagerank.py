@@ -5,10 +5,11 @@ from typing import Any
 from sparsewire import _convergence, _iteration_splitting
 from sparsewire._catalog import Destination, Named
 from sparsewire._convergence import Ranking
-from sparsewire._iteration import IterationOptions, count_setting, real_setting
+from sparsewire._iteration import IterationOptions
 from sparsewire._pagerank_call import PageRankCall
 from sparsewire._product import Op
 from sparsewire._seeds import pack_seeds
+from sparsewire._settings import count_setting, real_setting
 from sparsewire._steps import Steps
 from sparsewire._v1 import iteration_pb2
 

@@ -1,14 +1,13 @@
 """The forms of PageRank's seeds, each of which becomes a sparse row of weights for each set."""
 
-import reprlib
-from collections.abc import Collection, Mapping, Set
+from collections.abc import Mapping, Set
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from sparsewire import _dtypes
-from sparsewire._array import Array, Batch
+from sparsewire import _dtypes, _id_lists
+from sparsewire._array import Array
 from sparsewire._dense import numbers_from
 from sparsewire._dtypes import Numbers
 from sparsewire._error import invalid
@@ -17,12 +16,8 @@ from sparsewire._packing import pack
 
 def pack_seeds(seeds: Any, nodes: int) -> tuple[Array, bool]:
     """A CSR matrix, and whether the caller gave one set rather than a list or a matrix of them."""
-    if isinstance(seeds, Array | Batch):
-        raise invalid(
-            "INVALID_FIELD",
-            f"seeds is of type {type(seeds).__name__}, but must be SciPy's, NumPy's or a Matrix",
-        )
-    single = _is_one_set(seeds)
+    _id_lists.check_plain("seeds", seeds)
+    single = _id_lists.is_one(seeds)
     if single:
         rows = _stacked([_set_of("seeds", seeds, nodes)], nodes)
     elif sparse.issparse(seeds):
@@ -32,18 +27,6 @@ def pack_seeds(seeds: Any, nodes: int) -> tuple[Array, bool]:
         rows = _stacked([_set_of(f"seeds[{i}]", each, nodes) for i, each in enumerate(sets)], nodes)
     _check_weights(rows, single)
     return pack("seeds", rows), single
-
-
-def _is_one_set(seeds: Any) -> bool:
-    if isinstance(seeds, list | tuple):
-        return not seeds or not _is_a_set(seeds[0])
-    return getattr(seeds, "ndim", 1) < 2
-
-
-def _is_a_set(item: Any) -> bool:
-    if hasattr(item, "ndim"):
-        return bool(item.ndim)
-    return isinstance(item, Collection) and not isinstance(item, str | bytes)
 
 
 def _set_of(field: str, seeds: Any, nodes: int) -> tuple[Numbers, Numbers]:
@@ -57,7 +40,7 @@ def _set_of(field: str, seeds: Any, nodes: int) -> tuple[Numbers, Numbers]:
         return _ids(field, list(seeds), nodes), _weights(field, list(seeds.values()))
     if isinstance(seeds, Set | range):
         return _ids(field, list(seeds), nodes), np.ones(len(seeds))
-    vector = _vector(field, seeds)
+    vector = _id_lists.vector(field, seeds)
     if vector.dtype.kind in "iu" or not len(vector):
         if len(vector) == nodes:
             raise invalid(
@@ -77,46 +60,23 @@ def _set_of(field: str, seeds: Any, nodes: int) -> tuple[Numbers, Numbers]:
     return ids, weights[ids]
 
 
-def _vector(field: str, source: Any) -> Numbers:
-    vector = numbers_from(field, source)
-    if vector.ndim != 1:
-        raise invalid(
-            "INVALID_SHAPE",
-            f"{field} has {vector.ndim} axes, but a set of seeds is a dict, a set or a vector",
-        )
-    return vector
-
-
 def _ids(field: str, source: Any, nodes: int) -> Numbers:
-    ids = _vector(field, source)
-    if len(ids) and ids.dtype.kind not in "iu":
-        raise invalid(
-            "DTYPE_MISMATCH", f"{field} names {reprlib.repr(source)}, but nodes are integers"
-        )
-    if len(outside := ids[(ids < 0) | (ids >= nodes)]):
-        raise invalid(
-            "INDEX_OUT_OF_RANGE", f"{field} names node {outside[0]}, but there are {nodes} nodes"
-        )
+    ids = _id_lists.ids(field, source, nodes, "node")
     rising = np.sort(ids)
     if len(repeated := rising[1:][rising[1:] == rising[:-1]]):
         raise invalid(
             "INVALID_FIELD",
             f"{field} names node {repeated[0]} twice: give weights in a dict, or as floats",
         )
-    return ids.astype(np.int64)
+    return ids
 
 
 def _weights(field: str, source: Any) -> Numbers:
-    return _dtypes.cast(field, _vector(field, source), _dtypes.F64)
+    return _dtypes.cast(field, _id_lists.vector(field, source), _dtypes.F64)
 
 
 def _sparse_rows(field: str, matrix: Any, nodes: int) -> Any:
-    if matrix.ndim > 2 or matrix.shape[-1] != nodes:
-        raise invalid(
-            "SHAPE_MISMATCH",
-            f"{field} has shape {matrix.shape}, but needs a row of {nodes} for each set",
-        )
-    rows = sparse.csr_array(matrix.reshape(1, nodes) if matrix.ndim == 1 else matrix)
+    rows = _id_lists.sparse_rows(field, matrix, nodes, "set")
     weights = _weights(f"{field}.data", rows.data)
     return sparse.csr_array((weights, rows.indices, rows.indptr), shape=rows.shape)
 

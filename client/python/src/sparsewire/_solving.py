@@ -12,8 +12,9 @@ from sparsewire._convergence import STOPS, Convergence, Solution
 from sparsewire._dense import Dense
 from sparsewire._dtypes import Dtype, Numbers
 from sparsewire._error import invalid
-from sparsewire._iteration import IterationOptions, Outcome, count_setting, real_setting
+from sparsewire._iteration import IterationOptions, Outcome
 from sparsewire._product import Op
+from sparsewire._settings import count_setting, real_setting
 from sparsewire._solve_call import SolveCall
 from sparsewire._steps import Steps
 from sparsewire._v1 import iteration_pb2
