@@ -10,6 +10,7 @@ from sparsewire._chain import Step
 from sparsewire._compression import Compressed
 from sparsewire._convergence import Ranking, Solution
 from sparsewire._error import Error
+from sparsewire._hits import Hits
 from sparsewire._records import (
     Access,
     CallInfo,
@@ -35,6 +36,7 @@ __all__ = [
     "CompressionReport",
     "Description",
     "Error",
+    "Hits",
     "Limits",
     "Matrix",
     "NameInfo",

@@ -22,6 +22,7 @@ from sparsewire import (
     _pipeline,
     _records,
     _solving,
+    _top_k,
     _wire,
 )
 from sparsewire._array import Array, Format, Layout
@@ -36,7 +37,8 @@ from sparsewire._convolution import Convolution, DgradOptions, FpropOptions, Wgr
 from sparsewire._dtypes import Numbers
 from sparsewire._epilogue import Epilogue, EpilogueOptions
 from sparsewire._error import invalid
-from sparsewire._matrix import BaseMatrix, MatrixT, dense_operand_of, named_of, source_of
+from sparsewire._hits import Hits
+from sparsewire._matrix import BaseMatrix, MatrixT, dense_operand_of, named_or_given, source_of
 from sparsewire._multiplication import DeliveryOptions, ElementwiseOptions, ProductOptions
 from sparsewire._packing import pack_matrix_or_filter
 from sparsewire._pipeline import Pipeline
@@ -44,6 +46,7 @@ from sparsewire._product import OPS, Op, Product
 from sparsewire._records import CallInfo, Description, NameInfo, ServerInfo
 from sparsewire._solving import Method, SolveOptions
 from sparsewire._steps import Steps, ask
+from sparsewire._top_k import TopKOptions
 from sparsewire._v1 import catalog_pb2
 
 # More than the names, shapes and numbers of any request or reply take.
@@ -104,6 +107,22 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
         _wire.encode_word("op", op, OPS)
         result, _ = yield from self._multiply(source_of("a", a), op, False, x, **options)
         return result
+
+    @call
+    def top_k(
+        self,
+        a: Any,
+        queries: Any,
+        k: int = 10,
+        *,
+        op: Op = "none",
+        timeout: float | None = None,
+        **options: Unpack[TopKOptions],
+    ) -> Steps[Hits]:
+        """As Matrix.top_k, for an `a` that travels with the call and is not kept."""
+        _wire.encode_word("op", op, OPS)
+        hits, _ = yield from self._top_k(source_of("a", a), op, queries, k, **options)
+        return hits
 
     @call
     def solve(
@@ -369,6 +388,29 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
 
         return self._deliver(compute, **options)
 
+    def _top_k(
+        self,
+        a: Named | Array,
+        op: Op,
+        queries: Any,
+        k: int,
+        *,
+        exclude: Any = None,
+        allow: Any = None,
+        min_score: float | None = None,
+        store_as: str | None = None,
+        stage: bool = False,
+        if_generation: int | None = None,
+    ) -> Steps[tuple[Hits, CallInfo]]:
+        destination = _catalog.optional_destination(store_as, stage, if_generation)
+        given = {"queries": queries, "exclude": exclude, "allow": allow}
+        operands = {key: named_or_given(key, each) for key, each in given.items()}
+        room = yield from self._room()
+        hits = yield from _top_k.top_k(a, op, k, min_score, destination, room, **operands)
+        if destination:
+            hits = replace(hits, scores=self._handle(hits.scores))
+        return hits, hits.info
+
     def _solve(
         self,
         a: Named | Array,
@@ -411,8 +453,7 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
         **options: Any,
     ) -> Steps[tuple[Ranking, CallInfo]]:
         destination = _catalog.optional_destination(store_as, stage, if_generation)
-        if isinstance(seeds, BaseMatrix):
-            seeds = named_of("seeds", seeds)
+        seeds = named_or_given("seeds", seeds)
         room = yield from self._room()
         ranking = yield from _pagerank.pagerank(
             a, op, seeds, destination, accept_unconverged, room, damping=damping, **options

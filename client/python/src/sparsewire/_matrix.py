@@ -16,6 +16,7 @@ from sparsewire._conversion import Conversion, ConversionOptions
 from sparsewire._dense import Dense
 from sparsewire._dtypes import Dtype, Numbers
 from sparsewire._error import Error, invalid
+from sparsewire._hits import Hits
 from sparsewire._multiplication import ProductOptions
 from sparsewire._packing import pack
 from sparsewire._pagerank import PageRankOptions
@@ -23,6 +24,7 @@ from sparsewire._product import Op
 from sparsewire._records import CallInfo, VersionInfo
 from sparsewire._solving import Method, SolveOptions
 from sparsewire._steps import Steps
+from sparsewire._top_k import TopKOptions
 
 if TYPE_CHECKING:
     from sparsewire._client import BaseClient
@@ -104,7 +106,7 @@ class BaseMatrix(Generic[Channel, MatrixT]):
     @call
     def pin(self, *, timeout: float | None = None) -> Steps[MatrixT]:
         """Another Matrix, held at the version that the name points at now."""
-        named = self._named if self.pinned else (yield from _catalog.resolve(self.name))
+        named = yield from _catalog.pin(self._named)
         return cast(MatrixT, type(self)(self._client, named, self._transposed, self._conjugated))
 
     @call
@@ -123,6 +125,26 @@ class BaseMatrix(Generic[Channel, MatrixT]):
         `deterministic` gives the same bits however the call is batched or split.
         """
         return self._multiply(x, options)
+
+    @call
+    def top_k(
+        self,
+        queries: Any,
+        k: int = 10,
+        *,
+        timeout: float | None = None,
+        **options: Unpack[TopKOptions],
+    ) -> Steps[Hits]:
+        """The best k columns of each row of `queries @ A`, among those that the query reaches.
+
+        Queries are the rows of a SciPy or NumPy array or of a Matrix, or each a dict of rows and
+        weights. `exclude` is a sparse matrix or Matrix with a row for each query, a list of ids for
+        each, or one list for all. `allow` is ids, a boolean mask or a Matrix. They and `min_score`
+        apply before the best are chosen. Ties go to the lower id, and NaN is never a hit.
+
+        With `store_as`, the hits become a version of that name, and `scores` is its Matrix.
+        """
+        return self._serve(lambda a: self._client._top_k(a, self._op, queries, k, **options))
 
     @call
     def solve(
@@ -251,6 +273,11 @@ def source_of(field: str, source: Any) -> Named | Array:
 
 def dense_operand_of(field: str, operand: Any) -> Named | Dense:
     return named_of(field, operand) if isinstance(operand, BaseMatrix) else Dense.of(field, operand)
+
+
+def named_or_given(field: str, operand: Any) -> Any:
+    """For an operand with forms of its own, which only its call can read."""
+    return named_of(field, operand) if isinstance(operand, BaseMatrix) else operand
 
 
 def named_of(field: str, matrix: BaseMatrix[Any, Any]) -> Named:

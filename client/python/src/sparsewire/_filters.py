@@ -1,0 +1,61 @@
+"""The forms of TopK's `exclude` and `allow`, each of which becomes sparse rows of ids."""
+
+from collections.abc import Mapping, Set
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sparsewire import _dtypes, _id_lists, _rows
+from sparsewire._array import Array
+from sparsewire._dense import numbers_from
+from sparsewire._dtypes import Numbers
+from sparsewire._error import invalid
+from sparsewire._packing import pack
+
+
+def pack_exclude(exclude: Any, columns: int) -> Array:
+    """A row for each query, or one for all."""
+    _id_lists.check_plain("exclude", exclude)
+    if sparse.issparse(exclude):
+        csr = _id_lists.sparse_rows("exclude", exclude, columns, "query")
+        pattern = Array("csr", csr.shape, _marks(csr.nnz), csr.indptr, None, csr.indices[: csr.nnz])
+        return pack("exclude", pattern)
+    if _id_lists.is_one(exclude):
+        return _stacked([_ids_of("exclude", exclude, columns)], columns)
+    lists = exclude if isinstance(exclude, list | tuple) else numbers_from("exclude", exclude)
+    read = [_ids_of(f"exclude[{i}]", each, columns) for i, each in enumerate(lists)]
+    return _stacked(read, columns)
+
+
+def pack_allow(allow: Any, columns: int) -> Array:
+    """One row, which is empty if nothing is allowed."""
+    _id_lists.check_plain("allow", allow)
+    return _stacked([_ids_of("allow", allow, columns)], columns)
+
+
+def _ids_of(field: str, source: Any, columns: int) -> Numbers:
+    if sparse.issparse(source):
+        row = _id_lists.sparse_rows(field, source, columns, "list of ids")
+        if row.shape[0] != 1:
+            raise invalid("SHAPE_MISMATCH", f"{field} has {row.shape[0]} rows, but is one list")
+        return np.asarray(row.indices[: row.nnz])
+    if isinstance(source, Mapping | Set):
+        return _id_lists.ids(field, list(source), columns, "column")
+    given = _id_lists.vector(field, source)
+    if given.dtype.kind != "b":
+        return _id_lists.ids(field, given, columns, "column")
+    if len(given) != columns:
+        raise invalid(
+            "SHAPE_MISMATCH", f"{field} is a mask of {len(given)}, but there are {columns} columns"
+        )
+    return np.flatnonzero(given).astype(_dtypes.I32)
+
+
+def _stacked(lists: list[Numbers], columns: int) -> Array:
+    return _rows.stack(lists, _marks(sum(map(len, lists))), columns)
+
+
+def _marks(count: int) -> Numbers:
+    """Only positions count. Zeros cannot overflow their byte when a repeated id adds them up."""
+    return np.zeros(count, _dtypes.I8)

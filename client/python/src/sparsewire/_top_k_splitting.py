@@ -1,0 +1,80 @@
+"""TopK of any size: in one message, in pieces of whole queries, or by temporary names."""
+
+from collections.abc import Iterator
+
+from sparsewire import _catalog, _operand
+from sparsewire._catalog import Destination, Named
+from sparsewire._error import invalid
+from sparsewire._hits import Hits
+from sparsewire._steps import Steps
+from sparsewire._temporaries import Temporary, with_temporaries
+from sparsewire._top_k_call import TopKCall, rows_of
+from sparsewire._v1 import array_pb2
+
+
+def fetch(call: TopKCall, room: int) -> Steps[Hits]:
+    if call.fits(room):
+        return (yield from call.fetch())
+    return (yield from with_temporaries(lambda new: _fetch_large(call, new, room)))
+
+
+def store(call: TopKCall, destination: Destination, room: int) -> Steps[Hits]:
+    def work(temporary: Temporary) -> Steps[Hits]:
+        sendable = yield from call.within_room(temporary, room)
+        return (yield from sendable.store(destination))
+
+    return (yield from with_temporaries(work))
+
+
+def _fetch_large(call: TopKCall, temporary: Temporary, room: int) -> Steps[Hits]:
+    call = yield from call.on_one_version(temporary, room)
+    for key, each in call.operands.items():
+        if isinstance(each, Named):
+            call = call.with_operands(**{key: (yield from _catalog.pin(each))})
+    if call.count > 1:
+        _check_cut_operands(call)
+        call = yield from _ready_to_cut(call, temporary, room)
+    parts = []
+    for piece in _pieces(call, room):
+        sendable = yield from piece.within_room(temporary, room)
+        parts.append((yield from sendable.fetch()))
+    ids = [row for part in parts for row in part.ids]
+    return Hits(ids, [row for part in parts for row in part.scores], parts[-1].info)
+
+
+def _check_cut_operands(call: TopKCall) -> None:
+    """The server will not see them whole."""
+    for key in call.keys_by_query:
+        each = call.operands[key]
+        if each.batch is not None:
+            raise invalid("SHAPE_MISMATCH", f"{key} is a batch, but must be one matrix")
+        if rows_of(each) != call.count:
+            raise invalid(
+                "SHAPE_MISMATCH",
+                f"{key} has {rows_of(each)} rows, but needs 1, or one for each of the "
+                f"{call.count} queries",
+            )
+
+
+def _ready_to_cut(call: TopKCall, temporary: Temporary, room: int) -> Steps[TopKCall]:
+    """Gets stored rows, which a caller who may only read can do. Names a filter for all the queries
+    if it would crowd them out of every piece."""
+    as_csr = array_pb2.Conversion(format=array_pb2.FORMAT_CSR)
+    for key, each in call.operands.items():
+        if key in call.keys_by_query:
+            if isinstance(each, Named):
+                each = yield from _catalog.get(each, as_csr)
+        elif _operand.request_bytes(each) > room // 3:
+            each = yield from _operand.by_name(each, temporary, room)
+        call = call.with_operands(**{key: each})
+    return call
+
+
+def _pieces(call: TopKCall, room: int) -> Iterator[TopKCall]:
+    """Cuts by halves, as queries differ in size."""
+    if call.count <= 1 or call.fits(room):
+        yield call
+        return
+    middle = call.count // 2
+    yield from _pieces(call.part(0, middle), room)
+    yield from _pieces(call.part(middle, call.count), room)
