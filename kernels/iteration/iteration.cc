@@ -48,6 +48,11 @@ Iteration::Iteration(Lane& lane, const Recurrence& recurrence, int64_t columns)
   sweep_.parts_done = reinterpret_cast<uint32_t*>(Keep(lane, sizeof(uint32_t), &kNoPartsDone));
 }
 
+void Iteration::SetUnits(Lane& lane, std::span<const double> units) {
+  for (size_t j = 0; j < units.size(); ++j) scalars_[j].unit = units[j];
+  lane.Copy(scalars_.data(), sweep_.scalars, std::ssize(scalars_) * kScalarsBytes);
+}
+
 void Iteration::Seed(Lane& lane, const CanonicalCsr& seeds, int64_t first) {
   const int64_t sets = sweep_.layout.columns;
   const int32_t start = seeds.offsets()[first];
@@ -91,6 +96,7 @@ std::byte* Iteration::Keep(Lane& lane, int64_t bytes, const void* from) {
 
 void Iteration::Restart(Lane& lane, const Plan& plan) const {
   if (method_ == Algorithm::kPageRank) return lane.Run(SweepPass::kRankStart, sweep_);
+  lane.Run(SweepPass::kRoundThroughUnit, sweep_);
   lane.Product(plan, x(), {}, Vector(kQ));
   lane.Run(method_ == Algorithm::kCg ? SweepPass::kCgRestart : SweepPass::kBicgRestart, sweep_);
 }

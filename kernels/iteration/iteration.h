@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -32,6 +33,9 @@ class Iteration {
 
   MutableView x() const { return Vector(slot::kX); }
   MutableView b() const { return Vector(slot::kB); }
+
+  // For each column of a solve: see Scalars::unit.
+  void SetUnits(Lane& lane, std::span<const double> units);
 
   // A row for each column, from `first` on. Each sums to 1.
   void Seed(Lane& lane, const CanonicalCsr& seeds, int64_t first);

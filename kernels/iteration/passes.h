@@ -86,9 +86,10 @@ SPARSEWIRE_HOST_DEVICE inline void Judge(Scalars& s, double r_square, double b_s
   if (s.convergence.iterations >= goal.max_iterations) return End(s, Stop::kMaxIterations);
   if (s.restarts == 0 || residual < 0.9 * s.best_residual) {
     s.best_residual = residual;
-    s.fruitless_restarts = 0;
-  } else if (++s.fruitless_restarts == kMostFruitlessRestarts) {
-    return End(s, s.broke_down ? Stop::kBreakdown : Stop::kStagnated);
+    s.fruitless = 0;
+  } else if (++s.fruitless == kMostFruitlessRestarts) {
+    const bool diverged = residual > 1000 * s.best_residual;
+    return End(s, s.broke_down || diverged ? Stop::kBreakdown : Stop::kStagnated);
   }
   // Once the recurrence has been wrong, it must overshoot.
   s.aim = Square(goal.tolerance / (s.restarts++ == 0 ? 1 : 2)) * b_square;
@@ -103,6 +104,20 @@ struct OfRunningColumns {
   static constexpr bool kBackwards = false;
   static constexpr bool kTakesComplex = true;
   static constexpr bool Takes(const Scalars& s) { return s.state == State::kRunning; }
+};
+
+// Makes x what the caller will get, which may overflow or underflow, so that a restart judges that.
+struct RoundThroughUnit : OfRunningColumns {
+  static constexpr uint32_t kReads = SetOf(kX);
+  static constexpr uint32_t kWrites = SetOf(kX);
+  static constexpr bool Takes(const Scalars& s) { return s.state != State::kStopped; }
+
+  template <typename T>
+  SPARSEWIRE_HOST_DEVICE static void Apply(Element<T>& e, const Scalars& s, const Sweep&,
+                                           SweepSums&) {
+    e.at[kX] = Cast<T>(1 / s.unit) * (Cast<T>(s.unit) * e.at[kX]);
+  }
+  SPARSEWIRE_HOST_DEVICE static void Finish(Scalars&, const SweepSums&, const Sweep&) {}
 };
 
 // q is A x.
@@ -250,13 +265,15 @@ struct BicgOmega : OfRunningColumns {
   static constexpr bool kBackwards = true;
 
   template <typename T>
-  SPARSEWIRE_HOST_DEVICE static void Apply(Element<T>& e, const Scalars&, const Sweep&,
+  SPARSEWIRE_HOST_DEVICE static void Apply(Element<T>& e, const Scalars& s, const Sweep&,
                                            SweepSums& sums) {
-    sums[0] += Square(e.at[kT]);
-    AddInner(sums, 1, e.at[kT], e.at[kR]);
+    // Unlike t, this is about as large as r, however large A is.
+    const T scaled = Cast<T>(s.alpha) * e.at[kT];
+    sums[0] += Square(scaled);
+    AddInner(sums, 1, scaled, e.at[kR]);
   }
   SPARSEWIRE_HOST_DEVICE static void Finish(Scalars& s, const SweepSums& sums, const Sweep&) {
-    s.omega = Quotient({sums[1], sums[2]}, sums[0]);
+    s.omega = s.alpha * Quotient({sums[1], sums[2]}, sums[0]);
     if (!IsUsable(s.omega)) Pause(s, /*broke_down=*/true);
   }
 };
@@ -348,6 +365,7 @@ struct RankStart : Rank {
 
 // q is the transpose of A times z.
 struct RankStep : Rank {
+  static constexpr int kMostFruitlessSteps = 200;
   static constexpr uint32_t kReads = SetOf(kX, kB, kQ);
   static constexpr uint32_t kWrites = SetOf(kX, kZ);
 
@@ -357,13 +375,21 @@ struct RankStep : Rank {
     const T score =
         static_cast<T>(sweep.goal.damping) * e.at[kQ] + static_cast<T>(s.teleported) * e.at[kB];
     sums[1] += std::abs(score - e.at[kX]);
-    Send(e, score, sums);
+    Send(e, s.averages ? (score + e.at[kX]) / 2 : score, sums);
   }
   SPARSEWIRE_HOST_DEVICE static void Finish(Scalars& s, const SweepSums& sums, const Sweep& sweep) {
     s.teleported = Teleported(sums, sweep.goal);
+    const Goal& goal = sweep.goal;
+    const bool first = ++s.convergence.iterations == 1;
+    // But for rounding, each change is at most `damping` of the last. Rounding can keep scores
+    // going back and forth, which an average cancels.
+    s.averages |= !first && sums[1] > (1 + goal.damping) / 2 * s.convergence.residual;
     s.convergence.residual = sums[1];
-    if (++s.convergence.iterations >= sweep.goal.max_iterations) End(s, Stop::kMaxIterations);
-    if (sums[1] <= sweep.goal.tolerance) End(s, Stop::kConverged);
+    s.fruitless = first || sums[1] < s.best_residual ? 0 : s.fruitless + (s.averages ? 1 : 0);
+    if (first || sums[1] < s.best_residual) s.best_residual = sums[1];
+    if (s.fruitless == kMostFruitlessSteps) End(s, Stop::kStagnated);
+    if (s.convergence.iterations >= goal.max_iterations) End(s, Stop::kMaxIterations);
+    if (sums[1] <= goal.tolerance) End(s, Stop::kConverged);
     if (!std::isfinite(sums[1])) End(s, Stop::kBreakdown);
   }
 };
@@ -396,8 +422,9 @@ SPARSEWIRE_HOST_DEVICE void Store(const Sweep& sweep, const Element<T>& e) {
 }
 
 // In the order of SweepPass.
-using All = std::tuple<CgRestart, CgCurvature, CgResidual, CgDirection, BicgRestart, BicgAlpha,
-                       BicgHalfStep, BicgOmega, BicgFullStep, BicgDirection, RankStart, RankStep>;
+using All = std::tuple<RoundThroughUnit, CgRestart, CgCurvature, CgResidual, CgDirection,
+                       BicgRestart, BicgAlpha, BicgHalfStep, BicgOmega, BicgFullStep, BicgDirection,
+                       RankStart, RankStep>;
 
 // Calls `visit(P{}, T{})`.
 template <size_t kIndex = 0, typename Visitor>

@@ -15,6 +15,7 @@ namespace sparsewire {
 
 // passes.h says what each does.
 enum class SweepPass : uint8_t {
+  kRoundThroughUnit,
   kCgRestart,
   kCgCurvature,
   kCgResidual,
@@ -52,9 +53,11 @@ struct Scalars {
   State state = State::kPaused;
   bool ending = false;      // It is to pause once this iteration has updated x.
   bool broke_down = false;  // Since the last restart.
+  bool averages = false;    // PageRank goes only half of each step.
   int32_t restarts = 0;
-  int32_t fruitless_restarts = 0;
+  int32_t fruitless = 0;  // Restarts, or steps of PageRank, since it last got closer.
   Convergence convergence;
+  double unit = 1;  // The power of two that the x of a solve will be multiplied by.
   double best_residual = 0;
   double aim = 0;  // For the square of the residual's norm, as the recurrence has it.
   double shadow_norm = 0;

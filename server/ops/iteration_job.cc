@@ -114,7 +114,8 @@ absl::Status SubmitIteration(Computation& call, PlainIteration plain) {
   const Context& context = call.context();
   ByteBudget& budget = context.backend.budgets().iterations;
   const auto bytes = [&](int64_t width) {
-    return SaturatingSum(Iteration::Bytes(plain.recurrence, width), plain.seed_bytes);
+    return SaturatingSum(Iteration::Bytes(plain.recurrence, width),
+                         plain.operation->BytesToLoad(width));
   };
   // One call leaves half for others, if it can.
   int64_t width = std::clamp<int64_t>(plain.columns, 1, kMostSweepColumns);

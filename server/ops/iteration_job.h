@@ -16,13 +16,16 @@ class Iterated {
  public:
   virtual ~Iterated() = default;
 
+  // The most that Load adds to an Iteration of this many columns.
+  virtual int64_t BytesToLoad(int64_t /*width*/) const { return 0; }
+
   // Sets up an iteration for the columns from `first` on, and waits for the lane.
   virtual absl::Status Load(Lane& lane, Iteration& iteration, int64_t first) = 0;
 
   // Takes their results to the host, and waits for the lane.
   virtual absl::Status Unload(Lane& lane, View x, int64_t first) = 0;
 
-  // Once all have been unloaded, on a worker. It may add to `result`, and correct its convergence.
+  // Once all have been unloaded, on a worker. It may add to `result`.
   virtual absl::StatusOr<Array> Conclude(Result& result) = 0;
 };
 
@@ -30,8 +33,7 @@ struct PlainIteration {
   Operator a;
   Recurrence recurrence;
   int64_t columns = 0;
-  int64_t seed_bytes = 0;  // That any of its Iterations may keep besides.
-  const char* each = "";   // What messages call a column.
+  const char* each = "";  // What messages call a column.
   bool store_unconverged = false;
   std::shared_ptr<Iterated> operation;
 };

@@ -23,13 +23,32 @@ void SelectBest(std::span<const T> scores, std::span<int32_t> ids, std::span<T> 
   std::ranges::transform(ids, best.begin(), [&](int32_t id) { return scores[id]; });
 }
 
+// Choosing more than this is too long a job for a lane.
+constexpr int64_t kMostChosenAtOnce = 4096;
+
 class Ranks : public Iterated {
  public:
-  Ranks(std::optional<CanonicalCsr> seeds, Outline result, bool best_only, ResultAllocator allocate)
+  // `result` is the outline of the scores that are returned.
+  Ranks(std::optional<CanonicalCsr> seeds, int64_t nodes, Outline result, bool best_only,
+        ResultAllocator allocate)
       : seeds_(std::move(seeds)),
+        nodes_(nodes),
         result_(std::move(result)),
         best_only_(best_only),
         allocate_(std::move(allocate)) {}
+
+  // Whether the scores of every set are on the host at once.
+  bool keeps_all() const { return !best_only_ || k() > kMostChosenAtOnce; }
+
+  int64_t BytesToLoad(int64_t width) const override {
+    if (!seeds_) return 0;
+    const std::span<const int32_t> offsets = seeds_->offsets();
+    int64_t most = 0;
+    for (int64_t first = 0; first < sets(); first += width) {
+      most = std::max<int64_t>(most, offsets[std::min(first + width, sets())] - offsets[first]);
+    }
+    return (most + width + 1) * (SizeOf(DType::kI32) + SizeOf(result_.dtype));
+  }
 
   absl::Status Load(Lane& lane, Iteration& iteration, int64_t first) override {
     if (seeds_) iteration.Seed(lane, *seeds_, first);
@@ -37,42 +56,52 @@ class Ranks : public Iterated {
   }
 
   absl::Status Unload(Lane& lane, View x, int64_t first) override {
-    const int64_t size = SizeOf(x.dtype);
-    if (first == 0) scores_ = allocate_(result_.size() * size);
-    if (first == 0 && best_only_) ids_ = Buffer::Allocate(result_.size() * SizeOf(DType::kI32));
-    const WorkspaceMatrix sets =
+    const int64_t set_bytes = nodes_ * SizeOf(x.dtype);
+    if (first == 0) all_ = allocate_((keeps_all() ? sets() : x.columns()) * set_bytes);
+    const WorkspaceMatrix by_set =
         lane.Allocate(x.dtype, Layout::In(Order::kColumnMajor, x.layout.shape()));
-    lane.Map(x, {}, sets.view);
-    const Buffer all = best_only_ ? allocate_(x.layout.size() * size) : Buffer();
-    lane.Copy(sets.view.data, best_only_ ? all.data() : scores_.data() + first * x.rows() * size,
-              x.layout.size() * size);
+    lane.Map(x, {}, by_set.view);
+    lane.Copy(by_set.view.data, all_.data() + (keeps_all() ? first * set_bytes : 0),
+              x.columns() * set_bytes);
     RETURN_IF_ERROR(lane.Wait());
-    if (best_only_)
-      x.dtype == DType::kF32 ? Select<float>(all, x, first) : Select<double>(all, x, first);
+    if (!keeps_all()) Choose(first, x.columns());
     return absl::OkStatus();
   }
 
   absl::StatusOr<Array> Conclude(Result& result) override {
-    if (best_only_) result.ids = {.shape = result_.shape, .values = {DType::kI32, ids_}};
-    return Array{.shape = result_.shape, .values = {result_.dtype, scores_}};
+    if (!best_only_) return Array{.shape = result_.shape, .values = {result_.dtype, all_}};
+    if (keeps_all()) Choose(0, sets());
+    result.ids = {.shape = result_.shape, .values = {DType::kI32, ids_}};
+    return Array{.shape = result_.shape, .values = {result_.dtype, best_}};
   }
 
  private:
-  template <typename T>
-  void Select(const Buffer& all, View x, int64_t first) const {
-    const int64_t k = result_.shape.back();
-    ParallelFor(x.columns(), 1, [&](int64_t set, int64_t) {
-      SelectBest<T>(all.As<const T>().subspan(set * x.rows(), x.rows()),
-                    ids_.As<int32_t>().subspan((first + set) * k, k),
-                    scores_.As<T>().subspan((first + set) * k, k));
+  int64_t sets() const { return seeds_ ? seeds_->rows() : 1; }
+  int64_t k() const { return result_.shape.back(); }
+
+  // Of the sets that all_ holds.
+  void Choose(int64_t first, int64_t count) {
+    if (first == 0) {
+      ids_ = Buffer::Allocate(result_.size() * SizeOf(DType::kI32));
+      best_ = Buffer::Allocate(result_.size() * SizeOf(result_.dtype));
+    }
+    ParallelFor(count, 1, [&](int64_t set, int64_t) {
+      const auto choose = [&]<typename T>(T) {
+        SelectBest<T>(all_.As<const T>().subspan(set * nodes_, nodes_),
+                      ids_.As<int32_t>().subspan((first + set) * k(), k()),
+                      best_.As<T>().subspan((first + set) * k(), k()));
+      };
+      result_.dtype == DType::kF32 ? choose(float{}) : choose(double{});
     });
   }
 
   const std::optional<CanonicalCsr> seeds_;
+  const int64_t nodes_;
   const Outline result_;
   const bool best_only_;
   const ResultAllocator allocate_;
-  Buffer scores_;
+  Buffer all_;
+  Buffer best_;
   Buffer ids_;
 };
 
@@ -147,7 +176,10 @@ absl::Status Submit(Computation& call, const PageRankCall& request) {
   const int64_t bytes = SaturatingProduct(
       result.size(), SizeOf(result.dtype) + (settings.k ? SizeOf(DType::kI32) : 0));
   RETURN_IF_ERROR(call.CheckResultSize(result, bytes + sets * kConvergenceBytes));
-  RETURN_IF_ERROR(call.Admit(bytes));
+  const auto ranks = std::make_shared<Ranks>(seeds, nodes, result, settings.k.has_value(),
+                                             call.result_allocator());
+  const bool chooses_late = settings.k && ranks->keeps_all();
+  RETURN_IF_ERROR(call.Admit(bytes + (chooses_late ? sets * nodes * SizeOf(result.dtype) : 0)));
 
   ASSIGN_OR_RETURN(const View weights, WeightsOf(call, request, *graph, result.dtype));
   const Goal goal = {settings.tolerance.value_or(result.dtype == DType::kF32 ? 1e-6 : 1e-8),
@@ -158,11 +190,9 @@ absl::Status Submit(Computation& call, const PageRankCall& request) {
       call, {.a = std::move(a),
              .recurrence = {Algorithm::kPageRank, result.dtype, nodes, goal, weights.data},
              .columns = sets,
-             .seed_bytes = seeds ? seeds->bytes() : 0,
              .each = "set of seeds",
              .store_unconverged = request.store_unconverged,
-             .operation = std::make_shared<Ranks>(seeds, result, settings.k.has_value(),
-                                                  call.result_allocator())});
+             .operation = ranks});
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 #include <vector>
 
@@ -122,10 +121,13 @@ class Solving : public Iterated {
 
   absl::Status Load(Lane& lane, Iteration& iteration, int64_t first) override {
     const int64_t count = iteration.x().columns();
+    RETURN_IF_ERROR(lane.Wait());
+    std::vector<double> inverses = Units(first, count);
+    iteration.SetUnits(lane, inverses);
     // A zero b has the answer zero, wherever it starts.
-    const Elements scales = Scales(first, count, [](double largest, int power) {
-      return largest == 0 ? 0 : std::ldexp(1, -power);
-    });
+    for (int64_t j = first; double& each : inverses) each = largest_[j++] == 0 ? 0 : 1 / each;
+    ASSIGN_OR_RETURN(const Elements scales,
+                     CastElements(Elements::Own(std::move(inverses)), b_.dtype()));
     const Scalar zero = 0;
     const View zeros(reinterpret_cast<const std::byte*>(&zero), b_.dtype(),
                      {b_.view().rows(), count, 0, 0});
@@ -136,8 +138,8 @@ class Solving : public Iterated {
 
   absl::Status Unload(Lane& lane, View x, int64_t first) override {
     if (first == 0) x_ = allocate_(b_.size() * SizeOf(x.dtype));
-    const Elements scales =
-        Scales(first, x.columns(), [](double, int power) { return std::ldexp(1, power); });
+    ASSIGN_OR_RETURN(const Elements scales,
+                     CastElements(Elements::Own(Units(first, x.columns())), x.dtype));
     const WorkspaceMatrix columns =
         lane.Allocate(x.dtype, Layout::In(Order::kColumnMajor, x.layout.shape()));
     lane.Map(x, {.scale_per_column = Uploaded(lane, scales).view.data}, columns.view);
@@ -146,38 +148,24 @@ class Solving : public Iterated {
     return lane.Wait();
   }
 
-  absl::StatusOr<Array> Conclude(Result& result) override {
+  absl::StatusOr<Array> Conclude(Result& /*result*/) override {
     const Array& b = b_.array();
     std::vector<int64_t> strides = {1, b.rows()};
     strides.resize(b.shape.size());
     ASSIGN_OR_RETURN(
         const Dense x,
         Dense::From({.shape = b.shape, .strides = strides, .values = {b.dtype(), x_}}));
-    // Scaled back, an answer may lie outside what the dtype holds in full.
-    const double least = IsSingle(b.dtype()) ? std::numeric_limits<float>::min()
-                                             : std::numeric_limits<double>::min();
-    for (size_t j = 0; const double largest : LargestOfEachColumn(x.view())) {
-      Convergence& convergence = result.convergence[j];
-      const bool lost = std::isinf(largest) || (largest < least && convergence.iterations > 0);
-      if (lost && convergence.stop == Stop::kConverged)
-        convergence = {Stop::kBreakdown, convergence.iterations, NAN};
-      ++j;
-    }
     return InOrder(x, Order::kRowMajor);
   }
 
  private:
-  // What `scale(largest, power)` gives for each of some columns.
-  Elements Scales(int64_t first, int64_t count, auto scale) const {
+  // The powers of two that some columns are counted in. The dtype also holds their inverses.
+  std::vector<double> Units(int64_t first, int64_t count) const {
     const int most = IsSingle(b_.dtype()) ? 126 : 1022;
-    const Buffer scales = Buffer::Allocate(count * SizeOf(b_.dtype()));
-    VisitSolved(b_.dtype(), [&]<typename T>(T) {
-      for (int64_t j = 0; j < count; ++j) {
-        const double largest = largest_[first + j];
-        scales.As<T>()[j] = Cast<T>(scale(largest, std::clamp(std::ilogb(largest), -most, most)));
-      }
-    });
-    return {b_.dtype(), scales};
+    std::vector<double> units(largest_.begin() + first, largest_.begin() + first + count);
+    for (double& unit : units)
+      unit = unit == 0 ? 1 : std::ldexp(1, std::clamp(std::ilogb(unit), -most, most));
+    return units;
   }
 
   static WorkspaceMatrix Uploaded(Lane& lane, const Elements& vector) {

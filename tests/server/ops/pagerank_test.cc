@@ -133,6 +133,27 @@ TEST_P(PageRanks, AWalkThatNeverSettlesIsNotAnAnswer) {
               Fails(reason::kNotConverged, "residual of 2"));
 }
 
+TEST_P(PageRanks, RoundingInF32DoesNotKeepAStarFromSettling) {
+  for (const int64_t nodes : {150, 300, 500, 10'000}) {
+    std::vector<Entry> entries;
+    for (int64_t leaf = 1; leaf < nodes; ++leaf)
+      entries.insert(entries.end(), {{0, leaf, 1}, {leaf, 0, 1}});
+    const Result result = Run({Coo(nodes, nodes, entries, kF32)});
+    EXPECT_EQ(result.convergence.at(0).stop, Stop::kConverged) << nodes;
+    EXPECT_NEAR(Scores(result)[0], (0.85 + 0.15 / static_cast<double>(nodes)) / 1.85, 1e-3);
+  }
+}
+
+// Iterations may hold 1 MiB, which is less than all the seeds take.
+TEST_P(PageRanks, TakesManyFullSetsAndALargeK) {
+  const Array seeds = {.shape = {24, 5000}, .strides = {0, 0}, .values = Numbers(kF64, {1})};
+  const Result best = Run({Coo(5000, 5000, {{0, 7, 1}}), {}, seeds, {.k = 4999}});
+  for (const std::vector<double>& ids :
+       ToRows(Must(Dense::From(best.ids.value_or(Array()))).view())) {
+    EXPECT_THAT((std::array{ids[0], ids[1], ids.back()}), ElementsAre(7, 0, 4998));
+  }
+}
+
 TEST_P(PageRanks, NoNodesOrNoSetsGiveNoScores) {
   EXPECT_TRUE(Scores(Run({Coo(0, 0, {}), {}, {}, {.k = 3}})).empty());
   EXPECT_TRUE(Run({Coo(2, 2, {}), {}, Coo(0, 2, {})}).convergence.empty());

@@ -173,6 +173,15 @@ TEST_P(Solves, TheSizeOfBDoesNotMatter) {
   }
 }
 
+TEST_P(Solves, TheSizeOfADoesNotMatter) {
+  for (const double size : {1e-170, 1e170}) {
+    for (const SolveMethod method : kSolveMethods) {
+      ExpectSolved(Sparse({{2 * size, size, 0}, {size, 3 * size, size}, {0, size, 5 * size}}),
+                   DenseOf({{1}, {2}, {7}}), {method});
+    }
+  }
+}
+
 TEST_P(Solves, NeverCallsAFailureConvergence) {
   const auto ending = [&](const CanonicalCsr& a, const Array& b, SolveSettings settings) {
     const Convergence convergence = Run({a.array(), {}, b, {}, settings}).convergence.at(0);
@@ -191,7 +200,12 @@ TEST_P(Solves, NeverCallsAFailureConvergence) {
     EXPECT_EQ(ending(Sparse({{1, NAN}, {0, 1}}), Vector({1, 1}), {method}).stop, Stop::kBreakdown);
     // The answers are 1e450 and 1e-450.
     EXPECT_EQ(ending(Sparse({{1e-150}}), Vector({1e300}), {method}).stop, Stop::kBreakdown);
-    EXPECT_EQ(ending(Sparse({{1e150}}), Vector({1e-300}), {method}).stop, Stop::kBreakdown);
+    EXPECT_EQ(ending(Sparse({{1e150}}), Vector({1e-300}), {method}).stop, Stop::kStagnated);
+    // Half of the answer underflows.
+    EXPECT_EQ(ending(Sparse({{1, 0}, {0, 1e200}}), Vector({1e-200, 1e-200}),
+                     {method, Preconditioner::kJacobi})
+                  .stop,
+              Stop::kStagnated);
     // The recurrence passes this tolerance, but no x of f32 does.
     const Array b = RandomDense(Layout::RowMajor(301, 1), kF32, 1).array();
     EXPECT_EQ(ending(System(301, method, kF32), b, {.method = method, .rtol = 1e-10}).stop,
