@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <future>
+#include <thread>
 #include <vector>
 
 #include "server/ops/chain.h"
@@ -13,6 +14,7 @@
 #include "server/ops/pagerank.h"
 #include "server/ops/put.h"
 #include "server/ops/solve.h"
+#include "server/ops/top_k.h"
 #include "tests/server/ops/rig.h"
 #include "tests/support/matrices.h"
 
@@ -35,7 +37,7 @@ class Computing : public OnEachBackend {
     std::promise<absl::StatusOr<Result>> promise;
     Pending pending = promise.get_future();
     const auto start = std::get<void (*)(const Context&, Request, AdmittedCall)>(
-        std::tuple(&Multiply, &Chain, &Elementwise, &Conv2d, &Solve, &PageRank));
+        std::tuple(&Multiply, &Chain, &Elementwise, &Conv2d, &Solve, &PageRank, &TopK));
     start(rig_->context, std::move(request),
           {std::move(delivery), std::move(caller),
            [promise = std::move(promise)](absl::StatusOr<Result> result) mutable {
@@ -54,6 +56,29 @@ class Computing : public OnEachBackend {
     std::vector<absl::StatusOr<Result>> results(pending.size());
     std::ranges::transform(pending, results.begin(), &Pending::get);
     return results;
+  }
+
+  // For operations that are checked on a worker before they are queued.
+  template <typename Request>
+  std::vector<Result> InOrderTogether(const std::vector<Request>& requests) {
+    std::vector<Pending> pending;
+    {
+      const HeldLane held(rig_->scheduler);
+      for (const Request& request : requests) {
+        const int64_t before = rig_->scheduler.queued_jobs();
+        pending.push_back(Start(request));
+        while (rig_->scheduler.queued_jobs() == before) std::this_thread::yield();
+      }
+    }
+    std::vector<Result> results(pending.size());
+    std::ranges::transform(pending, results.begin(),
+                           [](Pending& each) { return Must(each.get()); });
+    return results;
+  }
+
+  // Without the tuning that a Put starts, whose jobs would be in the queue too.
+  void StoreUntuned(const CanonicalCsr& matrix) {
+    ASSERT_OK(rig_->catalog.Put("a", Canonical(matrix), {}));
   }
 
   static Dense DenseResult(const absl::StatusOr<Result>& result) {

@@ -1,6 +1,5 @@
 #include <atomic>
 #include <numeric>
-#include <thread>
 
 #include "core/product_check.h"
 #include "tests/server/ops/computing.h"
@@ -54,28 +53,6 @@ class Convolutions : public Computing {
     const Array sums = {.shape = {result.values.size()}, .values = result.values};
     EXPECT_OK(
         conv.Verify(kind, Must(Dense::From(kind == kWgrad ? sums : result)).Stacked().view()));
-  }
-
-  // Each is checked on a worker before it is queued.
-  std::vector<Result> InOrderTogether(const std::vector<ConvRequest>& requests) {
-    std::vector<Pending> pending;
-    {
-      const HeldLane held(rig_->scheduler);
-      for (const ConvRequest& request : requests) {
-        const int64_t before = rig_->scheduler.queued_jobs();
-        pending.push_back(Start(request));
-        while (rig_->scheduler.queued_jobs() == before) std::this_thread::yield();
-      }
-    }
-    std::vector<Result> results(pending.size());
-    std::ranges::transform(pending, results.begin(),
-                           [](Pending& each) { return Must(each.get()); });
-    return results;
-  }
-
-  // Without the tuning that a Put starts, whose jobs would be in the queue too.
-  void StoreUntuned(const CanonicalCsr& filter) {
-    ASSERT_OK(rig_->catalog.Put("a", Canonical(filter), {}));
   }
 };
 
