@@ -9,6 +9,7 @@
 #include "client/cpp/multiply.h"
 #include "client/cpp/replies.h"
 #include "client/cpp/session.h"
+#include "client/cpp/top_k.h"
 #include "client/cpp/transfer.h"
 #include "client/cpp/unsplit_calls.h"
 #include "core/name.h"
@@ -83,6 +84,17 @@ absl::StatusOr<IterationInfo> Matrix::Solve(View b, MutableView x,
 
 absl::StatusOr<PageRankResult> Matrix::PageRank(const PageRankOptions& options) const {
   return RankNodes(*session_, *this, options);
+}
+
+absl::StatusOr<TopKResult> Matrix::TopK(const Array& queries, const TopKOptions& options) const {
+  Search search = {.a = *this,
+                   .op = options.op,
+                   .queries = queries,
+                   .k = options.k,
+                   .allow = options.allow,
+                   .min_score = options.min_score};
+  if (!options.exclude.empty()) search.exclude = options.exclude;
+  return FetchHits(*session_, search, {options.timeout});
 }
 
 Client::Client(std::shared_ptr<Session> session) : session_(std::move(session)) {}
@@ -264,6 +276,15 @@ absl::StatusOr<StoredIteration> Client::SolveInto(absl::string_view name,
 absl::StatusOr<StoredIteration> Client::PageRankInto(absl::string_view name, const RandomWalk& walk,
                                                      const StoreOptions& options) const {
   return IterateInto(*this, *session_, name, walk, options);
+}
+
+absl::StatusOr<TopKResult> Client::TopK(const Search& search, const CallOptions& options) const {
+  return FetchHits(*session_, search, options);
+}
+
+absl::StatusOr<Matrix> Client::TopKInto(absl::string_view name, const Search& search,
+                                        const StoreOptions& options) const {
+  return Pinned(*this, name, StoreHits(*session_, name, search, options));
 }
 
 absl::StatusOr<ServerInfo> Client::Info(const CallOptions& options) const {

@@ -1,7 +1,8 @@
 // The C++ SDK. A Client or a Matrix is a cheap handle that may be copied and shared between
 // threads. A failed call's status carries what ReasonOf, RequestIdOf and RetryHintOf read.
-// Operands and results may have any size. What one message cannot hold is split by columns, items
-// or images, on one version, or else goes under temporary names, which takes the right to write.
+// Operands and results may have any size. What one message cannot hold is split by columns, items,
+// images or queries, on one version, or else goes under temporary names, which takes the right to
+// write.
 // Dropping the last handle waits for the asynchronous calls in flight. Inside a callback it does
 // not wait, and they still run to their end.
 #pragma once
@@ -68,6 +69,9 @@ class Matrix {
 
   // The scores, and with k their ids, are vectors.
   absl::StatusOr<PageRankResult> PageRank(const PageRankOptions& options = {}) const;
+
+  // `queries` is as in a Search.
+  absl::StatusOr<TopKResult> TopK(const Array& queries, const TopKOptions& options = {}) const;
 
  private:
   friend class Client;
@@ -157,6 +161,23 @@ struct RandomWalk {
   std::optional<Operand> seeds;
   PageRankSettings settings;
   bool accept_unconverged = false;  // As in a LinearSystem.
+};
+
+// Sets of ids: as lists, or as the rows of a matrix with a column for each of op(a). A row then has
+// the ids of its stored entries, or if it is dense, of its non-zeros.
+using IdSets = std::variant<IdList, IdLists, Array, Matrix>;
+
+// The best k of each row of queries op(a), among the columns that the query reaches.
+struct Search {
+  Operand a;
+  Op op = Op::kNone;
+  // A matrix in any format with a row for each query, or one dense vector. In a's dtype, or f32 if
+  // that has 16 bits.
+  Operand queries;
+  int64_t k = kUsualHits;
+  std::optional<IdSets> exclude;  // A set for each query, or one for all.
+  std::optional<IdSets> allow;    // One set. Nothing else can then be a hit.
+  std::optional<double> min_score;
 };
 
 struct StoredIteration {
@@ -252,6 +273,11 @@ class Client {
                                             const StoreOptions& options = {}) const;
   absl::StatusOr<StoredIteration> PageRankInto(absl::string_view name, const RandomWalk& walk,
                                                const StoreOptions& options = {}) const;
+
+  // TopKInto keeps the hits as a sparse matrix, whose rows are then in the order of their ids.
+  absl::StatusOr<TopKResult> TopK(const Search& search, const CallOptions& options = {}) const;
+  absl::StatusOr<Matrix> TopKInto(absl::string_view name, const Search& search,
+                                  const StoreOptions& options = {}) const;
 
   absl::StatusOr<ServerInfo> Info(const CallOptions& options = {}) const;
 

@@ -241,6 +241,13 @@ std::vector<Source*> WalkTerms::sources() {
   return seeds ? std::vector{&a, &*seeds} : std::vector{&a};
 }
 
+std::vector<Source*> SearchTerms::sources() {
+  std::vector<Source*> all = {&a, &queries};
+  if (exclude) all.push_back(&*exclude);
+  if (allow) all.push_back(&*allow);
+  return all;
+}
+
 Intent IntentOf(const Source& source, const v1::Destination* store_as) {
   return IntentOn(NamesOf(std::array{&source}), store_as);
 }
@@ -271,6 +278,10 @@ Intent SolveTerms::intent(const v1::Destination* store_as) {
 }
 
 Intent WalkTerms::intent(const v1::Destination* store_as) {
+  return IntentOn(NamesOf(sources()), store_as);
+}
+
+Intent SearchTerms::intent(const v1::Destination* store_as) {
   return IntentOn(NamesOf(sources()), store_as);
 }
 
@@ -357,6 +368,20 @@ absl::StatusOr<absl::Cord> WalkTerms::Request(int64_t limit,
   request.set_op(EncodeOp(op));
   *request.mutable_settings() = EncodeSettings(settings);
   request.set_store_unconverged(store_as != nullptr && accept_unconverged);
+  return operands.Finish(request, store_as);
+}
+
+absl::StatusOr<absl::Cord> SearchTerms::Request(int64_t limit,
+                                                const v1::Destination* store_as) const {
+  v1::TopKRequest request;
+  OperandWriter operands(limit);
+  RETURN_IF_ERROR(operands.Write("a", a, request.mutable_a()));
+  RETURN_IF_ERROR(operands.Write("queries", queries, request.mutable_queries()));
+  if (exclude) RETURN_IF_ERROR(operands.Write("exclude", *exclude, request.mutable_exclude()));
+  if (allow) RETURN_IF_ERROR(operands.Write("allow", *allow, request.mutable_allow()));
+  request.set_op(EncodeOp(op));
+  request.set_k(k);
+  if (min_score) request.set_min_score(*min_score);
   return operands.Finish(request, store_as);
 }
 

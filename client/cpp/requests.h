@@ -15,6 +15,7 @@
 #include "sparsewire/v1/compute.pb.h"
 #include "sparsewire/v1/conv2d.pb.h"
 #include "sparsewire/v1/iteration.pb.h"
+#include "sparsewire/v1/top_k.pb.h"
 
 namespace sparsewire {
 
@@ -149,6 +150,25 @@ struct WalkTerms {
   std::optional<Source> seeds;
   PageRankSettings settings;
   bool accept_unconverged = false;
+};
+
+// It has no Of, as lists of ids become rows only once the server has told how long those are.
+struct SearchTerms {
+  static constexpr absl::string_view kMethod = "TopK";
+  using Response = v1::TopKResponse;
+
+  std::vector<Source*> sources();
+  Intent intent(const v1::Destination* store_as = nullptr);
+  absl::StatusOr<absl::Cord> Request(int64_t limit,
+                                     const v1::Destination* store_as = nullptr) const;
+
+  Source a;
+  Op op = Op::kNone;
+  Source queries;
+  int64_t k = 0;
+  std::optional<Source> exclude;
+  std::optional<Source> allow;
+  std::optional<double> min_score;
 };
 
 absl::StatusOr<v1::Destination> DestinationOf(absl::string_view name, const StoreOptions& options);

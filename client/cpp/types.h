@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -152,6 +153,24 @@ struct PageRankOptions {
   std::optional<absl::Duration> timeout;
 };
 
+// The k of a TopK that states none, and the largest that a server takes.
+inline constexpr int64_t kUsualHits = 10;
+inline constexpr int64_t kMostHitsOfAQuery = 4096;
+
+// Columns of op(A), counted from 0. They may come in any order, and more than once.
+using IdList = std::vector<int64_t>;
+using IdLists = std::vector<IdList>;
+
+// The best k of each row of queries op(A).
+struct TopKOptions {
+  Op op = Op::kNone;
+  int64_t k = kUsualHits;
+  IdLists exclude;              // A list for each query, one for all, or none.
+  std::optional<IdList> allow;  // If it is set, only these can be hits.
+  std::optional<double> min_score;
+  std::optional<absl::Duration> timeout;
+};
+
 // How a call was served. If it went in parts, the times are their sums, and the rest is that of
 // the first.
 struct CallInfo {
@@ -214,6 +233,20 @@ struct PageRankResult {
   Array scores;
   std::optional<Array> ids;  // With k: the node of each score, as i32.
   std::vector<Convergence> convergence;
+  CallInfo info;
+};
+
+// The hits of each query, the best first. There are fewer than k if it reaches fewer columns.
+struct TopKResult {
+  int64_t queries() const { return hits.rows(); }
+
+  // These two take a query below queries(). The first borrows from `hits`.
+  std::span<const int32_t> ids(int64_t query) const;
+  std::vector<double> scores(int64_t query) const;
+
+  // CSR, with a row for each query. Its i32 column indices are the ids, and its values the scores:
+  // f64 if the matrix is, and else f32.
+  Array hits;
   CallInfo info;
 };
 

@@ -67,6 +67,7 @@ class Failover : public testing::Test {
             [&] { return client_.Conv2d({.filter = a_, .x = x_}).status(); },
             [&] { return client_.Solve({.a = a_, .b = x_}).status(); },
             [&] { return client_.PageRank({.a = a_, .seeds = x_}).status(); },
+            [&] { return a_.TopK(x_).status(); },
             [&] { return client_.List().status(); },
             [&] { return a_.Get().status(); }};
   }
@@ -84,6 +85,7 @@ class Failover : public testing::Test {
             [&] { return client_.Conv2dInto("b", {.filter = a_, .x = x_}).status(); },
             [&] { return client_.SolveInto("b", {.a = a_, .b = x_}).status(); },
             [&] { return client_.PageRankInto("b", {.a = a_}).status(); },
+            [&] { return client_.TopKInto("b", {.a = a_, .queries = x_}).status(); },
             [&] { return client_.ConvertInto("b", a_, {}).status(); },
             [&] { return client_.CompressInto("b", a_, {}).status(); }};
   }
@@ -112,6 +114,7 @@ class Failover : public testing::Test {
             },
             [&] { return client_.SolveInto("b", {.a = a_, .b = x_, .x0 = b_}).status(); },
             [&] { return client_.PageRankInto("b", {.a = a_, .seeds = b_}).status(); },
+            [&] { return client_.TopKInto("b", {.a = a_, .queries = x_, .exclude = b_}).status(); },
             [&] { return client_.ConvertInto("b", b_, {}).status(); },
             [&] { return client_.CompressInto("b", b_, {}).status(); }};
   }
@@ -151,12 +154,12 @@ TEST_F(Failover, NamesTheMatrixOfEachCallWithoutItsPin) {
   EXPECT_OK(client_.Delete("b"));
   EXPECT_OK(client_.Multiply({x_, x_}));
   EXPECT_OK(client_.Multiply({x_, b_}));
-  EXPECT_THAT(
-      server_.TakeCalls(),
-      ElementsAre("Multiply a", "Multiply a", "Chain a", "Elementwise a", "Conv2d a", "Solve a",
-                  "PageRank a", "List", "Get(a@0123456789ab) a", "Put b", "Promote a", "Multiply a",
-                  "Chain a", "Elementwise b", "Conv2d a", "Solve a", "PageRank a", "Convert a",
-                  "Compress a", "Describe a", "Delete b", "Multiply", "Multiply b"));
+  EXPECT_THAT(server_.TakeCalls(),
+              ElementsAre("Multiply a", "Multiply a", "Chain a", "Elementwise a", "Conv2d a",
+                          "Solve a", "PageRank a", "TopK a", "List", "Get(a@0123456789ab) a",
+                          "Put b", "Promote a", "Multiply a", "Chain a", "Elementwise b",
+                          "Conv2d a", "Solve a", "PageRank a", "TopK a", "Convert a", "Compress a",
+                          "Describe a", "Delete b", "Multiply", "Multiply b"));
 }
 
 TEST_F(Failover, DoesNotRepeatAConvolutionWhoseReplyBeliesItsExtents) {
@@ -168,6 +171,12 @@ TEST_F(Failover, DoesNotRepeatAConvolutionWhoseReplyBeliesItsExtents) {
 
 TEST_F(Failover, TakesNoScoresWhoseConvergenceIsNotTold) {
   EXPECT_THAT(a_.PageRank(), Fails(reason::kBadReply, "convergence has 1 elements, but needs 2"));
+  EXPECT_THAT(server_.TakeCalls(), SizeIs(1));
+}
+
+TEST_F(Failover, TakesNoHitsThatLackARowForAQuery) {
+  EXPECT_THAT(a_.TopK(DenseOf({{1}, {2}, {3}}).array()),
+              Fails(reason::kBadReply, "hits has 2 rows, but needs 3"));
   EXPECT_THAT(server_.TakeCalls(), SizeIs(1));
 }
 

@@ -152,6 +152,16 @@ class FakeReplica : public v1::SparsewireService::Service {
     return Iterate("PageRank", *context, *reply->mutable_scores(), *reply);
   }
 
+  // It gives two rows of hits, however many queries there are.
+  grpc::Status TopK(Context* context, const v1::TopKRequest* /*request*/,
+                    v1::TopKResponse* reply) override {
+    std::vector<Elements> payloads;
+    *reply->mutable_hits() = EncodeArray(Sparse({{1}, {2}}).array(), payloads);
+    for (const Elements& payload : payloads) reply->add_payloads(payload.data(), payload.bytes());
+    reply->mutable_stored()->mutable_version()->set_version(kVersion);
+    return Outcome("TopK", *context);
+  }
+
   grpc::Status Convert(Context* context, const v1::ConvertRequest* /*request*/,
                        v1::ConvertResponse* reply) override {
     reply->mutable_stored()->mutable_version()->set_version(kVersion);

@@ -180,6 +180,14 @@ TEST_F(Stubs, CanSolveAndRankInPlainLists) {
   EXPECT_THAT(ranked.ids().values().list(), ElementsAre(1, 0));
 }
 
+TEST_F(Stubs, CanSearchInPlainLists) {
+  const auto reply = Must(
+      Call(&Stub::TopK, "a {" + kListed + "} queries {" + kListed + "} k: 2 reply_as_lists: true"));
+  EXPECT_THAT(reply.hits().offsets().list(), ElementsAre(0, 2, 3));
+  EXPECT_THAT(reply.hits().column_indices().list(), ElementsAre(1, 0, 1));
+  EXPECT_THAT(reply.hits().values().list(), ElementsAre(8, 1, 9));
+}
+
 TEST_F(Stubs, AreRefusedUpFrontAReplyThatNoMessageCouldHold) {
   const auto one_entry = [](const std::string& shape) {
     return "array {format: FORMAT_COO shape: " + shape +
@@ -283,6 +291,7 @@ TEST_F(Stubs, GetOurOwnShortErrorForABadNameOnEveryCall) {
           Call(&Stub::Conv2d, "x_shape: [1, 2, 1, 1] filter {" + field + "}" + kX).status(),
           Call(&Stub::Solve, "a {" + kListed + "} b {" + field + "}").status(),
           Call(&Stub::PageRank, "a {" + field + "}").status(),
+          Call(&Stub::TopK, "k: 1 a {" + kListed + "} queries {" + field + "}").status(),
           Call(&Stub::Convert, "source {" + field + "}").status(),
           Call(&Stub::Convert, "source {" + kListed + "} store_as {" + field + "}").status()}) {
       EXPECT_THAT(status, Fails(reason::kInvalidName, "name"));
@@ -323,7 +332,7 @@ TEST_F(RawBytes, FindTheServiceAndItsMethodsByReflection) {
 TEST_F(RawBytes, AreRefusedIfTheyAreNotProtobufOrCallNoKnownMethod) {
   const std::string service = "/sparsewire.v1.SparsewireService/";
   for (const char* method : {"Put", "Get", "Describe", "List", "Delete", "Promote", "Multiply",
-                             "Conv2d", "Solve", "PageRank", "Convert", "Compress"}) {
+                             "Conv2d", "Solve", "PageRank", "TopK", "Convert", "Compress"}) {
     EXPECT_THAT(Call(service + method, "\x0a\x7f"), Fails(reason::kMalformedMessage, "cut short"))
         << method;
   }

@@ -1,0 +1,18 @@
+// The TopK call.
+#pragma once
+
+#include <string>
+
+#include "client/cpp/client.h"
+
+namespace sparsewire {
+
+// In one message where that will do, and otherwise in parts.
+absl::StatusOr<TopKResult> FetchHits(Session& session, const Search& search,
+                                     const CallOptions& options);
+
+// Returns the version that was stored.
+absl::StatusOr<std::string> StoreHits(Session& session, absl::string_view name,
+                                      const Search& search, const StoreOptions& options);
+
+}  // namespace sparsewire
