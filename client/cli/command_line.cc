@@ -70,6 +70,9 @@ void DeclareProgram(CLI::App& program, Invocation& invocation, SecurityOptions& 
   AddCommand<Conv2dArguments>(program, invocation, "conv2d",
                               "Convolve images with a stored filter, or take a gradient",
                               "layer1 x.npy -o y.npy --stride 2 --padding same --activation relu");
+  AddCommand<TopKArguments>(program, invocation, "topk",
+                            "Find the best k columns of queries A, for each query",
+                            "items queries.npz -k 10 --exclude seen.npz");
   AddCommand<SolveArguments>(program, invocation, "solve", "Solve A x = b by CG or BiCGSTAB",
                              "K b.npy -o x.npy --preconditioner jacobi --rtol 1e-10");
   AddCommand<PageRankArguments>(program, invocation, "pagerank",

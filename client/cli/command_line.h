@@ -15,13 +15,15 @@
 #include "client/cli/pagerank_command.h"
 #include "client/cli/solve_command.h"
 #include "client/cli/spy_command.h"
+#include "client/cli/topk_command.h"
 
 namespace sparsewire::cli {
 
-using Command = std::variant<PutArguments, GetArguments, ConvertArguments, CompressArguments,
-                             SpyArguments, ListArguments, DescribeArguments, PromoteArguments,
-                             RemoveArguments, MultiplyArguments, Conv2dArguments, SolveArguments,
-                             PageRankArguments, InfoArguments, LoadArguments, HealthArguments>;
+using Command =
+    std::variant<PutArguments, GetArguments, ConvertArguments, CompressArguments, SpyArguments,
+                 ListArguments, DescribeArguments, PromoteArguments, RemoveArguments,
+                 MultiplyArguments, Conv2dArguments, SolveArguments, PageRankArguments,
+                 TopKArguments, InfoArguments, LoadArguments, HealthArguments>;
 
 // What a command line asks for.
 struct Invocation {

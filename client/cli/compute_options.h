@@ -14,6 +14,7 @@
 #include "client/cli/options.h"
 #include "client/cli/pagerank_command.h"
 #include "client/cli/solve_command.h"
+#include "client/cli/topk_command.h"
 
 namespace sparsewire::cli {
 
@@ -111,6 +112,28 @@ inline void Declare(CLI::App& app, Conv2dArguments& conv) {
   AddEpilogue(app, conv.epilogue, "channel", "pixel");
   AddChoice(app, "--dtype", conv.epilogue.dtype, kRealDTypes,
             "Of the result (default: that of the images)");
+}
+
+inline void Declare(CLI::App& app, TopKArguments& search) {
+  AddMatrix(app, search.reference);
+  AddOperand(app, "QUERIES", search.queries,
+             "A file, or stored:NAME, with a row for each query; cast to the matrix's dtype");
+  AddInteger(app, "-k", search.k, 1, kMostHitsOfAQuery,
+             absl::StrCat("The most hits of a query (default: ", search.k, ")"));
+  app.add_option("--exclude", search.exclude,
+                 "Never these: a matrix with a row for each query or one for all, or a vector of "
+                 "ids; or stored:NAME")
+      ->type_name("FILE");
+  app.add_option("--allow", search.allow,
+                 "Only these: a matrix of one row, or a vector of ids; or stored:NAME")
+      ->type_name("FILE");
+  const auto take_score = [&score = search.min_score](const std::string& text) {
+    return absl::SimpleAtod(text, &score.emplace()) && !std::isnan(*score);
+  };
+  AddOption(app, "--min-score", "A hit scores at least this", "a number", take_score)
+      ->type_name("NUMBER");
+  app.add_flag("--transpose", search.transpose, "Find the best rows, by the transpose");
+  AddDestination(app, search, "the sparse matrix of hits");
 }
 
 inline void AddAcceptance(CLI::App& app, bool& accept) {

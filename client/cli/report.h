@@ -15,13 +15,14 @@
 #include "client/cli/pagerank_command.h"
 #include "client/cli/solve_command.h"
 #include "client/cli/spy_command.h"
+#include "client/cli/topk_command.h"
 
 namespace sparsewire::cli {
 
 // What a command gives when it has run to its end. A NameInfo comes from promote.
 using Report = std::variant<Stored, Saved, Written, CompressOutcome, Drawn, Listing, Description,
                             NameInfo, Removed, MultiplyOutcome, Conv2dOutcome, Solved, Ranked,
-                            ServerInfo, LoadReport, HealthReport>;
+                            TopKOutcome, ServerInfo, LoadReport, HealthReport>;
 
 std::string ToText(const Report& report);
 std::string ToJson(const Report& report);

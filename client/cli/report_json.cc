@@ -265,6 +265,27 @@ Object Json(const Ranked& ranked) {
   return object;
 }
 
+Object Json(const Searched& searched) {
+  const auto& [name, result, output] = searched;
+  const Array& hits = result.hits;
+  Object object = Json(name, result.info);
+  if (output) {
+    object.update(Json(Written{*output, Outline::Of(hits), hits.values.size()}));
+    return object;
+  }
+  Object ids = Object::array();
+  Object scores = Object::array();
+  for (int64_t query = 0; query < result.queries(); ++query) {
+    ids.emplace_back(result.ids(query));
+    Object& list = scores.emplace_back(Object::array());
+    for (const double score : result.scores(query)) list.push_back(Number(score));
+  }
+  object["dtype"] = NameOf(hits.dtype());
+  object["ids"] = std::move(ids);
+  object["scores"] = std::move(scores);
+  return object;
+}
+
 // Lists that are four deep.
 Object Values(const Elements& elements, const std::array<int64_t, 4>& extents) {
   const auto [count, height, width, depth] = extents;

@@ -275,6 +275,27 @@ std::string Text(const Ranked& ranked) {
                       ConvergenceText(convergence, kSetOfSeeds), ServiceText(name, call));
 }
 
+std::string Text(const TopKResult& result) {
+  if (result.hits.values.empty()) return "No hits\n";
+  Table table = {{"QUERY", "RANK", "ID", "SCORE"}};
+  for (int64_t query = 0; query < result.queries(); ++query) {
+    const std::vector<double> scores = result.scores(query);
+    for (size_t at = 0; at < scores.size(); ++at) {
+      table.push_back({absl::StrCat(query), absl::StrCat(at + 1),
+                       absl::StrCat(result.ids(query)[at]), absl::StrFormat("%.7g", scores[at])});
+    }
+  }
+  return TableText(table, "rrrl");
+}
+
+std::string Text(const Searched& searched) {
+  const auto& [name, result, output] = searched;
+  if (!output) return Text(result) + ServiceText(name, result.info);
+  return absl::StrCat("Wrote the hits (",
+                      Summary(Outline::Of(result.hits), result.hits.values.size()), ") to ",
+                      Quoted(*output), "\n", ServiceText(name, result.info));
+}
+
 std::string Text(const ServerInfo& server) {
   const AccessInfo& access = server.access;
   const auto starred = [](std::string* out, const std::string& prefix) { *out += prefix + "*"; };

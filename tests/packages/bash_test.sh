@@ -17,6 +17,7 @@ expect 'convert compress conv2d' offers 'sparsewire co'
 expect 'describe' offers 'sparsewire --json --server a:1 de'
 expect 'describe' offers 'sparsewire de web' 13
 expect '--transpose' offers 'sparsewire multiply web x.npy --tr'
+expect '--min-score' offers 'sparsewire topk items queries.npz --mi'
 expect '--output' offers 'sparsewire get put --ou'
 expect 'csr csc' offers 'sparsewire get web --format cs'
 expect 'csr csc' offers 'sparsewire get web --format=cs'

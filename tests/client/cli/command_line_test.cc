@@ -196,7 +196,7 @@ TEST(CommandLine, GivesHealthAShortTimeoutAndPrefersAFlagToAVariable) {
 TEST(CommandLine, HasHelpWithAValidExampleForEachCommand) {
   for (const std::string command :
        {"put", "get", "convert", "ls", "describe", "spy", "promote", "rm", "multiply", "conv2d",
-        "solve", "pagerank", "load", "info", "health"}) {
+        "topk", "solve", "pagerank", "load", "info", "health"}) {
     EXPECT_THAT(Must(Parse("--help")).help.value_or(""), HasSubstr("  " + command + " "));
     const std::pair<std::string, std::string> help = absl::StrSplit(
         Must(Parse(command + " --help")).help.value_or(""), "Example:\n  sparsewire ");
@@ -209,6 +209,9 @@ TEST(CommandLine, NamesWhatIsWrong) {
   const std::pair<const char*, const char*> cases[] = {
       {"", "a command is required"},
       {"frobnicate", "frobnicate"},
+      {"topk items q.npz -k 4097", "from 1 to 4096"},
+      {"topk items q.npz --min-score nan", "is not a number"},
+      {"topk items q.npz -o h.npz --store-as h", "excludes"},
       {"solve K b --method gmres", "is not one of cg|bicgstab"},
       {"pagerank web --damping 1.5", "is not a number from 0 to 1"},
       {"pagerank web --seed 3:", "\"3:\" is not of the form 17 or 17:2.5"},
