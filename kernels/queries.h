@@ -27,7 +27,7 @@ struct Query {
 };
 
 template <typename T>
-struct Hit {
+struct alignas(2 * sizeof(T)) Hit {
   T score;
   int32_t id;
 
@@ -45,7 +45,7 @@ struct Queries {
   const int32_t* indices = nullptr;
   const void* weights = nullptr;
 
-  // Each query's best hits, in no order, and how many there are.
+  // Each query's hits, the best first, and how many there are.
   void* hits = nullptr;
   int32_t* hit_counts = nullptr;
 

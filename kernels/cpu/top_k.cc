@@ -15,6 +15,8 @@ namespace {
 
 constexpr int64_t kTileBytes = 32 * kKiB;  // The first-level cache.
 
+constexpr auto kBeats = [](const auto& a, const auto& b) { return a.Beats(b); };
+
 // The best k of what it is offered.
 template <typename T>
 class Best {
@@ -33,8 +35,7 @@ class Best {
 
   std::vector<Hit<T>>& Prune() {
     if (std::ssize(hits_) <= query_.k) return hits_;
-    std::nth_element(hits_.begin(), hits_.begin() + query_.k - 1, hits_.end(),
-                     [](const Hit<T>& a, const Hit<T>& b) { return a.Beats(b); });
+    std::nth_element(hits_.begin(), hits_.begin() + query_.k - 1, hits_.end(), kBeats);
     hits_.resize(query_.k);
     bar_ = hits_.back().score;
     return hits_;
@@ -162,7 +163,7 @@ void Run(const ResidentCsr& a, const Queries& queries) {
                                     a.columns * (part + 1) / parts);
     }
   });
-  for (int64_t q = 0; q < queries.count; ++q) {
+  ParallelFor(queries.count, 1, [&](int64_t q, int64_t) {
     std::vector<Hit<T>> hits = std::move(found[q * parts]);
     if (parts > 1) {
       Best<T> best(queries, queries.each[q]);
@@ -172,9 +173,10 @@ void Run(const ResidentCsr& a, const Queries& queries) {
       }
       hits = std::move(best.Prune());
     }
+    std::ranges::sort(hits, kBeats);
     std::ranges::copy(hits, static_cast<Hit<T>*>(queries.hits) + queries.each[q].first_hit);
     queries.hit_counts[q] = static_cast<int32_t>(hits.size());
-  }
+  });
 }
 
 }  // namespace

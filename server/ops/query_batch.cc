@@ -66,12 +66,11 @@ struct Packed {
 
 template <typename T>
 void Append(std::span<Hit<T>> found, Hits& hits) {
-  std::ranges::sort(found, [](const Hit<T>& a, const Hit<T>& b) { return a.Beats(b); });
-  for (const Hit<T>& hit : found) {
-    const std::span score = std::as_bytes(std::span(&hit.score, 1));
-    hits.ids.push_back(hit.id);
-    hits.scores.insert(hits.scores.end(), score.begin(), score.end());
-  }
+  const size_t before = hits.ids.size();
+  hits.ids.resize(before + found.size());
+  hits.scores.resize(hits.ids.size() * sizeof(T));
+  std::ranges::transform(found, hits.ids.data() + before, &Hit<T>::id);
+  std::ranges::transform(found, reinterpret_cast<T*>(hits.scores.data()) + before, &Hit<T>::score);
   hits.offsets.push_back(static_cast<int32_t>(hits.ids.size()));
 }
 

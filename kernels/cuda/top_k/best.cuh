@@ -55,15 +55,14 @@ class Best {
     for (uint32_t salt = 0x9e3779b1;; salt = salt * 0x2c9277b5 + 2) {
       int32_t better = 0;
       uint32_t draws[2] = {};
+#pragma unroll 8
       for (int32_t at = LaneIndex(); at < count_; at += kWarpSize) {
         const Hit<T> hit = list_[at];
         const uint32_t draw = (at + 1) * salt >> 16 << 16 | (at + 1);
-        if (hit.Beats(pivot)) {
-          ++better;
-          if (above.Beats(hit)) draws[0] = max(draws[0], draw);
-        } else if (pivot.Beats(hit) && hit.Beats(below)) {
-          draws[1] = max(draws[1], draw);
-        }
+        const bool is_better = hit.Beats(pivot);
+        better += is_better ? 1 : 0;
+        draws[0] = max(draws[0], is_better & above.Beats(hit) ? draw : 0);
+        draws[1] = max(draws[1], pivot.Beats(hit) & hit.Beats(below) ? draw : 0);
       }
       better = WarpSum(better);
       if (better == k_ - 1) return pivot;

@@ -202,7 +202,13 @@ __global__ void __launch_bounds__(kWarpSize)
   }
   const int32_t count = best.Prune();
   Hit<T>* hits = static_cast<Hit<T>*>(queries.hits) + query.first_hit;
-  for (int32_t i = LaneIndex(); i < count; i += kWarpSize) hits[i] = merged[i];
+  for (int32_t i = LaneIndex(); i < count; i += kWarpSize) {
+    const Hit<T> hit = merged[i];
+    int32_t rank = 0;
+#pragma unroll 8
+    for (int32_t other = 0; other < count; ++other) rank += merged[other].Beats(hit) ? 1 : 0;
+    hits[rank] = hit;
+  }
   if (LaneIndex() == 0) queries.hit_counts[blockIdx.x] = count;
 }
 

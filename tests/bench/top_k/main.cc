@@ -134,9 +134,9 @@ absl::Status Run() {
       lane->Fail(SearchTogether(*lane, resident, {&run, 1}));
     });
   };
-  RETURN_IF_ERROR(report("Ours, one query", time_ours(1)));
   RETURN_IF_ERROR(report("Ours", time_ours(kQueries)));
   RETURN_IF_ERROR(Check(a, queries, hits));
+  RETURN_IF_ERROR(report("Ours, one query", time_ours(1)));
   RETURN_IF_ERROR(report("SpMM, with no top-k", SecondsOfSpmm(*lane, resident, queries)));
   return report("SpGEMM, with no top-k", SecondsOfSpgemm(*lane, lane->Upload(queries), resident));
 }
