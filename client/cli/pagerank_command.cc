@@ -31,13 +31,14 @@ absl::StatusOr<PageRankResult> Rank(const Client& client, const Matrix& a,
   settings.k = settings.k.value_or(kUsualBestNodes);
   if (arguments.output) settings.k.reset();
   if (!arguments.seed_sets) {
-    return a.PageRank({.op = op,
-                       .seeds = arguments.seeds,
-                       .damping = settings.damping,
-                       .tolerance = settings.tolerance,
-                       .max_iterations = settings.max_iterations,
-                       .k = settings.k,
-                       .accept_unconverged = arguments.accept_unconverged});
+    return a.PageRank(
+        {.op = op,
+         .seeds = arguments.seeds.empty() ? std::nullopt : std::optional(arguments.seeds),
+         .damping = settings.damping,
+         .tolerance = settings.tolerance,
+         .max_iterations = settings.max_iterations,
+         .k = settings.k,
+         .accept_unconverged = arguments.accept_unconverged});
   }
   ASSIGN_OR_RETURN(Operand seeds, OpenSeeds(client, *arguments.seed_sets));
   return client.PageRank({a, op, std::move(seeds), settings, arguments.accept_unconverged});

@@ -213,9 +213,9 @@ absl::StatusOr<PageRankResult> RankNodes(Session& session, const Matrix& a,
       .settings = {options.damping, options.tolerance, options.max_iterations, options.k},
       .accept_unconverged = options.accept_unconverged};
   ASSIGN_OR_RETURN(WalkTerms terms, WalkTerms::Of(walk));
-  if (!options.seeds.empty()) {
+  if (options.seeds) {
     ASSIGN_OR_RETURN(const Outline graph, PinSource(session, terms.a, deadline));
-    ASSIGN_OR_RETURN(terms.seeds, RowOf(options.seeds, a.name(), graph));
+    ASSIGN_OR_RETURN(terms.seeds, RowOf(*options.seeds, a.name(), graph));
   }
   ASSIGN_OR_RETURN(PageRankResult result, Rank(session, walk, std::move(terms), deadline));
   result.scores.shape = {result.scores.values.size()};

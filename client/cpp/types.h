@@ -144,7 +144,7 @@ struct Seed {
 // With the parts of PageRankSettings.
 struct PageRankOptions {
   Op op = Op::kNone;
-  std::vector<Seed> seeds;  // If there are none, all nodes alike.
+  std::optional<std::vector<Seed>> seeds;  // If unset, all nodes alike.
   double damping = PageRankSettings().damping;
   std::optional<double> tolerance;
   int64_t max_iterations = PageRankSettings().max_iterations;

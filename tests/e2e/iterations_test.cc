@@ -84,7 +84,8 @@ TEST_F(Iterations, RankAllNodesOrTheBestFromSeeds) {
   const PageRankResult all = Must(web_.PageRank({.damping = 0.5}));
   EXPECT_THAT(ToDoubles(all.scores.values), AreNear({0.25, 0.5, 0.25}));
   EXPECT_FALSE(all.ids);
-  const PageRankResult best = Must(web_.PageRank({.seeds = {{2}}, .damping = 0.5, .k = 2}));
+  const PageRankResult best =
+      Must(web_.PageRank({.seeds = std::vector<Seed>{{2}}, .damping = 0.5, .k = 2}));
   EXPECT_THAT(best.scores.shape, ElementsAre(2));
   EXPECT_THAT(ToDoubles(best.scores.values), AreNear({2.0 / 3, 1.0 / 3}));
   EXPECT_THAT(ToDoubles(best.ids.value().values), ElementsAre(2, 1));
@@ -104,8 +105,12 @@ TEST_F(Iterations, RefuseAFaultAndNameIt) {
   EXPECT_THAT(definite_.Solve(x, x, {.rtol = -1}), Fails(reason::kInvalidField, "rtol is -1"));
   EXPECT_THAT(client_.Solve({definite_, Diagonal({1, 2, 3})}),
               Fails(reason::kInvalidField, "b.format is"));
-  EXPECT_THAT(web_.PageRank({.seeds = {{3}}}), Fails(reason::kIndexOutOfRange, "has 3 nodes"));
-  EXPECT_THAT(web_.PageRank({.seeds = {{1, -2}}}), Fails(reason::kInvalidField, "seed 1 is -2"));
+  EXPECT_THAT(web_.PageRank({.seeds = std::vector<Seed>()}),
+              Fails(reason::kInvalidField, "add up to 0"));
+  EXPECT_THAT(web_.PageRank({.seeds = std::vector<Seed>{{3}}}),
+              Fails(reason::kIndexOutOfRange, "has 3 nodes"));
+  EXPECT_THAT(web_.PageRank({.seeds = std::vector<Seed>{{1, -2}}}),
+              Fails(reason::kInvalidField, "seed 1 is -2"));
   EXPECT_THAT(web_.PageRank({.k = 0}), Fails(reason::kInvalidField, "k is 0"));
   EXPECT_THAT(client_.PageRankInto("x", {.a = web_, .settings = {.k = 1}}),
               Fails(reason::kInvalidField, "k"));

@@ -57,7 +57,8 @@ def main() -> None:
         beside = report("During CG", small)
         if solving.done():
             raise SystemExit("the solve ended before the products did")
-        print(f"The p99 rose by {beside - alone:.2f} ms, over {solving.result().iterations:,} steps")
+        solving.result()
+        print(f"The p99 rose by {beside - alone:.2f} ms")
 
 
 if __name__ == "__main__":
