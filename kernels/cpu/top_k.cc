@@ -150,9 +150,11 @@ class Searcher {
 
 template <typename A, typename T = Sum<A>>
 void Run(const ResidentCsr& a, const Queries& queries) {
-  // Too few queries for the threads each go in parts.
+  // Too few queries for the threads each go in parts, unless those would each list very many rows.
+  const int64_t most_parts = std::min(DivideUp(a.columns, 1 << 16),
+                                      (int64_t{1} << 18) / (queries.named_rows + int64_t{1}));
   const int64_t parts =
-      std::clamp<int64_t>(ThreadCount() / queries.count, 1, DivideUp(a.columns + 1, 1 << 16));
+      std::max<int64_t>(std::min<int64_t>(ThreadCount() / queries.count, most_parts), 1);
   std::vector<std::vector<Hit<T>>> found(queries.count * parts);
   const int64_t grain = DivideUp(std::ssize(found), int64_t{16} * ThreadCount());
   ParallelFor(std::ssize(found), grain, [&](int64_t begin, int64_t end) {

@@ -79,6 +79,9 @@ absl::Status Submit(Computation& call, const TopKCall& request) {
   QuerySet set = {.queries = queries,
                   .k = static_cast<int32_t>(std::clamp<int64_t>(shape.columns, 1, request.k)),
                   .min_score = request.min_score.value_or(-INFINITY)};
+  // A score of f32 that was printed as 0.7 must pass a min_score of 0.7.
+  if (queries.dtype() == DType::kF32 && Holds<float>(set.min_score))
+    set.min_score = static_cast<float>(set.min_score);
   if (request.exclude) {
     ASSIGN_OR_RETURN(const CanonicalCsr exclude,
                      OpenRows(call, "exclude", *request.exclude, shape.columns, why));
@@ -106,6 +109,9 @@ absl::Status Submit(Computation& call, const TopKCall& request) {
       most.size() * SizeOf(most.dtype) + (most.size() + most.rows() + 1) * SizeOf(DType::kI32);
   RETURN_IF_ERROR(call.CheckResultSize(most, bytes));
   RETURN_IF_ERROR(call.Admit(call.stores() ? 3 * bytes : bytes));
+  // The transpose of an inline matrix has an offset for each column, however few its entries.
+  if (request.op != Op::kNone && matrix->version().empty())
+    RETURN_IF_ERROR(call.Admit(shape.rows * SizeOf(DType::kI32)));
   ASSIGN_OR_RETURN(Operator op_a, call.Arrange(matrix, Arrangement::kStacked, request.op));
   return SubmitSearch(call, std::move(op_a), std::move(set));
 }

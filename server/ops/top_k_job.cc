@@ -18,6 +18,27 @@ constexpr int64_t kMostQueries = 1024;
 constexpr int64_t kMostWork = int64_t{1} << 35;
 constexpr int64_t kMostBytes = kGiB;
 
+// A kernel looks at each row that a query names for each tile of columns that it reaches, and a
+// query is never cut.
+constexpr int64_t kColumnsOfATile = 2048;
+constexpr int64_t kMostLooks = int64_t{1} << 31;
+constexpr int64_t kWorkOfALook = kMostWork / kMostLooks;
+
+int64_t LooksOf(int64_t named_rows, MatrixShape a, int64_t entries) {
+  return named_rows * std::min(DivideUp(a.columns, kColumnsOfATile), entries);
+}
+
+absl::Status CheckLooks(const CanonicalCsr& queries, MatrixShape a, int64_t entries) {
+  for (int64_t q = 0; q < queries.rows(); ++q) {
+    const int64_t named = queries.offsets()[q + 1] - queries.offsets()[q];
+    if (LooksOf(named, a, entries) <= kMostLooks) continue;
+    return Error(reason::kTooLarge, "query ", q, " names ", named, " rows, but with ", a.columns,
+                 " columns it may name ", kMostLooks / LooksOf(1, a, entries),
+                 "; Multiply takes such a vector");
+  }
+  return absl::OkStatus();
+}
+
 // The queries of one step.
 struct Cut {
   int64_t count = 0;
@@ -33,7 +54,9 @@ std::vector<Cut> CutIntoRuns(const QuerySet& set, MatrixShape a, int64_t entries
   int64_t work = 0;
   for (int64_t q = 0; q < set.queries.rows(); ++q) {
     // A query meets at most every column in each of its rows.
-    const int64_t own = std::min(entries, (offsets[q + 1] - offsets[q]) * a.columns);
+    const int64_t named = offsets[q + 1] - offsets[q];
+    const int64_t own =
+        std::min(entries, named * a.columns) + kWorkOfALook * LooksOf(named, a, entries);
     if (q == 0 || q - first == kMostQueries || work + own > kMostWork ||
         WorkspaceBytes(QueryRun{&set, first, q + 1 - first}) > room) {
       cuts.emplace_back();
@@ -116,11 +139,15 @@ absl::Status SubmitSearch(Computation& call, Operator a, QuerySet set) {
   Backend& backend = call.context().backend;
   const Canonical& array = a.matrix->array();
   const MatrixShape shape = array.outline().matrix().After(a.op);
-  std::vector<Cut> cuts =
-      CutIntoRuns(set, shape, array.entries(), std::min(PanelBytes(backend), kMostBytes));
+  RETURN_IF_ERROR(CheckLooks(set.queries, shape, array.entries()));
+  // A lane may take a thirty-second of the workspace to share the queries between more threads.
+  const int64_t limit = std::min(backend.budgets().workspace.limit() / 32 * 31, 4 * kMostBytes);
+  // The filters that all queries share go with each run, so there must be room for as much again.
+  const int64_t shared = WorkspaceBytes(QueryRun{&set, 0, 0});
+  const int64_t room = std::clamp(2 * shared, std::min(PanelBytes(backend), kMostBytes), limit);
+  std::vector<Cut> cuts = CutIntoRuns(set, shape, array.entries(), room);
   const int64_t bytes = cuts.empty() ? 0 : std::ranges::max(cuts, {}, &Cut::bytes).bytes;
-  if (const int64_t limit = std::min(backend.budgets().workspace.limit(), 4 * kMostBytes);
-      bytes > limit) {
+  if (bytes > limit) {
     return Error(reason::kTooLarge, "one query with its filters needs ", bytes,
                  " bytes of workspace, but may have ", limit);
   }

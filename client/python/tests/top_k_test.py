@@ -193,6 +193,14 @@ def test_bad_input_is_refused(a, given, reason, text):
         a.top_k(**{"queries": [{0: 1}, {1: 1}]} | given)
 
 
+def test_a_mask_of_integers_is_not_taken_for_ids(client):
+    a, mask = client.put("a", [[4.0, 3, 2, 1]]), np.array([0, 0, 1, 1])
+    for given in ({"exclude": mask[None]}, {"exclude": mask}, {"allow": mask}):
+        with refused("INVALID_FIELD", "astype"):
+            a.top_k({0: 1}, **given)
+    assert a.top_k({0: 1}, allow=mask.astype(bool)).ids[0].tolist() == [2, 3]
+
+
 @pytest.mark.parametrize("dtype", ["i8", "c64"])
 def test_a_matrix_must_hold_real_floats(client, dtype):
     with refused("DTYPE_MISMATCH", "top_k needs"):

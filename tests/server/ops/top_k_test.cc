@@ -179,6 +179,26 @@ TEST_P(Searches, AnyNumberOfQueriesGoInRuns) {
   EXPECT_EQ(Run(request), Expected(a, request));
 }
 
+TEST_P(Searches, MinScoreIsRoundedAsTheScoresAre) {
+  EXPECT_THAT(
+      Run({Sparse({{0.7, 0.6}}, kF32).array(), {}, Sparse({{1}}, kF32).array(), 2, {}, {}, 0.7}),
+      ElementsAre(ElementsAre(Pair(0, 0.7F))));
+}
+
+TEST_P(Searches, RefusesAQueryThatWouldHoldItsLaneForMinutes) {
+  constexpr int64_t kRows = 50'000;
+  std::vector<Entry> entries(kRows);
+  for (int64_t row = 0; Entry & entry : entries) entry = {row, 4096 * row++, 1};
+  const Array ones = {.shape = {kRows}, .strides = {0}, .values = Numbers(kF32, {1})};
+  EXPECT_THAT(Start(TopKCall{Coo(kRows, 4096 * kRows, entries, kF32), {}, ones, 1}).get(),
+              Fails(reason::kTooLarge, "query 0 names 50000 rows"));
+}
+
+TEST_P(Searches, TheTransposeOfAnInlineMatrixIsAdmitted) {
+  EXPECT_THAT(Start(TopKCall{Coo(1, 1 << 26, {}), Op::kTranspose, Coo(1, 1 << 26, {}), 1}).get(),
+              Fails(reason::kTooLarge, "max_admitted_bytes"));
+}
+
 TEST_P(Searches, StoresItsHitsAsASparseMatrix) {
   const TopKCall request = {Sparse({{1, 2, 3}}).array(), {}, Sparse({{2}}).array(), 2};
   ASSERT_OK(Start(request, {.store_as = Destination{"best"}}).get().status());

@@ -44,6 +44,12 @@ def _ids_of(field: str, source: Any, columns: int) -> Numbers:
         return _id_lists.ids(field, list(source), columns, "column")
     given = _id_lists.vector(field, source)
     if given.dtype.kind != "b":
+        if given.dtype.kind in "iu" and len(given) == columns > 2 and np.isin(given, (0, 1)).all():
+            raise invalid(
+                "INVALID_FIELD",
+                f"{field} has a 0 or a 1 for each column, but numbers are read as ids: "
+                "give a mask as .astype(bool)",
+            )
         return _id_lists.ids(field, given, columns, "column")
     if len(given) != columns:
         raise invalid(
