@@ -96,7 +96,7 @@ ConvTerms ImageRuns::Cut(const ConvTerms& terms, Run images) const {
 }
 
 absl::Status ImageRuns::Take(Run images, const absl::StatusOr<ConvResult>& answer) {
-  const absl::Status fault = answer.ok() ? Accept(images, *answer) : answer.status();
+  absl::Status fault = answer.ok() ? Accept(images, *answer) : answer.status();
   if (fault.ok() || images.count == images_) return fault;
   // The server counts positions from the start of the run.
   return Suffixed(fault, absl::StrCat(" (in the part with images ", images.first, " to ",

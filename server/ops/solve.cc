@@ -115,9 +115,9 @@ absl::Status CheckOperands(const std::string& label, const Outline& a, const Den
 
 class Solving : public Iterated {
  public:
-  Solving(const Dense& b, const std::optional<Dense>& x0, std::vector<double> largest,
+  Solving(Dense b, const std::optional<Dense>& x0, std::vector<double> largest,
           ResultAllocator allocate)
-      : b_(b), x0_(x0), largest_(std::move(largest)), allocate_(std::move(allocate)) {}
+      : b_(std::move(b)), x0_(x0), largest_(std::move(largest)), allocate_(std::move(allocate)) {}
 
   absl::Status Load(Lane& lane, Iteration& iteration, int64_t first) override {
     const int64_t count = iteration.x().columns();

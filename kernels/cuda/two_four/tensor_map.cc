@@ -41,7 +41,7 @@ bool CopyEnginesFollow(const Window& x) {
 }
 
 cudaError_t MapBoxes(View matrix, int line_bytes, int lines, CUtensorMap& map) {
-  static const auto kEncode =
+  static const auto encode =
       DriverFunction<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
   const int64_t size = SizeOf(matrix.dtype);
   const std::array<cuuint64_t, 2> extents = {static_cast<cuuint64_t>(matrix.columns()),
@@ -50,16 +50,16 @@ cudaError_t MapBoxes(View matrix, int line_bytes, int lines, CUtensorMap& map) {
   const std::array<cuuint32_t, 2> box = {static_cast<cuuint32_t>(line_bytes / size),
                                          static_cast<cuuint32_t>(lines)};
   const std::array<cuuint32_t, 2> steps = {1, 1};
-  return ToError(kEncode(&map,
-                         size == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT8,
-                         2, const_cast<std::byte*>(matrix.data), extents.data(), &stride,
-                         box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
-                         line_bytes == 128 ? CU_TENSOR_MAP_SWIZZLE_128B : CU_TENSOR_MAP_SWIZZLE_32B,
-                         CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
+  return ToError(encode(&map,
+                        size == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT8,
+                        2, const_cast<std::byte*>(matrix.data), extents.data(), &stride, box.data(),
+                        steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+                        line_bytes == 128 ? CU_TENSOR_MAP_SWIZZLE_128B : CU_TENSOR_MAP_SWIZZLE_32B,
+                        CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
 }
 
 cudaError_t MapPixels(const Window& x, int pixels, CUtensorMap& map) {
-  static const auto kEncode =
+  static const auto encode =
       DriverFunction<decltype(cuTensorMapEncodeIm2col)>("cuTensorMapEncodeIm2col");
   const cuuint64_t channels = x.images.columns();
   const cuuint64_t width = x.width.sources;
@@ -71,11 +71,11 @@ cudaError_t MapPixels(const Window& x, int pixels, CUtensorMap& map) {
                             static_cast<int>(UpperCorner(x.height))};
   const std::array<cuuint32_t, 4> steps = {1, static_cast<cuuint32_t>(x.width.stride),
                                            static_cast<cuuint32_t>(x.height.stride), 1};
-  return ToError(kEncode(&map, CU_TENSOR_MAP_DATA_TYPE_UINT16, 4,
-                         const_cast<std::byte*>(x.images.data), extents.data(), strides.data(),
-                         lower.data(), upper.data(), kChunkDepthBytes / 2, pixels, steps.data(),
-                         CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-                         CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
+  return ToError(encode(&map, CU_TENSOR_MAP_DATA_TYPE_UINT16, 4,
+                        const_cast<std::byte*>(x.images.data), extents.data(), strides.data(),
+                        lower.data(), upper.data(), kChunkDepthBytes / 2, pixels, steps.data(),
+                        CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+                        CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE));
 }
 
 }  // namespace sparsewire::two_four

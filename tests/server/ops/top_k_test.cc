@@ -188,7 +188,7 @@ TEST_P(Searches, MinScoreIsRoundedAsTheScoresAre) {
 TEST_P(Searches, RefusesAQueryThatWouldHoldItsLaneForMinutes) {
   constexpr int64_t kRows = 50'000;
   std::vector<Entry> entries(kRows);
-  for (int64_t row = 0; Entry & entry : entries) entry = {row, 4096 * row++, 1};
+  for (int64_t row = 0; row < kRows; ++row) entries[row] = {row, 4096 * row, 1};
   const Array ones = {.shape = {kRows}, .strides = {0}, .values = Numbers(kF32, {1})};
   EXPECT_THAT(Start(TopKCall{Coo(kRows, 4096 * kRows, entries, kF32), {}, ones, 1}).get(),
               Fails(reason::kTooLarge, "query 0 names 50000 rows"));
