@@ -17,6 +17,7 @@ struct WindowPorts {
   bool in_boxes;  // Or else y has no map.
 };
 
+// Code for other cards than Hopper calls neither method.
 class WindowFetcher {
  public:
   __device__ WindowFetcher(const WindowPorts& ports, int first_line, uint16_t ranks)
@@ -24,7 +25,7 @@ class WindowFetcher {
     if (ports.in_boxes) PrefetchMap(ports.y);
   }
 
-  __device__ void Aim(int32_t first_column, int32_t first_chunk) {
+  [[maybe_unused]] __device__ void Aim(int32_t first_column, int32_t first_chunk) {
     const Window& x = ports_.window;
     const Pixel pixel = x.PixelOf(first_column + line_);
     base_ = {x.width.lowest() + pixel.column * x.width.stride,
@@ -34,7 +35,7 @@ class WindowFetcher {
     tap_ = {tap % x.width.taps, tap / x.width.taps};
   }
 
-  __device__ void Fetch(uint32_t stage, int32_t /*chunk*/, Barrier full) {
+  [[maybe_unused]] __device__ void Fetch(uint32_t stage, int32_t /*chunk*/, Barrier full) {
     const Window& x = ports_.window;
     CopyPixels(stage + line_ * kChunkDepthBytes, ports_.x, channel_, base_,
                {Shift(x.width, tap_.x), Shift(x.height, tap_.y)}, ranks_, full);
