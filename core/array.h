@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "core/elements.h"
+#include "core/labels.h"
 #include "core/shapes.h"
 #include "core/two_four_codes.h"
 
@@ -76,9 +77,13 @@ struct Array {
   // Sparse: where the entries of each item start, and the last ends. If empty, all have as many.
   Elements batch_offsets;
 
-  // 2:4 and 1:2, which are one matrix and have no other field but the shape and the values.
+  // 2:4 and 1:2, which are one matrix and use nothing above but the shape and the values.
   GroupLayout layout = GroupLayout::kPlain;
   Elements meta;  // The bytes that hold the codes or the mask, as i8. Words are little-endian.
+
+  // One for each row or column of an item, and all different. A vector has only rows.
+  std::optional<Labels> row_labels;
+  std::optional<Labels> column_labels;
 
   DType dtype() const { return values.dtype(); }
   int64_t rows() const { return shape[0]; }
@@ -94,7 +99,10 @@ struct Array {
 
   int64_t bytes() const {
     return values.bytes() + offsets.bytes() + row_indices.bytes() + column_indices.bytes() +
-           batch_offsets.bytes() + meta.bytes();
+           batch_offsets.bytes() + meta.bytes() + label_bytes();
+  }
+  int64_t label_bytes() const {
+    return (row_labels ? row_labels->bytes() : 0) + (column_labels ? column_labels->bytes() : 0);
   }
 };
 

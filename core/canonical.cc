@@ -3,6 +3,22 @@
 #include "core/error.h"
 
 namespace sparsewire {
+namespace {
+
+absl::StatusOr<Canonical> FormOf(const Array& unchecked, const Recoder& recoder) {
+  if (unchecked.format == Format::kDense) {
+    ASSIGN_OR_RETURN(const Dense dense, Dense::From(unchecked));
+    return Canonical(dense);
+  }
+  if (IsGrouped(unchecked.format)) {
+    ASSIGN_OR_RETURN(const CanonicalTwoFour packed, CanonicalTwoFour::From(unchecked, recoder));
+    return Canonical(packed);
+  }
+  ASSIGN_OR_RETURN(CanonicalCsr csr, CanonicalCsr::From(unchecked, recoder));
+  return Canonical(Outline::Of(unchecked), std::move(csr));
+}
+
+}  // namespace
 
 Canonical::Canonical(Outline outline, CanonicalCsr stacked)
     : outline_(std::move(outline)), form_(std::move(stacked)) {
@@ -19,21 +35,23 @@ absl::Status Canonical::CheckOutline(const Array& array) {
 }
 
 absl::StatusOr<Canonical> Canonical::From(const Array& unchecked, const Recoder& recoder) {
-  if (unchecked.format == Format::kDense) {
-    ASSIGN_OR_RETURN(const Dense dense, Dense::From(unchecked));
-    return Canonical(dense);
-  }
-  if (IsGrouped(unchecked.format)) {
-    ASSIGN_OR_RETURN(const CanonicalTwoFour packed, CanonicalTwoFour::From(unchecked, recoder));
-    return Canonical(packed);
-  }
-  ASSIGN_OR_RETURN(CanonicalCsr csr, CanonicalCsr::From(unchecked, recoder));
-  return Canonical(Outline::Of(unchecked), std::move(csr));
+  ASSIGN_OR_RETURN(Canonical array, FormOf(unchecked, recoder));
+  ASSIGN_OR_RETURN(array.labels_, AxisLabels::Of(unchecked));
+  return array;
+}
+
+Canonical Canonical::With(AxisLabels labels) const {
+  Canonical labelled = *this;
+  labelled.labels_ = std::move(labels);
+  return labelled;
 }
 
 int64_t Canonical::BytesToBuild(const Array& outlined) {
-  if (outlined.format != Format::kDense) return CanonicalCsr::BytesToBuild(outlined);
-  return SaturatingProduct(Outline::Of(outlined).size(), SizeOf(outlined.dtype()));
+  return SaturatingSum(
+      outlined.format == Format::kDense
+          ? SaturatingProduct(Outline::Of(outlined).size(), SizeOf(outlined.dtype()))
+          : CanonicalCsr::BytesToBuild(outlined),
+      LabelOutline::Of(outlined).BytesToIndex(outlined.matrix()));
 }
 
 const Array& Canonical::parts() const {

@@ -10,6 +10,7 @@
 #include "core/array.h"
 #include "core/canonical_csr.h"
 #include "core/dense.h"
+#include "core/label_index.h"
 #include "core/recoder.h"
 #include "core/two_four.h"
 
@@ -67,8 +68,13 @@ class Canonical {
   const CanonicalCsr* csr() const { return std::get_if<CanonicalCsr>(&form_); }
   const CanonicalTwoFour* two_four() const { return std::get_if<CanonicalTwoFour>(&form_); }
 
-  // The parts as that one holds them.
+  // The parts as that one holds them, without labels.
   const Array& parts() const;
+
+  const AxisLabels& labels() const { return labels_; }
+
+  // `labels` suit the shape.
+  Canonical With(AxisLabels labels) const;
 
   // All the elements of a dense array count as entries, and all the values of a 2:4 one.
   int64_t entries() const { return parts().values.size(); }
@@ -79,6 +85,7 @@ class Canonical {
  private:
   Outline outline_;
   std::variant<Dense, CanonicalCsr, CanonicalTwoFour> form_;
+  AxisLabels labels_;
 };
 
 }  // namespace sparsewire

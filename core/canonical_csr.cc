@@ -62,6 +62,8 @@ absl::StatusOr<CanonicalCsr> CanonicalCsr::From(const Array& unchecked, const Re
                    unchecked.format == Format::kDense
                        ? recoder.FromDense(Dense::From(unchecked)->Packed().Stacked().view())
                        : FromSparse(unchecked, recoder));
+  csr.row_labels.reset();
+  csr.column_labels.reset();
   return CanonicalCsr(std::move(csr));
 }
 

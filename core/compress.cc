@@ -89,7 +89,7 @@ absl::StatusOr<Compressed> Compress(const Canonical& source, const Compression& 
     pruned = Prune(source, compression.threshold, compression.top_n);
   }
   ASSIGN_OR_RETURN(Grouped result,
-                   ToFormat(pruned ? pruned->array : source,
+                   ToFormat(pruned ? pruned->array : source.With({}),
                             FormatOf(source.outline(), compression), compression, recoder, guard));
   if (pruned) {
     // What the last step started from has been counted already.
@@ -98,7 +98,7 @@ absl::StatusOr<Compressed> Compress(const Canonical& source, const Compression& 
     result.loss += pruned->loss;
   }
   const CompressionReport report = ReportOf(result.loss, source.parts(), result.array);
-  return Compressed{std::move(result.array), report};
+  return Compressed{source.labels().On(std::move(result.array)), report};
 }
 
 }  // namespace sparsewire

@@ -168,13 +168,14 @@ absl::StatusOr<Array> Convert(const Canonical& source, const Conversion& convers
   };
   if (result.format == Format::kDense || IsGrouped(result.format)) {
     RETURN_IF_ERROR(admit(0));
-    return IsGrouped(result.format) ? GroupedForm(source, result, recoder)
-                                    : DenseForm(source, result, recoder);
+    ASSIGN_OR_RETURN(result, IsGrouped(result.format) ? GroupedForm(source, result, recoder)
+                                                      : DenseForm(source, result, recoder));
+    return source.labels().On(std::move(result));
   }
   ASSIGN_OR_RETURN(const CanonicalCsr csr, SparseForm(source, conversion, result.dtype(), recoder));
   ASSIGN_OR_RETURN(const Array lines, LinesOf(csr, result, recoder, admit));
   RETURN_IF_ERROR(Unstack(lines, conversion, result));
-  return result;
+  return source.labels().On(std::move(result));
 }
 
 }  // namespace sparsewire

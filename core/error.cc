@@ -1,10 +1,8 @@
 #include "core/error.h"
 
-#include <algorithm>
-#include <locale>
-
 #include "absl/strings/cord.h"
 #include "absl/strings/escaping.h"
+#include "core/utf8.h"
 
 namespace sparsewire {
 namespace {
@@ -17,17 +15,6 @@ constexpr absl::string_view kRetryHintKey = "sparsewire/retry-hint";
 constexpr size_t kLongestQuote = 200;
 
 constexpr size_t kLongestCharacter = 4;
-
-// How many bytes at the start of `text` are whole UTF-8 characters.
-size_t Utf8Length(absl::string_view text) {
-  using Decoder = std::codecvt<char32_t, char8_t, std::mbstate_t>;
-  const auto* bytes = reinterpret_cast<const char8_t*>(text.data());
-  // libstdc++ 12 lets surrogates through.
-  const auto* end = std::adjacent_find(bytes, bytes + text.size(),
-                                       [](char8_t a, char8_t b) { return a == 0xed && b >= 0xa0; });
-  std::mbstate_t state{};
-  return std::use_facet<Decoder>(std::locale::classic()).length(state, bytes, end, text.size());
-}
 
 absl::Status With(absl::Status status, absl::string_view key, absl::string_view value) {
   if (!value.empty()) status.SetPayload(key, absl::Cord(value));

@@ -36,6 +36,7 @@ inline constexpr Reason kShapeMismatch{kInvalidArgument, "SHAPE_MISMATCH"};
 inline constexpr Reason kDTypeMismatch{kInvalidArgument, "DTYPE_MISMATCH"};
 inline constexpr Reason kInvalidCode{kInvalidArgument, "INVALID_CODE"};
 inline constexpr Reason kOverfullGroup{kInvalidArgument, "OVERFULL_GROUP"};
+inline constexpr Reason kUnknownLabel{kInvalidArgument, "UNKNOWN_LABEL"};
 inline constexpr Reason kTooLarge{kInvalidArgument, "TOO_LARGE"};
 inline constexpr Reason kNameNotFound{kNotFound, "NAME_NOT_FOUND"};
 inline constexpr Reason kVersionNotFound{kNotFound, "VERSION_NOT_FOUND"};
@@ -82,6 +83,12 @@ absl::Status Error(Reason reason, const Parts&... parts) {
 
 // `status` with `prefix` before its text, such as the field or the file at fault. OK stays OK.
 absl::Status Prefixed(absl::string_view prefix, const absl::Status& status);
+
+template <typename T>
+absl::StatusOr<T> Prefixed(absl::string_view prefix, absl::StatusOr<T> result) {
+  if (result.ok()) return result;
+  return Prefixed(prefix, result.status());
+}
 
 // `status` with `suffix` after its text.
 absl::Status Suffixed(const absl::Status& status, absl::string_view suffix);

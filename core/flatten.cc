@@ -136,7 +136,7 @@ absl::StatusOr<Array> Flatten(const Array& outlined) {
   const bool shared = outlined.batch_stride == 0;
   CooBuilder coo(outlined.dtype(), outlined.values.size() * (shared ? outlined.items() : 1));
   // Millions of items can come in a few bytes, if none has anything of its own.
-  const bool blank = outlined.bytes() == 0 && outlined.entries.empty();
+  const bool blank = outlined.bytes() == outlined.label_bytes() && outlined.entries.empty();
   const int64_t distinct = blank ? 0 : std::min(outlined.items(), outlined.held_items());
   for (int64_t number = 0; number < distinct; ++number) {
     absl::StatusOr<Array> item = ItemOf(outlined, number);

@@ -26,6 +26,18 @@ absl::Status CheckShape(const Array& array) {
   return absl::OkStatus();
 }
 
+absl::Status CheckLabelsOfAxis(const char* field, const std::optional<Labels>& labels,
+                               const std::vector<int64_t>& shape, size_t axis) {
+  if (!labels) return absl::OkStatus();
+  if (axis == shape.size()) {
+    return Error(reason::kInvalidField, field, " is set, but a vector has only row_labels");
+  }
+  RETURN_IF_ERROR(Prefixed(absl::StrCat(field, "."), CheckLabelOutline(*labels)));
+  if (labels->size() == shape[axis]) return absl::OkStatus();
+  return Error(reason::kWrongLength, field, " has ", labels->size(), " labels, but the array has ",
+               shape[axis], axis == 0 ? " rows" : " columns");
+}
+
 absl::Status CheckNoStrayField(const Array& array) {
   using enum Format;
   const Format format = array.format;
@@ -247,6 +259,8 @@ absl::Status CheckOutline(const Array& array) {
   RETURN_IF_ERROR(CheckShape(array));
   RETURN_IF_ERROR(CheckNoStrayField(array));
   RETURN_IF_ERROR(CheckBatch(array));
+  RETURN_IF_ERROR(CheckLabelsOfAxis("row_labels", array.row_labels, array.shape, 0));
+  RETURN_IF_ERROR(CheckLabelsOfAxis("column_labels", array.column_labels, array.shape, 1));
   if (IsGrouped(array.format)) return CheckGroupedOutline(array);
   return array.format == Format::kDense ? CheckDenseOutline(array) : CheckSparseOutline(array);
 }

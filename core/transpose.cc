@@ -6,14 +6,16 @@ namespace sparsewire {
 
 absl::StatusOr<Canonical> Transposed(const Canonical& matrix) {
   if (matrix.outline().batch) return Error(reason::kInvalidShape, "a batch cannot be transposed");
-  if (matrix.csr() != nullptr) return Canonical(matrix.csr()->Transposed());
+  const AxisLabels labels = matrix.labels().Transposed();
+  if (matrix.csr() != nullptr) return Canonical(matrix.csr()->Transposed()).With(labels);
   Array dense = matrix.parts();
   if (matrix.two_four() != nullptr) {
     ASSIGN_OR_RETURN(dense, Expand(dense));
   }
   dense.strides = {1, dense.columns()};
   dense.shape = {dense.columns(), dense.rows()};
-  return Canonical::From(dense);
+  ASSIGN_OR_RETURN(const Canonical transposed, Canonical::From(dense));
+  return transposed.With(labels);
 }
 
 }  // namespace sparsewire

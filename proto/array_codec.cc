@@ -113,8 +113,15 @@ absl::StatusOr<Elements> DecodeElements(const v1::Elements& message, v1::Dtype o
   return Elements(dtype, payload);
 }
 
+void AddPayload(const Elements& elements, v1::Elements& message, std::vector<Elements>& payloads) {
+  message.set_dtype(EncodeDType(elements.dtype()));
+  message.set_payload(payloads.size());
+  payloads.push_back(elements);
+}
+
 v1::Array EncodeWith(const Array& array,
-                     absl::FunctionRef<void(const Elements&, v1::Elements&)> encode_numbers) {
+                     absl::FunctionRef<void(const Elements&, v1::Elements&)> encode_numbers,
+                     absl::FunctionRef<v1::Labels(const Labels&)> encode_labels) {
   v1::Array message;
   message.set_format(EncodeFormat(array.format));
   message.mutable_shape()->Add(array.shape.begin(), array.shape.end());
@@ -128,11 +135,18 @@ v1::Array EncodeWith(const Array& array,
   for (const Part& part : kParts) {
     const Elements& elements = array.*part.elements;
     if (elements.empty() && part.elements != &Array::values) continue;
-    v1::Elements& encoded = *(message.*part.set)();
-    encoded.set_dtype(EncodeDType(elements.dtype()));
-    encode_numbers(elements, encoded);
+    encode_numbers(elements, *(message.*part.set)());
   }
+  if (array.row_labels) *message.mutable_row_labels() = encode_labels(*array.row_labels);
+  if (array.column_labels) *message.mutable_column_labels() = encode_labels(*array.column_labels);
   return message;
+}
+
+void AddList(const Elements& elements, v1::Elements& message) {
+  message.set_dtype(EncodeDType(elements.dtype()));
+  const Elements wide = *CastElements(elements, ListDType(elements.dtype()));
+  const std::span<const double> numbers(wide.As<double>().data(), wide.bytes() / sizeof(double));
+  message.mutable_list()->Add(numbers.begin(), numbers.end());
 }
 
 }  // namespace
@@ -241,22 +255,68 @@ absl::StatusOr<Array> DecodeArray(const v1::Array& message, std::span<const Buff
     RETURN_IF_ERROR(Prefixed(part.field, elements.status()));
     array.*part.elements = *std::move(elements);
   }
+  if (message.has_row_labels()) {
+    ASSIGN_OR_RETURN(array.row_labels,
+                     Prefixed("row_labels.", DecodeLabels(message.row_labels(), payloads)));
+  }
+  if (message.has_column_labels()) {
+    ASSIGN_OR_RETURN(array.column_labels,
+                     Prefixed("column_labels.", DecodeLabels(message.column_labels(), payloads)));
+  }
   return array;
 }
 
 v1::Array EncodeArray(const Array& array, std::vector<Elements>& payloads) {
-  return EncodeWith(array, [&](const Elements& elements, v1::Elements& message) {
-    message.set_payload(payloads.size());
-    payloads.push_back(elements);
-  });
+  return EncodeWith(
+      array,
+      [&](const Elements& part, v1::Elements& message) { AddPayload(part, message, payloads); },
+      [&](const Labels& labels) { return EncodeLabels(labels, payloads); });
 }
 
 v1::Array EncodeArrayAsLists(const Array& array) {
-  return EncodeWith(array, [](const Elements& elements, v1::Elements& message) {
-    const Elements wide = *CastElements(elements, ListDType(elements.dtype()));
-    const std::span<const double> numbers(wide.As<double>().data(), wide.bytes() / sizeof(double));
-    message.mutable_list()->Add(numbers.begin(), numbers.end());
-  });
+  return EncodeWith(array, AddList, EncodeLabelsAsLists);
+}
+
+absl::StatusOr<Labels> DecodeLabels(const v1::Labels& message, std::span<const Buffer> payloads) {
+  const std::array ways = {!message.integers().empty(), !message.texts().empty(),
+                           message.has_values() || message.has_offsets()};
+  if (std::ranges::count(ways, true) > 1) {
+    return Error(reason::kInvalidField, "integers, texts and values exclude each other");
+  }
+  if (ways[1]) return Labels::OfTexts({message.texts().begin(), message.texts().end()});
+  if (!ways[2]) return Labels::OfIntegers({message.integers().begin(), message.integers().end()});
+  if (!message.has_offsets() && !message.values().list().empty()) {
+    return Error(reason::kInvalidField, "values.list would round a long integer; use integers");
+  }
+  Labels labels;
+  const v1::Dtype usual = message.has_offsets() ? v1::DTYPE_I8 : v1::DTYPE_I64;
+  ASSIGN_OR_RETURN(labels.values,
+                   Prefixed("values.", DecodeElements(message.values(), usual, payloads)));
+  ASSIGN_OR_RETURN(labels.offsets, Prefixed("offsets.", DecodeElements(message.offsets(),
+                                                                       v1::DTYPE_I64, payloads)));
+  return labels;
+}
+
+v1::Labels EncodeLabels(const Labels& labels, std::vector<Elements>& payloads) {
+  v1::Labels message;
+  AddPayload(labels.values, *message.mutable_values(), payloads);
+  if (!labels.offsets.empty()) AddPayload(labels.offsets, *message.mutable_offsets(), payloads);
+  return message;
+}
+
+v1::Labels EncodeLabelsAsLists(const Labels& checked) {
+  v1::Labels message;
+  for (int64_t at = 0; at < checked.size(); ++at) {
+    checked.kind() == LabelKind::kText ? message.add_texts(checked.ToString(at))
+                                       : message.add_integers(checked.integer(at));
+  }
+  return message;
+}
+
+int64_t BytesAsLists(const Labels& labels) {
+  constexpr int64_t kLongestVarint = 10;
+  return labels.size() * kLongestVarint +
+         (labels.kind() == LabelKind::kText ? labels.values.size() : 0);
 }
 
 int64_t MostElements(int64_t message_bytes, DType dtype, bool as_lists) {

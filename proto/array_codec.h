@@ -41,6 +41,14 @@ v1::Array EncodeArray(const Array& array, std::vector<Elements>& payloads);
 // Puts the numbers in the message itself.
 v1::Array EncodeArrayAsLists(const Array& array);
 
+// These three do for labels what those above do for an array.
+absl::StatusOr<Labels> DecodeLabels(const v1::Labels& message, std::span<const Buffer> payloads);
+v1::Labels EncodeLabels(const Labels& labels, std::vector<Elements>& payloads);
+v1::Labels EncodeLabelsAsLists(const Labels& checked);
+
+// The most bytes that EncodeLabelsAsLists takes on the wire.
+int64_t BytesAsLists(const Labels& labels);
+
 // The most numbers that a message of `message_bytes` can carry beside its other fields, as payloads
 // of `dtype` or as lists.
 int64_t MostElements(int64_t message_bytes, DType dtype, bool as_lists);

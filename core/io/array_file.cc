@@ -27,8 +27,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr absl::string_view kGzipExtension = ".gz";
-
 absl::Status CheckIndicesOf(Array array) {
   RETURN_IF_ERROR(Canonical::CheckOutline(array));
   if (array.format == Format::kDense || IsGrouped(array.format)) return absl::OkStatus();
@@ -51,6 +49,8 @@ absl::StatusOr<Array> TransposedSparse(const Array& sparse) {
   ASSIGN_OR_RETURN(Array flat, Flatten(sparse));
   std::swap(flat.shape[0], flat.shape[1]);
   std::swap(flat.row_indices, flat.column_indices);
+  flat.row_labels = sparse.column_labels;
+  flat.column_labels = sparse.row_labels;
   if (flat.format != Format::kCoo) {
     flat.format = flat.format == Format::kCsr ? Format::kCsc : Format::kCsr;
   }
@@ -140,6 +140,7 @@ struct FileKind {
   bool sparse = false;
   bool batches = false;
   bool tensors = false;  // Has names for them, and can hold them packed.
+  bool labels = false;
   absl::Status (*write_four_axes)(const Tensor&, ByteSink) = nullptr;
 
   bool Holds(Format format) const {
@@ -149,9 +150,12 @@ struct FileKind {
 
 template <char kSeparator>
 constexpr FileKind EdgeList(absl::string_view extension) {
-  return {extension, LoadMatrix<ReadEdgeList>,
-          [](const Array& array, ByteSink sink) { return WriteEdgeList(array, kSeparator, sink); },
-          /*dense=*/false, /*sparse=*/true};
+  return {.extension = extension,
+          .read = LoadMatrix<ReadEdgeList>,
+          .write = [](const Array& array,
+                      ByteSink sink) { return WriteEdgeList(array, kSeparator, sink); },
+          .sparse = true,
+          .labels = true};
 }
 
 constexpr std::array kFileKinds = {
@@ -228,8 +232,7 @@ absl::Status Write(const fs::path& path, absl::FunctionRef<absl::Status(ByteSink
     const absl::Status outcome = CatchBadAlloc([&] { return write(note); });
     return sunk.ok() ? InFile(path, outcome) : sunk;
   };
-  if (!absl::EndsWithIgnoreCase(path.native(), kGzipExtension)) return WriteFile(path, produce);
-  return WriteFile(path, [&](ByteSink sink) { return Gzip(produce, sink); });
+  return WriteFileOrGzip(path, produce);
 }
 
 absl::Status WriteUnfolded(const fs::path& path, const Array& dense,
@@ -290,6 +293,10 @@ absl::Status WriteArray(const fs::path& path, const Array& array) {
   }
   ASSIGN_OR_RETURN(const FileKind kind, KindToHold(path, array.format, array.batch.has_value()));
   return Write(path, [&](ByteSink sink) { return kind.write(array, sink); });
+}
+
+bool HoldsLabels(const fs::path& path) {
+  return KindOf(path, "", [](const FileKind& kind) { return kind.labels; }).ok();
 }
 
 bool HoldsFourAxes(const fs::path& path) { return KindWithFourAxes(path).ok(); }

@@ -29,8 +29,11 @@ absl::Status CheckExtension(const std::filesystem::path& path, Format format);
 Format UsualFormat(const std::filesystem::path& path, Format source);
 
 // The file appears whole or not at all, and every value reads back exactly. A text file gets the
-// canonical form of a sparse array.
+// canonical form of a sparse array. Labels are left out, unless the file HoldsLabels.
 absl::Status WriteArray(const std::filesystem::path& path, const Array& array);
+
+// An edge list does, but only those that some entry has.
+bool HoldsLabels(const std::filesystem::path& path);
 
 bool HoldsFourAxes(const std::filesystem::path& path);
 absl::Status CheckHoldsImages(const std::filesystem::path& path);

@@ -1,25 +1,31 @@
 #include "core/io/edge_list.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "core/error.h"
 #include "core/io/edge_list_layout.h"
-#include "core/io/text_writer.h"
+#include "core/io/labelled_edges.h"
 #include "core/io/triplets.h"
 #include "core/sizes.h"
 
 namespace sparsewire {
 namespace {
 
-using Weights = EdgeListLayout::Weights;
+// Among fewer numbers than this, gaps are taken for empty rows and columns.
+constexpr int64_t kFewestSparseIds = 1000;
 
 absl::Status CheckOptions(const ReadOptions& options) {
   if (options.first_index != 0 && options.first_index != 1) {
     return Error(reason::kInvalidField, "the first index is ", options.first_index,
                  ", but must be 0 or 1");
+  }
+  if ((options.nodes == Nodes::kLabels || options.nodes == Nodes::kBipartite) &&
+      (options.first_index != 0 || !options.shape.empty())) {
+    return Error(reason::kInvalidField, "with --nodes ", NameOf(options.nodes),
+                 ", nodes are not positions, so there is no first index or shape to state");
   }
   std::vector<int> columns = options.edge_columns;
   std::ranges::sort(columns);
@@ -30,10 +36,6 @@ absl::Status CheckOptions(const ReadOptions& options) {
   return Error(reason::kInvalidField, "the edge columns are ",
                absl::StrJoin(options.edge_columns, ","),
                ", but must be two or three different ones, counted from 1");
-}
-
-std::string Found(absl::string_view cell) {
-  return cell.empty() ? ", but found nothing" : ", but found " + Quoted(cell);
 }
 
 absl::Status ParseNode(absl::string_view cell, const char* role, int first_index, int64_t extent,
@@ -47,46 +49,46 @@ absl::Status ParseNode(absl::string_view cell, const char* role, int first_index
   if (number == 0 && first_index == 1) hint = "; if nodes count from 0, the first index must be 0";
   if (number == extent && first_index == 0)
     hint = "; if nodes count from 1, so must the first index";
-  if (std::ranges::any_of(cell, absl::ascii_isalpha)) hint = "; nodes cannot have names";
+  if (number ? *number < 0 : std::ranges::any_of(cell, absl::ascii_isalpha)) {
+    hint = "; if nodes have names, give --nodes labels";
+  }
   return Error(reason::kInvalidFile, "expected a ", role, " node from ", first_index, " to ",
-               extent - 1 + first_index, Found(cell), hint);
+               extent - 1 + first_index, ButFound(cell), hint);
 }
 
-absl::StatusOr<double> ParseWeight(absl::string_view cell) {
-  if (const std::optional<double> number = RealIn(cell)) return *number;
-  if (const std::optional<double> number = RealWithCommaIn(cell)) return *number;
-  return Error(reason::kInvalidFile, "expected a weight", Found(cell),
-               absl::StrContains(cell, ',')
-                   ? "; a comma may mark decimals or thousands, so write the number without one"
-                   : "; if that column holds no weights, give the edge columns");
+bool IsLongId(absl::string_view cell) {
+  if (const std::optional<int64_t> number = IntegerIn(cell)) return *number >= kMaxExtent;
+  return !cell.empty() && std::ranges::all_of(cell, absl::ascii_isdigit);
 }
 
-// As in NetworkX, an edge without the attribute weighs 1.
-absl::StatusOr<double> ParseWeightAttribute(absl::string_view line) {
-  constexpr absl::string_view kKey = "'weight':";
-  const size_t key = line.find(kKey);
-  if (key == absl::string_view::npos) return 1;
-  const absl::string_view rest = line.substr(key + kKey.size());
-  return ParseWeight(absl::StripAsciiWhitespace(rest.substr(0, rest.find_first_of(",}"))));
-}
-
-absl::StatusOr<double> WeightOf(absl::string_view line, const Cells& cells,
-                                const EdgeListLayout& layout) {
-  const absl::string_view cell = cells[layout.weight];
-  if (layout.weights == Weights::kAttributes && absl::StartsWith(cell, "{")) {
-    return ParseWeightAttribute(line);
+absl::StatusOr<Array> ReadPositions(TextReader& text, const EdgeListLayout& layout, int first_index,
+                                    DType dtype) {
+  const std::vector<int64_t> shape =
+      layout.shape.empty() ? std::vector{kMaxExtent, kMaxExtent} : layout.shape;
+  RETURN_IF_ERROR(CheckOutline({.format = Format::kCoo, .shape = shape}));
+  const auto parse_node = [&](absl::string_view cell, const char* role, int64_t extent,
+                              int32_t& index) {
+    absl::Status parsed = ParseNode(cell, role, first_index, extent, index);
+    if (parsed.ok() || layout.nodes != Nodes::kAuto || !IsLongId(cell)) return parsed;
+    index = kMaxExtent - 1;  // It lies as far from the others, so all will be read as labels.
+    return absl::OkStatus();
+  };
+  Triplets edges(dtype, 0);
+  const auto parse = [&](int64_t at, absl::string_view line) -> absl::Status {
+    const Cells cells(line, layout.separator);
+    RETURN_IF_ERROR(
+        parse_node(cells[layout.columns.source], "source", shape[0], edges.rows.As<int32_t>()[at]));
+    RETURN_IF_ERROR(parse_node(cells[layout.columns.target], "target", shape[1],
+                               edges.columns.As<int32_t>()[at]));
+    ASSIGN_OR_RETURN(const double weight, layout.columns.WeightOf(line, cells));
+    return edges.values.Set(at, weight);
+  };
+  const auto reserve = [&](int64_t count, int64_t filled) { edges.Reserve(count, filled); };
+  ASSIGN_OR_RETURN(const int64_t count, text.ParseRecords(HasCells, parse, reserve));
+  if (count == 0 && layout.shape.empty()) {
+    return text.AtLine(Error(reason::kInvalidFile, kNoEdge));
   }
-  if (cells.size() > layout.width) {
-    return Error(reason::kInvalidFile, "the line has ", cells.size(),
-                 " columns, but the header has ", layout.width,
-                 "; to say which are which, give the edge columns");
-  }
-  if (layout.weights == Weights::kNone) return 1;
-  if (layout.weights != Weights::kNoneSoFar) return ParseWeight(cell);
-  if (cell.empty() || !(RealIn(cell) || RealWithCommaIn(cell))) return 1;
-  return Error(reason::kInvalidFile, "column ", layout.weight + 1, " holds ", Quoted(cell),
-               ", but the first edge has no weight there; give every edge one, or give the edge "
-               "columns");
+  return edges.ToArray(shape[0], shape[1], count);
 }
 
 int64_t LeastOrder(const Array& coo) {
@@ -94,57 +96,52 @@ int64_t LeastOrder(const Array& coo) {
                               std::ranges::max(coo.column_indices.As<int32_t>()))};
 }
 
-bool EdgesImplyShape(const CanonicalCsr& matrix) {
-  if (matrix.entries() == 0 || matrix.rows() != matrix.columns()) return false;
-  const int64_t last = matrix.rows() - 1;
-  return matrix.offsets()[last] < matrix.entries() ||
-         std::ranges::max(matrix.column_indices()) == last;
+// Nothing if the nodes were to be told by their numbers, and those turn out to be labels.
+absl::StatusOr<std::optional<Array>> ReadOnce(InputFile& file, const ReadOptions& options,
+                                              bool numbers_are_labels) {
+  TextReader text(file);
+  ASSIGN_OR_RETURN(const EdgeListLayout layout, ReadEdgeListLayout(text, options));
+  const DType dtype = options.dtype.value_or(DType::kF64);
+  if (numbers_are_labels || layout.nodes == Nodes::kLabels || layout.nodes == Nodes::kBipartite) {
+    return ReadLabelledEdges(text, layout, dtype);
+  }
+  ASSIGN_OR_RETURN(Array coo, ReadPositions(text, layout, options.first_index, dtype));
+  if (!layout.shape.empty()) return coo;
+  const std::optional<int64_t> order =
+      layout.nodes == Nodes::kAuto ? OrderImpliedBy(coo) : LeastOrder(coo);
+  if (!order) return std::nullopt;
+  coo.shape = {*order, *order};
+  return coo;
 }
 
 }  // namespace
 
-absl::StatusOr<Array> ReadEdgeList(InputFile& file, const ReadOptions& options) {
-  RETURN_IF_ERROR(CheckOptions(options));
-  TextReader text(file);
-  ASSIGN_OR_RETURN(const EdgeListLayout layout, ReadEdgeListLayout(text, options.edge_columns));
-  std::vector<int64_t> shape = options.shape.empty() ? layout.shape : options.shape;
-  const bool stated = !shape.empty();
-  if (!stated) shape = {kMaxExtent, kMaxExtent};
-  RETURN_IF_ERROR(CheckOutline({.format = Format::kCoo, .shape = shape}));
-
-  Triplets edges(options.dtype.value_or(DType::kF64), 0);
-  const auto parse = [&](int64_t at, absl::string_view line) -> absl::Status {
-    const Cells cells(line, layout.separator);
-    RETURN_IF_ERROR(ParseNode(cells[layout.source], "source", options.first_index, shape[0],
-                              edges.rows.As<int32_t>()[at]));
-    RETURN_IF_ERROR(ParseNode(cells[layout.target], "target", options.first_index, shape[1],
-                              edges.columns.As<int32_t>()[at]));
-    ASSIGN_OR_RETURN(const double weight, WeightOf(line, cells, layout));
-    return edges.values.Set(at, weight);
-  };
-  const auto reserve = [&](int64_t count, int64_t filled) { edges.Reserve(count, filled); };
-  ASSIGN_OR_RETURN(const int64_t count, text.ParseRecords(HasCells, parse, reserve));
-  if (count == 0 && !stated) {
-    return text.AtLine(Error(reason::kInvalidFile, "the file ends before its first edge"));
+std::optional<int64_t> OrderImpliedBy(const Array& coo) {
+  const int64_t order = LeastOrder(coo);
+  if (order <= kFewestSparseIds) return order;
+  if (order == kMaxExtent || order > 4 * coo.values.size()) return std::nullopt;
+  std::vector<bool> used(order);
+  int64_t missing = DivideUp(order, 2);
+  for (const Elements& nodes : {coo.row_indices, coo.column_indices}) {
+    for (const int32_t node : nodes.As<int32_t>()) {
+      if (used[node]) continue;
+      used[node] = true;
+      if (--missing == 0) return order;
+    }
   }
-  Array array = edges.ToArray(shape[0], shape[1], count);
-  if (!stated) array.shape.assign(2, LeastOrder(array));
-  return array;
+  return std::nullopt;
 }
 
-absl::Status WriteEdgeList(const Array& sparse, char separator, ByteSink sink) {
-  if (IsComplex(sparse.dtype())) {
-    return Error(reason::kDTypeMismatch,
-                 "an edge list has no complex weights; write .mtx, .npz or .safetensors");
+absl::StatusOr<Array> ReadEdgeList(InputFile& file, const ReadOptions& options) {
+  RETURN_IF_ERROR(CheckOptions(options));
+  ASSIGN_OR_RETURN(std::optional<Array> coo, ReadOnce(file, options, /*numbers_are_labels=*/false));
+  if (!coo) {
+    // Labels keep their spelling, which the first reading has lost.
+    ASSIGN_OR_RETURN(InputFile again, InputFile::Open(file.path()));
+    again.ReportTo(options.progress);
+    ASSIGN_OR_RETURN(coo, ReadOnce(again, options, /*numbers_are_labels=*/true));
   }
-  ASSIGN_OR_RETURN(const CanonicalCsr matrix, CanonicalCsr::From(sparse));
-  if (!EdgesImplyShape(matrix)) {
-    RETURN_IF_ERROR(sink(absl::StrCat(kShapeComment, " ", ShapeText(sparse.shape), "\n")));
-  }
-  if (separator != kBlanks && matrix.entries() > 0) {
-    RETURN_IF_ERROR(sink(absl::StrJoin({"source", "target", "weight\n"}, {&separator, 1})));
-  }
-  return WriteEntryLines(matrix, /*first_index=*/0, separator, sink);
+  return std::move(coo).value_or(Array());
 }
 
 }  // namespace sparsewire

@@ -1,39 +1,48 @@
+// The start of an edge list, and what it tells of the rest.
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <limits>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/io/cells.h"
+#include "core/io/edge_columns.h"
+#include "core/io/read_options.h"
 #include "core/io/text_reader.h"
 
 namespace sparsewire {
 
-// What the comment starts with in which a file states its shape, as in "# shape: 3 x 4".
+// How the comments start in which a file speaks of itself: "# shape: 3 x 4", "# nodes: labels".
 inline constexpr absl::string_view kShapeComment = "# shape:";
+inline constexpr absl::string_view kNodesComment = "# nodes:";
 
-// How the lines of an edge list are to be read. Columns count from 0.
-struct EdgeListLayout {
-  enum class Weights : uint8_t {
-    kNone,
-    kNoneSoFar,  // The first edge has none, so a number in that column would be ambiguous.
-    kNumbers,
-    kAttributes,  // NetworkX's dictionaries, such as {'weight': 2.5}.
-  };
+inline constexpr absl::string_view kNoEdge = "the file ends before its first edge";
 
-  char separator = kBlanks;
-  int source = 0;
-  int target = 1;
-  int weight = 2;
-  Weights weights = Weights::kNone;
-  int width = std::numeric_limits<int>::max();  // Of the header row, which no edge may exceed.
-  std::vector<int64_t> shape;                   // If a comment states it.
+// Blanks come last, because they also pad the cells between any of the others.
+inline constexpr std::array kSeparators = {'\t', ';', ',', '|', kBlanks};
+
+struct TextLine {
+  int64_t number = 0;
+  std::string text;
+
+  // kInvalidFile, which quotes the line and goes on with `fault`.
+  absl::Status Refused(absl::string_view fault) const;
 };
 
-// Reads the comments, titles and header row, and leaves `text` at the first edge, if there is one.
-// `edge_columns` are those of ReadOptions, and are valid.
-absl::StatusOr<EdgeListLayout> ReadEdgeListLayout(TextReader& text,
-                                                  const std::vector<int>& edge_columns);
+struct EdgeListLayout {
+  char separator = kBlanks;
+  EdgeColumns columns;
+  std::vector<int64_t> shape;  // If the options or a comment state it.
+  Nodes nodes = Nodes::kAuto;  // Stays so only if the first edge is between numbers.
+
+  // The rest is for a file that was not found to start with such an edge.
+  std::vector<TextLine> first_edges;  // They have been read already.
+  bool may_have_header = false;       // Nothing showed whether the first of them is one.
+};
+
+// Reads the comments, titles and header row, and leaves `text` at the first edge that the result
+// does not hold. `options` are valid.
+absl::StatusOr<EdgeListLayout> ReadEdgeListLayout(TextReader& text, const ReadOptions& options);
 
 }  // namespace sparsewire

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
 #include "core/error.h"
 #include "core/sizes.h"
 
@@ -93,6 +94,12 @@ absl::Status Gzip(absl::FunctionRef<absl::Status(ByteSink)> produce, ByteSink si
     return absl::OkStatus();
   }));
   return Deflate(stream, "", Z_FINISH, sink);
+}
+
+absl::Status WriteFileOrGzip(const std::filesystem::path& path,
+                             absl::FunctionRef<absl::Status(ByteSink)> produce) {
+  if (!absl::EndsWithIgnoreCase(path.native(), kGzipExtension)) return WriteFile(path, produce);
+  return WriteFile(path, [&](ByteSink sink) { return Gzip(produce, sink); });
 }
 
 }  // namespace sparsewire

@@ -47,4 +47,10 @@ class InputFile : public ByteSource {
 // Gives `sink` the gzipped form of all that `produce` gives.
 absl::Status Gzip(absl::FunctionRef<absl::Status(ByteSink)> produce, ByteSink sink);
 
+inline constexpr absl::string_view kGzipExtension = ".gz";
+
+// WriteFile, through Gzip if the path has that extension.
+absl::Status WriteFileOrGzip(const std::filesystem::path& path,
+                             absl::FunctionRef<absl::Status(ByteSink)> produce);
+
 }  // namespace sparsewire

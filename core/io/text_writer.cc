@@ -56,7 +56,13 @@ absl::Status WriteLines(int64_t count,
 }  // namespace
 
 absl::Status WriteEntryLines(const CanonicalCsr& matrix, int first_index, char separator,
-                             ByteSink sink) {
+                             ByteSink sink, const NodeCells& nodes) {
+  const auto append_node = [&](std::string& text, const std::vector<std::string>& cells,
+                               int64_t at) {
+    if (cells.empty()) return AppendNumber(text, at + first_index, separator);
+    text += cells[at];
+    text += separator;
+  };
   const std::span<const int32_t> offsets = matrix.offsets();
   const std::span<const int32_t> columns = matrix.column_indices();
   return VisitValueType(matrix.dtype(), [&]<typename T>(T) {
@@ -65,8 +71,8 @@ absl::Status WriteEntryLines(const CanonicalCsr& matrix, int first_index, char s
       int64_t row = std::ranges::upper_bound(offsets, begin) - offsets.begin() - 1;
       for (int64_t at = begin; at < end; ++at) {
         while (offsets[row + 1] <= at) ++row;
-        AppendNumber(text, row + first_index, separator);
-        AppendNumber(text, columns[at] + first_index, separator);
+        append_node(text, nodes.rows, row);
+        append_node(text, nodes.columns, columns[at]);
         AppendValueLine(text, values[at]);
       }
     };

@@ -39,7 +39,11 @@ int64_t EntriesToKeep(const Array& outlined) {
 }
 
 int64_t BytesToLoad(const Canonical& array) {
-  return LoadedVersion::BytesToLoad(array.outline(), array.entries());
+  return LoadedVersion::BytesToLoad(array.outline(), array.entries(), array.labels().outline());
+}
+
+int64_t BytesToLoad(const StoredVersion& stored) {
+  return LoadedVersion::BytesToLoad(stored.outline, stored.entries, stored.labels);
 }
 
 }  // namespace
@@ -54,7 +58,8 @@ Catalog::Catalog(std::unique_ptr<Store> store, Options options)
 absl::Status Catalog::CheckFits(const Array& outlined) const {
   Outline outline = Outline::Of(outlined);
   outline.format = KeptFormat(outline.format);
-  return budget_->CheckFits(LoadedVersion::BytesToLoad(outline, EntriesToKeep(outlined)));
+  return budget_->CheckFits(
+      LoadedVersion::BytesToLoad(outline, EntriesToKeep(outlined), LabelOutline::Of(outlined)));
 }
 
 absl::StatusOr<Catalog::PutResult> Catalog::Put(absl::string_view name, Canonical array,
@@ -97,8 +102,7 @@ absl::StatusOr<MatrixHandle> Catalog::Open(const Reference& reference, int64_t h
   absl::StatusOr<MatrixHandle> matrix = slot->Load([&] { return Load(stored); });
   const Reference pin{checked.name, stored.version.substr(0, kShortVersionDigits)};
   if (RetryHintOf(matrix.status())) {
-    const int64_t together =
-        held_bytes + LoadedVersion::BytesToLoad(stored.outline, stored.entries);
+    const int64_t together = held_bytes + BytesToLoad(stored);
     if (together > options_.cache_bytes) {
       matrix = Error(reason::kTooLarge, "the call's versions take ", together,
                      " bytes of host memory together, but the server's cache holds ",
@@ -253,8 +257,7 @@ MatrixHandle Catalog::Cache(Turn& turn, const MatrixHandle& matrix) {
 }
 
 absl::StatusOr<MatrixHandle> Catalog::Load(const StoredVersion& stored) {
-  ASSIGN_OR_RETURN(ByteBudget::Reservation room,
-                   budget_->Reserve(LoadedVersion::BytesToLoad(stored.outline, stored.entries)));
+  ASSIGN_OR_RETURN(ByteBudget::Reservation room, budget_->Reserve(BytesToLoad(stored)));
   ASSIGN_OR_RETURN(Canonical array, ReadVersion(*store_, stored));
   MatrixHandle matrix = MakeHandle(stored.version, std::move(array));
   matrix->CountIn(budget_, std::move(room));

@@ -27,13 +27,15 @@ LoadedVersion::LoadedVersion(std::string version, Canonical array, Planner::Opti
   if (array_.dense() == nullptr) Fill(Arrangement::kStacked, *array_.ToCsr());
 }
 
-int64_t LoadedVersion::BytesToLoad(const Outline& outline, int64_t entries) {
+int64_t LoadedVersion::BytesToLoad(const Outline& outline, int64_t entries,
+                                   const LabelOutline& labels) {
   constexpr int64_t kIndex = SizeOf(DType::kI32);
+  const int64_t beside = SaturatingSum(kBookkeepingBytes, labels.BytesToIndex(outline.matrix()));
   const int64_t values = SaturatingProduct(entries, SizeOf(outline.dtype));
-  if (outline.format == Format::kDense) return SaturatingSum(kBookkeepingBytes, values);
+  if (outline.format == Format::kDense) return SaturatingSum(beside, values);
   const int64_t rows = SaturatingProduct(outline.items(), outline.rows());
   const int64_t indices = SaturatingProduct(SaturatingSum(rows, 1, entries), kIndex);
-  const int64_t csr = SaturatingSum(kBookkeepingBytes, indices, values);
+  const int64_t csr = SaturatingSum(beside, indices, values);
   if (!IsGrouped(outline.format)) return csr;
   const Grouping packed = {rows, outline.columns(), GroupWidthOf(outline.format), outline.dtype};
   return SaturatingSum(csr, values, packed.meta_bytes());

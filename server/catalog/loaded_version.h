@@ -38,7 +38,8 @@ class LoadedVersion {
   LoadedVersion(std::string version, Canonical array, Planner::Options planning);
 
   // The host memory that one takes before Arrange. `entries` is as Canonical counts them.
-  static int64_t BytesToLoad(const Outline& outline, int64_t entries);
+  static int64_t BytesToLoad(const Outline& outline, int64_t entries,
+                             const LabelOutline& labels = {});
 
   // It holds `room` for as long as it lives, and has Arrange take more. Call it before sharing.
   void CountIn(std::shared_ptr<CacheBudget> budget, ByteBudget::Reservation room);

@@ -15,12 +15,12 @@ namespace {
 constexpr int64_t kMostSteps = 256;
 
 absl::StatusOr<CheckedStage> CheckStep(OperandOpener& operands, const ProductChain::Step& step,
-                                       const Outline& x, std::string x_label) {
+                                       const Outline& x, std::string x_mention) {
   ASSIGN_OR_RETURN(const MatrixHandle matrix, operands.Open(step.matrix));
   const ProductOutline product = {Quoted(step.matrix.name), matrix->array().outline(), step.op, x,
-                                  std::move(x_label)};
+                                  std::move(x_mention)};
   if (product.a.batch) {
-    return Error(reason::kShapeMismatch, product.label, " is a batch of ", *product.a.batch,
+    return Error(reason::kShapeMismatch, product.mention, " is a batch of ", *product.a.batch,
                  ", but a step takes one matrix");
   }
   ASSIGN_OR_RETURN(StatedEpilogue<Dense> epilogue, operands.Open(step.epilogue));

@@ -106,7 +106,7 @@ PlainCallback Computation::Ending(
     result.kernel = std::move(plain->kernels);
     result.ride = plain->ride;
     result.convergence = std::move(plain->convergence);
-    self->Run(quick && !self->stores(),
+    self->Run(quick && !self->stores() && !self->labels_.columns,
               [y = std::move(plain->y), result = std::move(result),
                shape = std::move(shape)](Computation& call) mutable -> absl::Status {
                 ASSIGN_OR_RETURN(Array array, shape(y, result));
@@ -115,10 +115,31 @@ PlainCallback Computation::Ending(
   };
 }
 
+absl::Status Computation::AddLabels(const Array& y, Result& result) {
+  if (!labels_.columns) return absl::OkStatus();
+  const Labels& all = labels_.columns->labels();
+  const bool selects = result.ids || y.format == Format::kCsr;
+  const std::span<const int32_t> ids =
+      (result.ids ? result.ids->values : y.column_indices).As<int32_t>();
+  const int64_t bytes = selects ? all.BytesToSelect(ids) : all.bytes();
+  const int64_t beside = y.bytes() + (result.ids ? result.ids->bytes() : 0) +
+                         std::ssize(result.convergence) * kConvergenceBytes;
+  // Counted as i32, they have room in lists too, where every four bytes may take eight.
+  result.labels_too_large =
+      !call_.delivery.CheckSize(SaturatingSum(bytes, beside), DType::kI32).ok();
+  if (result.labels_too_large) return absl::OkStatus();
+  RETURN_IF_ERROR(Admit(bytes));
+  result.labels = selects ? all.Select(ids) : all;
+  return absl::OkStatus();
+}
+
 absl::Status Computation::Deliver(Array y, Result result) {
   if (stores()) {
+    y = (y.shape.size() == 1 ? AxisLabels{labels_.columns} : labels_).On(std::move(y));
+    RETURN_IF_ERROR(Admit(LabelOutline::Of(y).BytesToIndex(y.matrix())));
     ASSIGN_OR_RETURN(result.value, Put(context_, *call_.delivery.store_as, y));
   } else {
+    RETURN_IF_ERROR(AddLabels(y, result));
     result.value = std::move(y);
   }
   call_.done(std::move(result));

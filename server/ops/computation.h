@@ -61,6 +61,10 @@ class Computation : public std::enable_shared_from_this<Computation> {
 
   ResultAllocator result_allocator() const;
 
+  // For a ranking. If it is stored it gets both; a vector, those of the columns. Otherwise they
+  // become Result::labels.
+  void LabelResult(AxisLabels labels) { labels_ = std::move(labels); }
+
   // What a job calls at its end. Unless it failed, `shape` then makes an array of its result, as a
   // step of Run, and the call stores or returns that. `result` has all that the job does not tell.
   PlainCallback Ending(bool quick, Result result,
@@ -70,12 +74,14 @@ class Computation : public std::enable_shared_from_this<Computation> {
   absl::StatusOr<const void*> Vector(const char* field, const std::optional<Dense>& vector,
                                      DType dtype, int64_t copies);
 
+  absl::Status AddLabels(const Array& y, Result& result);
   absl::Status Deliver(Array y, Result result);
 
   const Context& context_;
   AdmittedCall call_;
   OperandOpener operands_;
   std::vector<Dense> held_;
+  AxisLabels labels_;
 };
 
 }  // namespace sparsewire

@@ -32,11 +32,13 @@ class RecodingCall {
       RETURN_IF_ERROR(Prefixed("source.array.", Canonical::CheckOutline(*given)));
       parts_ = *given;
       outline_ = Outline::Of(*given);
+      labels_ = LabelOutline::Of(*given);
       return absl::OkStatus();
     }
     ASSIGN_OR_RETURN(named_, context_.catalog.Open(std::get<Reference>(source)));
-    parts_ = named_->array().parts();
+    parts_ = named_->array().labels().On(named_->array().parts());
     outline_ = named_->array().outline();
+    labels_ = named_->array().labels().outline();
     return absl::OkStatus();
   }
 
@@ -53,6 +55,7 @@ class RecodingCall {
     const Format to = KeptFormat(asked.value_or(from));
     if (from == Format::kCsr || to == Format::kCsr) {
       RETURN_IF_ERROR(Admit(CanonicalCsr::BytesToBuild(parts_)));
+      if (!is_named()) RETURN_IF_ERROR(Admit(labels_.BytesToIndex(outline_.matrix())));
     } else if (!is_named()) {
       RETURN_IF_ERROR(Admit(Canonical::BytesToBuild(parts_)));
     }
@@ -64,7 +67,7 @@ class RecodingCall {
 
   absl::Status CheckSize(int64_t bytes, DType dtype) const {
     return Prefixed(absl::StrCat("the result is ", ShapeText(outline_.shape, outline_.batch), ": "),
-                    delivery_.CheckSize(bytes, dtype));
+                    delivery_.CheckSize(SaturatingSum(bytes, labels_.bytes), dtype));
   }
 
   absl::StatusOr<Canonical> Source() const {
@@ -83,10 +86,13 @@ class RecodingCall {
     }
     // The parts may be the version's own, which then stays counted as in memory while they are
     // sent.
+    const auto hold = [&](Elements& part) { part = {part.dtype(), part.buffer().Holding(named_)}; };
     for (Elements* part :
          {&array.values, &array.offsets, &array.row_indices, &array.column_indices, &array.meta}) {
-      *part = {part->dtype(), part->buffer().Holding(named_)};
+      hold(*part);
     }
+    if (array.row_labels) hold(array.row_labels->values);
+    if (array.column_labels) hold(array.column_labels->values);
     result.value = std::move(array);
     return result;
   }
@@ -99,6 +105,7 @@ class RecodingCall {
   MatrixHandle named_;
   Array parts_;
   Outline outline_;
+  LabelOutline labels_;
 };
 
 }  // namespace
@@ -121,6 +128,17 @@ absl::StatusOr<Result> Convert(const Context& context, const Operand& source,
                      return free ? absl::OkStatus() : call.Admit(bytes);
                    }));
   return call.Deliver(std::move(array));
+}
+
+absl::StatusOr<Result> LabelsOnly(const Context& context, const Reference& source,
+                                  const Caller& caller) {
+  const Delivery streamed;
+  RecodingCall call(context, streamed, caller);
+  RETURN_IF_ERROR(call.Open(source));
+  return call.Deliver({.shape = call.outline().shape,
+                       .values = {call.outline().dtype, {}},
+                       .row_labels = call.parts().row_labels,
+                       .column_labels = call.parts().column_labels});
 }
 
 absl::StatusOr<Result> Compress(const Context& context, const Operand& source,

@@ -18,4 +18,8 @@ absl::StatusOr<Result> Compress(const Context& context, const Operand& source,
                                 const Compression& compression, const Delivery& delivery,
                                 const Caller& caller, CompressionReport& report);
 
+// The shape and the labels of a version, with no values. Blocks.
+absl::StatusOr<Result> LabelsOnly(const Context& context, const Reference& source,
+                                  const Caller& caller);
+
 }  // namespace sparsewire

@@ -157,7 +157,7 @@ absl::StatusOr<MatrixHandle> OpenSquareMatrix(Computation& call, const Operand& 
   ASSIGN_OR_RETURN(MatrixHandle matrix, call.OpenMatrix("a", a));
   const Outline& outline = matrix->array().outline();
   if (!outline.batch && outline.rows() == outline.columns()) return matrix;
-  return Error(reason::kShapeMismatch, LabelOf(a, "a"), " is ",
+  return Error(reason::kShapeMismatch, MentionOf(a, "a"), " is ",
                ShapeText(outline.shape, outline.batch), ", but must be one square matrix");
 }
 

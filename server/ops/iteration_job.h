@@ -43,9 +43,6 @@ struct PlainIteration {
 // and kOverloaded if others have it.
 absl::Status SubmitIteration(Computation& call, PlainIteration plain);
 
-// The most that a reply spends on how one column converged.
-inline constexpr int64_t kConvergenceBytes = 32;
-
 // The matrix of an iteration, which must be square and no batch.
 absl::StatusOr<MatrixHandle> OpenSquareMatrix(Computation& call, const Operand& a);
 

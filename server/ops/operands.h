@@ -23,7 +23,7 @@ namespace sparsewire {
 using Operand = std::variant<Reference, Array>;
 
 // What messages call it.
-inline std::string LabelOf(const Operand& operand, const char* field) {
+inline std::string MentionOf(const Operand& operand, const char* field) {
   const auto* reference = std::get_if<Reference>(&operand);
   return reference != nullptr ? Quoted(reference->name) : field;
 }
@@ -43,6 +43,9 @@ struct Delivery {
   }
 };
 
+// The most that a reply spends on how one column converged.
+inline constexpr int64_t kConvergenceBytes = 32;
+
 struct Result {
   std::variant<Array, Catalog::PutResult> value;
   std::string version;  // Of the matrix that was used. Empty for an inline one.
@@ -51,6 +54,9 @@ struct Result {
   std::optional<ConvShape> convolution;
   std::vector<Convergence> convergence;  // Of an iteration.
   std::optional<Array> ids;              // Of PageRank's best scores.
+  // Of each id of a ranking, or if it has none, of each column. Unset if they are too large.
+  std::optional<Labels> labels;
+  bool labels_too_large = false;
 };
 
 }  // namespace sparsewire

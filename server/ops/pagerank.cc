@@ -105,49 +105,59 @@ class Ranks : public Iterated {
   Buffer ids_;
 };
 
+absl::StatusOr<Axis> NodesOf(const Canonical& graph, const PageRankCall& request) {
+  const std::string mention = MentionOf(request.a, "a");
+  const auto& [rows, columns] = graph.labels();
+  if (rows && columns && !rows->IsSameAs(*columns)) {
+    return Error(reason::kShapeMismatch, "the rows and the columns of ", mention,
+                 " have different labels, but in a graph row i and column i are one node");
+  }
+  return Axis{graph.outline().rows(), rows ? rows : columns, "the nodes of " + mention,
+              request.skip_unknown};
+}
+
 struct OpenedSeeds {
   CanonicalCsr sets;
   bool is_vector;
+  std::optional<LabelIndex> labels;  // Of the sets.
 };
 
-absl::StatusOr<OpenedSeeds> OpenSeeds(Computation& call, const Operand& operand, int64_t nodes,
+absl::StatusOr<OpenedSeeds> OpenSeeds(Computation& call, const Operand& operand, const Axis& nodes,
                                       DType scores) {
   ASSIGN_OR_RETURN(const MatrixHandle seeds, call.OpenMatrix("seeds", operand));
   const Outline& outline = seeds->array().outline();
-  const std::string label = LabelOf(operand, "seeds");
+  const std::string mention = MentionOf(operand, "seeds");
   const std::string text = ShapeText(outline.shape, outline.batch);
   const bool is_vector = outline.shape.size() == 1;
-  if (outline.batch || outline.shape.back() != nodes) {
-    return Error(reason::kShapeMismatch, label, " is ", text, ", but must be a vector of ", nodes,
-                 ", or one matrix with a row of ", nodes, " for each set");
+  if (!RunsAlong(seeds->array(), nodes)) {
+    return Error(reason::kShapeMismatch, mention, " is ", text, ", but must be a vector of ",
+                 nodes.length, ", or one matrix with a row of ", nodes.length, " for each set");
   }
   if (!is_vector && outline.rows() > kMaxIterated) {
-    return Error(reason::kTooLarge, label, " is ", text, ", but may have at most ", kMaxIterated,
+    return Error(reason::kTooLarge, mention, " is ", text, ", but may have at most ", kMaxIterated,
                  " sets");
   }
   if (IsComplex(outline.dtype) || !IsValue(outline.dtype)) {
-    return Error(reason::kDTypeMismatch, label, " is ", NameOf(outline.dtype),
+    return Error(reason::kDTypeMismatch, mention, " is ", NameOf(outline.dtype),
                  ", but weights must be real floats or i8");
   }
-  ASSIGN_OR_RETURN(const CanonicalCsr csr, call.HostCsr(*seeds));
-  // A transpose, and the weights in f64 twice and as shares.
-  RETURN_IF_ERROR(call.Admit(csr.bytes() + 3 * csr.entries() * SizeOf(DType::kF64)));
-  ASSIGN_OR_RETURN(CanonicalCsr sets,
-                   NormalizedSeeds(is_vector ? csr.Transposed() : csr, label, scores));
-  return OpenedSeeds{std::move(sets), is_vector};
+  ASSIGN_OR_RETURN(const CanonicalCsr rows, MatchedRows(call, *seeds, mention, nodes));
+  // The weights in f64 twice, and as shares.
+  RETURN_IF_ERROR(call.Admit(3 * rows.entries() * SizeOf(DType::kF64)));
+  ASSIGN_OR_RETURN(CanonicalCsr sets, NormalizedSeeds(rows, mention, nodes, scores));
+  return OpenedSeeds{std::move(sets), is_vector, LabelsOfRows(seeds->array())};
 }
 
 // They take a pass over the whole matrix on the host, so its version remembers them.
 absl::StatusOr<View> WeightsOf(Computation& call, const PageRankCall& request, LoadedVersion& graph,
-                               DType scores) {
-  const int64_t nodes = graph.array().outline().rows();
+                               const Axis& nodes, DType scores) {
   const Op op = request.op == Op::kNone ? Op::kNone : Op::kTranspose;
   ASSIGN_OR_RETURN(const Elements weights, graph.OutWeights(op, [&]() -> absl::StatusOr<Elements> {
-    RETURN_IF_ERROR(call.Admit(2 * nodes * SizeOf(DType::kF64)));
+    RETURN_IF_ERROR(call.Admit(2 * nodes.length * SizeOf(DType::kF64)));
     ASSIGN_OR_RETURN(const CanonicalCsr csr, call.HostCsr(graph));
-    return InverseOutWeights(csr, op, LabelOf(request.a, "a"), scores);
+    return InverseOutWeights(csr, op, MentionOf(request.a, "a"), nodes, scores);
   }));
-  ASSIGN_OR_RETURN(Dense held, Dense::From({.shape = {nodes}, .values = weights}));
+  ASSIGN_OR_RETURN(Dense held, Dense::From({.shape = {nodes.length}, .values = weights}));
   return call.Hold(std::move(held));
 }
 
@@ -159,19 +169,22 @@ absl::Status Submit(Computation& call, const PageRankCall& request) {
   ASSIGN_OR_RETURN(const MatrixHandle graph, OpenSquareMatrix(call, request.a));
   const Outline& outline = graph->array().outline();
   if (IsInteger(outline.dtype) || IsComplex(outline.dtype)) {
-    return Error(reason::kDTypeMismatch, LabelOf(request.a, "a"), " is ", NameOf(outline.dtype),
+    return Error(reason::kDTypeMismatch, MentionOf(request.a, "a"), " is ", NameOf(outline.dtype),
                  ", but PageRank needs f32, f64, f16 or bf16");
   }
-  const int64_t nodes = outline.rows();
+  ASSIGN_OR_RETURN(const Axis axis, NodesOf(graph->array(), request));
+  const int64_t nodes = axis.length;
+  AxisLabels labels = {.columns = axis.labels};
   Outline result = {
       Format::kDense, SumDType(outline.dtype), {std::min(settings.k.value_or(nodes), nodes)}};
   std::optional<CanonicalCsr> seeds;
   if (request.seeds) {
-    ASSIGN_OR_RETURN(const OpenedSeeds opened,
-                     OpenSeeds(call, *request.seeds, nodes, result.dtype));
+    ASSIGN_OR_RETURN(const OpenedSeeds opened, OpenSeeds(call, *request.seeds, axis, result.dtype));
     seeds = opened.sets;
+    labels.rows = opened.labels;
     if (!opened.is_vector) result.shape.insert(result.shape.begin(), opened.sets.rows());
   }
+  if (!request.omit_labels) call.LabelResult(std::move(labels));
   const int64_t sets = seeds ? seeds->rows() : 1;
   const int64_t bytes = SaturatingProduct(
       result.size(), SizeOf(result.dtype) + (settings.k ? SizeOf(DType::kI32) : 0));
@@ -181,7 +194,7 @@ absl::Status Submit(Computation& call, const PageRankCall& request) {
   const bool chooses_late = settings.k && ranks->keeps_all();
   RETURN_IF_ERROR(call.Admit(bytes + (chooses_late ? sets * nodes * SizeOf(result.dtype) : 0)));
 
-  ASSIGN_OR_RETURN(const View weights, WeightsOf(call, request, *graph, result.dtype));
+  ASSIGN_OR_RETURN(const View weights, WeightsOf(call, request, *graph, axis, result.dtype));
   const Goal goal = {settings.tolerance.value_or(result.dtype == DType::kF32 ? 1e-6 : 1e-8),
                      settings.max_iterations, settings.damping};
   ASSIGN_OR_RETURN(Operator a, call.Arrange(graph, Arrangement::kStacked,

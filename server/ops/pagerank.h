@@ -14,6 +14,8 @@ struct PageRankCall {
   std::optional<Operand> seeds;
   PageRankSettings settings;
   bool store_unconverged = false;
+  bool skip_unknown = false;
+  bool omit_labels = false;
 };
 
 // Never blocks.

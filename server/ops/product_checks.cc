@@ -28,12 +28,12 @@ absl::Status CheckDTypes(const ProductOutline& product) {
   const DType a = product.a.dtype;
   const DType x = product.x.dtype;
   if (!IsValue(a)) {
-    return Error(reason::kDTypeMismatch, product.label, " is ", NameOf(a), ", but a matrix holds ",
-                 DTypesWhere([](DType each) { return IsValue(each); }));
+    return Error(reason::kDTypeMismatch, product.mention, " is ", NameOf(a),
+                 ", but a matrix holds ", DTypesWhere([](DType each) { return IsValue(each); }));
   }
   if (Multiplies(a, x)) return absl::OkStatus();
-  return Error(reason::kDTypeMismatch, product.x_label, " is ", NameOf(x), ", but ", product.label,
-               " is ", NameOf(a), " and the server does not cast, so x must be ",
+  return Error(reason::kDTypeMismatch, product.x_mention, " is ", NameOf(x), ", but ",
+               product.mention, " is ", NameOf(a), " and the server does not cast, so x must be ",
                DTypesWhere([a](DType each) { return Multiplies(a, each); }));
 }
 
@@ -148,11 +148,11 @@ absl::StatusOr<CheckedStage> CheckProduct(const ProductOutline& product,
   const GemmShape gemm = {applied.rows, x.columns(), applied.columns};
   if (x.matrix() != gemm.b()) {
     const char* op = product.op == Op::kAdjoint ? " and adjoint is set" : " and transpose is set";
-    return Error(reason::kShapeMismatch, product.x_label, " has ", x.rows(), " rows, but ",
-                 product.label, " is ", TextOf(a), flipped ? op : "", ", so x needs ", gemm.k);
+    return Error(reason::kShapeMismatch, product.x_mention, " has ", x.rows(), " rows, but ",
+                 product.mention, " is ", TextOf(a), flipped ? op : "", ", so x needs ", gemm.k);
   }
   if (a.batch && x.batch && a.batch != x.batch) {
-    return Error(reason::kShapeMismatch, "x is a batch of ", *x.batch, ", but ", product.label,
+    return Error(reason::kShapeMismatch, "x is a batch of ", *x.batch, ", but ", product.mention,
                  " is a batch of ", *a.batch);
   }
   Outline p = {Format::kDense, SumDType(x.dtype), x.shape, a.batch ? a.batch : x.batch};

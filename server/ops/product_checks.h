@@ -11,11 +11,11 @@ namespace sparsewire {
 
 // op(A) x without its entries.
 struct ProductOutline {
-  std::string label = "a";  // What messages call A.
+  std::string mention = "a";  // What messages call A.
   Outline a;
   Op op = Op::kNone;
   Outline x;
-  std::string x_label = "x";
+  std::string x_mention = "x";
 };
 
 // An epilogue that suits what it is applied to, but for the elements of its vectors.

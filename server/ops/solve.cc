@@ -56,7 +56,7 @@ absl::Status CheckFinite(const char* field, View view, const std::vector<double>
 }
 
 // One over each element of the diagonal of op(A).
-absl::StatusOr<Elements> JacobiWeights(const CanonicalCsr& a, const std::string& label, Op op,
+absl::StatusOr<Elements> JacobiWeights(const CanonicalCsr& a, const std::string& mention, Op op,
                                        DType dtype) {
   const auto diagonal = [&](int64_t row) {
     const auto columns =
@@ -77,27 +77,27 @@ absl::StatusOr<Elements> JacobiWeights(const CanonicalCsr& a, const std::string&
     });
   });
   if (bad == a.rows()) return Elements(dtype, weights);
-  return Error(reason::kInvalidField, label, "[", bad, ", ", bad, "] is ",
+  return Error(reason::kInvalidField, mention, "[", bad, ", ", bad, "] is ",
                NumberText(diagonal(bad)),
                ", but the Jacobi preconditioner divides by the diagonal");
 }
 
-absl::Status CheckOperands(const std::string& label, const Outline& a, const Dense& b,
+absl::Status CheckOperands(const std::string& mention, const Outline& a, const Dense& b,
                            const std::optional<Dense>& x0) {
   const DType dtype = IsShortFloat(a.dtype) ? DType::kF32 : a.dtype;
   if (IsInteger(dtype)) {
-    return Error(reason::kDTypeMismatch, label, " is ", NameOf(dtype),
+    return Error(reason::kDTypeMismatch, mention, " is ", NameOf(dtype),
                  ", but a solve needs a float or complex matrix");
   }
   const Outline outline = Outline::Of(b.array());
   const std::string text = ShapeText(outline.shape, outline.batch);
   if (outline.dtype != dtype) {
-    return Error(reason::kDTypeMismatch, "b is ", NameOf(outline.dtype), ", but ", label, " is ",
+    return Error(reason::kDTypeMismatch, "b is ", NameOf(outline.dtype), ", but ", mention, " is ",
                  NameOf(a.dtype), " and the server does not cast, so b must be ", NameOf(dtype));
   }
   if (outline.batch || outline.rows() != a.rows()) {
-    return Error(reason::kShapeMismatch, "b is ", text, ", but ", label, " is ", ShapeText(a.shape),
-                 ", so b must be one vector or matrix of ", a.rows(), " rows");
+    return Error(reason::kShapeMismatch, "b is ", text, ", but ", mention, " is ",
+                 ShapeText(a.shape), ", so b must be one vector or matrix of ", a.rows(), " rows");
   }
   if (outline.columns() > kMaxIterated) {
     return Error(reason::kTooLarge, "b is ", text, ", but may have at most ", kMaxIterated,
@@ -206,7 +206,7 @@ absl::StatusOr<Recurrence> RecurrenceOf(Computation& call, const SolveCall& requ
   RETURN_IF_ERROR(call.Admit(rows * SizeOf(dtype)));
   ASSIGN_OR_RETURN(const CanonicalCsr csr, call.HostCsr(a));
   ASSIGN_OR_RETURN(const Elements weights,
-                   JacobiWeights(csr, LabelOf(request.a, "a"), request.op, dtype));
+                   JacobiWeights(csr, MentionOf(request.a, "a"), request.op, dtype));
   ASSIGN_OR_RETURN(Dense held, Dense::From({.shape = {rows}, .values = weights}));
   recurrence.weights = call.Hold(std::move(held)).data;
   return recurrence;
@@ -220,7 +220,7 @@ absl::Status Submit(Computation& call, const SolveCall& request) {
   if (request.x0) {
     ASSIGN_OR_RETURN(x0, call.operands().OpenDense("x0", *request.x0));
   }
-  RETURN_IF_ERROR(CheckOperands(LabelOf(request.a, "a"), matrix->array().outline(), b, x0));
+  RETURN_IF_ERROR(CheckOperands(MentionOf(request.a, "a"), matrix->array().outline(), b, x0));
   const int64_t bytes = SaturatingProduct(b.size(), SizeOf(b.dtype()));
   RETURN_IF_ERROR(call.CheckResultSize(
       Outline::Of(b.array()), SaturatingSum(bytes, b.array().columns() * kConvergenceBytes)));

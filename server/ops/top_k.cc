@@ -7,6 +7,7 @@
 
 #include "core/cast.h"
 #include "core/error.h"
+#include "server/ops/matched_rows.h"
 #include "server/ops/top_k_job.h"
 
 namespace sparsewire {
@@ -24,36 +25,66 @@ absl::Status CheckFields(const TopKCall& request) {
   return Error(reason::kInvalidField, "min_score is nan, which no score reaches");
 }
 
-absl::Status CheckMatrix(const std::string& label, const Outline& a) {
+absl::Status CheckMatrix(const std::string& mention, const Outline& a) {
   if (a.batch)
-    return Error(reason::kShapeMismatch, label, " is a batch of ", *a.batch,
+    return Error(reason::kShapeMismatch, mention, " is a batch of ", *a.batch,
                  ", but must be one matrix");
   if (!IsInteger(a.dtype) && !IsComplex(a.dtype)) return absl::OkStatus();
-  return Error(reason::kDTypeMismatch, label, " is ", NameOf(a.dtype),
+  return Error(reason::kDTypeMismatch, mention, " is ", NameOf(a.dtype),
                ", but TopK needs f32, f64, f16 or bf16");
 }
 
-// Rows of `length`, of which a vector is one. `why` says where that length comes from.
-absl::StatusOr<CanonicalCsr> OpenRows(Computation& call, const char* field, const Operand& operand,
-                                      int64_t length, const std::string& why) {
-  ASSIGN_OR_RETURN(const MatrixHandle rows, call.OpenMatrix(field, operand));
-  const Outline& outline = rows->array().outline();
-  if (outline.batch || outline.shape.back() != length) {
+struct OpenedRows {
+  CanonicalCsr rows;
+  std::optional<LabelIndex> labels;
+};
+
+// `why` says where the length of the axis comes from.
+absl::StatusOr<OpenedRows> OpenRows(Computation& call, const char* field, const Operand& operand,
+                                    const Axis& axis, const std::string& why) {
+  ASSIGN_OR_RETURN(const MatrixHandle opened, call.OpenMatrix(field, operand));
+  if (const Outline& outline = opened->array().outline(); !RunsAlong(opened->array(), axis)) {
     return Error(reason::kShapeMismatch, field, " is ", ShapeText(outline.shape, outline.batch),
-                 ", but ", why, ", so it must be a vector of ", length,
+                 ", but ", why, ", so it must be a vector of ", axis.length,
                  " or one matrix with such rows");
   }
-  absl::StatusOr<CanonicalCsr> csr = call.HostCsr(*rows);
-  RETURN_IF_ERROR(Prefixed(absl::StrCat(field, ": "), csr.status()));
-  if (outline.shape.size() == 2) return csr;
-  RETURN_IF_ERROR(call.Admit(csr->bytes()));
-  return csr->Transposed();
+  ASSIGN_OR_RETURN(CanonicalCsr rows, MatchedRows(call, *opened, field, axis));
+  return OpenedRows{std::move(rows), LabelsOfRows(opened->array())};
+}
+
+absl::Status AddFilters(Computation& call, const TopKCall& request, const Axis& columns,
+                        const std::string& why, QuerySet& set) {
+  if (request.exclude) {
+    ASSIGN_OR_RETURN(const OpenedRows exclude,
+                     OpenRows(call, "exclude", *request.exclude, columns, why));
+    if (exclude.rows.rows() != 1 && exclude.rows.rows() != set.queries.rows()) {
+      return Error(reason::kShapeMismatch, "exclude has ", exclude.rows.rows(),
+                   " rows, but needs one for each of the ", set.queries.rows(),
+                   " queries, or one for all");
+    }
+    set.exclude = exclude.rows;
+  }
+  if (!request.allow) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const OpenedRows allow, OpenRows(call, "allow", *request.allow, columns, why));
+  set.allow = allow.rows;
+  if (allow.rows.rows() == 1) return absl::OkStatus();
+  return Error(reason::kShapeMismatch, "allow has ", allow.rows.rows(), " rows, but must have one");
+}
+
+// The rows and the columns of op(A).
+std::pair<Axis, Axis> AxesOf(const Canonical& a, const std::string& mention,
+                             const TopKCall& request) {
+  const Axis rows = {a.outline().rows(), a.labels().rows, "the rows of " + mention,
+                     request.skip_unknown};
+  const Axis columns = {a.outline().columns(), a.labels().columns, "the columns of " + mention,
+                        request.skip_unknown};
+  return request.op == Op::kNone ? std::pair(rows, columns) : std::pair(columns, rows);
 }
 
 absl::StatusOr<CanonicalCsr> InDTypeOfScores(Computation& call, const CanonicalCsr& queries,
-                                             const std::string& label, DType a) {
+                                             const std::string& mention, DType a) {
   if (!Multiplies(a, queries.dtype())) {
-    return Error(reason::kDTypeMismatch, "queries is ", NameOf(queries.dtype()), ", but ", label,
+    return Error(reason::kDTypeMismatch, "queries is ", NameOf(queries.dtype()), ", but ", mention,
                  " is ", NameOf(a), " and the server does not cast");
   }
   if (queries.dtype() == SumDType(a)) return queries;
@@ -67,38 +98,23 @@ absl::Status Submit(Computation& call, const TopKCall& request) {
   RETURN_IF_ERROR(CheckFields(request));
   ASSIGN_OR_RETURN(const MatrixHandle matrix, call.OpenMatrix("a", request.a));
   const Outline& a = matrix->array().outline();
-  const std::string label = LabelOf(request.a, "a");
-  RETURN_IF_ERROR(CheckMatrix(label, a));
-  const MatrixShape shape = a.matrix().After(request.op);
-  const std::string why = absl::StrCat(label, " is ", ShapeText(a.shape),
+  const std::string mention = MentionOf(request.a, "a");
+  RETURN_IF_ERROR(CheckMatrix(mention, a));
+  const auto [rows, columns] = AxesOf(matrix->array(), mention, request);
+  const std::string why = absl::StrCat(mention, " is ", ShapeText(a.shape),
                                        request.op == Op::kNone ? "" : " and is transposed");
 
-  ASSIGN_OR_RETURN(const CanonicalCsr stated,
-                   OpenRows(call, "queries", request.queries, shape.rows, why));
-  ASSIGN_OR_RETURN(const CanonicalCsr queries, InDTypeOfScores(call, stated, label, a.dtype));
+  ASSIGN_OR_RETURN(const OpenedRows stated, OpenRows(call, "queries", request.queries, rows, why));
+  ASSIGN_OR_RETURN(const CanonicalCsr queries,
+                   InDTypeOfScores(call, stated.rows, mention, a.dtype));
   QuerySet set = {.queries = queries,
-                  .k = static_cast<int32_t>(std::clamp<int64_t>(shape.columns, 1, request.k)),
+                  .k = static_cast<int32_t>(std::clamp<int64_t>(columns.length, 1, request.k)),
                   .min_score = request.min_score.value_or(-INFINITY)};
   // A score of f32 that was printed as 0.7 must pass a min_score of 0.7.
   if (queries.dtype() == DType::kF32 && Holds<float>(set.min_score))
     set.min_score = static_cast<float>(set.min_score);
-  if (request.exclude) {
-    ASSIGN_OR_RETURN(const CanonicalCsr exclude,
-                     OpenRows(call, "exclude", *request.exclude, shape.columns, why));
-    if (exclude.rows() != 1 && exclude.rows() != queries.rows()) {
-      return Error(reason::kShapeMismatch, "exclude has ", exclude.rows(),
-                   " rows, but needs one for each of the ", queries.rows(),
-                   " queries, or one for all");
-    }
-    set.exclude = exclude;
-  }
-  if (request.allow) {
-    ASSIGN_OR_RETURN(const CanonicalCsr allow,
-                     OpenRows(call, "allow", *request.allow, shape.columns, why));
-    if (allow.rows() != 1)
-      return Error(reason::kShapeMismatch, "allow has ", allow.rows(), " rows, but must have one");
-    set.allow = allow;
-  }
+  RETURN_IF_ERROR(AddFilters(call, request, columns, why, set));
+  if (!request.omit_labels) call.LabelResult({stated.labels, columns.labels});
 
   const Outline most = {Format::kCsr, queries.dtype(), {queries.rows(), set.k}};
   if (most.size() > kMaxExtent) {
@@ -111,7 +127,7 @@ absl::Status Submit(Computation& call, const TopKCall& request) {
   RETURN_IF_ERROR(call.Admit(call.stores() ? 3 * bytes : bytes));
   // The transpose of an inline matrix has an offset for each column, however few its entries.
   if (request.op != Op::kNone && matrix->version().empty())
-    RETURN_IF_ERROR(call.Admit(shape.rows * SizeOf(DType::kI32)));
+    RETURN_IF_ERROR(call.Admit(rows.length * SizeOf(DType::kI32)));
   ASSIGN_OR_RETURN(Operator op_a, call.Arrange(matrix, Arrangement::kStacked, request.op));
   return SubmitSearch(call, std::move(op_a), std::move(set));
 }

@@ -16,6 +16,8 @@ struct TopKCall {
   std::optional<Operand> exclude;
   std::optional<Operand> allow;
   std::optional<double> min_score;
+  bool skip_unknown = false;
+  bool omit_labels = false;
 };
 
 // Never blocks.

@@ -56,6 +56,12 @@ absl::Status Answer(const Context& context, Metrics& metrics, Call& call,
                        EncodeResult(context, call, *ids, as_lists, payloads));
     }
   }
+  if constexpr (requires { response.labels(); }) {
+    response.set_labels_too_large(result->labels_too_large);
+    if (const std::optional<Labels>& labels = result->labels) {
+      ASSIGN_OR_RETURN(*response.mutable_labels(), EncodeResult(call, *labels, as_lists, payloads));
+    }
+  }
   AddParticulars(*result, response);
   const Ride& ride = result->ride;
   v1::CallInfo& info = *response.mutable_info();

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "proto/array_codec.h"
+#include "proto/wire.h"
 
 namespace sparsewire {
 namespace {
@@ -13,6 +14,11 @@ absl::Status CheckReplyHolds(int64_t message_bytes, int64_t count, DType dtype, 
   return Error(reason::kTooLarge, "it takes the room of ", count, " elements of ", NameOf(dtype),
                ", but a reply holds at most ", most,
                as_lists ? " with reply_as_lists" : "; give store_as, and Get it");
+}
+
+// What a parsed list of texts takes beside their bytes.
+int64_t BytesToList(const std::optional<Labels>& labels) {
+  return labels && labels->kind() == LabelKind::kText ? labels->size() * kHeaderGrowth : 0;
 }
 
 }  // namespace
@@ -39,16 +45,28 @@ absl::StatusOr<v1::Array> EncodeResult(const Context& context, const Caller& cal
                                        std::vector<Elements>& payloads) {
   if (!as_lists) return EncodeArray(array, payloads);
   // In a list an index takes as much room as any other number.
+  const auto room_of = [](const std::optional<Labels>& labels) {
+    return labels ? DivideUp(BytesAsLists(*labels), SizeOf(DType::kF64)) : 0;
+  };
   const int64_t numbers = array.values.size() * (IsComplex(array.dtype()) ? 2 : 1) +
                           array.offsets.size() + array.row_indices.size() +
                           array.column_indices.size() + array.batch_offsets.size() +
-                          array.meta.size() + std::ssize(array.entries);
+                          array.meta.size() + std::ssize(array.entries) +
+                          room_of(array.row_labels) + room_of(array.column_labels);
   RETURN_IF_ERROR(
       Prefixed("the result is too large: ",
                CheckReplyHolds(context.max_message_bytes, numbers, DType::kF64, as_lists)));
   // They are made, and then serialized.
-  RETURN_IF_ERROR(caller.Admit(2 * numbers * SizeOf(DType::kF64)));
+  RETURN_IF_ERROR(caller.Admit(2 * numbers * SizeOf(DType::kF64) + BytesToList(array.row_labels) +
+                               BytesToList(array.column_labels)));
   return EncodeArrayAsLists(array);
+}
+
+absl::StatusOr<v1::Labels> EncodeResult(const Caller& caller, const Labels& labels, bool as_lists,
+                                        std::vector<Elements>& payloads) {
+  if (!as_lists) return EncodeLabels(labels, payloads);
+  RETURN_IF_ERROR(caller.Admit(2 * BytesAsLists(labels) + BytesToList(labels)));
+  return EncodeLabelsAsLists(labels);
 }
 
 v1::VersionInfo EncodeVersion(const StoredVersion& version) {
@@ -58,6 +76,8 @@ v1::VersionInfo EncodeVersion(const StoredVersion& version) {
   info.set_format(EncodeFormat(version.outline.format));
   for (const int64_t extent : version.outline.shape) info.add_shape(extent);
   if (version.outline.batch) info.set_batch(*version.outline.batch);
+  info.set_row_labels(static_cast<v1::LabelKind>(version.labels.rows));
+  info.set_column_labels(static_cast<v1::LabelKind>(version.labels.columns));
   info.set_entries(version.entries);
   info.set_stored_bytes(version.stored_bytes);
   const timespec created = absl::ToTimespec(version.created);

@@ -44,6 +44,10 @@ absl::StatusOr<v1::Array> EncodeResult(const Context& context, const Caller& cal
                                        const Array& array, bool as_lists,
                                        std::vector<Elements>& payloads);
 
+// The same for the labels of a ranking, which has left room for them.
+absl::StatusOr<v1::Labels> EncodeResult(const Caller& caller, const Labels& labels, bool as_lists,
+                                        std::vector<Elements>& payloads);
+
 v1::VersionInfo EncodeVersion(const StoredVersion& version);
 v1::PutResponse EncodeStored(const Catalog::PutResult& stored);
 

@@ -83,7 +83,9 @@ absl::StatusOr<ConvRequest> Decode(const v1::Conv2dRequest& request, const Sourc
 }
 
 absl::StatusOr<TopKCall> Decode(const v1::TopKRequest& request, const Sources& sources) {
-  TopKCall search = {.k = request.k()};
+  TopKCall search = {.k = request.k(),
+                     .skip_unknown = request.skip_unknown(),
+                     .omit_labels = request.omit_labels()};
   ASSIGN_OR_RETURN(search.a, DecodeOperand("a", request.a(), sources));
   ASSIGN_OR_RETURN(search.op, DecodeOp(request.op()));
   ASSIGN_OR_RETURN(search.queries, DecodeOperand("queries", request.queries(), sources));
@@ -111,7 +113,9 @@ absl::StatusOr<SolveCall> Decode(const v1::SolveRequest& request, const Sources&
 
 absl::StatusOr<PageRankCall> Decode(const v1::PageRankRequest& request, const Sources& sources) {
   PageRankCall rank = {.settings = DecodeSettings(request.settings()),
-                       .store_unconverged = request.store_unconverged()};
+                       .store_unconverged = request.store_unconverged(),
+                       .skip_unknown = request.skip_unknown(),
+                       .omit_labels = request.omit_labels()};
   ASSIGN_OR_RETURN(rank.a, DecodeOperand("a", request.a(), sources));
   ASSIGN_OR_RETURN(rank.op, DecodeOp(request.op()));
   if (request.has_seeds()) {

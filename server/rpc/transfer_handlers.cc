@@ -132,9 +132,15 @@ absl::Status HandleGet(const Context& context, const std::shared_ptr<Call>& call
   const absl::StatusOr<Conversion> conversion = DecodeConversion(request.conversion());
   RETURN_IF_ERROR(Prefixed("conversion.", conversion.status()));
   const bool as_lists = request.reply_as_lists();
-  ASSIGN_OR_RETURN(const Result result,
-                   Convert(context, reference, *conversion,
-                           as_lists ? DeliveryInOneReply(context, as_lists) : Delivery(), *call));
+  if (request.labels_only() && request.has_conversion()) {
+    return Error(reason::kInvalidField, "conversion is set, but labels_only gives no values");
+  }
+  ASSIGN_OR_RETURN(
+      const Result result,
+      request.labels_only()
+          ? LabelsOnly(context, reference, *call)
+          : Convert(context, reference, *conversion,
+                    as_lists ? DeliveryInOneReply(context, as_lists) : Delivery(), *call));
   v1::GetResponse header;
   header.set_version(result.version);
   std::vector<Elements> payloads;

@@ -33,6 +33,11 @@ Json EncodeVersion(const StoredVersion& stored) {
                {"stored_bytes", stored.stored_bytes},
                {"created", EncodeTime(stored.created)}};
   if (stored.outline.batch) json["batch"] = *stored.outline.batch;
+  if (stored.labels != LabelOutline()) {
+    json["labels"] = {{"rows", NameOf(stored.labels.rows)},
+                      {"columns", NameOf(stored.labels.columns)},
+                      {"bytes", stored.labels.bytes}};
+  }
   if (stored.idle_since) json["idle_since"] = EncodeTime(*stored.idle_since);
   return json;
 }
@@ -49,6 +54,22 @@ absl::StatusOr<Outline> DecodeOutline(const Json& json) {
   return outline;
 }
 
+absl::StatusOr<LabelKind> DecodeLabelKind(const Json& json) {
+  const auto name = json.get<std::string>();
+  for (const LabelKind kind : {LabelKind::kNone, LabelKind::kInteger, LabelKind::kText}) {
+    if (name == NameOf(kind)) return kind;
+  }
+  return Error(reason::kStoreDamaged, Quoted(name), " is not a kind of label");
+}
+
+absl::StatusOr<LabelOutline> DecodeLabelOutline(const Json& json) {
+  LabelOutline labels = {.bytes = json.at("bytes").get<int64_t>()};
+  ASSIGN_OR_RETURN(labels.rows, DecodeLabelKind(json.at("rows")));
+  ASSIGN_OR_RETURN(labels.columns, DecodeLabelKind(json.at("columns")));
+  if (labels.bytes >= 0) return labels;
+  return Error(reason::kStoreDamaged, "labels take ", labels.bytes, " bytes");
+}
+
 absl::StatusOr<StoredVersion> DecodeVersion(const Json& json) {
   StoredVersion stored;
   json.at("version").get_to(stored.version);
@@ -59,6 +80,9 @@ absl::StatusOr<StoredVersion> DecodeVersion(const Json& json) {
   }
   ASSIGN_OR_RETURN(stored.outline, DecodeOutline(json));
   json.at("entries").get_to(stored.entries);
+  if (json.contains("labels")) {
+    ASSIGN_OR_RETURN(stored.labels, DecodeLabelOutline(json.at("labels")));
+  }
   json.at("stored_bytes").get_to(stored.stored_bytes);
   ASSIGN_OR_RETURN(stored.created, DecodeTime(json.at("created").get<std::string>()));
   if (json.contains("idle_since")) {

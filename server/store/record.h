@@ -19,6 +19,7 @@ struct StoredVersion {
   std::string version;
   Outline outline;
   int64_t entries = 0;
+  LabelOutline labels;
   int64_t stored_bytes = 0;
   absl::Time created;
   std::optional<absl::Time> idle_since;  // When it was replaced or staged. Unset while current.

@@ -51,6 +51,19 @@ Elements DecodeValues(const Tensor& values) {
   return values.elements;
 }
 
+void EncodeLabels(const std::string& name, const std::optional<LabelIndex>& index,
+                  Safetensors& file) {
+  if (!index) return;
+  const Labels& labels = index->labels();
+  file.tensors[name + ".values"] = Vector(labels.values);
+  if (!labels.offsets.empty()) file.tensors[name + ".offsets"] = Vector(labels.offsets);
+}
+
+std::optional<Labels> DecodeLabels(const std::string& name, Safetensors& file) {
+  if (!file.tensors.contains(name + ".values")) return std::nullopt;
+  return Labels{file.tensors[name + ".values"].elements, file.tensors[name + ".offsets"].elements};
+}
+
 Safetensors Encode(const Canonical& array) {
   const Outline& outline = array.outline();
   Safetensors file = {.tensors = {{"shape", Vector(Elements::Own(outline.shape))},
@@ -65,6 +78,8 @@ Safetensors Encode(const Canonical& array) {
     file.metadata[kPatternKey] = NameOf(outline.format);
     file.tensors["meta"] = Vector(array.parts().meta);
   }
+  EncodeLabels("row_labels", array.labels().rows, file);
+  EncodeLabels("column_labels", array.labels().columns, file);
   return file;
 }
 
@@ -87,7 +102,9 @@ absl::StatusOr<Canonical> Decode(Safetensors file) {
     return Error(reason::kStoreDamaged, "its shape or its batch is not int64");
   }
   Array array = {.shape = {shape.As<int64_t>().begin(), shape.As<int64_t>().end()},
-                 .values = DecodeValues(file.tensors["values"])};
+                 .values = DecodeValues(file.tensors["values"]),
+                 .row_labels = DecodeLabels("row_labels", file),
+                 .column_labels = DecodeLabels("column_labels", file)};
   if (!batch.empty()) array.batch = batch.IndexAt(0);
   if (file.tensors.contains("meta")) {
     const std::optional<Format> pattern = FormatNamed(file.metadata[kPatternKey]);
@@ -103,7 +120,8 @@ absl::StatusOr<Canonical> Decode(Safetensors file) {
                        CsrArray(SaturatingProduct(array.items(), array.rows()), array.columns(),
                                 file.tensors["offsets"].elements,
                                 file.tensors["column_indices"].elements, array.values))));
-  return Canonical(Outline::Of(array), std::move(stacked));
+  ASSIGN_OR_RETURN(AxisLabels labels, OrDamaged(AxisLabels::Of(array)));
+  return Canonical(Outline::Of(array), std::move(stacked)).With(std::move(labels));
 }
 
 absl::StatusOr<Canonical> ReadAndCheck(Store& store, const StoredVersion& stored) {
@@ -128,6 +146,7 @@ absl::StatusOr<StoredVersion> WriteVersion(Store& store, const Canonical& array,
   return StoredVersion{.version = std::string(version),
                        .outline = array.outline(),
                        .entries = array.entries(),
+                       .labels = array.labels().outline(),
                        .stored_bytes = static_cast<int64_t>(bytes.size()),
                        .created = now,
                        .key = std::move(key)};

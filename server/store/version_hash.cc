@@ -43,7 +43,8 @@ void Check(int result) {
 }  // namespace
 
 std::string VersionOf(const Canonical& array) {
-  return EarlyHash(FirstLine(array.outline(), array.entries()), array.parts()).Digest();
+  return EarlyHash(FirstLine(array.outline(), array.entries()), array.parts())
+      .Digest(array.labels());
 }
 
 EarlyHash::EarlyHash(const Array& outlined)
@@ -79,7 +80,7 @@ std::string EarlyHash::Finish(const Canonical& array) {
     return VersionOf(array);
   }
   const std::lock_guard lock(mutex_);
-  return Digest();
+  return Digest(array.labels());
 }
 
 void EarlyHash::HashUpTo(int64_t end) {
@@ -92,8 +93,20 @@ void EarlyHash::HashUpTo(int64_t end) {
   }
 }
 
-std::string EarlyHash::Digest() {
+void EarlyHash::HashLabels(const char* field, const std::optional<LabelIndex>& index) {
+  if (!index) return;
+  const Labels& labels = index->labels();
+  const std::string line = absl::StrCat(field, " ", NameOf(labels.kind()), "\n");
+  Check(EVP_DigestUpdate(state_.get(), line.data(), line.size()));
+  for (const Elements& part : {labels.offsets, labels.values}) {
+    Check(EVP_DigestUpdate(state_.get(), part.data(), part.bytes()));
+  }
+}
+
+std::string EarlyHash::Digest(const AxisLabels& labels) {
   HashUpTo(kSaturated);
+  HashLabels("row_labels", labels.rows);
+  HashLabels("column_labels", labels.columns);
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
   Check(EVP_DigestFinal(state_.get(), reinterpret_cast<uint8_t*>(digest.data()), nullptr));
   return absl::BytesToHexString(digest);

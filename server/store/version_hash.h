@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "absl/functional/function_ref.h"
@@ -21,7 +22,10 @@ namespace sparsewire {
 //      "2:4" or "1:2" may stand for "csr";
 //   2. for CSR, the offsets and then the column indices of the stacked items, as little-endian
 //      int32; for 2:4 and 1:2, the meta;
-//   3. the values, little-endian and bit for bit, so that 0 and -0 differ.
+//   3. the values, little-endian and bit for bit, so that 0 and -0 differ;
+//   4. if the rows have labels, the line "row_labels integer\n" and then each as a little-endian
+//      int64, or "row_labels text\n", their offsets as such, and their bytes; and likewise for
+//      "column_labels".
 // Users keep versions as pins, so this never changes, whatever becomes of the file's layout.
 std::string VersionOf(const Canonical& array);
 
@@ -50,7 +54,8 @@ class EarlyHash {
 
   // Positions count through the parts, one after another. The caller holds mutex_.
   void HashUpTo(int64_t end);
-  std::string Digest();
+  void HashLabels(const char* field, const std::optional<LabelIndex>& index);
+  std::string Digest(const AxisLabels& labels);
 
   const std::string line_;
   const std::array<Elements, 4> parts_;

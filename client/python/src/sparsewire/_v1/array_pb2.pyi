@@ -39,12 +39,13 @@ PRUNING_POSITION: Pruning
 PRUNING_UNSPECIFIED: Pruning
 
 class Array(_message.Message):
-    __slots__ = ["batch", "batch_offsets", "batch_stride", "block_shape", "column_indices", "entries", "format", "layout", "meta", "offsets", "padded", "row_indices", "shape", "strides", "values"]
+    __slots__ = ["batch", "batch_offsets", "batch_stride", "block_shape", "column_indices", "column_labels", "entries", "format", "layout", "meta", "offsets", "padded", "row_indices", "row_labels", "shape", "strides", "values"]
     BATCH_FIELD_NUMBER: _ClassVar[int]
     BATCH_OFFSETS_FIELD_NUMBER: _ClassVar[int]
     BATCH_STRIDE_FIELD_NUMBER: _ClassVar[int]
     BLOCK_SHAPE_FIELD_NUMBER: _ClassVar[int]
     COLUMN_INDICES_FIELD_NUMBER: _ClassVar[int]
+    COLUMN_LABELS_FIELD_NUMBER: _ClassVar[int]
     ENTRIES_FIELD_NUMBER: _ClassVar[int]
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     LAYOUT_FIELD_NUMBER: _ClassVar[int]
@@ -52,6 +53,7 @@ class Array(_message.Message):
     OFFSETS_FIELD_NUMBER: _ClassVar[int]
     PADDED_FIELD_NUMBER: _ClassVar[int]
     ROW_INDICES_FIELD_NUMBER: _ClassVar[int]
+    ROW_LABELS_FIELD_NUMBER: _ClassVar[int]
     SHAPE_FIELD_NUMBER: _ClassVar[int]
     STRIDES_FIELD_NUMBER: _ClassVar[int]
     VALUES_FIELD_NUMBER: _ClassVar[int]
@@ -60,6 +62,7 @@ class Array(_message.Message):
     batch_stride: int
     block_shape: _containers.RepeatedScalarFieldContainer[int]
     column_indices: Elements
+    column_labels: Labels
     entries: _containers.RepeatedScalarFieldContainer[int]
     format: Format
     layout: Layout
@@ -67,10 +70,11 @@ class Array(_message.Message):
     offsets: Elements
     padded: bool
     row_indices: Elements
+    row_labels: Labels
     shape: _containers.RepeatedScalarFieldContainer[int]
     strides: _containers.RepeatedScalarFieldContainer[int]
     values: Elements
-    def __init__(self, format: _Optional[_Union[Format, str]] = ..., shape: _Optional[_Iterable[int]] = ..., strides: _Optional[_Iterable[int]] = ..., values: _Optional[_Union[Elements, _Mapping]] = ..., offsets: _Optional[_Union[Elements, _Mapping]] = ..., row_indices: _Optional[_Union[Elements, _Mapping]] = ..., column_indices: _Optional[_Union[Elements, _Mapping]] = ..., block_shape: _Optional[_Iterable[int]] = ..., entries: _Optional[_Iterable[int]] = ..., padded: bool = ..., batch: _Optional[int] = ..., batch_stride: _Optional[int] = ..., batch_offsets: _Optional[_Union[Elements, _Mapping]] = ..., layout: _Optional[_Union[Layout, str]] = ..., meta: _Optional[_Union[Elements, _Mapping]] = ...) -> None: ...
+    def __init__(self, format: _Optional[_Union[Format, str]] = ..., shape: _Optional[_Iterable[int]] = ..., strides: _Optional[_Iterable[int]] = ..., values: _Optional[_Union[Elements, _Mapping]] = ..., offsets: _Optional[_Union[Elements, _Mapping]] = ..., row_indices: _Optional[_Union[Elements, _Mapping]] = ..., column_indices: _Optional[_Union[Elements, _Mapping]] = ..., block_shape: _Optional[_Iterable[int]] = ..., entries: _Optional[_Iterable[int]] = ..., padded: bool = ..., batch: _Optional[int] = ..., batch_stride: _Optional[int] = ..., batch_offsets: _Optional[_Union[Elements, _Mapping]] = ..., layout: _Optional[_Union[Layout, str]] = ..., meta: _Optional[_Union[Elements, _Mapping]] = ..., row_labels: _Optional[_Union[Labels, _Mapping]] = ..., column_labels: _Optional[_Union[Labels, _Mapping]] = ...) -> None: ...
 
 class Compression(_message.Message):
     __slots__ = ["format", "layout", "prune", "threshold", "top_n"]
@@ -131,6 +135,18 @@ class Elements(_message.Message):
     list: _containers.RepeatedScalarFieldContainer[float]
     payload: int
     def __init__(self, dtype: _Optional[_Union[Dtype, str]] = ..., payload: _Optional[int] = ..., list: _Optional[_Iterable[float]] = ...) -> None: ...
+
+class Labels(_message.Message):
+    __slots__ = ["integers", "offsets", "texts", "values"]
+    INTEGERS_FIELD_NUMBER: _ClassVar[int]
+    OFFSETS_FIELD_NUMBER: _ClassVar[int]
+    TEXTS_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    integers: _containers.RepeatedScalarFieldContainer[int]
+    offsets: Elements
+    texts: _containers.RepeatedScalarFieldContainer[str]
+    values: Elements
+    def __init__(self, integers: _Optional[_Iterable[int]] = ..., texts: _Optional[_Iterable[str]] = ..., values: _Optional[_Union[Elements, _Mapping]] = ..., offsets: _Optional[_Union[Elements, _Mapping]] = ...) -> None: ...
 
 class Dtype(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

@@ -17,7 +17,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from sparsewire._v1 import array_pb2 as sparsewire_dot_v1_dot_array__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bsparsewire/v1/catalog.proto\x12\rsparsewire.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19sparsewire/v1/array.proto\"\xef\x01\n\x0bVersionInfo\x12\x0f\n\x07version\x18\x01 \x01(\t\x12#\n\x05\x64type\x18\x02 \x01(\x0e\x32\x14.sparsewire.v1.Dtype\x12\r\n\x05shape\x18\x03 \x03(\x03\x12\x0f\n\x07\x65ntries\x18\x04 \x01(\x03\x12\x14\n\x0cstored_bytes\x18\x05 \x01(\x03\x12/\n\x0b\x63reate_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12%\n\x06\x66ormat\x18\x07 \x01(\x0e\x32\x15.sparsewire.v1.Format\x12\x12\n\x05\x62\x61tch\x18\x08 \x01(\x03H\x00\x88\x01\x01\x42\x08\n\x06_batch\"k\n\x08NameInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x03\x12\x0f\n\x07\x63urrent\x18\x03 \x01(\t\x12,\n\x08versions\x18\x04 \x03(\x0b\x32\x1a.sparsewire.v1.VersionInfo\"]\n\tCandidate\x12\x0e\n\x06kernel\x18\x01 \x01(\t\x12\x0f\n\x07variant\x18\x02 \x01(\x05\x12\x0f\n\x07seconds\x18\x03 \x01(\x01\x12\r\n\x05\x62ytes\x18\x04 \x01(\x03\x12\x0f\n\x07\x66\x61ilure\x18\x05 \x01(\t\"\xff\x01\n\x08PlanInfo\x12\x1d\n\x02op\x18\x01 \x01(\x0e\x32\x11.sparsewire.v1.Op\x12\x0e\n\x06kernel\x18\x02 \x01(\t\x12\r\n\x05\x62ytes\x18\x03 \x01(\x03\x12\x0f\n\x07variant\x18\x04 \x01(\x05\x12\x11\n\tmin_width\x18\x05 \x01(\x03\x12\x11\n\tmax_width\x18\x06 \x01(\x03\x12\x15\n\rdeterministic\x18\x07 \x01(\x08\x12\x0f\n\x07pending\x18\x08 \x01(\x08\x12\x13\n\x0btimed_width\x18\t \x01(\x03\x12,\n\ncandidates\x18\n \x03(\x0b\x32\x18.sparsewire.v1.Candidate\x12\x13\n\x0b\x63onvolution\x18\x0b \x01(\x08\"\xb3\x01\n\nPutRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12#\n\x05\x61rray\x18\x02 \x01(\x0b\x32\x14.sparsewire.v1.Array\x12\r\n\x05stage\x18\x03 \x01(\x08\x12\x1a\n\rif_generation\x18\x04 \x01(\x03H\x00\x88\x01\x01\x12\x15\n\rpayload_sizes\x18\x05 \x03(\x03\x12\x0c\n\x04wait\x18\x06 \x01(\x08\x12\x10\n\x08payloads\x18\x0f \x03(\x0c\x42\x10\n\x0e_if_generation\"N\n\x0bPutResponse\x12+\n\x07version\x18\x01 \x01(\x0b\x32\x1a.sparsewire.v1.VersionInfo\x12\x12\n\ngeneration\x18\x02 \x01(\x03\"a\n\nGetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x16\n\x0ereply_as_lists\x18\x02 \x01(\x08\x12-\n\nconversion\x18\x03 \x01(\x0b\x32\x19.sparsewire.v1.Conversion\"l\n\x0bGetResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12#\n\x05\x61rray\x18\x02 \x01(\x0b\x32\x14.sparsewire.v1.Array\x12\x15\n\rpayload_sizes\x18\x03 \x03(\x03\x12\x10\n\x08payloads\x18\x0f \x03(\x0c\"8\n\x07Picture\x12\x0c\n\x04rows\x18\x01 \x01(\x05\x12\x0f\n\x07\x63olumns\x18\x02 \x01(\x05\x12\x0e\n\x06\x63ounts\x18\x03 \x03(\x05\"\xdb\x01\n\tStructure\x12\x0f\n\x07\x65ntries\x18\x01 \x01(\x03\x12\x16\n\x0e\x65xplicit_zeros\x18\x02 \x01(\x03\x12\x14\n\x0cshortest_row\x18\x03 \x01(\x03\x12\x12\n\nmedian_row\x18\x04 \x01(\x03\x12\x13\n\x0blongest_row\x18\x05 \x01(\x03\x12\x12\n\nempty_rows\x18\x06 \x01(\x03\x12)\n\x08symmetry\x18\x07 \x01(\x0e\x32\x17.sparsewire.v1.Symmetry\x12\'\n\x07picture\x18\x08 \x01(\x0b\x32\x16.sparsewire.v1.Picture\"5\n\x0f\x44\x65scribeRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x14\n\x0cpicture_size\x18\x02 \x01(\x05\"\xd3\x01\n\x10\x44\x65scribeResponse\x12%\n\x04name\x18\x01 \x01(\x0b\x32\x17.sparsewire.v1.NameInfo\x12+\n\x07version\x18\x02 \x01(\x0b\x32\x1a.sparsewire.v1.VersionInfo\x12\x16\n\x0eresident_bytes\x18\x03 \x01(\x03\x12&\n\x05plans\x18\x04 \x03(\x0b\x32\x17.sparsewire.v1.PlanInfo\x12+\n\tstructure\x18\x05 \x01(\x0b\x32\x18.sparsewire.v1.Structure\"D\n\x0bListRequest\x12\x0e\n\x06prefix\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"O\n\x0cListResponse\x12&\n\x05names\x18\x01 \x03(\x0b\x32\x17.sparsewire.v1.NameInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"K\n\rDeleteRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1a\n\rif_generation\x18\x02 \x01(\x03H\x00\x88\x01\x01\x42\x10\n\x0e_if_generation\"\x10\n\x0e\x44\x65leteResponse\"L\n\x0ePromoteRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1a\n\rif_generation\x18\x02 \x01(\x03H\x00\x88\x01\x01\x42\x10\n\x0e_if_generation\"8\n\x0fPromoteResponse\x12%\n\x04name\x18\x01 \x01(\x0b\x32\x17.sparsewire.v1.NameInfo*\x9a\x01\n\x08Symmetry\x12\x18\n\x14SYMMETRY_UNSPECIFIED\x10\x00\x12\x16\n\x12SYMMETRY_SYMMETRIC\x10\x01\x12\x16\n\x12SYMMETRY_HERMITIAN\x10\x02\x12\x1b\n\x17SYMMETRY_SKEW_SYMMETRIC\x10\x03\x12\x14\n\x10SYMMETRY_PATTERN\x10\x04\x12\x11\n\rSYMMETRY_NONE\x10\x05\x42>\n\x10io.sparsewire.v1B\x0c\x43\x61talogProtoP\x01Z\x1asparsewire/v1;sparsewirev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bsparsewire/v1/catalog.proto\x12\rsparsewire.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19sparsewire/v1/array.proto\"\xce\x02\n\x0bVersionInfo\x12\x0f\n\x07version\x18\x01 \x01(\t\x12#\n\x05\x64type\x18\x02 \x01(\x0e\x32\x14.sparsewire.v1.Dtype\x12\r\n\x05shape\x18\x03 \x03(\x03\x12\x0f\n\x07\x65ntries\x18\x04 \x01(\x03\x12\x14\n\x0cstored_bytes\x18\x05 \x01(\x03\x12/\n\x0b\x63reate_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12%\n\x06\x66ormat\x18\x07 \x01(\x0e\x32\x15.sparsewire.v1.Format\x12\x12\n\x05\x62\x61tch\x18\x08 \x01(\x03H\x00\x88\x01\x01\x12,\n\nrow_labels\x18\t \x01(\x0e\x32\x18.sparsewire.v1.LabelKind\x12/\n\rcolumn_labels\x18\n \x01(\x0e\x32\x18.sparsewire.v1.LabelKindB\x08\n\x06_batch\"k\n\x08NameInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ngeneration\x18\x02 \x01(\x03\x12\x0f\n\x07\x63urrent\x18\x03 \x01(\t\x12,\n\x08versions\x18\x04 \x03(\x0b\x32\x1a.sparsewire.v1.VersionInfo\"]\n\tCandidate\x12\x0e\n\x06kernel\x18\x01 \x01(\t\x12\x0f\n\x07variant\x18\x02 \x01(\x05\x12\x0f\n\x07seconds\x18\x03 \x01(\x01\x12\r\n\x05\x62ytes\x18\x04 \x01(\x03\x12\x0f\n\x07\x66\x61ilure\x18\x05 \x01(\t\"\xff\x01\n\x08PlanInfo\x12\x1d\n\x02op\x18\x01 \x01(\x0e\x32\x11.sparsewire.v1.Op\x12\x0e\n\x06kernel\x18\x02 \x01(\t\x12\r\n\x05\x62ytes\x18\x03 \x01(\x03\x12\x0f\n\x07variant\x18\x04 \x01(\x05\x12\x11\n\tmin_width\x18\x05 \x01(\x03\x12\x11\n\tmax_width\x18\x06 \x01(\x03\x12\x15\n\rdeterministic\x18\x07 \x01(\x08\x12\x0f\n\x07pending\x18\x08 \x01(\x08\x12\x13\n\x0btimed_width\x18\t \x01(\x03\x12,\n\ncandidates\x18\n \x03(\x0b\x32\x18.sparsewire.v1.Candidate\x12\x13\n\x0b\x63onvolution\x18\x0b \x01(\x08\"\xb3\x01\n\nPutRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12#\n\x05\x61rray\x18\x02 \x01(\x0b\x32\x14.sparsewire.v1.Array\x12\r\n\x05stage\x18\x03 \x01(\x08\x12\x1a\n\rif_generation\x18\x04 \x01(\x03H\x00\x88\x01\x01\x12\x15\n\rpayload_sizes\x18\x05 \x03(\x03\x12\x0c\n\x04wait\x18\x06 \x01(\x08\x12\x10\n\x08payloads\x18\x0f \x03(\x0c\x42\x10\n\x0e_if_generation\"N\n\x0bPutResponse\x12+\n\x07version\x18\x01 \x01(\x0b\x32\x1a.sparsewire.v1.VersionInfo\x12\x12\n\ngeneration\x18\x02 \x01(\x03\"v\n\nGetRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x16\n\x0ereply_as_lists\x18\x02 \x01(\x08\x12-\n\nconversion\x18\x03 \x01(\x0b\x32\x19.sparsewire.v1.Conversion\x12\x13\n\x0blabels_only\x18\x04 \x01(\x08\"l\n\x0bGetResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12#\n\x05\x61rray\x18\x02 \x01(\x0b\x32\x14.sparsewire.v1.Array\x12\x15\n\rpayload_sizes\x18\x03 \x03(\x03\x12\x10\n\x08payloads\x18\x0f \x03(\x0c\"8\n\x07Picture\x12\x0c\n\x04rows\x18\x01 \x01(\x05\x12\x0f\n\x07\x63olumns\x18\x02 \x01(\x05\x12\x0e\n\x06\x63ounts\x18\x03 \x03(\x05\"\xdb\x01\n\tStructure\x12\x0f\n\x07\x65ntries\x18\x01 \x01(\x03\x12\x16\n\x0e\x65xplicit_zeros\x18\x02 \x01(\x03\x12\x14\n\x0cshortest_row\x18\x03 \x01(\x03\x12\x12\n\nmedian_row\x18\x04 \x01(\x03\x12\x13\n\x0blongest_row\x18\x05 \x01(\x03\x12\x12\n\nempty_rows\x18\x06 \x01(\x03\x12)\n\x08symmetry\x18\x07 \x01(\x0e\x32\x17.sparsewire.v1.Symmetry\x12\'\n\x07picture\x18\x08 \x01(\x0b\x32\x16.sparsewire.v1.Picture\"5\n\x0f\x44\x65scribeRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x14\n\x0cpicture_size\x18\x02 \x01(\x05\"\xd3\x01\n\x10\x44\x65scribeResponse\x12%\n\x04name\x18\x01 \x01(\x0b\x32\x17.sparsewire.v1.NameInfo\x12+\n\x07version\x18\x02 \x01(\x0b\x32\x1a.sparsewire.v1.VersionInfo\x12\x16\n\x0eresident_bytes\x18\x03 \x01(\x03\x12&\n\x05plans\x18\x04 \x03(\x0b\x32\x17.sparsewire.v1.PlanInfo\x12+\n\tstructure\x18\x05 \x01(\x0b\x32\x18.sparsewire.v1.Structure\"D\n\x0bListRequest\x12\x0e\n\x06prefix\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"O\n\x0cListResponse\x12&\n\x05names\x18\x01 \x03(\x0b\x32\x17.sparsewire.v1.NameInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"K\n\rDeleteRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1a\n\rif_generation\x18\x02 \x01(\x03H\x00\x88\x01\x01\x42\x10\n\x0e_if_generation\"\x10\n\x0e\x44\x65leteResponse\"L\n\x0ePromoteRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1a\n\rif_generation\x18\x02 \x01(\x03H\x00\x88\x01\x01\x42\x10\n\x0e_if_generation\"8\n\x0fPromoteResponse\x12%\n\x04name\x18\x01 \x01(\x0b\x32\x17.sparsewire.v1.NameInfo*T\n\tLabelKind\x12\x1a\n\x16LABEL_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12LABEL_KIND_INTEGER\x10\x01\x12\x13\n\x0fLABEL_KIND_TEXT\x10\x02*\x9a\x01\n\x08Symmetry\x12\x18\n\x14SYMMETRY_UNSPECIFIED\x10\x00\x12\x16\n\x12SYMMETRY_SYMMETRIC\x10\x01\x12\x16\n\x12SYMMETRY_HERMITIAN\x10\x02\x12\x1b\n\x17SYMMETRY_SKEW_SYMMETRIC\x10\x03\x12\x14\n\x10SYMMETRY_PATTERN\x10\x04\x12\x11\n\rSYMMETRY_NONE\x10\x05\x42>\n\x10io.sparsewire.v1B\x0c\x43\x61talogProtoP\x01Z\x1asparsewire/v1;sparsewirev1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sparsewire._v1.catalog_pb2', globals())
@@ -25,42 +25,44 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'\n\020io.sparsewire.v1B\014CatalogProtoP\001Z\032sparsewire/v1;sparsewirev1'
-  _SYMMETRY._serialized_start=2213
-  _SYMMETRY._serialized_end=2367
+  _LABELKIND._serialized_start=2328
+  _LABELKIND._serialized_end=2412
+  _SYMMETRY._serialized_start=2415
+  _SYMMETRY._serialized_end=2569
   _VERSIONINFO._serialized_start=107
-  _VERSIONINFO._serialized_end=346
-  _NAMEINFO._serialized_start=348
-  _NAMEINFO._serialized_end=455
-  _CANDIDATE._serialized_start=457
-  _CANDIDATE._serialized_end=550
-  _PLANINFO._serialized_start=553
-  _PLANINFO._serialized_end=808
-  _PUTREQUEST._serialized_start=811
-  _PUTREQUEST._serialized_end=990
-  _PUTRESPONSE._serialized_start=992
-  _PUTRESPONSE._serialized_end=1070
-  _GETREQUEST._serialized_start=1072
-  _GETREQUEST._serialized_end=1169
-  _GETRESPONSE._serialized_start=1171
-  _GETRESPONSE._serialized_end=1279
-  _PICTURE._serialized_start=1281
-  _PICTURE._serialized_end=1337
-  _STRUCTURE._serialized_start=1340
-  _STRUCTURE._serialized_end=1559
-  _DESCRIBEREQUEST._serialized_start=1561
-  _DESCRIBEREQUEST._serialized_end=1614
-  _DESCRIBERESPONSE._serialized_start=1617
-  _DESCRIBERESPONSE._serialized_end=1828
-  _LISTREQUEST._serialized_start=1830
-  _LISTREQUEST._serialized_end=1898
-  _LISTRESPONSE._serialized_start=1900
-  _LISTRESPONSE._serialized_end=1979
-  _DELETEREQUEST._serialized_start=1981
-  _DELETEREQUEST._serialized_end=2056
-  _DELETERESPONSE._serialized_start=2058
-  _DELETERESPONSE._serialized_end=2074
-  _PROMOTEREQUEST._serialized_start=2076
-  _PROMOTEREQUEST._serialized_end=2152
-  _PROMOTERESPONSE._serialized_start=2154
-  _PROMOTERESPONSE._serialized_end=2210
+  _VERSIONINFO._serialized_end=441
+  _NAMEINFO._serialized_start=443
+  _NAMEINFO._serialized_end=550
+  _CANDIDATE._serialized_start=552
+  _CANDIDATE._serialized_end=645
+  _PLANINFO._serialized_start=648
+  _PLANINFO._serialized_end=903
+  _PUTREQUEST._serialized_start=906
+  _PUTREQUEST._serialized_end=1085
+  _PUTRESPONSE._serialized_start=1087
+  _PUTRESPONSE._serialized_end=1165
+  _GETREQUEST._serialized_start=1167
+  _GETREQUEST._serialized_end=1285
+  _GETRESPONSE._serialized_start=1287
+  _GETRESPONSE._serialized_end=1395
+  _PICTURE._serialized_start=1397
+  _PICTURE._serialized_end=1453
+  _STRUCTURE._serialized_start=1456
+  _STRUCTURE._serialized_end=1675
+  _DESCRIBEREQUEST._serialized_start=1677
+  _DESCRIBEREQUEST._serialized_end=1730
+  _DESCRIBERESPONSE._serialized_start=1733
+  _DESCRIBERESPONSE._serialized_end=1944
+  _LISTREQUEST._serialized_start=1946
+  _LISTREQUEST._serialized_end=2014
+  _LISTRESPONSE._serialized_start=2016
+  _LISTRESPONSE._serialized_end=2095
+  _DELETEREQUEST._serialized_start=2097
+  _DELETEREQUEST._serialized_end=2172
+  _DELETERESPONSE._serialized_start=2174
+  _DELETERESPONSE._serialized_end=2190
+  _PROMOTEREQUEST._serialized_start=2192
+  _PROMOTEREQUEST._serialized_end=2268
+  _PROMOTERESPONSE._serialized_start=2270
+  _PROMOTERESPONSE._serialized_end=2326
 # @@protoc_insertion_point(module_scope)

@@ -9,6 +9,9 @@ from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+LABEL_KIND_INTEGER: LabelKind
+LABEL_KIND_TEXT: LabelKind
+LABEL_KIND_UNSPECIFIED: LabelKind
 SYMMETRY_HERMITIAN: Symmetry
 SYMMETRY_NONE: Symmetry
 SYMMETRY_PATTERN: Symmetry
@@ -65,14 +68,16 @@ class DescribeResponse(_message.Message):
     def __init__(self, name: _Optional[_Union[NameInfo, _Mapping]] = ..., version: _Optional[_Union[VersionInfo, _Mapping]] = ..., resident_bytes: _Optional[int] = ..., plans: _Optional[_Iterable[_Union[PlanInfo, _Mapping]]] = ..., structure: _Optional[_Union[Structure, _Mapping]] = ...) -> None: ...
 
 class GetRequest(_message.Message):
-    __slots__ = ["conversion", "name", "reply_as_lists"]
+    __slots__ = ["conversion", "labels_only", "name", "reply_as_lists"]
     CONVERSION_FIELD_NUMBER: _ClassVar[int]
+    LABELS_ONLY_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     REPLY_AS_LISTS_FIELD_NUMBER: _ClassVar[int]
     conversion: _array_pb2.Conversion
+    labels_only: bool
     name: str
     reply_as_lists: bool
-    def __init__(self, name: _Optional[str] = ..., reply_as_lists: bool = ..., conversion: _Optional[_Union[_array_pb2.Conversion, _Mapping]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., reply_as_lists: bool = ..., conversion: _Optional[_Union[_array_pb2.Conversion, _Mapping]] = ..., labels_only: bool = ...) -> None: ...
 
 class GetResponse(_message.Message):
     __slots__ = ["array", "payload_sizes", "payloads", "version"]
@@ -213,24 +218,31 @@ class Structure(_message.Message):
     def __init__(self, entries: _Optional[int] = ..., explicit_zeros: _Optional[int] = ..., shortest_row: _Optional[int] = ..., median_row: _Optional[int] = ..., longest_row: _Optional[int] = ..., empty_rows: _Optional[int] = ..., symmetry: _Optional[_Union[Symmetry, str]] = ..., picture: _Optional[_Union[Picture, _Mapping]] = ...) -> None: ...
 
 class VersionInfo(_message.Message):
-    __slots__ = ["batch", "create_time", "dtype", "entries", "format", "shape", "stored_bytes", "version"]
+    __slots__ = ["batch", "column_labels", "create_time", "dtype", "entries", "format", "row_labels", "shape", "stored_bytes", "version"]
     BATCH_FIELD_NUMBER: _ClassVar[int]
+    COLUMN_LABELS_FIELD_NUMBER: _ClassVar[int]
     CREATE_TIME_FIELD_NUMBER: _ClassVar[int]
     DTYPE_FIELD_NUMBER: _ClassVar[int]
     ENTRIES_FIELD_NUMBER: _ClassVar[int]
     FORMAT_FIELD_NUMBER: _ClassVar[int]
+    ROW_LABELS_FIELD_NUMBER: _ClassVar[int]
     SHAPE_FIELD_NUMBER: _ClassVar[int]
     STORED_BYTES_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     batch: int
+    column_labels: LabelKind
     create_time: _timestamp_pb2.Timestamp
     dtype: _array_pb2.Dtype
     entries: int
     format: _array_pb2.Format
+    row_labels: LabelKind
     shape: _containers.RepeatedScalarFieldContainer[int]
     stored_bytes: int
     version: str
-    def __init__(self, version: _Optional[str] = ..., dtype: _Optional[_Union[_array_pb2.Dtype, str]] = ..., shape: _Optional[_Iterable[int]] = ..., entries: _Optional[int] = ..., stored_bytes: _Optional[int] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., format: _Optional[_Union[_array_pb2.Format, str]] = ..., batch: _Optional[int] = ...) -> None: ...
+    def __init__(self, version: _Optional[str] = ..., dtype: _Optional[_Union[_array_pb2.Dtype, str]] = ..., shape: _Optional[_Iterable[int]] = ..., entries: _Optional[int] = ..., stored_bytes: _Optional[int] = ..., create_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., format: _Optional[_Union[_array_pb2.Format, str]] = ..., batch: _Optional[int] = ..., row_labels: _Optional[_Union[LabelKind, str]] = ..., column_labels: _Optional[_Union[LabelKind, str]] = ...) -> None: ...
+
+class LabelKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
 
 class Symmetry(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

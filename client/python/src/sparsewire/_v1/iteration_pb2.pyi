@@ -32,40 +32,48 @@ class Convergence(_message.Message):
     def __init__(self, stop: _Optional[_Union[Stop, str]] = ..., iterations: _Optional[int] = ..., residual: _Optional[float] = ...) -> None: ...
 
 class PageRankRequest(_message.Message):
-    __slots__ = ["a", "op", "payloads", "reply_as_lists", "seeds", "settings", "store_as", "store_unconverged"]
+    __slots__ = ["a", "omit_labels", "op", "payloads", "reply_as_lists", "seeds", "settings", "skip_unknown", "store_as", "store_unconverged"]
     A_FIELD_NUMBER: _ClassVar[int]
+    OMIT_LABELS_FIELD_NUMBER: _ClassVar[int]
     OP_FIELD_NUMBER: _ClassVar[int]
     PAYLOADS_FIELD_NUMBER: _ClassVar[int]
     REPLY_AS_LISTS_FIELD_NUMBER: _ClassVar[int]
     SEEDS_FIELD_NUMBER: _ClassVar[int]
     SETTINGS_FIELD_NUMBER: _ClassVar[int]
+    SKIP_UNKNOWN_FIELD_NUMBER: _ClassVar[int]
     STORE_AS_FIELD_NUMBER: _ClassVar[int]
     STORE_UNCONVERGED_FIELD_NUMBER: _ClassVar[int]
     a: _compute_pb2.Operand
+    omit_labels: bool
     op: _array_pb2.Op
     payloads: _containers.RepeatedScalarFieldContainer[bytes]
     reply_as_lists: bool
     seeds: _compute_pb2.Operand
     settings: PageRankSettings
+    skip_unknown: bool
     store_as: _compute_pb2.Destination
     store_unconverged: bool
-    def __init__(self, a: _Optional[_Union[_compute_pb2.Operand, _Mapping]] = ..., op: _Optional[_Union[_array_pb2.Op, str]] = ..., seeds: _Optional[_Union[_compute_pb2.Operand, _Mapping]] = ..., settings: _Optional[_Union[PageRankSettings, _Mapping]] = ..., reply_as_lists: bool = ..., store_as: _Optional[_Union[_compute_pb2.Destination, _Mapping]] = ..., store_unconverged: bool = ..., payloads: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    def __init__(self, a: _Optional[_Union[_compute_pb2.Operand, _Mapping]] = ..., op: _Optional[_Union[_array_pb2.Op, str]] = ..., seeds: _Optional[_Union[_compute_pb2.Operand, _Mapping]] = ..., settings: _Optional[_Union[PageRankSettings, _Mapping]] = ..., reply_as_lists: bool = ..., store_as: _Optional[_Union[_compute_pb2.Destination, _Mapping]] = ..., store_unconverged: bool = ..., skip_unknown: bool = ..., omit_labels: bool = ..., payloads: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class PageRankResponse(_message.Message):
-    __slots__ = ["convergence", "ids", "info", "payloads", "scores", "stored"]
+    __slots__ = ["convergence", "ids", "info", "labels", "labels_too_large", "payloads", "scores", "stored"]
     CONVERGENCE_FIELD_NUMBER: _ClassVar[int]
     IDS_FIELD_NUMBER: _ClassVar[int]
     INFO_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    LABELS_TOO_LARGE_FIELD_NUMBER: _ClassVar[int]
     PAYLOADS_FIELD_NUMBER: _ClassVar[int]
     SCORES_FIELD_NUMBER: _ClassVar[int]
     STORED_FIELD_NUMBER: _ClassVar[int]
     convergence: _containers.RepeatedCompositeFieldContainer[Convergence]
     ids: _array_pb2.Array
     info: _compute_pb2.CallInfo
+    labels: _array_pb2.Labels
+    labels_too_large: bool
     payloads: _containers.RepeatedScalarFieldContainer[bytes]
     scores: _array_pb2.Array
     stored: _catalog_pb2.PutResponse
-    def __init__(self, scores: _Optional[_Union[_array_pb2.Array, _Mapping]] = ..., info: _Optional[_Union[_compute_pb2.CallInfo, _Mapping]] = ..., stored: _Optional[_Union[_catalog_pb2.PutResponse, _Mapping]] = ..., convergence: _Optional[_Iterable[_Union[Convergence, _Mapping]]] = ..., ids: _Optional[_Union[_array_pb2.Array, _Mapping]] = ..., payloads: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    def __init__(self, scores: _Optional[_Union[_array_pb2.Array, _Mapping]] = ..., info: _Optional[_Union[_compute_pb2.CallInfo, _Mapping]] = ..., stored: _Optional[_Union[_catalog_pb2.PutResponse, _Mapping]] = ..., convergence: _Optional[_Iterable[_Union[Convergence, _Mapping]]] = ..., ids: _Optional[_Union[_array_pb2.Array, _Mapping]] = ..., labels: _Optional[_Union[_array_pb2.Labels, _Mapping]] = ..., labels_too_large: bool = ..., payloads: _Optional[_Iterable[bytes]] = ...) -> None: ...
 
 class PageRankSettings(_message.Message):
     __slots__ = ["damping", "k", "max_iterations", "tolerance"]

@@ -18,7 +18,7 @@ from sparsewire._v1 import catalog_pb2 as sparsewire_dot_v1_dot_catalog__pb2
 from sparsewire._v1 import compute_pb2 as sparsewire_dot_v1_dot_compute__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19sparsewire/v1/top_k.proto\x12\rsparsewire.v1\x1a\x19sparsewire/v1/array.proto\x1a\x1bsparsewire/v1/catalog.proto\x1a\x1bsparsewire/v1/compute.proto\"\xd1\x02\n\x0bTopKRequest\x12!\n\x01\x61\x18\x01 \x01(\x0b\x32\x16.sparsewire.v1.Operand\x12\x1d\n\x02op\x18\x02 \x01(\x0e\x32\x11.sparsewire.v1.Op\x12\'\n\x07queries\x18\x03 \x01(\x0b\x32\x16.sparsewire.v1.Operand\x12\t\n\x01k\x18\x04 \x01(\x03\x12\'\n\x07\x65xclude\x18\x05 \x01(\x0b\x32\x16.sparsewire.v1.Operand\x12%\n\x05\x61llow\x18\x06 \x01(\x0b\x32\x16.sparsewire.v1.Operand\x12\x16\n\tmin_score\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x16\n\x0ereply_as_lists\x18\x08 \x01(\x08\x12,\n\x08store_as\x18\t \x01(\x0b\x32\x1a.sparsewire.v1.Destination\x12\x10\n\x08payloads\x18\x0f \x03(\x0c\x42\x0c\n\n_min_score\"\x97\x01\n\x0cTopKResponse\x12\"\n\x04hits\x18\x01 \x01(\x0b\x32\x14.sparsewire.v1.Array\x12%\n\x04info\x18\x02 \x01(\x0b\x32\x17.sparsewire.v1.CallInfo\x12*\n\x06stored\x18\x03 \x01(\x0b\x32\x1a.sparsewire.v1.PutResponse\x12\x10\n\x08payloads\x18\x0f \x03(\x0c\x42;\n\x10io.sparsewire.v1B\tTopKProtoP\x01Z\x1asparsewire/v1;sparsewirev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19sparsewire/v1/top_k.proto\x12\rsparsewire.v1\x1a\x19sparsewire/v1/array.proto\x1a\x1bsparsewire/v1/catalog.proto\x1a\x1bsparsewire/v1/compute.proto\"\xfc\x02\n\x0bTopKRequest\x12!\n\x01\x61\x18\x01 \x01(\x0b\x32\x16.sparsewire.v1.Operand\x12\x1d\n\x02op\x18\x02 \x01(\x0e\x32\x11.sparsewire.v1.Op\x12\'\n\x07queries\x18\x03 \x01(\x0b\x32\x16.sparsewire.v1.Operand\x12\t\n\x01k\x18\x04 \x01(\x03\x12\'\n\x07\x65xclude\x18\x05 \x01(\x0b\x32\x16.sparsewire.v1.Operand\x12%\n\x05\x61llow\x18\x06 \x01(\x0b\x32\x16.sparsewire.v1.Operand\x12\x16\n\tmin_score\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x16\n\x0ereply_as_lists\x18\x08 \x01(\x08\x12,\n\x08store_as\x18\t \x01(\x0b\x32\x1a.sparsewire.v1.Destination\x12\x14\n\x0cskip_unknown\x18\n \x01(\x08\x12\x13\n\x0bomit_labels\x18\x0b \x01(\x08\x12\x10\n\x08payloads\x18\x0f \x03(\x0c\x42\x0c\n\n_min_score\"\xd8\x01\n\x0cTopKResponse\x12\"\n\x04hits\x18\x01 \x01(\x0b\x32\x14.sparsewire.v1.Array\x12%\n\x04info\x18\x02 \x01(\x0b\x32\x17.sparsewire.v1.CallInfo\x12*\n\x06stored\x18\x03 \x01(\x0b\x32\x1a.sparsewire.v1.PutResponse\x12%\n\x06labels\x18\x04 \x01(\x0b\x32\x15.sparsewire.v1.Labels\x12\x18\n\x10labels_too_large\x18\x05 \x01(\x08\x12\x10\n\x08payloads\x18\x0f \x03(\x0c\x42;\n\x10io.sparsewire.v1B\tTopKProtoP\x01Z\x1asparsewire/v1;sparsewirev1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sparsewire._v1.top_k_pb2', globals())
@@ -27,7 +27,7 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'\n\020io.sparsewire.v1B\tTopKProtoP\001Z\032sparsewire/v1;sparsewirev1'
   _TOPKREQUEST._serialized_start=130
-  _TOPKREQUEST._serialized_end=467
-  _TOPKRESPONSE._serialized_start=470
-  _TOPKRESPONSE._serialized_end=621
+  _TOPKREQUEST._serialized_end=510
+  _TOPKRESPONSE._serialized_start=513
+  _TOPKRESPONSE._serialized_end=729
 # @@protoc_insertion_point(module_scope)
