@@ -97,7 +97,7 @@ bool MayBeName(absl::string_view line) {
 bool IsQuotedName(absl::string_view line) {
   line = absl::StripLeadingAsciiWhitespace(line);
   // A spreadsheet quotes a comment that has a separator, but leaves the other cells empty.
-  return (absl::StartsWith(line, "\"#") || absl::StartsWith(line, "\"%")) &&
+  return absl::StartsWith(line, "\"") &&
          std::ranges::any_of(kSeparators, [&](char each) { return Cells(line, each).size() > 1; });
 }
 

@@ -19,7 +19,7 @@ struct Preamble {
 // Whether a line starts as a comment does, but with a word right after the mark, like a hashtag.
 bool MayBeName(absl::string_view line);
 
-// Whether such a line starts with a quote, and so is no comment among names.
+// Whether a line starts with a cell in quotes, and so is no comment among names.
 bool IsQuotedName(absl::string_view line);
 
 // The refusal of any other.

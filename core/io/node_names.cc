@@ -8,6 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "core/error.h"
 #include "core/io/cells.h"
@@ -46,7 +47,8 @@ std::optional<int64_t> IntegerLabelIn(absl::string_view name) {
   const bool is_word =
       std::ranges::any_of(digits, absl::ascii_isalpha) && !absl::StrContains(digits, '.');
   if (padded || is_word || absl::StartsWith(name, "+")) return std::nullopt;
-  return IntegerIn(name);
+  int64_t integer = 0;
+  return absl::SimpleAtoi(name, &integer) ? integer : IntegerIn(name);
 }
 
 absl::StatusOr<int32_t> NodeNames::NumberOf(absl::string_view name) {

@@ -7,6 +7,7 @@
 #include "proto/array_codec.h"
 #include "proto/conv_codec.h"
 #include "proto/epilogue_codec.h"
+#include "proto/iteration_codec.h"
 #include "proto/payload_stream.h"
 #include "proto/wire.h"
 #include "tests/fuzz/pieces.h"
@@ -17,7 +18,7 @@
 namespace sparsewire {
 namespace {
 
-enum Rpc : char { kMultiply, kConvert, kCompress, kPut, kConv2d, kRpcCount };
+enum Rpc : char { kMultiply, kConvert, kCompress, kPut, kConv2d, kSolve, kPageRank, kRpcCount };
 
 // Each chunk has memory of its own, so that the sanitizer sees a read across a cut.
 absl::Cord TakeMessage(Pieces& pieces) {
@@ -124,6 +125,21 @@ absl::Status Decode(const v1::Conv2dRequest& request, std::span<const Buffer> /*
   return absl::OkStatus();
 }
 
+absl::Status Decode(const v1::SolveRequest& request, std::span<const Buffer> payloads) {
+  ASSIGN_OR_RETURN(const SolveSettings settings, DecodeSettings(request.settings()));
+  RETURN_IF_ERROR(CheckSettings(settings));
+  Require(Required(DecodeSettings(EncodeSettings(settings))) == settings,
+          "settings survive the wire");
+  return DecodeAndEncode(request.b().array(), payloads);
+}
+
+absl::Status Decode(const v1::PageRankRequest& request, std::span<const Buffer> payloads) {
+  const PageRankSettings settings = DecodeSettings(request.settings());
+  RETURN_IF_ERROR(CheckSettings(settings));
+  Require(DecodeSettings(EncodeSettings(settings)) == settings, "settings survive the wire");
+  return DecodeAndEncode(request.seeds().array(), payloads);
+}
+
 template <typename Request>
 absl::Status RunUnary(Pieces& pieces) {
   Request request;
@@ -158,7 +174,9 @@ absl::Status Run(absl::string_view input) {
   // Protobuf logs each string that is not UTF-8.
   const google::protobuf::LogSilencer quiet;
   constexpr std::array kRuns = {RunUnary<v1::MultiplyRequest>, RunUnary<v1::ConvertRequest>,
-                                RunUnary<v1::CompressRequest>, RunPut, RunUnary<v1::Conv2dRequest>};
+                                RunUnary<v1::CompressRequest>, RunPut,
+                                RunUnary<v1::Conv2dRequest>,   RunUnary<v1::SolveRequest>,
+                                RunUnary<v1::PageRankRequest>};
   if (input.empty()) return absl::OkStatus();
   Pieces pieces(input.substr(1));
   return RequireClear(kRuns[static_cast<uint8_t>(input[0]) % kRpcCount](pieces));
@@ -230,8 +248,26 @@ std::string Conv2dSeed(ConvKind kind) {
   return char{kConv2d} + Cut(request, {});
 }
 
+std::string SolveSeed(const Array& array) {
+  v1::SolveRequest request;
+  *request.mutable_b()->mutable_array() = EncodeArrayAsLists(array);
+  *request.mutable_settings() =
+      EncodeSettings({SolveMethod::kBicgstab, Preconditioner::kJacobi, 1e-3, 9});
+  return char{kSolve} + Cut(request, {});
+}
+
+std::string PageRankSeed(const Array& array) {
+  std::vector<Elements> payloads;
+  v1::PageRankRequest request;
+  *request.mutable_seeds()->mutable_array() = EncodeArray(array, payloads);
+  *request.mutable_settings() = EncodeSettings(PageRankSettings{0.5, 1e-3, 9, 2});
+  return char{kPageRank} + Cut(request, payloads);
+}
+
 std::vector<std::string> Seeds() {
-  std::vector<std::string> seeds = {Conv2dSeed(ConvKind::kFprop), Conv2dSeed(ConvKind::kDgrad)};
+  const Array any = SampleArrays().front();
+  std::vector<std::string> seeds = {Conv2dSeed(ConvKind::kFprop), Conv2dSeed(ConvKind::kDgrad),
+                                    SolveSeed(any), PageRankSeed(any)};
   for (const Array& array : SampleArrays()) {
     for (const auto seed : {MultiplySeed, ConvertSeed, CompressSeed, PutSeed}) {
       seeds.push_back(seed(array));

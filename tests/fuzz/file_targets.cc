@@ -128,6 +128,9 @@ ReadOptions OptionsOf(uint8_t switches, uint8_t dtype) {
   if (switches & kNameTensor) options.tensor = "matrix.weight";
   if (switches & kStateShape) options.shape = {5, 7};
   if (switches & kStateColumns) options.edge_columns = {2, 1, 4};
+  // The low bits of this byte pick the dtype.
+  options.nodes = kNodeKinds[dtype >> 6];
+  if ((dtype & 32) != 0) options.header = (dtype & 16) != 0;
   return options;
 }
 
@@ -219,6 +222,8 @@ std::vector<std::string> EdgesSeeds() {
                      {{",", " "}, {"source", "# From"}, {"\n", " # remark\r\n"}},
                      {{",", "|"}, {"source,target,weight", R"("a"|"b"|"time")"}}});
   seeds.push_back(Seed(0, "0 1 {'weight': 2}\n1 0 {}\n"));
+  seeds.push_back(Seed(0, "A title\nwho,whom,sum\n\"#a\",\"b \"\"c\"\"\",1\nd,#a,2\n"));
+  seeds.push_back(Seed(0, "007 5000\n5000 99999999999\n"));
   seeds.push_back(Seed(kStateColumns | kStateShape | kCountFromOne, "1,2,x,0.5\n"));
   return seeds;
 }

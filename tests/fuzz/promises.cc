@@ -69,6 +69,12 @@ absl::StatusOr<Canonical> Canonicalize(const Array& unchecked) {
   outline.format = KeptFormat(outline.format);
   Require(canonical.outline() == outline, "the canonical form has the outline of its source");
   if (canonical.csr() != nullptr) RequireCanonical(*canonical.csr());
+  for (const std::optional<LabelIndex>& index :
+       {canonical.labels().rows, canonical.labels().columns}) {
+    for (int64_t at = 0; index && at < index->labels().size(); ++at) {
+      Require(index->Find(index->labels(), at) == at, "each label is found in its place");
+    }
+  }
   RequireSame(Required(Canonical::From(canonical.parts())).parts(), canonical.parts(),
               "a canonical array is its own canonical form");
   return canonical;

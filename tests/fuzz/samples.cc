@@ -40,6 +40,12 @@ std::vector<Array> SampleArrays() {
   }
   samples.push_back({.shape = {2}, .values = Numbers(DType::kF64, {1, -0.5})});
 
+  Array labelled = RandomCsr(3, 3, length, DType::kF64, 1).array();
+  labelled.row_labels = labelled.column_labels = Labels::OfTexts({"a b", "c", "Zoë"});
+  samples.push_back(labelled);
+  labelled.column_labels = Labels::OfIntegers({7, -1, int64_t{1} << 60});
+  samples.push_back(labelled);
+
   Array untidy = Coo(2, 2, {{1, 1, 2}, {0, 1, 0}, {1, 1, 3}, {2, 2, 9}});
   untidy.padded = true;
   samples.push_back(untidy);

@@ -117,7 +117,6 @@ TEST_F(EdgeList, FollowsTheOptions) {
 
 TEST_F(EdgeList, NamesTheLineAndTheCauseRatherThanGuess) {
   const std::pair<const char*, const char*> cases[] = {
-      {"ann bob\nbob cy\n", R"(a.csv": line 2: "bob cy" is not an edge between two numbered)"},
       {"0 1\nann bob\n", R"(line 2: expected a source node from 0 to 2147483646, but found "ann")"},
       {"ann 1\n0 1\n", R"(line 1: "ann 1" is not an edge)"},
       {"ann,bob,2\n0,1,2\n", R"(line 1: "ann,bob,2" is not an edge)"},
@@ -125,14 +124,14 @@ TEST_F(EdgeList, NamesTheLineAndTheCauseRatherThanGuess) {
       {"7\n0 1\n", R"(line 1: "7" is not an edge)"},
       {"-1 2\n0 1\n", R"(line 1: expected a source node from 0 to 2147483646, but found "-1")"},
       {"0 1.5\n", R"(line 1: expected a target node)"},
-      {"0 2147483647\n", R"(but found "2147483647")"},
+      {"# nodes: positions\n0 2147483647\n", R"(but found "2147483647")"},
       {"0 1\n2\n", "line 2: expected a target node from 0 to 2147483646, but found nothing"},
       {"3 2\n0 1 5\n", R"(line 2: column 3 holds "5", but the first edge has no weight there)"},
       {"0,1,NA\n1,2,5\n", R"(line 2: column 3 holds "5")"},
       {"0\t1\t5\t9\n1\t2\t\t9\n", "line 2: expected a weight, but found nothing"},
       {"0,1,$5\n", R"(line 1: expected a weight, but found "$5")"},
       {"0;1;1,234\n", "a comma may mark decimals or thousands"},
-      {"from,to,weight\n0,1,2,5\n", "line 2: the line has 4 columns, but the header has 3"},
+      {"from,to,weight\n0,1,2,5\n", "line 2: the line has 4 columns, but the first row has 3"},
       {"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 1\n", "must end in .mtx"},
       {"# nothing\n", "line 1: the file ends before its first edge"},
   };

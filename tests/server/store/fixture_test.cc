@@ -51,6 +51,14 @@ Array Packed(Format format, int64_t columns, Elements values, uint8_t codes) {
           .meta = Elements::Own(std::vector{static_cast<int8_t>(codes)})};
 }
 
+Array WithLabels(Array array) {
+  array.row_labels = Labels::OfTexts({"ann", "Zoë"});
+  array.column_labels = Labels::OfIntegers({int64_t{1} << 40, -1, 7});
+  return array;
+}
+
+Array Whole(const Canonical& array) { return array.labels().On(array.parts()); }
+
 struct Kept {
   const char* name;
   const char* version;  // Its start, from Python's hashlib by the rule in docs/store.md.
@@ -88,6 +96,10 @@ std::vector<Kept> Contents() {
       {"two-four", "255aa6f39a6f15eb",
        Packed(Format::kTwoFour, 8, Values(kF16, {1, 2, 3, 4}), 0xD8)},
       {"one-two", "1a9143089f3659d0", Packed(Format::kOneTwo, 4, Values(kF32, {1, 2}), 0xE4)},
+      {"labels", "e8930d72d1177478", WithLabels(Csr(kF32, {1, 0, -3}))},
+      {"labels-vector",
+       "12453510248e5f06",
+       {.shape = {2}, .values = Values(kF32, {1, 2}), .row_labels = Labels::OfTexts({"", "a"})}},
       {"staged", "bf2959aaf65f52ad", Csr(kF32, {1, 1, 1}), true},
       {"web", "bf2959aaf65f52ad", Csr(kF32, {1, 1, 1})},
       {"web", "edff9e26cb76db17", Csr(kF32, {2, 2, 2})},
@@ -124,11 +136,12 @@ class Format1 : public ::testing::Test {
       SCOPED_TRACE(kept.name);
       const Canonical expected = Must(Canonical::From(kept.array));
       const MatrixHandle matrix = Must(catalog.Open({kept.name, kept.version}));
-      EXPECT_THAT(matrix->array().parts(), IsSameArray(expected.parts()));
+      EXPECT_THAT(Whole(matrix->array()), IsSameArray(Whole(expected)));
       const StoredVersion stored = Must(catalog.Describe({kept.name, kept.version})).version;
       EXPECT_TRUE(matrix->array().outline() == Outline::Of(kept.array) &&
                   stored.outline == Outline::Of(kept.array));
       EXPECT_EQ(stored.entries, kept.array.values.size());
+      EXPECT_TRUE(stored.labels == LabelOutline::Of(kept.array));
       EXPECT_EQ(stored.stored_bytes, fs::file_size(root_ / "data" / stored.key));
       EXPECT_EQ(stored.created, kMade);
     }
@@ -160,7 +173,7 @@ TEST_F(Format1, OpensWithEveryVersionWhole) { ExpectWhole(); }
 
 TEST_F(Format1, OpensWithItsNamesGenerationsAndNote) {
   Catalog catalog = Start();
-  EXPECT_EQ(Must(catalog.List("", "", 0)).records.size(), 17);
+  EXPECT_EQ(Must(catalog.List("", "", 0)).records.size(), 19);
   const Record web = Must(catalog.Describe({"web"})).record;
   EXPECT_EQ(web.generation, 3);
   EXPECT_THAT(web.current, StartsWith("edff9e26cb76db17"));
@@ -246,8 +259,8 @@ using Format1InABucket = InBucket;
 TEST_F(Format1InABucket, OpensOnceCopiedThereAndAgainOnceCopiedBack) {
   const auto expect_versions = [](Catalog& catalog) {
     for (const Kept& kept : Contents()) {
-      EXPECT_THAT(Must(catalog.Open({kept.name, kept.version}))->array().parts(),
-                  IsSameArray(Must(Canonical::From(kept.array)).parts()));
+      EXPECT_THAT(Whole(Must(catalog.Open({kept.name, kept.version}))->array()),
+                  IsSameArray(Whole(Must(Canonical::From(kept.array)))));
     }
   };
   for (const fs::path& file : fs::recursive_directory_iterator(kFixture)) {
@@ -267,7 +280,7 @@ TEST_F(Format1InABucket, OpensOnceCopiedThereAndAgainOnceCopiedBack) {
   Catalog in_directory(Must(OpenDirectoryStore(scratch_.path())), {});
   expect_versions(in_directory);
   EXPECT_OK(in_directory.Open({"added"}));
-  EXPECT_EQ(Must(in_directory.List("", "", 0)).records.size(), 18);
+  EXPECT_EQ(Must(in_directory.List("", "", 0)).records.size(), 20);
 }
 
 }  // namespace
