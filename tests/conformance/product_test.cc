@@ -143,6 +143,29 @@ TEST_P(Product, KeepsPlansApartWhenTheyTakeTurns) {
   }
 }
 
+// A step that a kernel ran outside its lane would overtake the backlog, and read too early.
+TEST_P(Product, KeepsItsPlaceBehindAnUploadOnABusyLane) {
+  // Only a GPU works through a backlog while its caller goes on.
+  const int64_t size = GetParam().backend == "cuda" ? 1 << 24 : 1 << 8;
+  const WorkspaceMatrix ballast = Poisoned(sums(), Layout::RowMajor(size, 1));
+  const auto delay = [&] {
+    for (int pass = 0; pass < 16; ++pass) lane().Map(ballast.view, {}, ballast.view);
+  };
+  const int64_t width = Fitting({4, 1}).front();
+  const Dense x = DenseOf(Rows(2, std::vector<double>(width, 1)), x_dtype());
+  const WorkspaceMatrix ones = Operand(x.view());
+  for (const double factor : {1, 2, 3}) {
+    const CanonicalCsr a = Sparse({{factor, 0}, {0, factor}}, dtype());
+    const WorkspaceMatrix y = Poisoned(sums(), OperandLayout(sums(), 2, width));
+    delay();
+    const ResidentCsr resident = lane().Upload(a);
+    const std::shared_ptr<const Plan> plan = kernel().build(lane(), resident);
+    delay();
+    lane().Product(*plan, ones.view, {}, y.view);
+    EXPECT_EQ(ToRows(Download(y.view).view()), Rows(2, std::vector<double>(width, factor)));
+  }
+}
+
 TEST_P(Product, ServesOnePlanFromSeveralLanesAtOnce) {
   const CanonicalCsr a = RandomCsr(
       200, 300, [](int64_t row) { return row; }, dtype(), 5);

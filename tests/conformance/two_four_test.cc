@@ -72,6 +72,11 @@ TEST_P(TwoFour, GivesAnAnswerWorkedOutByHand) {
                     {27, 140});
 }
 
+TEST_P(TwoFour, TakesASingleRowOfOneOrTwoGroups) {
+  ExpectAtEachWidth(Sparse({{1, 0, 2, 0}}, dtype()), {1, 10, 100, 20}, {201});
+  ExpectAtEachWidth(Sparse({{1, 0, 2, 0, 3, 4}}, dtype()), {1, 10, 100, 20, 2, 5}, {227});
+}
+
 TEST_P(TwoFour, DeclinesAMatrixThatIsNot) {
   EXPECT_EQ(Build(Sparse({{1, 2, 3, 0, 0, 0, 0, 4}}, dtype())), nullptr);
   EXPECT_EQ(Build(Sparse({{1, 2, 3, 0}, {1, 0, 0, 0}}, dtype())), nullptr);

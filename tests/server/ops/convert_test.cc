@@ -30,6 +30,15 @@ TEST_P(Converting, RunsItsStepsOnALaneAndNamesThem) {
   EXPECT_THAT(std::get<Array>(back.value), IsSameArray(dense));
 }
 
+TEST_P(Converting, AddsDuplicatesIntoADenseResult) {
+  const Array csr = CsrArray(1, 2, Numbers(DType::kI32, {0, 3}), Numbers(DType::kI32, {1, 1, 1}),
+                             Numbers(DType::kF64, {1, 2, 4}));
+  for (const Array& source : {csr, Coo(1, 2, {{0, 1, 1}, {0, 1, 2}, {0, 1, 4}})}) {
+    EXPECT_THAT(std::get<Array>(Must(Run(source, {Format::kDense})).value),
+                IsSameArray(DenseOf({{0, 7}}).array()));
+  }
+}
+
 TEST_P(Converting, RefusesAResultThatCannotFitBeforeItReadsTheSource) {
   const Delivery small = {
       .check_size = [](int64_t bytes, DType) { return Error(reason::kTooLarge, bytes, " bytes"); }};

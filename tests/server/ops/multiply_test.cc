@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/compress.h"
 #include "core/convert.h"
 #include "core/product_check.h"
 #include "core/product_types.h"
@@ -26,6 +27,25 @@ std::vector<std::pair<DType, int64_t>> WithEachValueDType(std::initializer_list<
 class Multiplying : public Computing {
  protected:
   static Multiplication ByA(const Dense& x) { return {.a = Reference{"a"}, .x = x.array()}; }
+
+  // Starts afresh, with room for large operands to go whole instead of in panels.
+  void EnlargeTheWorkspace() {
+    constexpr Backend::Options kRoomy = {.workspace_bytes = 256 * kMiB};
+    rig_.emplace(GetParam() == "cpu" ? OpenCpuBackend(kRoomy) : Must(OpenCudaBackend(kRoomy)));
+  }
+
+  // The f16 row, packed as 2:4, gives this one number both by name and inline.
+  void ExpectTwoFourDot(const std::vector<double>& row, const Rows& x, double expected) {
+    const Array packed =
+        Must(Compress(Canonical(DenseOf({row}, DType::kF16)), {.format = Format::kTwoFour})).array;
+    ASSERT_OK(Put(rig_->context, {"a"}, packed));
+    const Dense nans = DenseOf(Rows(row.size(), std::vector<double>(64, NAN)), DType::kF16);
+    for (const Operand& a : {Operand(Reference{"a"}), Operand(packed)}) {
+      ASSERT_OK(Start({.a = a, .x = nans.array()}).get());  // Leaves NaN in pooled memory.
+      EXPECT_EQ(Answer(Start({.a = a, .x = DenseOf(x, DType::kF16).array()}).get()),
+                Rows({{expected}}));
+    }
+  }
 
   void ExpectOneRightBatch(const CanonicalCsr& a, const std::vector<Multiplication>& requests) {
     const auto results = Together(requests);
@@ -194,6 +214,50 @@ TEST(FirstPanel, IsNeverWiderThanALaneTakesHoweverLargeTheWorkspace) {
   }
 }
 
+// Callers this wide never share a batch, so only the items of one call are joined to such a width.
+TEST_P(Multiplying, JoinsItemsIntoAnXWiderThanALaunchGrid) {
+  constexpr int64_t kItems = 17;
+  constexpr int64_t kWidth = 61'681;
+  static_assert(kItems * kWidth == 65536 * 16 + 1);
+  EnlargeTheWorkspace();
+  const CanonicalCsr a = Sparse({{2, 0}, {0, 3}}, DType::kF32);
+  StoreUntuned(a);
+  Array items = RandomDense(Layout::RowMajor(kItems * 2, kWidth), DType::kF32, 1).array();
+  items.shape[0] = 2;
+  items.batch = kItems;
+  const Dense x = Must(Dense::From(items));
+  Admission generous({.bytes = 256 * kMiB});
+  const Dense y = DenseResult(Start(ByA(x), {}, std::make_shared<PatientCaller>(generous)).get());
+  ASSERT_EQ(y.batch(), kItems);
+  for (int64_t b = 0; b < kItems; ++b) {
+    EXPECT_OK(ProductCheck(a, x.view(b), {}, DType::kF32).Verify(y.view(b))) << "for item " << b;
+  }
+}
+
+TEST_P(Multiplying, TakesATwoFourMatrixSmallerThanAnyTile) {
+  ExpectTwoFourDot({1, 0, 2, 0}, {{1}, {10}, {100}, {1000}}, 201);
+  ExpectTwoFourDot({1, 0, 2, 0, 0, 3}, {{1}, {10}, {100}, {1000}, {7}, {20}}, 261);
+}
+
+TEST_P(Multiplying, LosesNoValueOfATwoFourGroupToANegativeZero) {
+  ExpectTwoFourDot({-0.0, -0.0, 7, 8}, Rows(4, {1}), 15);
+  ExpectTwoFourDot({0, 0, 0, 9, 0, 0, 0, 0}, Rows(8, {1}), 9);
+}
+
+TEST_P(Multiplying, TakesCallsOnMatricesThatHaveNotReachedTheBackEndYet) {
+  std::vector<Pending> pending;
+  {
+    const HeldLane held(rig_->scheduler);
+    for (int version = 1; version <= 16; ++version) {
+      Store(Sparse({{1.0 * version, 0}, {0, 1.0 * version}}));
+      pending.push_back(Start(ByA(DenseOf({{1}, {1}}))));
+    }
+  }
+  for (double version = 0; Pending & each : pending) {
+    EXPECT_EQ(Answer(each.get()), Rows(2, {++version}));
+  }
+}
+
 TEST_P(Multiplying, LeavesNothingOfOneBatchInTheNext) {
   const CanonicalCsr a = Sparse({{2, 0, 0}, {0, 2, 0}, {0, 0, 2}}, DType::kF32);
   Store(a);
@@ -281,15 +345,25 @@ TEST_P(Multiplying, GivesADeterministicCallTheSameBitsHoweverItIsServed) {
 }
 
 TEST_P(Multiplying, GivesOneDeterministicSumOfARowThatCancels) {
-  constexpr int64_t kLength = 9'999;
+  constexpr int64_t kLength = 99'999;
+  EnlargeTheWorkspace();
   std::vector<Entry> entries;
   for (int64_t i = 0; i < kLength; ++i)
     entries.push_back({0, i, std::array{1e8, 1.0, -1e8}[i % 3]});
-  Store(Must(CanonicalCsr::From(Coo(1, kLength, entries, DType::kF32))));
-  const Multiplication call = Deterministic(ByA(DenseOf(Rows(kLength, {1}), DType::kF32)));
-  const std::string first = Bits(Start(call).get());
-  for (size_t callers = 1; callers <= 12; ++callers) {
-    for (const auto& result : Together({callers, call})) EXPECT_EQ(Bits(result), first);
+  const CanonicalCsr row = Must(CanonicalCsr::From(Coo(1, kLength, entries, DType::kF32)));
+  Multiplication call = Deterministic(ByA(DenseOf(Rows(kLength, {1}), DType::kF32)));
+  for (const Op op : {Op::kNone, Op::kTranspose}) {
+    SCOPED_TRACE(absl::StrCat("op ", static_cast<int>(op)));
+    Store(op == Op::kNone ? row : row.Transposed());
+    call.op = op;
+    const std::string first = Bits(Start(call).get());
+    for (size_t callers = 1; callers <= 13; ++callers) {
+      EXPECT_EQ(Bits(Start(call).get()), first);
+      for (const auto& result : Together({callers, call})) {
+        EXPECT_EQ(Bits(result), first);
+        EXPECT_EQ(Must(result).ride.batch_size, callers);
+      }
+    }
   }
 }
 
