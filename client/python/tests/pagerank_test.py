@@ -57,7 +57,7 @@ def test_every_form_of_one_set_gives_a_vector(client, a, local):
     forms = [[7, 3], (3, 7), {3, 7}, range(3, 8, 4), even.keys(), np.array([3, 7], np.uint8)]
     for seeds in [*forms, vector(even, bool), vector(even, bool).tolist()]:
         assert_close(a.pagerank(seeds=seeds).scores, by_networkx(local, seeds=even))
-    forms = [uneven, vector(uneven), vector(uneven).tolist(), vector(uneven, "f2")]
+    forms = [uneven, [7, 3, 7], vector(uneven), vector(uneven).tolist(), vector(uneven, "f2")]
     for seeds in [*forms, sparse.coo_array(vector(uneven, int)), client.put("s", vector(uneven))]:
         ranked = a.pagerank(seeds=seeds)
         assert_close(ranked.scores, by_networkx(local, seeds=uneven))
@@ -126,10 +126,9 @@ def test_seeds_are_read_against_the_version_that_serves(client):
         (vector({3: 1}, int), "INVALID_FIELD", "give nodes as a set, or weights as floats"),
         (list(range(N)), "INVALID_FIELD", "could be nodes or a weight for each node"),
         (np.eye(2, N, dtype=int), "INVALID_FIELD", "seeds[0] has 40 integers"),
-        ([0, 1, 0], "INVALID_FIELD", "names node 0 twice"),
         ([3.0, 7.0], "SHAPE_MISMATCH", "To name nodes, give integers"),
         ({3.5}, "DTYPE_MISMATCH", "nodes are integers"),
-        ({"home": 1}, "DTYPE_MISMATCH", "seeds"),
+        ({"home": 1}, "INVALID_FIELD", "seeds has labels, but the nodes"),
         ([[1], [N]], "INDEX_OUT_OF_RANGE", "seeds[1] names node 40, but there are 40 nodes"),
         ([-1], "INDEX_OUT_OF_RANGE", "names node -1"),
         ([[1], {2: 1, 5: -1}], "INVALID_FIELD", "seeds[1] gives node 5 a weight of -1"),

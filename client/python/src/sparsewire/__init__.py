@@ -11,6 +11,7 @@ from sparsewire._compression import Compressed
 from sparsewire._convergence import Ranking, Solution
 from sparsewire._error import Error
 from sparsewire._hits import Hits
+from sparsewire._labels import AxisLabels, Labels
 from sparsewire._records import (
     Access,
     CallInfo,
@@ -28,6 +29,7 @@ from sparsewire._records import (
 __all__ = [
     "Access",
     "Array",
+    "AxisLabels",
     "Batch",
     "CallInfo",
     "Candidate",
@@ -37,6 +39,7 @@ __all__ = [
     "Description",
     "Error",
     "Hits",
+    "Labels",
     "Limits",
     "Matrix",
     "NameInfo",

@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from sparsewire._dtypes import Numbers
+from sparsewire._labels import LabelKind, Labels, pack_labels
 
 Format: TypeAlias = Literal["dense", "coo", "csr", "csc", "bsr", "2:4", "1:2"]
 Layout: TypeAlias = Literal["plain", "cutlass", "bitmask", "dense"]
 
 GROUPED_FORMATS = ("2:4", "1:2")
 INDEX_PARTS = ("offsets", "row_indices", "column_indices", "batch_offsets")
+LABEL_FIELDS = ("row_labels", "column_labels")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,8 @@ class Array:
 
     The `values` and `meta` of a 2:4 or 1:2 array from the server have a row for each of its rows.
     `meta` is uint8, or in the cutlass layout PyTorch's int16 or int32.
+
+    Its labels are Labels if it comes from the server, and may be given as anything that put takes.
 
     `filter_size` alone does not travel. It is R and S, if this is the matrix of a filter.
     """
@@ -45,6 +49,8 @@ class Array:
     layout: Layout = "plain"
     meta: Numbers | None = None
     filter_size: tuple[int, int] | None = None
+    row_labels: Any = None
+    column_labels: Any = None
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -57,8 +63,22 @@ class Array:
         return {field: part for field in fields if (part := getattr(self, field)) is not None}
 
     @property
+    def labels(self) -> dict[str, Labels]:
+        """Those that it has, by field."""
+        given = {field: getattr(self, field) for field in LABEL_FIELDS}
+        return {
+            field: pack_labels(field, each) for field, each in given.items() if each is not None
+        }
+
+    @property
+    def label_kinds(self) -> tuple[LabelKind | None, LabelKind | None]:
+        """Of the rows, and of the columns."""
+        kinds = {field: labels.kind for field, labels in self.labels.items()}
+        return kinds.get("row_labels"), kinds.get("column_labels")
+
+    @property
     def nbytes(self) -> int:
-        return sum(part.nbytes for part in self.parts.values())
+        return sum(part.nbytes for each in (self.parts, self.labels) for part in each.values())
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from sparsewire._array import Array, Format
 from sparsewire._dtypes import Dtype
 from sparsewire._error import Error, bad_reply, invalid
 from sparsewire._intent import intent_of
+from sparsewire._labels import LabelKind, Labels
 from sparsewire._records import Description, ServerInfo, VersionInfo
 from sparsewire._steps import Download, Steps, Upload, ask
 from sparsewire._v1 import array_pb2, catalog_pb2, service_pb2
@@ -46,6 +47,10 @@ class Named:
     @property
     def dtype(self) -> Dtype:
         return self.info.dtype
+
+    @property
+    def label_kinds(self) -> tuple[LabelKind | None, LabelKind | None]:
+        return self.info.row_labels, self.info.column_labels
 
 
 @dataclass(frozen=True)
@@ -116,7 +121,20 @@ def put(destination: Destination, array: Array, room: int, wait: bool = False) -
 
 def get(source: Named, conversion: array_pb2.Conversion | None = None) -> Steps[Array]:
     """The result is in memory of its own."""
-    request = catalog_pb2.GetRequest(name=source.reference, conversion=conversion)
+    array = yield from _download(
+        catalog_pb2.GetRequest(name=source.reference, conversion=conversion)
+    )
+    return replace(array, filter_size=source.filter_size)
+
+
+def get_labels(reference: str) -> Steps[tuple[Labels | None, Labels | None]]:
+    """Of the rows, and of the columns."""
+    array = yield from _download(catalog_pb2.GetRequest(name=reference, labels_only=True))
+    return array.row_labels, array.column_labels
+
+
+def _download(request: catalog_pb2.GetRequest) -> Steps[Array]:
+    name, _, _ = request.name.partition("@")
     first: tuple[catalog_pb2.GetResponse, _wire.Joiner] | None = None
 
     def receive(wire: bytes) -> None:
@@ -128,11 +146,10 @@ def get(source: Named, conversion: array_pb2.Conversion | None = None) -> Steps[
     def start_over() -> bytes:
         nonlocal first
         assert first is not None
-        request.name, first = f"{source.name}@{first[0].version}", None
+        request.name, first = f"{name}@{first[0].version}", None
         return _wire.serialize(request)
 
     yield Download("Get", _wire.serialize(request), intent_of(request), receive, start_over)
     if first is None:
         raise bad_reply("the server ended the call with no reply")
-    array = _wire.decode_array(first[0].array, first[1].whole())
-    return replace(array, filter_size=source.filter_size)
+    return _wire.decode_array(first[0].array, first[1].whole())

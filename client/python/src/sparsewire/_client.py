@@ -38,9 +38,10 @@ from sparsewire._dtypes import Numbers
 from sparsewire._epilogue import Epilogue, EpilogueOptions
 from sparsewire._error import invalid
 from sparsewire._hits import Hits
+from sparsewire._label_lists import LabelOptions
 from sparsewire._matrix import BaseMatrix, MatrixT, dense_operand_of, named_or_given, source_of
 from sparsewire._multiplication import DeliveryOptions, ElementwiseOptions, ProductOptions
-from sparsewire._packing import pack_matrix_or_filter
+from sparsewire._packing import pack_matrix_or_filter, with_labels
 from sparsewire._pipeline import Pipeline
 from sparsewire._product import OPS, Op, Product
 from sparsewire._records import CallInfo, Description, NameInfo, ServerInfo
@@ -67,6 +68,9 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
         matrix: Any,
         *,
         dtype: DTypeLike | None = None,
+        row_labels: Any = None,
+        column_labels: Any = None,
+        labels: Any = None,
         stage: bool = False,
         if_generation: int | None = None,
         wait: bool = False,
@@ -78,12 +82,16 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
         moving the name to it. `if_generation` fails with ABORTED unless the name has it. `wait`
         returns only when A @ x is tuned for every width that a batch of vectors can have.
 
+        `row_labels` and `column_labels` are each a sequence or a vector of distinct ints or strs.
+        `labels` serves both axes of a square matrix, or the elements of a vector.
+
         An array with four axes is a filter [K, R, S, C], and is stored as its matrix [K, R S C].
         """
         destination = Destination(name, stage, if_generation)
         array = pack_matrix_or_filter(
             "matrix", matrix, None if dtype is None else _dtypes.parse(dtype)
         )
+        array = with_labels(array, row_labels, column_labels, labels)
         room = yield from self._room()
         return self._handle((yield from _catalog.put(destination, array, room, wait)))
 
@@ -401,12 +409,15 @@ class BaseClient(ABC, Generic[Channel, MatrixT]):
         store_as: str | None = None,
         stage: bool = False,
         if_generation: int | None = None,
+        **options: Unpack[LabelOptions],
     ) -> Steps[tuple[Hits, CallInfo]]:
         destination = _catalog.optional_destination(store_as, stage, if_generation)
         given = {"queries": queries, "exclude": exclude, "allow": allow}
         operands = {key: named_or_given(key, each) for key, each in given.items()}
         room = yield from self._room()
-        hits = yield from _top_k.top_k(a, op, k, min_score, destination, room, **operands)
+        hits = yield from _top_k.top_k(
+            a, op, k, min_score, destination, room, **operands, **options
+        )
         if destination:
             hits = replace(hits, scores=self._handle(hits.scores))
         return hits, hits.info

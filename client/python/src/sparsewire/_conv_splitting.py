@@ -82,7 +82,8 @@ def _fetch_grouped_gradient(
     )
     packed = yield from _catalog.get(filter)
     dense = yield from _catalog.get(stored, array_pb2.Conversion(format="FORMAT_DENSE"))
-    gradient = replace(packed, values=values_kept_by(packed, dense.values))
+    values = values_kept_by(packed, dense.values)
+    gradient = replace(packed, values=values, row_labels=None, column_labels=None)
     return _filter_gradient(gradient, call.shapes), info
 
 

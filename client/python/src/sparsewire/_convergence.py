@@ -7,7 +7,6 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import grpc
 import numpy as np
 
-from sparsewire._dtypes import Numbers
 from sparsewire._error import Error, bad_reply
 from sparsewire._records import CallInfo
 from sparsewire._v1 import iteration_pb2
@@ -63,10 +62,12 @@ class Solution(Iterated):
 @dataclass(frozen=True, eq=False)
 class Ranking(Iterated):
     """`scores` is a vector, a row for each set of seeds, or a Matrix if it was stored. With k, they
-    fall, and `ids` has the node of each. `residual` is the L1 change of the last step."""
+    fall, and `ids` has the node of each. `labels` has the label of each id, or without k, of
+    each node; or is None. `residual` is the L1 change of the last step."""
 
     scores: Any
-    ids: Numbers | None
+    ids: Any
+    labels: Any
 
 
 def decode(message: iteration_pb2.Convergence) -> Convergence:

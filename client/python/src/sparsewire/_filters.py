@@ -1,4 +1,4 @@
-"""The forms of TopK's `exclude` and `allow`, each of which becomes sparse rows of ids."""
+"""The forms of TopK's `exclude` and `allow`, each of which becomes sparse rows."""
 
 from collections.abc import Mapping, Set
 from typing import Any
@@ -6,21 +6,25 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sparsewire import _dtypes, _id_lists, _rows
+from sparsewire import _dtypes, _id_lists, _label_lists, _rows
 from sparsewire._array import Array
 from sparsewire._dense import numbers_from
 from sparsewire._dtypes import Numbers
 from sparsewire._error import invalid
+from sparsewire._label_lists import Axis
 from sparsewire._packing import pack
 
 
-def pack_exclude(exclude: Any, columns: int) -> Array:
+def pack_exclude(exclude: Any, axis: Axis) -> Array:
     """A row for each query, or one for all."""
     _id_lists.check_plain("exclude", exclude)
+    if axis.is_named_by_label("exclude", exclude):
+        return _label_lists.marked_rows(_label_lists.lists_in("exclude", exclude))
+    columns = axis.extent
     if sparse.issparse(exclude):
         csr = _id_lists.sparse_rows("exclude", exclude, columns, "query")
-        pattern = Array("csr", csr.shape, _marks(csr.nnz), csr.indptr, None, csr.indices[: csr.nnz])
-        return pack("exclude", pattern)
+        marks, indices = _rows.marks(csr.nnz), csr.indices[: csr.nnz]
+        return pack("exclude", Array("csr", csr.shape, marks, csr.indptr, None, indices))
     if _id_lists.is_one(exclude):
         return _stacked([_ids_of("exclude", exclude, columns)], columns)
     lists = exclude if isinstance(exclude, list | tuple) else numbers_from("exclude", exclude)
@@ -28,10 +32,12 @@ def pack_exclude(exclude: Any, columns: int) -> Array:
     return _stacked(read, columns)
 
 
-def pack_allow(allow: Any, columns: int) -> Array:
+def pack_allow(allow: Any, axis: Axis) -> Array:
     """One row, which is empty if nothing is allowed."""
     _id_lists.check_plain("allow", allow)
-    return _stacked([_ids_of("allow", allow, columns)], columns)
+    if axis.is_named_by_label("allow", allow):
+        return _label_lists.marked_rows({"allow": allow})
+    return _stacked([_ids_of("allow", allow, axis.extent)], axis.extent)
 
 
 def _ids_of(field: str, source: Any, columns: int) -> Numbers:
@@ -59,9 +65,4 @@ def _ids_of(field: str, source: Any, columns: int) -> Numbers:
 
 
 def _stacked(lists: list[Numbers], columns: int) -> Array:
-    return _rows.stack(lists, _marks(sum(map(len, lists))), columns)
-
-
-def _marks(count: int) -> Numbers:
-    """Only positions count. Zeros cannot overflow their byte when a repeated id adds them up."""
-    return np.zeros(count, _dtypes.I8)
+    return _rows.stack(lists, _rows.marks(sum(map(len, lists))), columns)

@@ -10,12 +10,14 @@ from sparsewire._records import CallInfo
 class Hits:
     """`ids` and `scores` are lists with a NumPy vector for each query: at most k, the best first.
 
-    If the hits were stored, `scores` is their sparse Matrix, and `ids` is None.
+    `labels` is such a list too, or None if the columns have none or they were omitted. If the hits
+    were stored, `scores` is their sparse Matrix, and `ids` and `labels` are None.
     """
 
     ids: Any
     scores: Any
     info: CallInfo
+    labels: Any = None
 
     @property
     def version(self) -> str:

@@ -9,6 +9,7 @@ from sparsewire._catalog import Destination, Named
 from sparsewire._convergence import Convergence
 from sparsewire._dtypes import Numbers
 from sparsewire._error import bad_reply
+from sparsewire._labels import Labels
 from sparsewire._matrix_call import MatrixCall
 from sparsewire._records import CallInfo
 from sparsewire._steps import Steps
@@ -37,6 +38,9 @@ class Outcome:
     ends: list[Convergence]
     info: CallInfo
     ids: Numbers | None = None
+    labels: Labels | None = None
+    # There are labels, which no reply has brought.
+    lacks_labels: bool = False
 
 
 @dataclass(frozen=True)

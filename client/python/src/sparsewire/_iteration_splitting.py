@@ -1,5 +1,6 @@
 """Solves and PageRank of any size: in one message, in pieces, or by temporary names."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,11 @@ def fetch(call: Iteration, room: int) -> Steps[Outcome]:
     else:
         outcomes = yield from with_temporaries(lambda new: _fetch_large(call, new, room))
     last = outcomes[-1]
-    return Outcome(
-        _joined([each.values for each in outcomes], call.axis),
-        [end for each in outcomes for end in each.ends],
-        last.info,
-        None if last.ids is None else _joined([each.ids for each in outcomes], call.axis),
+    return replace(
+        last,
+        values=_joined([each.values for each in outcomes], call.axis),
+        ends=[end for each in outcomes for end in each.ends],
+        ids=None if last.ids is None else _joined([each.ids for each in outcomes], call.axis),
     )
 
 

@@ -17,6 +17,7 @@ from sparsewire._dense import Dense
 from sparsewire._dtypes import Dtype, Numbers
 from sparsewire._error import Error, invalid
 from sparsewire._hits import Hits
+from sparsewire._labels import AxisLabels
 from sparsewire._multiplication import ProductOptions
 from sparsewire._packing import pack
 from sparsewire._pagerank import PageRankOptions
@@ -66,7 +67,7 @@ class BaseMatrix(Generic[Channel, MatrixT]):
 
     @property
     def version(self) -> str:
-        """The SHA-256 of the canonical form, in hex."""
+        """The SHA-256 of the canonical form and its labels, in hex."""
         return self._latest().version
 
     @property
@@ -110,6 +111,13 @@ class BaseMatrix(Generic[Channel, MatrixT]):
         return cast(MatrixT, type(self)(self._client, named, self._transposed, self._conjugated))
 
     @call
+    def labels(self, *, timeout: float | None = None) -> Steps[AxisLabels]:
+        """Those of the rows and of the columns, both of one version. No values are fetched."""
+        both = yield from _catalog.get_labels(self.reference)
+        rows, columns = (None if labels is None else labels.unpack() for labels in both)
+        return AxisLabels(columns, rows) if self._transposed else AxisLabels(rows, columns)
+
+    @call
     def multiply(
         self, x: Any, *, timeout: float | None = None, **options: Unpack[ProductOptions]
     ) -> Steps[Any]:
@@ -142,9 +150,16 @@ class BaseMatrix(Generic[Channel, MatrixT]):
         each, or one list for all. `allow` is ids, a boolean mask or a Matrix. They and `min_score`
         apply before the best are chosen. Ties go to the lower id, and NaN is never a hit.
 
+        By label, a query is a dict of labels and weights, or a list of labels that weigh 1 each,
+        and a filter lists labels. A str is always a label. `by_label` says whether an int is, and
+        must be stated on an axis with integer labels. `skip_unknown` passes over a label that the
+        matrix does not have. The hits have their `labels`, unless `omit_labels` is set.
+
         With `store_as`, the hits become a version of that name, and `scores` is its Matrix.
         """
-        return self._serve(lambda a: self._client._top_k(a, self._op, queries, k, **options))
+        return self._rank(
+            lambda a: self._client._top_k(a, self._op, queries, k, **options), options
+        )
 
     @call
     def solve(
@@ -181,9 +196,14 @@ class BaseMatrix(Generic[Channel, MatrixT]):
         One set of `seeds` is a dict of nodes and weights, a set or list of nodes, or a float for
         each node. Several are a list of those, or a matrix or Matrix with a row for each.
         `tolerance` bounds the L1 change of a step, and is 1e-8, or 1e-6 in f32. `max_iterations` is
-        1,000. With `k`, only the best k nodes come back. The other keywords are as in solve.
+        1,000. With `k`, only the best k nodes come back.
+
+        Nodes may be named by label, with `by_label`, `skip_unknown` and `omit_labels` as in top_k.
+        The other keywords are as in solve.
         """
-        return self._serve(lambda a: self._client._pagerank(a, self._op, damping, **options))
+        return self._rank(
+            lambda a: self._client._pagerank(a, self._op, damping, **options), options
+        )
 
     @call
     def get(
@@ -246,6 +266,26 @@ class BaseMatrix(Generic[Channel, MatrixT]):
             lambda a: self._client._multiply(a, self._op, self._only_conjugated, x, **options)
         )
 
+    def _rank(
+        self,
+        compute: Callable[[Named], Steps[tuple[Any, CallInfo]]],
+        options: TopKOptions | PageRankOptions,
+    ) -> Steps[Any]:
+        """As _serve. Integers may have been taken as positions only because the last version seen
+        had no integer labels. The server cannot tell, so the call is read again if some appear."""
+        if self.pinned or options.get("by_label") is not None:
+            return (yield from self._serve(compute))
+        if options.get("store_as") is not None:
+            # A write cannot be taken back.
+            yield from self._follow()
+            return (yield from self._serve(lambda a: compute(replace(a, pinned=True))))
+        while True:
+            before = self._named.label_kinds
+            result = yield from self._serve(compute)
+            after = self._named.label_kinds
+            if after == before or "integer" not in after:
+                return result
+
     def _serve(self, compute: Callable[[Named], Steps[tuple[Any, CallInfo]]]) -> Steps[Any]:
         """Runs a call on this matrix, and keeps up with its name."""
         while True:
@@ -255,7 +295,9 @@ class BaseMatrix(Generic[Channel, MatrixT]):
                 break
             except Error as error:
                 # The casts and the sizes came from a version that the name may since have left.
-                if named.pinned or error.code != grpc.StatusCode.INVALID_ARGUMENT:
+                # One that it has left may also be pruned between two RPCs of a call.
+                is_invalid = error.code == grpc.StatusCode.INVALID_ARGUMENT
+                if named.pinned or not (is_invalid or error.reason == "VERSION_NOT_FOUND"):
                     raise
                 yield from self._follow()
                 if self._named.info.version == named.info.version:

@@ -6,6 +6,7 @@ from typing import Any, Self
 from sparsewire import _catalog, _operand
 from sparsewire._array import Array
 from sparsewire._catalog import Destination, Named
+from sparsewire._labels import Labels
 from sparsewire._operand import Operand
 from sparsewire._product import OPS, Op
 from sparsewire._steps import Steps
@@ -41,6 +42,12 @@ class MatrixCall:
                 named = yield from _operand.by_name(operand, temporary, room)
                 call = call.with_operands(**{key: named})
         return call
+
+    def labels_of_a(self, version: str) -> Steps[tuple[Labels | None, Labels | None]]:
+        """Of its rows and of its columns, whatever the op, in the version that answered."""
+        if isinstance(self.a, Array):
+            return self.a.row_labels, self.a.column_labels
+        return (yield from _catalog.get_labels(f"{self.a.name}@{version}"))
 
     def _operand_fields(
         self, payloads: list[memoryview], destination: Destination | None

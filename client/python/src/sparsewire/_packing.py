@@ -9,10 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from sparsewire import _dtypes
-from sparsewire._array import INDEX_PARTS, Array, Batch
+from sparsewire._array import INDEX_PARTS, LABEL_FIELDS, Array, Batch
 from sparsewire._dense import Dense, is_one_item_throughout, numbers_from
 from sparsewire._dtypes import Dtype, Numbers
 from sparsewire._error import invalid
+from sparsewire._labels import Labels, pack_labels
 
 
 def pack(field: str, source: Any, dtype: Dtype | None = None) -> Array:
@@ -38,6 +39,40 @@ def pack_matrix_or_filter(field: str, source: Any, dtype: Dtype | None = None) -
     filters, height, width, _ = array.shape
     matrix = array.reshape(filters, math.prod(array.shape[1:]))
     return replace(pack(field, matrix, dtype), filter_size=(height, width))
+
+
+def with_labels(array: Array, rows: Any, columns: Any, both: Any) -> Array:
+    """Gives it those that are not None, in place of its own."""
+    given = {"row_labels": ("row_labels", rows), "column_labels": ("column_labels", columns)}
+    if both is not None:
+        if rows is not None or columns is not None:
+            raise invalid("INVALID_FIELD", "labels excludes row_labels and column_labels")
+        if len(set(array.shape)) > 1:
+            raise invalid(
+                "SHAPE_MISMATCH",
+                f"labels is for a square matrix or a vector, but the shape is {array.shape}: "
+                "give row_labels and column_labels",
+            )
+        axes = LABEL_FIELDS[: len(array.shape)]
+        given = dict.fromkeys(axes, ("labels", pack_labels("labels", both)))
+    packed: dict[str, Any] = {
+        key: _labels_along(field, source, array.shape, LABEL_FIELDS.index(key))
+        for key, (field, source) in given.items()
+        if source is not None
+    }
+    return replace(array, **packed)
+
+
+def _labels_along(field: str, source: Any, shape: tuple[int, ...], axis: int) -> Labels:
+    if axis >= len(shape):
+        raise invalid("SHAPE_MISMATCH", f"{field} is set, but a vector has only row_labels")
+    labels = pack_labels(field, source)
+    if len(labels) != shape[axis]:
+        raise invalid(
+            "SHAPE_MISMATCH",
+            f"{field} has {len(labels)} labels, but a shape of {shape} needs {shape[axis]}",
+        )
+    return labels
 
 
 def _holds_sparse(items: Any) -> bool:
@@ -101,7 +136,8 @@ def _for_the_wire(field: str, array: Array, dtype: Dtype | None) -> Array:
         if name in INDEX_PARTS
     }
     meta = None if array.meta is None else _bytes_of(f"{field}.meta", np.asarray(array.meta))
-    return replace(array, values=np.ascontiguousarray(values), meta=meta, **indices)
+    array = replace(array, values=np.ascontiguousarray(values), meta=meta, **indices)
+    return with_labels(array, array.row_labels, array.column_labels, None)
 
 
 def _bytes_of(field: str, words: Numbers) -> Numbers:

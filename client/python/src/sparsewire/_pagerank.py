@@ -1,11 +1,13 @@
 """PageRank as callers state it."""
 
+from dataclasses import replace
 from typing import Any
 
-from sparsewire import _convergence, _iteration_splitting
+from sparsewire import _catalog, _convergence, _iteration_splitting
 from sparsewire._catalog import Destination, Named
 from sparsewire._convergence import Ranking
-from sparsewire._iteration import IterationOptions
+from sparsewire._iteration import IterationOptions, Outcome
+from sparsewire._label_lists import Axis, LabelOptions
 from sparsewire._pagerank_call import PageRankCall
 from sparsewire._product import Op
 from sparsewire._seeds import pack_seeds
@@ -14,7 +16,7 @@ from sparsewire._steps import Steps
 from sparsewire._v1 import iteration_pb2
 
 
-class PageRankOptions(IterationOptions, total=False):
+class PageRankOptions(IterationOptions, LabelOptions, total=False):
     """The keywords of pagerank."""
 
     seeds: Any
@@ -35,6 +37,9 @@ def pagerank(
     tolerance: float | None = None,
     max_iterations: int | None = None,
     k: int | None = None,
+    by_label: bool | None = None,
+    skip_unknown: bool = False,
+    omit_labels: bool = False,
 ) -> Steps[Ranking]:
     """`seeds` is None, a Named, or as the caller gave it. Stored scores are left as a Named."""
     settings = iteration_pb2.PageRankSettings(
@@ -45,18 +50,42 @@ def pagerank(
     # A sparse array has two axes, so one set travels as a row, and its scores come back as one.
     is_one_row = False
     if seeds is not None and not isinstance(seeds, Named):
-        seeds, is_one_row = pack_seeds(seeds, a.shape[0])
+        nodes = Axis("node", a.shape[0], a.info.row_labels or a.info.column_labels, by_label)
+        seeds, is_one_row = pack_seeds(seeds, nodes)
     operands = {} if seeds is None else {"seeds": seeds}
-    call = PageRankCall(a, op, operands, settings, count_setting("k", k, 1))
+    call = PageRankCall(
+        a, op, operands, settings, count_setting("k", k, 1), bool(skip_unknown), bool(omit_labels)
+    )
     if destination:
         outcome = yield from _iteration_splitting.store(call, destination, accept_unconverged, room)
     else:
-        outcome = yield from _iteration_splitting.fetch(call, room)
+        outcome = yield from _fetch(call, a, room)
     scores, ids = outcome.values, outcome.ids
     fields = _convergence.fields_of(outcome.ends, single=is_one_row or len(scores.shape) == 1)
     if is_one_row and not isinstance(scores, Named):
         scores, ids = scores[0], None if ids is None else ids[0]
-    ranking = Ranking(**fields, info=outcome.info, scores=scores, ids=ids)
+    labels = None if outcome.labels is None else outcome.labels.unpack()
+    if labels is not None and ids is not None:
+        labels = labels.reshape(ids.shape)
+    ranking = Ranking(**fields, info=outcome.info, scores=scores, ids=ids, labels=labels)
     if not accept_unconverged:
         _convergence.check(ranking, "set of seeds")
     return ranking
+
+
+def _fetch(call: PageRankCall, a: Named, room: int) -> Steps[Outcome]:
+    if call.fits(room):
+        outcome = yield from _iteration_splitting.fetch(call, room)
+        lacks_labels = outcome.lacks_labels
+    else:
+        # Every piece would bring the same labels again.
+        a = yield from _catalog.pin(a)
+        outcome = yield from _iteration_splitting.fetch(replace(call, a=a, omit_labels=True), room)
+        lacks_labels = any(a.label_kinds) and not call.omit_labels
+    if not lacks_labels:
+        return outcome
+    rows, columns = yield from call.labels_of_a(outcome.info.version)
+    labels = columns if rows is None else rows
+    if labels is not None and outcome.ids is not None:
+        labels = labels.take(outcome.ids.ravel())
+    return replace(outcome, labels=labels)

@@ -6,13 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from sparsewire import _catalog, _dtypes, _wire
+from sparsewire import _catalog, _dtypes, _rows, _wire
 from sparsewire._array import Array
 from sparsewire._catalog import Destination, Named
 from sparsewire._iteration import Iteration, Outcome, outcome_of
-from sparsewire._packing import pack
 from sparsewire._steps import Steps, ask
-from sparsewire._unpacking import numbers_of, unpack
+from sparsewire._unpacking import numbers_of
 from sparsewire._v1 import iteration_pb2
 
 
@@ -24,6 +23,8 @@ class PageRankCall(Iteration):
 
     settings: iteration_pb2.PageRankSettings
     k: int | None
+    skip_unknown: bool
+    omit_labels: bool
 
     @property
     def count(self) -> int:
@@ -41,7 +42,8 @@ class PageRankCall(Iteration):
     def part(self, some: slice) -> Self:
         seeds = self.operands["seeds"]
         assert isinstance(seeds, Array)
-        return self.with_operands(seeds=pack("seeds", unpack(seeds)[some]))
+        start, stop, _ = some.indices(self.count)
+        return self.with_operands(seeds=_rows.cut(seeds, start, stop))
 
     def fetch(self) -> Steps[Outcome]:
         return self._ask(None, unconverged=False)
@@ -63,13 +65,21 @@ class PageRankCall(Iteration):
     def _ask(self, destination: Destination | None, unconverged: bool) -> Steps[Outcome]:
         sent: list[memoryview] = []
         fields = self._request_fields(sent, destination, unconverged)
-        request = iteration_pb2.PageRankRequest(settings=self.settings, **fields)
+        request = iteration_pb2.PageRankRequest(
+            settings=self.settings,
+            skip_unknown=self.skip_unknown,
+            omit_labels=self.omit_labels,
+            **fields,
+        )
         if self.k is not None:
             request.settings.k = self.k
         reply, payloads = yield from ask(
             "PageRank", request, iteration_pb2.PageRankResponse, sent, lengthy=True
         )
         outcome = outcome_of(reply, reply.scores, payloads, destination)
+        outcome = replace(outcome, lacks_labels=reply.labels_too_large)
+        if reply.HasField("labels"):
+            outcome = replace(outcome, labels=_wire.decode_labels(reply.labels, payloads))
         if self.k is None:
             return outcome
         return replace(outcome, ids=numbers_of(_wire.decode_array(reply.ids, payloads)))

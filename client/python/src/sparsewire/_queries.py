@@ -6,17 +6,22 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sparsewire import _dtypes, _id_lists, _rows
+from sparsewire import _dtypes, _id_lists, _label_lists, _rows
 from sparsewire._array import Array
 from sparsewire._dense import Dense
 from sparsewire._dtypes import Dtype, Numbers
 from sparsewire._error import invalid
+from sparsewire._label_lists import Axis
 from sparsewire._packing import pack
 
 
-def pack_queries(queries: Any, rows: int, matrix: Dtype) -> Array | Dense:
-    """CSR, unless they were dense. `rows` are those of op(A), and `matrix` is its dtype."""
+def pack_queries(queries: Any, axis: Axis, matrix: Dtype) -> Array | Dense:
+    """CSR, unless they were dense. `axis` is the rows of op(A), and `matrix` is its dtype."""
     _id_lists.check_plain("queries", queries)
+    if _may_name_rows(queries) and axis.is_named_by_label("queries", queries):
+        lists = _label_lists.lists_in("queries", queries)
+        return _label_lists.weighted_rows(lists, _dtype_of_weights(matrix))
+    rows = axis.extent
     if sparse.issparse(queries):
         csr = _id_lists.sparse_rows("queries", queries, rows, "query")
         return pack("queries", csr, _dtypes.for_x(csr.dtype, matrix))
@@ -33,6 +38,15 @@ def pack_queries(queries: Any, rows: int, matrix: Dtype) -> Array | Dense:
             "To name rows, give a dict of rows and weights",
         )
     return dense.cast("queries", _dtypes.for_x(dense.dtype, matrix))
+
+
+def _may_name_rows(queries: Any) -> bool:
+    """An empty list is no queries, and a matrix of numbers has their weights."""
+    if isinstance(queries, list | tuple):
+        return bool(queries)
+    if sparse.issparse(queries):
+        return False
+    return _id_lists.is_one(queries) or np.asarray(queries).dtype.kind in "OTU"
 
 
 def _query_of(field: str, query: Any, rows: int, matrix: Dtype) -> tuple[Numbers, Numbers]:

@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 
 from sparsewire import _dtypes, _wire
 from sparsewire._array import Format
+from sparsewire._labels import LabelKind
 from sparsewire._v1 import array_pb2, catalog_pb2, compute_pb2, service_pb2
+
+_LABEL_KINDS: dict[catalog_pb2.LabelKind, LabelKind] = {
+    catalog_pb2.LABEL_KIND_INTEGER: "integer",
+    catalog_pb2.LABEL_KIND_TEXT: "text",
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,8 @@ class VersionInfo:
     entries: int
     stored_bytes: int
     create_time: datetime
+    row_labels: LabelKind | None
+    column_labels: LabelKind | None
 
 
 @dataclass(frozen=True)
@@ -141,6 +149,8 @@ def decode_version(message: catalog_pb2.VersionInfo) -> VersionInfo:
         message.entries,
         message.stored_bytes,
         message.create_time.ToDatetime(UTC),
+        _LABEL_KINDS.get(message.row_labels),
+        _LABEL_KINDS.get(message.column_labels),
     )
 
 

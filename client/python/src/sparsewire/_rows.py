@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,17 +19,34 @@ def stack(rows: Sequence[Numbers], values: Numbers, columns: int) -> Array:
 
 
 def cut(csr: Array, start: int, stop: int) -> Array:
-    """Shares the entries of `csr`."""
+    """Shares the values of `csr`. Of labelled columns, it keeps only those that the rows use."""
     assert csr.offsets is not None
     offsets = csr.offsets[start : stop + 1]
     entries = slice(offsets[0], offsets[-1])
+    indices, labels, columns = indices_of(csr)[entries], csr.column_labels, csr.shape[1]
+    if labels is not None:
+        used, places = np.unique(indices, return_inverse=True)
+        indices, labels, columns = places.astype(_dtypes.I32), labels.take(used), len(used)
     return replace(
         csr,
-        shape=(stop - start, csr.shape[1]),
+        shape=(stop - start, columns),
         values=csr.values[entries],
         offsets=offsets - offsets[0],
-        column_indices=indices_of(csr)[entries],
+        column_indices=indices,
+        row_labels=None,
+        column_labels=labels,
     )
+
+
+def split(entries: Numbers, offsets: Numbers) -> list[Numbers]:
+    """A view for each row."""
+    return [entries[start:stop] for start, stop in pairwise(offsets.tolist())]
+
+
+def marks(count: int) -> Numbers:
+    """The values of a filter, in which only positions count. Zeros cannot overflow their byte when
+    a repeated id adds them up."""
+    return np.zeros(count, _dtypes.I8)
 
 
 def indices_of(csr: Array) -> Numbers:

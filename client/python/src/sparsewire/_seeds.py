@@ -6,27 +6,34 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sparsewire import _dtypes, _id_lists
+from sparsewire import _dtypes, _id_lists, _label_lists, _rows
 from sparsewire._array import Array
 from sparsewire._dense import numbers_from
 from sparsewire._dtypes import Numbers
 from sparsewire._error import invalid
+from sparsewire._label_lists import Axis
 from sparsewire._packing import pack
 
 
-def pack_seeds(seeds: Any, nodes: int) -> tuple[Array, bool]:
+def pack_seeds(seeds: Any, axis: Axis) -> tuple[Array, bool]:
     """A CSR matrix, and whether the caller gave one set rather than a list or a matrix of them."""
     _id_lists.check_plain("seeds", seeds)
     single = _id_lists.is_one(seeds)
-    if single:
-        rows = _stacked([_set_of("seeds", seeds, nodes)], nodes)
-    elif sparse.issparse(seeds):
-        rows = _sparse_rows("seeds", seeds, nodes)
+    if axis.is_named_by_label("seeds", seeds):
+        rows = _label_lists.weighted_rows(_label_lists.lists_in("seeds", seeds), _dtypes.F64)
     else:
-        sets = seeds if isinstance(seeds, list | tuple) else numbers_from("seeds", seeds)
-        rows = _stacked([_set_of(f"seeds[{i}]", each, nodes) for i, each in enumerate(sets)], nodes)
+        rows = pack("seeds", _by_position(seeds, axis.extent))
     _check_weights(rows, single)
-    return pack("seeds", rows), single
+    return rows, single
+
+
+def _by_position(seeds: Any, nodes: int) -> Any:
+    if _id_lists.is_one(seeds):
+        return _stacked([_set_of("seeds", seeds, nodes)], nodes)
+    if sparse.issparse(seeds):
+        return _sparse_rows("seeds", seeds, nodes)
+    sets = seeds if isinstance(seeds, list | tuple) else numbers_from("seeds", seeds)
+    return _stacked([_set_of(f"seeds[{i}]", each, nodes) for i, each in enumerate(sets)], nodes)
 
 
 def _set_of(field: str, seeds: Any, nodes: int) -> tuple[Numbers, Numbers]:
@@ -61,14 +68,7 @@ def _set_of(field: str, seeds: Any, nodes: int) -> tuple[Numbers, Numbers]:
 
 
 def _ids(field: str, source: Any, nodes: int) -> Numbers:
-    ids = _id_lists.ids(field, source, nodes, "node")
-    rising = np.sort(ids)
-    if len(repeated := rising[1:][rising[1:] == rising[:-1]]):
-        raise invalid(
-            "INVALID_FIELD",
-            f"{field} names node {repeated[0]} twice: give weights in a dict, or as floats",
-        )
-    return ids
+    return _id_lists.ids(field, source, nodes, "node")
 
 
 def _weights(field: str, source: Any) -> Numbers:
@@ -89,19 +89,24 @@ def _stacked(sets: list[tuple[Numbers, Numbers]], nodes: int) -> Any:
     return sparse.csr_array((weights, ids, offsets), shape=(len(sets), nodes))
 
 
-def _check_weights(rows: Any, single: bool) -> None:
+def _check_weights(rows: Array, single: bool) -> None:
     """The server may see only some of the sets, and would count from the first of those."""
 
     def field(row: Any) -> str:
         return "seeds" if single else f"seeds[{row}]"
 
-    if len(bad := np.flatnonzero(~(np.isfinite(rows.data) & (rows.data >= 0)))):
-        row = np.searchsorted(rows.indptr, bad[0], "right") - 1
+    assert rows.offsets is not None
+    weights = rows.values
+    if len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
+        row = np.searchsorted(rows.offsets, bad[0], "right") - 1
+        node = _rows.indices_of(rows)[bad[:1]]
+        if rows.column_labels is not None:
+            node = rows.column_labels.take(node).unpack()
         raise invalid(
             "INVALID_FIELD",
-            f"{field(row)} gives node {rows.indices[bad[0]]} a weight of {rows.data[bad[0]]}, "
+            f"{field(row)} gives node {node.item()!r} a weight of {weights[bad[0]]}, "
             "but it must be finite and not negative",
         )
-    positive_before = np.concatenate([[0], np.cumsum(rows.data > 0)])
-    if len(empty := np.flatnonzero(np.diff(positive_before[rows.indptr]) == 0)):
+    positive_before = np.concatenate([[0], np.cumsum(weights > 0)])
+    if len(empty := np.flatnonzero(np.diff(positive_before[rows.offsets]) == 0)):
         raise invalid("INVALID_FIELD", f"{field(empty[0])} has no node with a weight above 0")

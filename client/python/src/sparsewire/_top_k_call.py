@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 from sparsewire import _dtypes, _records, _rows, _wire
@@ -24,6 +23,8 @@ class TopKCall(MatrixCall):
 
     k: int
     min_score: float | None
+    skip_unknown: bool
+    omit_labels: bool
 
     @property
     def count(self) -> int:
@@ -58,16 +59,18 @@ class TopKCall(MatrixCall):
                 cut[key] = _rows.cut(each, start, stop)
         return self.with_operands(**cut)
 
-    def fetch(self) -> Steps[Hits]:
-        """The result is in memory of its own."""
+    def fetch(self) -> Steps[tuple[Hits, bool]]:
+        """The hits, in memory of their own, and whether the reply had no room for their labels."""
         reply, payloads = yield from self._ask(None)
         hits = _wire.decode_array(reply.hits, payloads)
         if hits.offsets is None or len(hits.offsets) != self.count + 1:
             raise bad_reply("the reply does not have a row of hits for each query")
-        rows = [slice(*ends) for ends in pairwise(hits.offsets.tolist())]
-        ids, scores = _rows.indices_of(hits).copy(), hits.values.copy()
-        info = _records.decode_call(reply.info)
-        return Hits([ids[row] for row in rows], [scores[row] for row in rows], info)
+        ids = _rows.split(_rows.indices_of(hits).copy(), hits.offsets)
+        scores = _rows.split(hits.values.copy(), hits.offsets)
+        labels = None
+        if reply.HasField("labels"):
+            labels = _rows.split(_wire.decode_labels(reply.labels, payloads).unpack(), hits.offsets)
+        return Hits(ids, scores, _records.decode_call(reply.info), labels), reply.labels_too_large
 
     def store(self, destination: Destination) -> Steps[Hits]:
         """The scores are left as a Named."""
@@ -79,7 +82,13 @@ class TopKCall(MatrixCall):
     ) -> Steps[tuple[top_k_pb2.TopKResponse, list[memoryview]]]:
         sent: list[memoryview] = []
         fields = self._operand_fields(sent, destination)
-        request = top_k_pb2.TopKRequest(k=self.k, min_score=self.min_score, **fields)
+        request = top_k_pb2.TopKRequest(
+            k=self.k,
+            min_score=self.min_score,
+            skip_unknown=self.skip_unknown,
+            omit_labels=self.omit_labels,
+            **fields,
+        )
         return ask("TopK", request, top_k_pb2.TopKResponse, sent)
 
 

@@ -1,10 +1,13 @@
 """TopK of any size: in one message, in pieces of whole queries, or by temporary names."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from sparsewire import _catalog, _operand
+import numpy as np
+
+from sparsewire import _catalog, _operand, _rows
 from sparsewire._catalog import Destination, Named
-from sparsewire._error import invalid
+from sparsewire._error import bad_reply, invalid
 from sparsewire._hits import Hits
 from sparsewire._steps import Steps
 from sparsewire._temporaries import Temporary, with_temporaries
@@ -14,8 +17,10 @@ from sparsewire._v1 import array_pb2
 
 def fetch(call: TopKCall, room: int) -> Steps[Hits]:
     if call.fits(room):
-        return (yield from call.fetch())
-    return (yield from with_temporaries(lambda new: _fetch_large(call, new, room)))
+        hits, lacks_labels = yield from call.fetch()
+    else:
+        hits, lacks_labels = yield from with_temporaries(lambda new: _fetch_large(call, new, room))
+    return (yield from _labelled(hits, call)) if lacks_labels else hits
 
 
 def store(call: TopKCall, destination: Destination, room: int) -> Steps[Hits]:
@@ -26,7 +31,18 @@ def store(call: TopKCall, destination: Destination, room: int) -> Steps[Hits]:
     return (yield from with_temporaries(work))
 
 
-def _fetch_large(call: TopKCall, temporary: Temporary, room: int) -> Steps[Hits]:
+def _labelled(hits: Hits, call: TopKCall) -> Steps[Hits]:
+    rows, columns = yield from call.labels_of_a(hits.version)
+    labels = columns if call.op == "none" else rows
+    if labels is None:
+        raise bad_reply("the reply has no room for labels, but the matrix has none")
+    offsets = np.cumsum([0, *map(len, hits.ids)])
+    chosen = labels.take(np.concatenate(hits.ids)).unpack()
+    return replace(hits, labels=_rows.split(chosen, offsets))
+
+
+def _fetch_large(call: TopKCall, temporary: Temporary, room: int) -> Steps[tuple[Hits, bool]]:
+    """As TopKCall.fetch."""
     call = yield from call.on_one_version(temporary, room)
     for key, each in call.operands.items():
         if isinstance(each, Named):
@@ -34,12 +50,19 @@ def _fetch_large(call: TopKCall, temporary: Temporary, room: int) -> Steps[Hits]
     if call.count > 1:
         _check_cut_operands(call)
         call = yield from _ready_to_cut(call, temporary, room)
-    parts = []
+    parts, lacks_labels = [], False
     for piece in _pieces(call, room):
         sendable = yield from piece.within_room(temporary, room)
-        parts.append((yield from sendable.fetch()))
+        # Once one reply has had no room for them, all the labels will be fetched.
+        part, lacks = yield from replace(
+            sendable, omit_labels=call.omit_labels or lacks_labels
+        ).fetch()
+        parts.append(part)
+        lacks_labels |= lacks
     ids = [row for part in parts for row in part.ids]
-    return Hits(ids, [row for part in parts for row in part.scores], parts[-1].info)
+    scores = [row for part in parts for row in part.scores]
+    labels = None if parts[-1].labels is None else [row for part in parts for row in part.labels]
+    return Hits(ids, scores, parts[-1].info, labels), lacks_labels
 
 
 def _check_cut_operands(call: TopKCall) -> None:

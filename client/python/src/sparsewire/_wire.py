@@ -11,8 +11,10 @@ import numpy as np
 from google.protobuf.message import DecodeError, Message
 
 from sparsewire import _dtypes
-from sparsewire._array import INDEX_PARTS, Array, Format, Layout
+from sparsewire._array import INDEX_PARTS, LABEL_FIELDS, Array, Format, Layout
+from sparsewire._dtypes import Numbers
 from sparsewire._error import bad_reply, invalid
+from sparsewire._labels import Labels
 from sparsewire._v1 import array_pb2
 
 M = TypeVar("M", bound=Message)
@@ -84,10 +86,9 @@ def decode_format(code: array_pb2.Format) -> Format:
 
 def encode_array(array: Array, payloads: list[memoryview]) -> array_pb2.Array:
     """Appends views of the parts, which are flat and contiguous, to `payloads`."""
-    parts: dict[str, Any] = {}
-    for field, part in array.parts.items():
-        parts[field] = array_pb2.Elements(dtype=_dtypes.CODES[part.dtype], payload=len(payloads))
-        payloads.append(part.view(np.uint8).data)
+    parts = _encode_parts(array.parts, payloads)
+    for field, labels in array.labels.items():
+        parts[field] = array_pb2.Labels(**_encode_parts(labels.parts, payloads))
     return array_pb2.Array(
         format=encode_format(array.format),
         shape=array.shape,
@@ -104,15 +105,10 @@ def encode_array(array: Array, payloads: list[memoryview]) -> array_pb2.Array:
 
 def decode_array(message: array_pb2.Array, payloads: Sequence[memoryview]) -> Array:
     """The parts are views of `payloads`."""
-    parts: dict[str, Any] = {}
-    for field in ("values", "meta", *INDEX_PARTS):
-        if field == "values" or message.HasField(field):
-            elements = getattr(message, field)
-            try:
-                payload = np.frombuffer(payloads[elements.payload], np.uint8)
-                parts[field] = payload.view(_dtypes.decode(elements.dtype))
-            except (IndexError, ValueError):
-                raise bad_reply(f"the reply's {field} are missing or cut short") from None
+    parts = _decode_parts(message, ("values", "meta", *INDEX_PARTS), payloads)
+    for field in LABEL_FIELDS:
+        if message.HasField(field):
+            parts[field] = decode_labels(getattr(message, field), payloads)
     return Array(
         format=decode_format(message.format),
         shape=tuple(message.shape),
@@ -123,6 +119,11 @@ def decode_array(message: array_pb2.Array, payloads: Sequence[memoryview]) -> Ar
         layout=_decode_word("layout", message.layout or array_pb2.LAYOUT_PLAIN, _LAYOUTS),
         **parts,
     )
+
+
+def decode_labels(message: array_pb2.Labels, payloads: Sequence[memoryview]) -> Labels:
+    """The parts are views of `payloads`."""
+    return Labels(**_decode_parts(message, ("values", "offsets"), payloads))
 
 
 class Joiner:
@@ -143,6 +144,29 @@ class Joiner:
         if any(self._unfilled):
             raise bad_reply("the reply ended before its payloads were whole")
         return self._payloads
+
+
+def _encode_parts(parts: Mapping[str, Numbers], payloads: list[memoryview]) -> dict[str, Any]:
+    encoded = {}
+    for field, part in parts.items():
+        encoded[field] = array_pb2.Elements(dtype=_dtypes.CODES[part.dtype], payload=len(payloads))
+        payloads.append(part.view(np.uint8).data)
+    return encoded
+
+
+def _decode_parts(
+    message: Message, fields: Sequence[str], payloads: Sequence[memoryview]
+) -> dict[str, Any]:
+    parts = {}
+    for field in fields:
+        if field == "values" or message.HasField(field):
+            elements = getattr(message, field)
+            try:
+                payload = np.frombuffer(payloads[elements.payload], np.uint8)
+                parts[field] = payload.view(_dtypes.decode(elements.dtype))
+            except (IndexError, ValueError):
+                raise bad_reply(f"the reply's {field} are missing or cut short") from None
+    return parts
 
 
 def _decode_word(field: str, code: C, codes: Mapping[W, C]) -> W:
