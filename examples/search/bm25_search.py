@@ -30,8 +30,8 @@ def terms_of(text: str) -> list[str]:
     return re.findall(r"\w+", text.casefold())
 
 
-def index(documents: Sequence[str]) -> tuple[dict[str, int], Any]:
-    """The row of each term, and the weight of each term in each document."""
+def index(documents: Sequence[str]) -> tuple[list[str], Any]:
+    """The terms, and the weight of each in each document."""
     vocabulary: dict[str, int] = {}
     entries = [
         (vocabulary.setdefault(term, len(vocabulary)), document, count)
@@ -44,27 +44,27 @@ def index(documents: Sequence[str]) -> tuple[dict[str, int], Any]:
     rarity = np.log1p((len(documents) - holders + 0.5) / (holders + 0.5))
     relative_lengths = lengths[within] * len(documents) / lengths.sum()
     weights = rarity * counts * (K1 + 1) / (counts + K1 * (1 - B + B * relative_lengths))
-    return vocabulary, sparse.coo_array(
+    return list(vocabulary), sparse.coo_array(
         (weights, (terms, within)), shape=(len(vocabulary), len(documents))
     )
 
 
-def query_of(text: str, vocabulary: dict[str, int]) -> Counter[int]:
-    """A term that no document has is left out."""
-    return Counter(vocabulary[term] for term in terms_of(text) if term in vocabulary)
+def search(matrix: sparsewire.Matrix, queries: Sequence[str], k: int) -> None:
+    """Needs neither the terms nor the documents, as the index has both for labels."""
+    hits = matrix.top_k([terms_of(text) for text in queries], k, skip_unknown=True)
+    for text, titles, scores in zip(queries, hits.labels, hits.scores, strict=True):
+        print(f"{text}:" if len(titles) else f"{text}: nothing found")
+        for title, score in zip(titles, scores, strict=True):
+            print(f"{score:8.3f}  {title}")
 
 
 def main(arguments: argparse.Namespace) -> None:
     documents = arguments.file.read_text().splitlines() if arguments.file else DOCUMENTS
-    vocabulary, weights = index(documents)
+    terms, weights = index(documents)
+    titles = [f"line {number}: {text[:80]}" for number, text in enumerate(documents, 1)]
     with sparsewire.connect(arguments.server) as client:
-        # It is pinned, so its rows stay those of this vocabulary if the name moves on.
-        matrix = client.put(arguments.name, weights, dtype="f32")
-        hits = matrix.top_k([query_of(text, vocabulary) for text in arguments.queries], arguments.k)
-    for text, ids, scores in zip(arguments.queries, hits.ids, hits.scores, strict=True):
-        print(f"{text}:" if len(ids) else f"{text}: nothing found")
-        for document, score in zip(ids, scores, strict=True):
-            print(f"{score:8.3f}  line {document + 1}: {documents[document]}")
+        client.put(arguments.name, weights, dtype="f32", row_labels=terms, column_labels=titles)
+        search(client.matrix(arguments.name), arguments.queries, arguments.k)
 
 
 def parse_arguments() -> argparse.Namespace:
