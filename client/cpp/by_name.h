@@ -1,9 +1,10 @@
-// How a call on any of the terms of requests.h is made when it will not fit in its messages.
+// How a call on any terms, such as those of requests.h, is made when it will not fit in its
+// messages.
 #pragma once
 
 #include <utility>
 
-#include "client/cpp/requests.h"
+#include "client/cpp/operand_writer.h"
 #include "client/cpp/session.h"
 #include "client/cpp/temporaries.h"
 
@@ -23,7 +24,7 @@ absl::StatusOr<typename AnyTerms::Response> StoreAs(Session& session, AnyTerms& 
   typename AnyTerms::Response response;
   RETURN_IF_ERROR(session
                       .Send(AnyTerms::kMethod, std::move(request), response, temporaries.deadline(),
-                            terms.intent(&destination))
+                            IntentOf(terms, &destination))
                       .status());
   return response;
 }

@@ -67,6 +67,10 @@ absl::StatusOr<Array> Matrix::Get(const GetOptions& options) const {
   return std::move(result.array);
 }
 
+absl::StatusOr<VersionLabels> Matrix::GetLabels(const CallOptions& options) const {
+  return GetLabelsOnly(*session_, {name_, version_}, session_->TransferDeadline(options.timeout));
+}
+
 absl::StatusOr<CallInfo> Matrix::Multiply(View x, MutableView y,
                                           const MultiplyOptions& options) const {
   return MultiplyViews(*session_, {*this, x, y, options});
@@ -87,14 +91,11 @@ absl::StatusOr<PageRankResult> Matrix::PageRank(const PageRankOptions& options) 
 }
 
 absl::StatusOr<TopKResult> Matrix::TopK(const Array& queries, const TopKOptions& options) const {
-  Search search = {.a = *this,
-                   .op = options.op,
-                   .queries = queries,
-                   .k = options.k,
-                   .allow = options.allow,
-                   .min_score = options.min_score};
-  if (!options.exclude.empty()) search.exclude = options.exclude;
-  return FetchHits(*session_, search, {options.timeout});
+  return FetchHits(*session_, *this, queries, options);
+}
+
+absl::StatusOr<TopKResult> Matrix::TopK(const ByLabel& queries, const TopKOptions& options) const {
+  return FetchHits(*session_, *this, queries, options);
 }
 
 Client::Client(std::shared_ptr<Session> session) : session_(std::move(session)) {}

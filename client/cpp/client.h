@@ -52,6 +52,9 @@ class Matrix {
   // 1:2 one in the plain layout, and any other as CSR with sorted rows and no duplicates.
   absl::StatusOr<Array> Get(const GetOptions& options = {}) const;
 
+  // The labels that Get would give, without the entries.
+  absl::StatusOr<VersionLabels> GetLabels(const CallOptions& options = {}) const;
+
   // x and y have any strides; a std::vector or a span is one column. The result takes the dtype of
   // y, which core/product_types.h must allow. y is written only if the call succeeds.
   absl::StatusOr<CallInfo> Multiply(View x, MutableView y,
@@ -72,6 +75,7 @@ class Matrix {
 
   // `queries` is as in a Search.
   absl::StatusOr<TopKResult> TopK(const Array& queries, const TopKOptions& options = {}) const;
+  absl::StatusOr<TopKResult> TopK(const ByLabel& queries, const TopKOptions& options = {}) const;
 
  private:
   friend class Client;
@@ -152,32 +156,41 @@ struct LinearSystem {
   bool accept_unconverged = false;
 };
 
+// Queries, or sets of seeds. A matrix whose columns have labels, or a vector whose elements do, is
+// matched to A by them, and may have any width.
+using WeightedRows = std::variant<Array, Matrix, ByLabel>;
+
 // PageRank of the graph in which op(a)[i, j] is the weight from node i to node j.
 struct RandomWalk {
   Operand a;  // Square.
   Op op = Op::kNone;
   // A vector with a weight for each node, or a matrix in any format with such a row for each set of
   // seeds. If unset, all nodes alike.
-  std::optional<Operand> seeds;
+  std::optional<WeightedRows> seeds;
   PageRankSettings settings;
   bool accept_unconverged = false;  // As in a LinearSystem.
+  bool skip_unknown = false;        // These two are as in a Search.
+  bool omit_labels = false;
 };
 
 // Sets of ids: as lists, or as the rows of a matrix with a column for each of op(a). A row then has
-// the ids of its stored entries, or if it is dense, of its non-zeros.
-using IdSets = std::variant<IdList, IdLists, Array, Matrix>;
+// the ids of its stored entries, or if it is dense, of its non-zeros. Labels are matched as those
+// of WeightedRows are.
+using IdSets = std::variant<IdList, IdLists, Array, Matrix, ByLabel>;
 
 // The best k of each row of queries op(a), among the columns that the query reaches.
 struct Search {
   Operand a;
   Op op = Op::kNone;
   // A matrix in any format with a row for each query, or one dense vector. In a's dtype, or f32 if
-  // that has 16 bits.
-  Operand queries;
+  // that has 16 bits. Lists of labels are cast to that, which takes a Describe.
+  WeightedRows queries;
   int64_t k = kUsualHits;
   std::optional<IdSets> exclude;  // A set for each query, or one for all.
   std::optional<IdSets> allow;    // One set. Nothing else can then be a hit.
   std::optional<double> min_score;
+  bool skip_unknown = false;  // Pass over a label that `a` lacks, in place of UNKNOWN_LABEL.
+  bool omit_labels = false;   // The result gets none, whether it is returned or stored.
 };
 
 struct StoredIteration {
@@ -204,7 +217,7 @@ class Client {
   static absl::StatusOr<Client> Connect(absl::string_view address,
                                         const ClientOptions& options = {});
 
-  // Stores an array of any format durably, and returns it pinned to that version.
+  // Stores an array of any format durably, with its labels, and returns it pinned to that version.
   absl::StatusOr<Matrix> Put(absl::string_view name, const Array& array,
                              const PutOptions& options = {}) const;
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "client/cpp/requests.h"
+#include "client/cpp/operand_writer.h"
 #include "client/cpp/session.h"
 #include "client/cpp/temporaries.h"
 #include "proto/array_codec.h"
@@ -10,13 +10,23 @@
 namespace sparsewire {
 namespace {
 
-absl::StatusOr<v1::CompressResponse> Store(Session& session, Source source,
+absl::StatusOr<absl::Cord> CompressRequest(const Source& source, const Compression& compression,
+                                           int64_t limit,
+                                           const v1::Destination* store_as = nullptr) {
+  v1::CompressRequest request;
+  OperandWriter operands(limit);
+  RETURN_IF_ERROR(operands.Write("source", source, request.mutable_source()));
+  *request.mutable_compression() = EncodeCompression(compression);
+  return operands.Finish(request, store_as);
+}
+
+absl::StatusOr<v1::CompressResponse> Store(Session& session, const Source& source,
                                            const Compression& compression,
                                            const v1::Destination& destination,
                                            absl::Time deadline) {
   v1::CompressResponse response;
   RETURN_IF_ERROR(SendInlineOrByName(
-      session, "Compress", std::move(source), destination,
+      session, "Compress", source, destination,
       [&](const Source& each) {
         return CompressRequest(each, compression, session.server.max_message_bytes, &destination);
       },

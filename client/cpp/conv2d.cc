@@ -43,7 +43,7 @@ absl::StatusOr<ConvResult> SendWhole(Session& session, ConvTerms& terms, absl::T
   v1::Conv2dResponse response;
   ASSIGN_OR_RETURN(const auto payloads,
                    session.Send(ConvTerms::kMethod, terms.Request(session.server.max_message_bytes),
-                                response, deadline, terms.intent()));
+                                response, deadline, IntentOf(terms)));
   ASSIGN_OR_RETURN(Result result, Decode(response.y(), payloads, response.info()));
   ASSIGN_OR_RETURN(const ConvExtents shapes, DecodeExtents(terms, response));
   RETURN_IF_ERROR(CheckFills(result.array, terms.kind, shapes));

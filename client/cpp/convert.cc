@@ -2,11 +2,25 @@
 
 #include <utility>
 
-#include "client/cpp/requests.h"
+#include "client/cpp/operand_writer.h"
 #include "client/cpp/session.h"
 #include "client/cpp/temporaries.h"
+#include "proto/array_codec.h"
 
 namespace sparsewire {
+namespace {
+
+absl::StatusOr<absl::Cord> ConvertRequest(const Source& source, const Conversion& conversion,
+                                          int64_t limit,
+                                          const v1::Destination* store_as = nullptr) {
+  v1::ConvertRequest request;
+  OperandWriter operands(limit);
+  RETURN_IF_ERROR(operands.Write("source", source, request.mutable_source()));
+  *request.mutable_conversion() = EncodeConversion(conversion);
+  return operands.Finish(request, store_as);
+}
+
+}  // namespace
 
 absl::StatusOr<Result> FetchConverted(Session& session, const Operand& operand,
                                       const Conversion& conversion, const CallOptions& options) {

@@ -38,6 +38,15 @@ std::vector<double> TopKResult::scores(int64_t query) const {
   return hits.dtype() == DType::kF32 ? row(hits.values.As<float>()) : row(hits.values.As<double>());
 }
 
+std::vector<Label> TopKResult::labels(int64_t query) const {
+  std::vector<Label> row;
+  if (!hit_labels) return row;
+  for (int64_t at = hits.offsets.IndexAt(query); at < hits.offsets.IndexAt(query + 1); ++at) {
+    row.push_back(LabelAt(*hit_labels, at));
+  }
+  return row;
+}
+
 absl::StatusOr<Array> CheckedHits(Array decoded, std::optional<int64_t> queries) {
   // A message leaves out indices that are empty, and their dtype with them.
   if (decoded.column_indices.empty())

@@ -5,7 +5,9 @@
 
 #include "client/cpp/best_nodes.h"
 #include "client/cpp/by_name.h"
+#include "client/cpp/iteration_terms.h"
 #include "client/cpp/pinning.h"
+#include "client/cpp/result_labels.h"
 #include "client/cpp/views.h"
 #include "proto/iteration_codec.h"
 
@@ -49,7 +51,7 @@ absl::StatusOr<std::vector<Buffer>> Send(Session& session, AnyTerms& terms,
                                          typename AnyTerms::Response& response,
                                          absl::Time deadline) {
   ASSIGN_OR_RETURN(const auto payloads, session.Send(AnyTerms::kMethod, std::move(request),
-                                                     response, deadline, terms.intent()));
+                                                     response, deadline, IntentOf(terms)));
   return GatherPayloads(payloads);
 }
 
@@ -75,10 +77,43 @@ absl::StatusOr<PageRankResult> DecodeScores(const v1::PageRankResponse& response
                                             std::span<const Buffer> payloads, bool has_ids) {
   PageRankResult result;
   ASSIGN_OR_RETURN(result.scores, RowMajor(Decode(response.scores(), payloads)));
-  if (!has_ids) return result;
-  ASSIGN_OR_RETURN(result.ids, RowMajor(Decode(response.ids(), payloads)));
-  if (result.ids->dtype() == DType::kI32 && result.ids->shape == result.scores.shape) return result;
-  return BlameServer(Error(reason::kShapeMismatch, "ids must have an i32 for each score"));
+  if (result.scores.dtype() != DType::kF32 && result.scores.dtype() != DType::kF64) {
+    return BlameServer(Error(reason::kDTypeMismatch, "scores must be f32 or f64"));
+  }
+  if (has_ids) {
+    ASSIGN_OR_RETURN(result.ids, RowMajor(Decode(response.ids(), payloads)));
+    if (result.ids->dtype() != DType::kI32 || result.ids->shape != result.scores.shape) {
+      return BlameServer(Error(reason::kShapeMismatch, "ids must have an i32 for each score"));
+    }
+  }
+  if (response.has_labels()) {
+    const int64_t count = has_ids ? result.ids->values.size() : result.scores.shape.back();
+    ASSIGN_OR_RETURN(result.labels, Decode(response.labels(), payloads, count));
+  }
+  return result;
+}
+
+// What a reply would have held, from all the scores as they are stored.
+absl::StatusOr<PageRankResult> FromStored(const Array& stored, std::optional<int64_t> k) {
+  PageRankResult result = {.labels =
+                               stored.shape.size() == 1 ? stored.row_labels : stored.column_labels};
+  ASSIGN_OR_RETURN(result.scores, RowMajor(WithoutLabels(stored)));
+  if (!k) return result;
+  ASSIGN_OR_RETURN(BestNodes best, BlameServer(BestNodes::Of(result.scores, *k)));
+  if (result.labels) result.labels = result.labels->Select(best.ids.values.As<int32_t>());
+  result.scores = std::move(best.scores);
+  result.ids = std::move(best.ids);
+  return result;
+}
+
+// For a reply that had no room for them.
+absl::StatusOr<Labels> FetchNodeLabels(Session& session, const Operand& a,
+                                       const PageRankResult& result, absl::Time deadline) {
+  ASSIGN_OR_RETURN(const VersionLabels all, LabelsOf(session, a, result.info, deadline));
+  const std::optional<Labels>& nodes = all.rows ? all.rows : all.columns;
+  if (result.ids) return LabelsOfIds(nodes, result.ids->values);
+  if (nodes && nodes->size() == result.scores.shape.back()) return *nodes;
+  return BlameServer(Error(reason::kWrongLength, "a has not a label for each score"));
 }
 
 absl::StatusOr<PageRankResult> FetchScores(Session& session, WalkTerms& terms, absl::Time deadline,
@@ -98,10 +133,8 @@ absl::StatusOr<PageRankResult> FetchScores(Session& session, WalkTerms& terms, a
 
   // The server stores all the scores or none, so the best are picked here.
   terms.settings.k.reset();
-  ASSIGN_OR_RETURN(Array scores, RowMajor(ByName(session, terms, temporaries, response)));
-  if (!k) return PageRankResult{std::move(scores)};
-  ASSIGN_OR_RETURN(BestNodes best, BlameServer(BestNodes::Of(scores, *k)));
-  return PageRankResult{std::move(best.scores), std::move(best.ids)};
+  ASSIGN_OR_RETURN(const Array stored, ByName(session, terms, temporaries, response));
+  return FromStored(stored, k);
 }
 
 template <typename AnyTerms>
@@ -146,6 +179,9 @@ absl::StatusOr<PageRankResult> Rank(Session& session, const RandomWalk& walk, Wa
   ASSIGN_OR_RETURN(IterationInfo outcome, Judge(walk, response, sets, kSetOfSeeds));
   result.convergence = std::move(outcome.convergence);
   result.info = std::move(outcome.info);
+  if (response.labels_too_large()) {
+    ASSIGN_OR_RETURN(result.labels, FetchNodeLabels(session, walk.a, result, deadline));
+  }
   return result;
 }
 
@@ -206,12 +242,22 @@ absl::StatusOr<IterationInfo> SolveViews(Session& session, const Matrix& a, View
 
 absl::StatusOr<PageRankResult> RankNodes(Session& session, const Matrix& a,
                                          const PageRankOptions& options) {
+  if (options.seeds && options.seed_labels) {
+    return Error(reason::kInvalidField, "seeds and seed_labels are both set; give one");
+  }
+  if (options.seed_labels && options.seed_labels->size() != 1) {
+    return Error(reason::kShapeMismatch, "seed_labels has ", options.seed_labels->size(),
+                 " lists, but must have one; a RandomWalk takes many");
+  }
   const absl::Time deadline = session.TransferDeadline(options.timeout);
   const RandomWalk walk = {
       .a = a,
       .op = options.op,
+      .seeds = options.seed_labels,
       .settings = {options.damping, options.tolerance, options.max_iterations, options.k},
-      .accept_unconverged = options.accept_unconverged};
+      .accept_unconverged = options.accept_unconverged,
+      .skip_unknown = options.skip_unknown,
+      .omit_labels = options.omit_labels};
   ASSIGN_OR_RETURN(WalkTerms terms, WalkTerms::Of(walk));
   if (options.seeds) {
     ASSIGN_OR_RETURN(const Outline graph, PinSource(session, terms.a, deadline));

@@ -88,7 +88,7 @@ class AnySizeProduct {
   absl::StatusOr<Result> Fetch() {
     v1::MultiplyResponse response;
     const auto payloads = session_.Send("Multiply", terms_.Request(limit()), response,
-                                        deadlines_.message, terms_.intent());
+                                        deadlines_.message, IntentOf(terms_));
     if (payloads.ok()) return Decode(response.y(), *payloads, response.info());
     if (!IsTooLarge(payloads.status())) return payloads.status();
     if (CanBeTiled(terms_)) {
@@ -133,7 +133,7 @@ class AnySizeProduct {
 
   absl::StatusOr<CallInfo> SendTiles(const Outline& outline, MutableView y, bool as_they_come) {
     TiledProduct tiles(terms_, outline, a_is_named_batch_, session_.server);
-    const Intent intent = terms_.intent();
+    const Intent intent = IntentOf(terms_);
     while (!tiles.done()) {
       ASSIGN_OR_RETURN(absl::Cord request, tiles.NextRequest());
       const absl::Time deadline = tiles.is_whole() ? deadlines_.message : deadlines_.transfer;
@@ -215,7 +215,7 @@ void MultiplyViewsAsync(std::shared_ptr<Session> session, const ViewProduct& cal
   for (Source* source : terms->sources()) {
     if (auto* array = std::get_if<Array>(source)) *array = Owned(*array);
   }
-  Intent intent = terms->intent();
+  Intent intent = IntentOf(*terms);
   PendingProduct product({*std::move(terms), OutlineOf(call.y), false, session->server}, call.y,
                          std::move(done));
   std::optional<absl::Cord> request = product.Next();

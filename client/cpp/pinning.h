@@ -1,7 +1,7 @@
 #pragma once
 
-#include "client/cpp/requests.h"
 #include "client/cpp/session.h"
+#include "client/cpp/sources.h"
 #include "core/canonical.h"
 
 namespace sparsewire {

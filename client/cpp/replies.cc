@@ -13,6 +13,11 @@
 namespace sparsewire {
 namespace {
 
+absl::StatusOr<LabelKind> DecodeKind(v1::LabelKind kind) {
+  if (v1::LabelKind_IsValid(kind)) return static_cast<LabelKind>(kind);
+  return BlameServer(Error(reason::kInvalidField, static_cast<int>(kind), " is no kind of label"));
+}
+
 absl::StatusOr<VersionInfo> DecodeVersion(const v1::VersionInfo& message) {
   ASSIGN_OR_RETURN(const DType dtype, BlameServer(DecodeDType(message.dtype())));
   ASSIGN_OR_RETURN(const Format format, BlameServer(DecodeFormat(message.format())));
@@ -21,6 +26,8 @@ absl::StatusOr<VersionInfo> DecodeVersion(const v1::VersionInfo& message) {
     return BlameServer(
         Error(reason::kInvalidShape, "shape has ", rank, " extents, but a matrix has 2"));
   }
+  ASSIGN_OR_RETURN(const LabelKind row_labels, DecodeKind(message.row_labels()));
+  ASSIGN_OR_RETURN(const LabelKind column_labels, DecodeKind(message.column_labels()));
   return VersionInfo{.version = message.version(),
                      .format = format,
                      .dtype = dtype,
@@ -31,7 +38,9 @@ absl::StatusOr<VersionInfo> DecodeVersion(const v1::VersionInfo& message) {
                      .entries = message.entries(),
                      .stored_bytes = message.stored_bytes(),
                      .created = absl::FromUnixSeconds(message.create_time().seconds()) +
-                                absl::Nanoseconds(message.create_time().nanos())};
+                                absl::Nanoseconds(message.create_time().nanos()),
+                     .row_labels = row_labels,
+                     .column_labels = column_labels};
 }
 
 absl::StatusOr<PlanInfo> DecodePlan(const v1::PlanInfo& message) {
@@ -82,6 +91,12 @@ absl::Status BlameServer(const absl::Status& fault) {
 absl::StatusOr<Array> Decode(const v1::Array& message, std::span<const Buffer> payloads) {
   ASSIGN_OR_RETURN(Array array, BlameServer(DecodeArray(message, payloads)));
   RETURN_IF_ERROR(BlameServer(CheckOutline(array)));
+  if (array.row_labels) {
+    RETURN_IF_ERROR(BlameServer(Prefixed("row_labels.", CheckLabels(*array.row_labels))));
+  }
+  if (array.column_labels) {
+    RETURN_IF_ERROR(BlameServer(Prefixed("column_labels.", CheckLabels(*array.column_labels))));
+  }
   if (array.format == Format::kDense) return array;
   RETURN_IF_ERROR(
       BlameServer(IsGrouped(array.format) ? CheckCodes(array) : Flatten(array).status()));
@@ -92,6 +107,16 @@ absl::StatusOr<Result> Decode(const v1::Array& message, std::span<const absl::Co
                               const v1::CallInfo& info) {
   ASSIGN_OR_RETURN(Array array, Decode(message, GatherPayloads(payloads)));
   return Result{std::move(array), Decode(info)};
+}
+
+absl::StatusOr<Labels> Decode(const v1::Labels& message, std::span<const Buffer> payloads,
+                              int64_t count) {
+  ASSIGN_OR_RETURN(Labels labels,
+                   BlameServer(Prefixed("labels.", DecodeLabels(message, payloads))));
+  RETURN_IF_ERROR(BlameServer(Prefixed("labels.", CheckLabels(labels))));
+  if (labels.size() == count) return labels;
+  return BlameServer(
+      Error(reason::kWrongLength, "there are ", labels.size(), " labels in place of ", count));
 }
 
 CallInfo Decode(const v1::CallInfo& message) {

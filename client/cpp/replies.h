@@ -26,10 +26,14 @@ absl::StatusOr<T> BlameServer(absl::StatusOr<T> decoded) {
   return decoded;
 }
 
-// Checks the indices too, as the caller will follow them.
+// Checks the indices and the labels too, as the caller will follow them.
 absl::StatusOr<Array> Decode(const v1::Array& message, std::span<const Buffer> payloads);
 absl::StatusOr<Result> Decode(const v1::Array& message, std::span<const absl::Cord> payloads,
                               const v1::CallInfo& info);
+
+// There must be `count` of them.
+absl::StatusOr<Labels> Decode(const v1::Labels& message, std::span<const Buffer> payloads,
+                              int64_t count);
 
 CallInfo Decode(const v1::CallInfo& message);
 ServerInfo Decode(const v1::InfoResponse& message);

@@ -72,7 +72,9 @@ Array Packed(const Array& dense) {
                   .strides = {from.row_stride == 0 ? 0 : to.row_stride,
                               from.column_stride == 0 ? 0 : to.column_stride},
                   .values = Elements(dtype, std::move(memory)),
-                  .batch = dense.batch};
+                  .batch = dense.batch,
+                  .row_labels = dense.row_labels,
+                  .column_labels = dense.column_labels};
   packed.strides.resize(dense.shape.size());
   if (dense.batch_stride == 0) packed.batch_stride = 0;
   return packed;
@@ -107,7 +109,14 @@ Array AsRow(Array vector) {
   if (vector.columns() != 1) return vector;
   vector.strides = {0, LayoutOf(vector).row_stride};
   vector.shape = {1, vector.rows()};
+  std::swap(vector.row_labels, vector.column_labels);
   return vector;
+}
+
+Array WithoutLabels(Array array) {
+  array.row_labels.reset();
+  array.column_labels.reset();
+  return array;
 }
 
 Array WithoutGaps(const Array& array) {
@@ -120,7 +129,8 @@ Array WithoutGaps(const Array& array) {
 
 int64_t BytesToSend(const Array& array) {
   if (array.format != Format::kDense) return array.bytes();
-  return std::min(ReachOf(array), DistinctElements(array)) * SizeOf(array.dtype());
+  return std::min(ReachOf(array), DistinctElements(array)) * SizeOf(array.dtype()) +
+         array.label_bytes();
 }
 
 Array Owned(const Array& array) {

@@ -1,4 +1,5 @@
-// Which of an array's bytes a message carries. Every array here has passed CheckOutline.
+// Which of an array's bytes a message carries. Every array here has passed CheckOutline. One that
+// is cut, or is given to Owned, has no labels.
 #pragma once
 
 #include <cstdint>
@@ -29,8 +30,10 @@ Array RowsOf(const Array& dense, Run rows);
 // A vector, or a matrix of one row or column, as one row.
 Array AsRow(Array vector);
 
+Array WithoutLabels(Array array);
+
 // A dense array with gaps is copied, so that what lies in them is neither read nor sent. It keeps
-// its order, and a broadcast stays one. Any other array is shared.
+// its order and its labels, and a broadcast stays one. Any other array is shared.
 Array WithoutGaps(const Array& array);
 
 // The size of WithoutGaps(array), found without a copy.

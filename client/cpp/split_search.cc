@@ -7,7 +7,8 @@
 
 #include "client/cpp/hits.h"
 #include "client/cpp/pinning.h"
-#include "client/cpp/slices.h"
+#include "client/cpp/result_labels.h"
+#include "client/cpp/sparse_rows.h"
 #include "client/cpp/temporaries.h"
 #include "client/cpp/tiled_product.h"
 #include "core/product_types.h"
@@ -20,21 +21,6 @@ constexpr int64_t kIndexBytes = sizeof(int32_t);
 // Here a vector is a row.
 int64_t RowCount(const Outline& rows) { return rows.shape.size() == 1 ? 1 : rows.rows(); }
 
-int64_t BytesOf(const CanonicalCsr& csr, int64_t row) {
-  const int64_t entries = csr.offsets()[row + 1] - csr.offsets()[row];
-  return kIndexBytes + entries * (kIndexBytes + SizeOf(csr.dtype()));
-}
-
-Array RowsOf(const CanonicalCsr& csr, Run rows) {
-  const int32_t first = csr.offsets()[rows.first];
-  std::vector<int32_t> offsets(rows.count + 1);
-  for (int64_t i = 0; i <= rows.count; ++i) offsets[i] = csr.offsets()[rows.first + i] - first;
-  const int64_t entries = offsets.back();
-  return CsrArray(rows.count, csr.columns(), Elements::Own(std::move(offsets)),
-                  csr.array().column_indices.Slice(first, entries),
-                  csr.values().Slice(first, entries));
-}
-
 class SplitSearch {
  public:
   SplitSearch(Session& session, SearchTerms terms, absl::Time deadline)
@@ -43,34 +29,46 @@ class SplitSearch {
         deadline_(deadline),
         temporaries_(session, deadline) {}
 
-  absl::StatusOr<TopKResult> Fetch() {
+  absl::StatusOr<SearchReply> Fetch() {
     RETURN_IF_ERROR(Prepare());
     std::vector<Array> parts;
+    std::vector<Labels> labels;
+    bool labels_too_large = false;
     CallInfo info;
     // With no queries there is still one part, for the server to check the rest.
-    for (int64_t next = 0; next < queries_->rows() || parts.empty();) {
+    for (int64_t next = 0; next < queries_->size() || parts.empty();) {
       const Run run = RunFrom(next);
       SearchTerms part = TermsOf(run);
-      absl::StatusOr<TopKResult> result = SearchInOneMessage(session_, part, deadline_);
-      if (IsTooLarge(result.status())) {
+      absl::StatusOr<SearchReply> reply = SearchInOneMessage(session_, part, deadline_);
+      if (IsTooLarge(reply.status())) {
         if (run.count > 1) {
           most_queries_ = run.count / 2;
           continue;
         }
-        if (run.count == 1) result = ByName(part);
+        if (run.count == 1) reply = ByName(part);
       }
-      RETURN_IF_ERROR(result.status());
+      RETURN_IF_ERROR(reply.status());
+      TopKResult& result = reply->result;
       if (parts.empty()) {
-        info = result->info;
+        info = result.info;
       } else {
-        info.queue_time += result->info.queue_time;
-        info.compute_time += result->info.compute_time;
+        info.queue_time += result.info.queue_time;
+        info.compute_time += result.info.compute_time;
       }
-      parts.push_back(std::move(result->hits));
+      parts.push_back(std::move(result.hits));
+      if (result.hit_labels) labels.push_back(*std::move(result.hit_labels));
+      // All the labels will be fetched, so later parts need bring none.
+      if (reply->labels_too_large) labels_too_large = terms_.omit_labels = true;
       next = run.end();
     }
-    ASSIGN_OR_RETURN(Array hits, JoinHits(parts));
-    return TopKResult{std::move(hits), std::move(info)};
+    SearchReply whole = {{.info = std::move(info)}, labels_too_large};
+    ASSIGN_OR_RETURN(whole.result.hits, JoinHits(parts));
+    if (labels_too_large) return whole;
+    if (!labels.empty() && labels.size() != parts.size()) {
+      return BlameServer(Error(reason::kWrongLength, "only some parts of the hits have labels"));
+    }
+    ASSIGN_OR_RETURN(whole.result.hit_labels, JoinLabels(labels));
+    return whole;
   }
 
  private:
@@ -86,11 +84,11 @@ class SplitSearch {
       ASSIGN_OR_RETURN(const Outline exclude, PinSource(session_, *terms_.exclude, deadline_));
       if (RowCount(exclude) == 1) {
         shared.push_back(&*terms_.exclude);
-      } else if (exclude.rows() == queries_->rows()) {
+      } else if (exclude.rows() == queries_->size()) {
         ASSIGN_OR_RETURN(exclude_, ToCut("exclude", *terms_.exclude));
       } else {
         return Error(reason::kShapeMismatch, "exclude has ", exclude.rows(),
-                     " rows, but needs one for each of the ", queries_->rows(),
+                     " rows, but needs one for each of the ", queries_->size(),
                      " queries, or one for all");
       }
     }
@@ -102,7 +100,7 @@ class SplitSearch {
   }
 
   // A named one is fetched, since a call cannot name some of its rows.
-  absl::StatusOr<CanonicalCsr> ToCut(const char* field, const Source& source) {
+  absl::StatusOr<SparseRows> ToCut(const char* field, const Source& source) {
     Array array;
     if (const auto* reference = std::get_if<Reference>(&source)) {
       ASSIGN_OR_RETURN(Result stored, temporaries_.Get(*reference));
@@ -114,10 +112,7 @@ class SplitSearch {
       return Error(reason::kShapeMismatch, field, " is ", ShapeText(array.shape, array.batch),
                    ", but must be one matrix");
     }
-    absl::StatusOr<CanonicalCsr> csr =
-        CanonicalCsr::From(array.shape.size() == 1 ? AsRow(array) : array);
-    RETURN_IF_ERROR(Prefixed(absl::StrCat(field, "."), csr.status()));
-    return csr;
+    return Prefixed(absl::StrCat(field, "."), SparseRows::From(array));
   }
 
   // Stores what every part would repeat, the largest first, until half a message is left.
@@ -137,10 +132,10 @@ class SplitSearch {
 
   // Queries differ in length, so equal runs would all have to be as short as the longest needs.
   Run RunFrom(int64_t first) const {
-    const int64_t most = std::min(most_queries_, queries_->rows() - first);
+    const int64_t most = std::min(most_queries_, queries_->size() - first);
     Run run = {first, 0};
     for (int64_t bytes = 0; run.count < most; ++run.count) {
-      bytes += BytesOf(*queries_, run.end()) + (exclude_ ? BytesOf(*exclude_, run.end()) : 0);
+      bytes += queries_->BytesOf(run.end()) + (exclude_ ? exclude_->BytesOf(run.end()) : 0);
       if (bytes > room_ && run.count > 0) break;
     }
     return run;
@@ -148,20 +143,20 @@ class SplitSearch {
 
   SearchTerms TermsOf(Run run) const {
     SearchTerms part = terms_;
-    part.queries = RowsOf(*queries_, run);
-    if (exclude_) part.exclude = RowsOf(*exclude_, run);
+    part.queries = queries_->Cut(run);
+    if (exclude_) part.exclude = exclude_->Cut(run);
     return part;
   }
 
   // The hits of one query fit in the smallest message that a server can be set to.
-  absl::StatusOr<TopKResult> ByName(SearchTerms& part) {
+  absl::StatusOr<SearchReply> ByName(SearchTerms& part) {
     // These names go with the part, so that they do not pile up.
     Temporaries temporaries(session_, deadline_);
     RETURN_IF_ERROR(temporaries.Put(part.queries));
     if (exclude_) RETURN_IF_ERROR(temporaries.Put(*part.exclude));
-    ASSIGN_OR_RETURN(TopKResult result, SearchInOneMessage(session_, part, deadline_));
-    ASSIGN_OR_RETURN(result.hits, CheckedHits(result.hits, 1));
-    return result;
+    ASSIGN_OR_RETURN(SearchReply reply, SearchInOneMessage(session_, part, deadline_));
+    ASSIGN_OR_RETURN(reply.result.hits, CheckedHits(reply.result.hits, 1));
+    return reply;
   }
 
   Session& session_;
@@ -169,29 +164,36 @@ class SplitSearch {
   const absl::Time deadline_;
   Temporaries temporaries_;
 
-  std::optional<CanonicalCsr> queries_;
-  std::optional<CanonicalCsr> exclude_;  // Only if it has a row for each query.
-  int64_t most_queries_ = 1;             // Of a part.
-  int64_t room_ = 0;                     // In a request, for the rows of those two.
+  std::optional<SparseRows> queries_;
+  std::optional<SparseRows> exclude_;  // Only if it has a row for each query.
+  int64_t most_queries_ = 1;           // Of a part.
+  int64_t room_ = 0;                   // In a request, for the rows of those two.
 };
 
 }  // namespace
 
-absl::StatusOr<TopKResult> SearchInOneMessage(Session& session, SearchTerms& terms,
-                                              absl::Time deadline) {
+absl::StatusOr<SearchReply> SearchInOneMessage(Session& session, SearchTerms& terms,
+                                               absl::Time deadline) {
   v1::TopKResponse response;
   ASSIGN_OR_RETURN(
       const auto payloads,
       session.Send(SearchTerms::kMethod, terms.Request(session.server.max_message_bytes), response,
-                   deadline, terms.intent()));
-  ASSIGN_OR_RETURN(Result result, Decode(response.hits(), payloads, response.info()));
+                   deadline, IntentOf(terms)));
+  const std::vector<Buffer> gathered = GatherPayloads(payloads);
+  ASSIGN_OR_RETURN(Array decoded, Decode(response.hits(), gathered));
   std::optional<int64_t> queries;
   if (const auto* sent = std::get_if<Array>(&terms.queries)) queries = RowCount(Outline::Of(*sent));
-  ASSIGN_OR_RETURN(Array hits, CheckedHits(std::move(result.array), queries));
-  return TopKResult{std::move(hits), std::move(result.info)};
+  TopKResult result = {.info = Decode(response.info())};
+  ASSIGN_OR_RETURN(result.hits, CheckedHits(std::move(decoded), queries));
+  if (response.has_labels()) {
+    ASSIGN_OR_RETURN(result.hit_labels,
+                     Decode(response.labels(), gathered, result.hits.values.size()));
+  }
+  return SearchReply{std::move(result), response.labels_too_large()};
 }
 
-absl::StatusOr<TopKResult> SearchInParts(Session& session, SearchTerms terms, absl::Time deadline) {
+absl::StatusOr<SearchReply> SearchInParts(Session& session, SearchTerms terms,
+                                          absl::Time deadline) {
   return SplitSearch(session, std::move(terms), deadline).Fetch();
 }
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "client/cpp/requests.h"
 #include "client/cpp/session.h"
+#include "client/cpp/sources.h"
 
 namespace sparsewire {
 

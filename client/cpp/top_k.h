@@ -10,6 +10,8 @@ namespace sparsewire {
 // In one message where that will do, and otherwise in parts.
 absl::StatusOr<TopKResult> FetchHits(Session& session, const Search& search,
                                      const CallOptions& options);
+absl::StatusOr<TopKResult> FetchHits(Session& session, const Matrix& a, WeightedRows queries,
+                                     const TopKOptions& options);
 
 // Returns the version that was stored.
 absl::StatusOr<std::string> StoreHits(Session& session, absl::string_view name,

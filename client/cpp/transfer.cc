@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "client/cpp/replies.h"
-#include "client/cpp/requests.h"
 #include "client/cpp/session.h"
 #include "client/cpp/slices.h"
+#include "client/cpp/sources.h"
 #include "proto/array_codec.h"
 #include "proto/payload_stream.h"
 #include "proto/wire.h"
@@ -44,14 +44,34 @@ class MatrixReceiver {
     received_ = 0;
   }
 
-  absl::StatusOr<Result> Finish() const {
-    if (!joiner_) return BlameServer(Error(reason::kWrongLength, "the stream has no message"));
-    RETURN_IF_ERROR(BlameServer(joiner_->CheckWhole()));
+  absl::StatusOr<Result> ToResult() const {
+    RETURN_IF_ERROR(CheckWhole());
     ASSIGN_OR_RETURN(Array array, Decode(first_.array(), joiner_->payloads()));
     return Result{std::move(array), {.version = first_.version()}};
   }
 
+  // For an array that has no values.
+  absl::StatusOr<VersionLabels> ToLabels() const {
+    RETURN_IF_ERROR(CheckWhole());
+    const v1::Array& array = first_.array();
+    const auto extent = [&](int axis) { return axis < array.shape_size() ? array.shape(axis) : 0; };
+    VersionLabels labels = {first_.version()};
+    if (array.has_row_labels()) {
+      ASSIGN_OR_RETURN(labels.rows, Decode(array.row_labels(), joiner_->payloads(), extent(0)));
+    }
+    if (array.has_column_labels()) {
+      ASSIGN_OR_RETURN(labels.columns,
+                       Decode(array.column_labels(), joiner_->payloads(), extent(1)));
+    }
+    return labels;
+  }
+
  private:
+  absl::Status CheckWhole() const {
+    if (!joiner_) return BlameServer(Error(reason::kWrongLength, "the stream has no message"));
+    return BlameServer(joiner_->CheckWhole());
+  }
+
   absl::Status Begin(const v1::GetResponse& first, const std::vector<absl::Cord>& shares) {
     first_ = first;
     std::vector<int64_t> sizes(first.payload_sizes().begin(), first.payload_sizes().end());
@@ -78,6 +98,21 @@ class MatrixReceiver {
   int64_t received_ = 0;
   int64_t total_ = 0;
 };
+
+// A stream that breaks starts over on the version that it began.
+absl::Status Receive(Session& session, const Reference& reference, v1::GetRequest request,
+                     absl::Time deadline, MatrixReceiver& receiver) {
+  request.set_name(reference.ToString());
+  const auto start_over = [&] {
+    request.set_name(Reference{reference.name, receiver.version()}.ToString());
+    receiver.Reset();
+    return SerializeMessage(request);
+  };
+  return session.transport.Download(
+      MethodPath("Get"), SerializeMessage(request),
+      [&](const absl::Cord& message) { return receiver.Take(message); }, deadline, {reference.name},
+      start_over);
+}
 
 }  // namespace
 
@@ -121,19 +156,21 @@ absl::StatusOr<std::string> PutMatrix(Session& session, absl::string_view name, 
 absl::StatusOr<Result> GetMatrix(Session& session, const Reference& reference,
                                  const GetOptions& options) {
   v1::GetRequest request;
-  request.set_name(reference.ToString());
   *request.mutable_conversion() = EncodeConversion(options.conversion);
   MatrixReceiver receiver(options.progress);
-  const auto start_over = [&] {
-    request.set_name(Reference{reference.name, receiver.version()}.ToString());
-    receiver.Reset();
-    return SerializeMessage(request);
-  };
-  RETURN_IF_ERROR(session.transport.Download(
-      MethodPath("Get"), SerializeMessage(request),
-      [&](const absl::Cord& message) { return receiver.Take(message); },
-      session.TransferDeadline(options.timeout), {reference.name}, start_over));
-  return receiver.Finish();
+  RETURN_IF_ERROR(Receive(session, reference, std::move(request),
+                          session.TransferDeadline(options.timeout), receiver));
+  return receiver.ToResult();
+}
+
+absl::StatusOr<VersionLabels> GetLabelsOnly(Session& session, const Reference& reference,
+                                            absl::Time deadline) {
+  v1::GetRequest request;
+  request.set_labels_only(true);
+  const Progress unwatched;
+  MatrixReceiver receiver(unwatched);
+  RETURN_IF_ERROR(Receive(session, reference, std::move(request), deadline, receiver));
+  return receiver.ToLabels();
 }
 
 }  // namespace sparsewire

@@ -16,4 +16,7 @@ absl::StatusOr<std::string> PutMatrix(Session& session, absl::string_view name, 
 absl::StatusOr<Result> GetMatrix(Session& session, const Reference& reference,
                                  const GetOptions& options);
 
+absl::StatusOr<VersionLabels> GetLabelsOnly(Session& session, const Reference& reference,
+                                            absl::Time deadline);
+
 }  // namespace sparsewire

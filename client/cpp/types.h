@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "client/cpp/by_label.h"
 #include "core/array.h"
 #include "core/compress.h"
 #include "core/conv_shape.h"
@@ -137,19 +138,23 @@ struct SolveOptions {
 
 // A node at which PageRank's walk starts afresh, in proportion to its weight.
 struct Seed {
-  int64_t node = 0;
+  int64_t node = 0;  // A position, even if the nodes have labels.
   double weight = 1;
 };
 
 // With the parts of PageRankSettings.
 struct PageRankOptions {
   Op op = Op::kNone;
-  std::optional<std::vector<Seed>> seeds;  // If unset, all nodes alike.
+  // At most one of these, and the second has one list. With neither, all nodes alike.
+  std::optional<std::vector<Seed>> seeds;
+  std::optional<ByLabel> seed_labels;
   double damping = PageRankSettings().damping;
   std::optional<double> tolerance;
   int64_t max_iterations = PageRankSettings().max_iterations;
   std::optional<int64_t> k;
   bool accept_unconverged = false;  // As in SolveOptions.
+  bool skip_unknown = false;        // These two are as in TopKOptions.
+  bool omit_labels = false;
   std::optional<absl::Duration> timeout;
 };
 
@@ -157,7 +162,7 @@ struct PageRankOptions {
 inline constexpr int64_t kUsualHits = 10;
 inline constexpr int64_t kMostHitsOfAQuery = 4096;
 
-// Columns of op(A), counted from 0. They may come in any order, and more than once.
+// Columns of op(A), counted from 0, and never labels. They may repeat, and come in any order.
 using IdList = std::vector<int64_t>;
 using IdLists = std::vector<IdList>;
 
@@ -167,7 +172,12 @@ struct TopKOptions {
   int64_t k = kUsualHits;
   IdLists exclude;              // A list for each query, one for all, or none.
   std::optional<IdList> allow;  // If it is set, only these can be hits.
+  // In place of those two.
+  std::optional<ByLabel> exclude_labels;
+  std::optional<ByLabel> allow_labels;
   std::optional<double> min_score;
+  bool skip_unknown = false;  // Pass over a label that A lacks, in place of UNKNOWN_LABEL.
+  bool omit_labels = false;   // The result gets none.
   std::optional<absl::Duration> timeout;
 };
 
@@ -234,20 +244,32 @@ struct PageRankResult {
   std::optional<Array> ids;  // With k: the node of each score, as i32.
   std::vector<Convergence> convergence;
   CallInfo info;
+  // If the nodes have labels: that of each element of `ids`, or without k, of each node.
+  std::optional<Labels> labels;
 };
 
 // The hits of each query, the best first. There are fewer than k if it reaches fewer columns.
 struct TopKResult {
   int64_t queries() const { return hits.rows(); }
 
-  // These two take a query below queries(). The first borrows from `hits`.
+  // These three take a query below queries(). The first borrows from `hits`.
   std::span<const int32_t> ids(int64_t query) const;
   std::vector<double> scores(int64_t query) const;
+  std::vector<Label> labels(int64_t query) const;  // Empty if `hit_labels` is unset.
 
   // CSR, with a row for each query. Its i32 column indices are the ids, and its values the scores:
   // f64 if the matrix is, and else f32.
   Array hits;
   CallInfo info;
+  // If the columns of op(A) have labels: that of each entry of `hits`.
+  std::optional<Labels> hit_labels;
+};
+
+// All those of one version. A vector has only rows.
+struct VersionLabels {
+  std::string version;
+  std::optional<Labels> rows;
+  std::optional<Labels> columns;
 };
 
 struct VersionInfo {
@@ -261,6 +283,8 @@ struct VersionInfo {
   int64_t entries = 0;  // Of all items. Every element of a dense array counts.
   int64_t stored_bytes = 0;
   absl::Time created;
+  LabelKind row_labels = LabelKind::kNone;
+  LabelKind column_labels = LabelKind::kNone;
 };
 
 struct NameInfo {

@@ -1,6 +1,7 @@
 #include "client/cpp/unsplit_calls.h"
 
 #include "client/cpp/by_name.h"
+#include "client/cpp/requests.h"
 
 namespace sparsewire {
 namespace {
@@ -12,7 +13,7 @@ absl::StatusOr<Result> FetchWhole(Session& session, AnyTerms& terms, Order order
   typename AnyTerms::Response response;
   const auto payloads =
       session.Send(AnyTerms::kMethod, terms.Request(session.server.max_message_bytes), response,
-                   deadlines.message, terms.intent());
+                   deadlines.message, IntentOf(terms));
   if (payloads.ok()) return Decode(response.y(), *payloads, response.info());
   if (!IsTooLarge(payloads.status())) return payloads.status();
   Temporaries temporaries(session, deadlines.transfer);

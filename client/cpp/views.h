@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "client/cpp/requests.h"
 #include "client/cpp/slices.h"
+#include "client/cpp/sources.h"
 #include "core/dense.h"
 
 namespace sparsewire {

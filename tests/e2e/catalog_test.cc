@@ -99,7 +99,8 @@ TEST_F(Catalog, DescribesAMatrixAndThePlanThatServesIt) {
                           Field(&VersionInfo::version, stored.version())));
   EXPECT_THAT(description.version,
               testing::FieldsAre(stored.version(), Format::kCsr, DType::kF32, ElementsAre(2, 3),
-                                 std::nullopt, 2, 3, 2, testing::Gt(0), testing::Gt(absl::Time())));
+                                 std::nullopt, 2, 3, 2, testing::Gt(0), testing::Gt(absl::Time()),
+                                 LabelKind::kNone, LabelKind::kNone));
   EXPECT_GT(description.resident_bytes, 0);
   EXPECT_THAT(description.plans, testing::Contains(Field(&PlanInfo::op, Op::kTranspose)));
   EXPECT_EQ(Must(old.Describe()).version.version, old.version());

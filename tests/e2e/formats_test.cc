@@ -323,7 +323,7 @@ TEST_F(Names, HoldDenseArraysOfEveryDTypeAndLayout) {
   EXPECT_EQ(Dump(Must(stored.Get())), Dump(vectors));
   EXPECT_THAT(Must(stored.Describe()).version,
               testing::FieldsAre(stored.version(), Format::kDense, kF32, ElementsAre(5), 3, 5, 1,
-                                 15, testing::_, testing::_));
+                                 15, testing::_, testing::_, LabelKind::kNone, LabelKind::kNone));
 }
 
 TEST_F(Names, StandForXAndC) {

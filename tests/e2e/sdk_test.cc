@@ -22,6 +22,21 @@ TEST_F(Sdk, NamesAnAddressAtWhichNothingAnswers) {
   EXPECT_THAT(std::string(status.message()), HasSubstr(address));
 }
 
+TEST_F(Sdk, ChecksTheLabelsOfAReplyBeforeTheyAreRead) {
+  Labels past_the_end = Labels::OfTexts({"a", "b"});
+  past_the_end.offsets = Elements::Own(std::vector<int64_t>{0, 1, 1 << 30});
+  for (const Labels& labels :
+       {past_the_end, Labels::OfTexts({"a", "\xff"}), Labels::OfIntegers({1, 2, 3})}) {
+    Array array = DenseOf({{1}, {2}}).array();
+    array.row_labels = labels;
+    v1::GetResponse reply;
+    Attach(array, *reply.mutable_array(), reply);
+    service_.get_replies = {reply};
+    EXPECT_THAT(Open().Get(), Fails(reason::kBadReply, "labels"));
+    EXPECT_THAT(Open().GetLabels(), Fails(reason::kBadReply, "labels"));
+  }
+}
+
 TEST_F(Sdk, RefusesBadOptionsAndNamesWithoutACall) {
   EXPECT_THAT(Client::Connect(""), Fails(reason::kInvalidField, "address is empty"));
   EXPECT_THAT(Client::Connect(address(), {.connections = 0}),
