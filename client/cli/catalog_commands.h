@@ -66,6 +66,7 @@ struct Stored {
   // A version does not keep these, so the user must be told.
   std::optional<std::array<int64_t, 4>> filter_shape;  // K, R, S and C: its own, or what made it.
   std::optional<std::array<int64_t, 4>> images_shape;  // N, H, W and C.
+  int64_t nodes_without_edges = 0;  // Of an edge list whose nodes were read as positions.
 };
 
 absl::StatusOr<Stored> Receipt(const Matrix& pinned);

@@ -46,6 +46,23 @@ inline void AddReading(CLI::App& app, ReadOptions& reading) {
               {.separator = ',', .longest = 3, .least = 1, .example = "1,2 or 1,2,4"},
               "Edge lists: the columns of source, target and weight, counted from 1")
       ->type_name("S,T[,W]");
+  AddChoice(app, "--nodes", reading.nodes, kNodeKinds,
+            "Edge lists: what nodes are (default: labels if they are names or lie far apart)");
+  AddHeader(app, reading.header);
+}
+
+// `prefix` starts each flag, and `verb` each help.
+inline void AddLabelFiles(CLI::App& app, LabelFiles& files, const std::string& prefix,
+                          const std::string& verb) {
+  const auto add = [&](const char* flag, std::optional<std::string>& file, const char* axes) {
+    return app
+        .add_option(prefix + flag, file,
+                    absl::StrCat(verb, " the labels of ", axes, ", one on each line"))
+        ->type_name("FILE");
+  };
+  CLI::Option* both = add("labels", files.both, "both axes");
+  add("row-labels", files.rows, "the rows")->excludes(both);
+  add("column-labels", files.columns, "the columns")->excludes(both);
 }
 
 inline void AddTensorChoice(CLI::App& app, ReadOptions& reading) {
@@ -74,6 +91,7 @@ inline void Declare(CLI::App& app, PutArguments& put) {
   AddChoice(app, "--pattern", put.pattern, kGroupedFormats,
             "Store it packed; its zeros must have this pattern already");
   AddReading(app, put.reading);
+  AddLabelFiles(app, put.labels, "--", "Read");
   app.add_flag("--stage", put.options.stage, "Keep the version without moving the name to it");
   app.add_flag("--wait", put.options.wait, "Return only when the kernels are tuned for it");
   AddIfGeneration(app, put.options.if_generation);
@@ -84,6 +102,7 @@ inline void Declare(CLI::App& app, GetArguments& get) {
   app.add_option("-o,--output", get.output, kOutputHelp)->required()->type_name("FILE");
   AddChoice(app, "--dtype", get.conversion.dtype, kDTypes, "Cast the values");
   AddConversion(app, get.conversion);
+  AddLabelFiles(app, get.labels, "--", "Write");
 }
 
 inline void Declare(CLI::App& app, ConvertArguments& convert) {
@@ -92,6 +111,7 @@ inline void Declare(CLI::App& app, ConvertArguments& convert) {
   AddConversion(app, convert.conversion);
   AddTensorChoice(app, convert.reading);
   AddReading(app, convert.reading);
+  AddLabelFiles(app, convert.labels, "--save-", "Write");
 }
 
 inline void Declare(CLI::App& app, CompressArguments& compress) {
@@ -109,9 +129,10 @@ inline void Declare(CLI::App& app, CompressArguments& compress) {
   AddInteger(app, "--axis", compress.axis, 0, 1,
              "Along which groups and rows run (default: 1, for nn.Linear; GPT-2 needs 0)")
       ->type_name("0|1");
-  AddGlobs(app, "--include", compress.include,
+  AddWords(app, "--include", compress.include, "GLOB",
            "Only the tensors whose whole name matches; may be repeated");
-  AddGlobs(app, "--exclude", compress.exclude, "Leave these tensors alone; may be repeated");
+  AddWords(app, "--exclude", compress.exclude, "GLOB",
+           "Leave these tensors alone; may be repeated");
   AddReading(app, compress.reading);
 }
 

@@ -163,6 +163,12 @@ absl::StatusOr<Invocation> ParseCommandLine(std::vector<std::string> words) {
   if (const auto* conv = std::get_if<Conv2dArguments>(&invocation.command)) {
     RETURN_IF_ERROR(CheckSuitsKind(*conv));
   }
+  if (const auto* search = std::get_if<TopKArguments>(&invocation.command)) {
+    RETURN_IF_ERROR(CheckQueries(*search));
+  }
+  if (const auto* rank = std::get_if<PageRankArguments>(&invocation.command)) {
+    RETURN_IF_ERROR(rank->seeds.CheckWeights("--seed"));
+  }
   if (auto* load = std::get_if<LoadArguments>(&invocation.command)) {
     SettleLoad(program, *load, invocation.client);
   }

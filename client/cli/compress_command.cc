@@ -153,6 +153,9 @@ absl::StatusOr<CompressOutcome> CompressMatrix(const CompressArguments& argument
   if (IsGrouped(matrix.format)) packing = {GroupingOf(matrix)};
   const absl::StatusOr<Recipe> recipe = Recipe::For(arguments, outline, packing);
   RETURN_IF_ERROR(Prefixed(Quoted(arguments.input) + ": ", recipe.status()));
+  // They are set aside, so that the report counts only the bytes of the entries.
+  std::optional<Labels> row_labels = std::exchange(matrix.row_labels, {});
+  std::optional<Labels> column_labels = std::exchange(matrix.column_labels, {});
   ASSIGN_OR_RETURN(Compressed result, recipe->Apply(std::move(matrix)));
   if (!packs) {
     const bool dense = outline.format == Format::kDense || packing;
@@ -161,12 +164,18 @@ absl::StatusOr<CompressOutcome> CompressMatrix(const CompressArguments& argument
     ASSIGN_OR_RETURN(result.array, Convert(pruned, {format}, Recoder::Host(), CheckMemory));
     result.report.bytes_after = result.array.bytes();
   }
+  result.array.row_labels = std::move(row_labels);
+  result.array.column_labels = std::move(column_labels);
+  ASSIGN_OR_RETURN(const LabelFate labels, SaveLabels({}, arguments.output, result.array));
   RETURN_IF_ERROR(WriteFilter(arguments.output, {result.array, file.extents}));
   ASSIGN_OR_RETURN(const int64_t input_bytes, SizeOfFile(arguments.input));
   ASSIGN_OR_RETURN(const int64_t output_bytes, SizeOfFile(arguments.output));
   const std::string name = std::filesystem::path(arguments.input).filename();
-  return CompressOutcome{
-      arguments.output, input_bytes, output_bytes, {recipe->Describe(name, result.report)}};
+  return CompressOutcome{.output = arguments.output,
+                         .input_bytes = input_bytes,
+                         .output_bytes = output_bytes,
+                         .compressed = {recipe->Describe(name, result.report)},
+                         .labels_left_out = labels.left_out};
 }
 
 }  // namespace

@@ -54,6 +54,7 @@ struct CompressOutcome {
   std::vector<CopiedTensor> copied;
   // The includes and excludes that match no tensor, as happens in one shard of a model.
   std::vector<std::string> unmatched;
+  int64_t labels_left_out = 0;
 };
 
 // Needs no server. From one .safetensors file to another it takes a whole checkpoint, and otherwise

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "client/cli/labels_text.h"
 #include "client/cli/typography.h"
 #include "core/error.h"
 
@@ -47,7 +48,8 @@ std::string CompressionText(const CompressOutcome& outcome) {
   absl::StrAppend(&text, "Wrote ", Quoted(outcome.output), ": ", outcome.compressed.size(),
                   " compressed, ", outcome.copied.size(), " left alone; ",
                   BytesText(outcome.output_bytes), " from ", BytesText(outcome.input_bytes), "\n");
-  return text;
+  return text +
+         LeftOutText(outcome.output, outcome.labels_left_out, "convert the input with --save-");
 }
 
 }  // namespace sparsewire::cli

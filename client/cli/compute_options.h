@@ -114,19 +114,51 @@ inline void Declare(CLI::App& app, Conv2dArguments& conv) {
             "Of the result (default: that of the images)");
 }
 
+// `flag` is the option that gives the nodes.
+inline void AddWeights(CLI::App& app, TypedNodes& nodes, const std::string& flag) {
+  const auto take = [&nodes](const std::string& text) {
+    for (const absl::string_view part : absl::StrSplit(text, ',')) {
+      if (!absl::SimpleAtod(part, &nodes.weights.emplace_back())) return false;
+    }
+    return true;
+  };
+  AddOption(app, "--weights", "One for each " + flag + ", in their order (default: 1)",
+            "of the form 2,0.5", take)
+      ->type_name("W,...")
+      ->needs(flag);
+}
+
+inline void AddMatching(CLI::App& app, Matching& matching) {
+  app.add_flag("--skip-unknown", matching.skip_unknown,
+               "Pass over a label that the matrix lacks, in place of failing");
+  AddChoice(app, "--nodes", matching.nodes, kOperandNodes,
+            "Edge lists: what nodes are (default: bipartite if the matrix has labels)");
+  AddHeader(app, matching.header);
+}
+
 inline void Declare(CLI::App& app, TopKArguments& search) {
   AddMatrix(app, search.reference);
-  AddOperand(app, "QUERIES", search.queries,
-             "A file, or stored:NAME, with a row for each query; cast to the matrix's dtype");
+  app.add_option("QUERIES", search.queries,
+                 "A file, or stored:NAME, with a row for each query; or an edge list of query, "
+                 "label and weight")
+      ->type_name("");
+  AddWords(app, "--query", search.query.words, "LABEL",
+           "A label of the one query, in place of QUERIES; may be repeated");
+  AddWeights(app, search.query, "--query");
   AddInteger(app, "-k", search.k, 1, kMostHitsOfAQuery,
              absl::StrCat("The most hits of a query (default: ", search.k, ")"));
   app.add_option("--exclude", search.exclude,
-                 "Never these: a matrix with a row for each query or one for all, or a vector of "
-                 "ids; or stored:NAME")
+                 "Never these: labels, ids, an edge list of query and label, a matrix with a row "
+                 "for each query or one for all, or stored:NAME")
       ->type_name("FILE");
+  AddWords(app, "--exclude-label", search.excluded_labels, "LABEL", "Never this; may be repeated")
+      ->excludes("--exclude");
   app.add_option("--allow", search.allow,
-                 "Only these: a matrix of one row, or a vector of ids; or stored:NAME")
+                 "Only these: labels, ids, a matrix of one row, or stored:NAME")
       ->type_name("FILE");
+  AddWords(app, "--allow-label", search.allowed_labels, "LABEL", "Only this; may be repeated")
+      ->excludes("--allow");
+  AddMatching(app, search.matching);
   const auto take_score = [&score = search.min_score](const std::string& text) {
     return absl::SimpleAtod(text, &score.emplace()) && !std::isnan(*score);
   };
@@ -160,37 +192,23 @@ inline void Declare(CLI::App& app, SolveArguments& solve) {
   AddAcceptance(app, solve.accept_unconverged);
 }
 
-inline Seed ParseSeed(const std::string& text) {
-  const std::pair<absl::string_view, absl::string_view> parts =
-      absl::StrSplit(text, absl::MaxSplits(':', 1));
-  const std::optional<int64_t> node = ParseInteger(parts.first, 0, kMaxExtent);
-  double weight = 1;
-  if (!node || (parts.first != text && !absl::SimpleAtod(parts.second, &weight))) {
-    throw CLI::ValidationError("--seed", Quoted(text) + " is not of the form 17 or 17:2.5");
-  }
-  return {*node, weight};
-}
-
 inline void Declare(CLI::App& app, PageRankArguments& rank) {
   PageRankSettings& settings = rank.settings;
   AddMatrix(app, rank.reference);
   AddInteger(
       app, "-k", settings.k, 1, kMaxExtent,
       absl::StrCat("Print the best N nodes (default: ", kUsualBestNodes, ", or none with -o)"));
-  app.add_option("-o,--output", rank.output, "Write every node's score to a file")
+  app.add_option("-o,--output", rank.output, "Write every node's score to a file; .csv has labels")
       ->type_name("FILE");
-  const auto take_seeds = [&rank](const std::vector<std::string>& words) {
-    for (const std::string& word : words) rank.seeds.push_back(ParseSeed(word));
-  };
-  CLI::Option* seed =
-      app.add_option_function<std::vector<std::string>>(
-             "--seed", take_seeds, "Start afresh at this node, counted from 0; may be repeated")
-          ->allow_extra_args(false)
-          ->type_name("ID[:WEIGHT]");
+  AddWords(app, "--seed", rank.seeds.words, "NODE",
+           "Start afresh at this label, or without labels, at this id from 0; may be repeated");
+  AddWeights(app, rank.seeds, "--seed");
   app.add_option("--seeds", rank.seed_sets,
-                 "A file, or stored:NAME, with a row of weights for each set of seeds")
+                 "A file, or stored:NAME, with a row of weights for each set of seeds; or an edge "
+                 "list of set, node and weight")
       ->type_name("FILE")
-      ->excludes(seed);
+      ->excludes("--seed");
+  AddMatching(app, rank.matching);
   app.add_flag("--transpose", rank.transpose, "Follow each edge backwards");
   AddFraction(app, "--damping", settings.damping,
               absl::StrCat("The chance of following an edge (default: ", settings.damping, ")"));

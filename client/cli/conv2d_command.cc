@@ -55,7 +55,7 @@ absl::Status CheckExtents(const std::optional<Input>& images, const char* source
                           const Extents& wanted) {
   if (!images || images->extents().value_or(wanted) == wanted) return absl::OkStatus();
   const Extents given = *images->extents();
-  const absl::Status fault = Error(reason::kShapeMismatch, images->label(), " is ", TextOf(given),
+  const absl::Status fault = Error(reason::kShapeMismatch, images->mention(), " is ", TextOf(given),
                                    ", but ", source, " is ", TextOf(wanted));
   return FromNchw(given) == wanted ? WithNchwHint(fault, given) : fault;
 }
@@ -75,7 +75,7 @@ absl::Status FitImages(std::optional<Input>& images, const Extents& wanted) {
   if (given.batch || h * w == 1 || given.matrix() != MatrixShape{n, SaturatingProduct(h, w, c)}) {
     return absl::OkStatus();
   }
-  return Error(reason::kShapeMismatch, images->label(), " is ", ShapeText(given.shape),
+  return Error(reason::kShapeMismatch, images->mention(), " is ", ShapeText(given.shape),
                ", as if its four axes were put as a filter; give the file itself, or put it with a "
                "row for each pixel, as ",
                ShapeText({n * h * w, c}));
@@ -87,7 +87,7 @@ absl::Status FitPerPixel(std::optional<Input>& numbers, const Extents& y) {
   const Outline& given = numbers->outline();
   const auto [n, p, q, k] = y;
   if (given.batch == n && given.matrix() == MatrixShape{p, q}) return numbers->Reshape({n * p * q});
-  return Error(reason::kShapeMismatch, numbers->label(), " is ",
+  return Error(reason::kShapeMismatch, numbers->mention(), " is ",
                ShapeText({*given.batch, given.rows(), given.columns()}),
                ", but needs a number for each pixel of y: ", ShapeText({n, p, q}),
                ", or a vector of ", n * p * q);
@@ -107,7 +107,7 @@ absl::StatusOr<Extents> ExtentsOfX(const std::optional<Input>& x,
   if (x->extents()) return *x->extents();
   // Three axes may as well be N, H W and C, so one image is never assumed.
   const std::optional<Extents> image = AsOneImage(x->outline());
-  return Error(reason::kInvalidShape, x->label(), " does not have the four axes N, H, W and C; ",
+  return Error(reason::kInvalidShape, x->mention(), " does not have the four axes N, H, W and C; ",
                image ? "for one image, give --x-shape " + absl::StrJoin(*image, ",")
                      : "for a row a pixel, give --x-shape");
 }

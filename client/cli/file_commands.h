@@ -5,6 +5,7 @@
 #include <string>
 
 #include "client/cli/catalog_commands.h"
+#include "client/cli/label_files.h"
 #include "client/cpp/client.h"
 #include "core/io/read_options.h"
 
@@ -19,6 +20,7 @@ struct PutArguments {
   std::string file;
   ReadOptions reading;
   std::optional<Format> pattern;  // 2:4 or 1:2, which the matrix must have already.
+  LabelFiles labels;
   PutOptions options;
 };
 
@@ -29,12 +31,14 @@ struct Written {
   std::string output;
   Outline outline;
   int64_t entries = 0;  // Each position of a block counts, as does each element of a dense array.
+  LabelFate labels;
 };
 
 struct GetArguments {
   std::string reference;
   std::string output;
   Conversion conversion;
+  LabelFiles labels;  // To write.
 };
 
 struct Saved {
@@ -50,6 +54,7 @@ struct ConvertArguments {
   ReadOptions reading;
   std::string output;
   Conversion conversion;
+  LabelFiles labels;  // To write.
 };
 
 // Needs no server. Values are cast as they are read, so the result is what put would store.

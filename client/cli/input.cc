@@ -8,9 +8,9 @@
 namespace sparsewire::cli {
 namespace {
 
-absl::Status CheckDense(const std::string& label, Format format) {
+absl::Status CheckDense(const std::string& mention, Format format) {
   if (format == Format::kDense) return absl::OkStatus();
-  return Error(reason::kInvalidField, label,
+  return Error(reason::kInvalidField, mention,
                " is sparse, but must be dense; convert or get it with --format dense");
 }
 
@@ -28,17 +28,17 @@ absl::StatusOr<Input> Input::OpenImages(const Client& client, const std::string&
 
 absl::StatusOr<Input> Input::OpenAs(FourAxes meaning, const Client& client, const std::string& role,
                                     const std::string& source) {
-  const std::string label = absl::StrCat(role, " (", Quoted(source), ")");
+  const std::string mention = absl::StrCat(role, " (", Quoted(source), ")");
   if (absl::string_view name = source; absl::ConsumePrefix(&name, "stored:")) {
     ASSIGN_OR_RETURN(const PinnedMatrix stored, Pin(client, std::string(name)));
-    RETURN_IF_ERROR(CheckDense(label, stored.version.format));
+    RETURN_IF_ERROR(CheckDense(mention, stored.version.format));
     const VersionInfo& version = stored.version;
-    return Input(label, {version.format, version.dtype, version.shape, version.batch},
+    return Input(mention, {version.format, version.dtype, version.shape, version.batch},
                  stored.matrix);
   }
   ASSIGN_OR_RETURN(const FoldedArray file, Read(source, meaning));
-  RETURN_IF_ERROR(CheckDense(label, file.array.format));
-  Input input(label, Outline::Of(file.array), file.array);
+  RETURN_IF_ERROR(CheckDense(mention, file.array.format));
+  Input input(mention, Outline::Of(file.array), file.array);
   input.extents_ = file.extents;
   return input;
 }
@@ -55,14 +55,14 @@ absl::StatusOr<Dense> Input::ToDense(DType dtype) const {
   const bool maybe_integers =
       IsInteger(outline_.dtype) || (stored == nullptr && outline_.dtype == DType::kF64);
   if (IsInteger(dtype) && !maybe_integers) {
-    return Error(reason::kDTypeMismatch, label_, " is ", NameOf(outline_.dtype), ", but must be ",
+    return Error(reason::kDTypeMismatch, mention_, " is ", NameOf(outline_.dtype), ", but must be ",
                  NameOf(dtype),
                  ", and a float is never cast to an integer unasked; convert it with --dtype ",
                  NameOf(dtype));
   }
   ASSIGN_OR_RETURN(Array array, stored != nullptr ? Download(*stored) : std::get<Array>(operand_));
   const absl::StatusOr<Elements> values = CastElements(array.values, dtype);
-  RETURN_IF_ERROR(Prefixed(label_ + ": values", values.status()));
+  RETURN_IF_ERROR(Prefixed(mention_ + ": values", values.status()));
   array.values = *values;
   return Dense::From(std::move(array));
 }

@@ -25,7 +25,7 @@ class Input {
   static absl::StatusOr<Input> OpenImages(const Client& client, const std::string& role,
                                           const std::string& source);
 
-  const std::string& label() const { return label_; }
+  const std::string& mention() const { return mention_; }
   const Outline& outline() const { return outline_; }
   DType dtype() const { return outline_.dtype; }
   const std::optional<std::array<int64_t, 4>>& extents() const { return extents_; }
@@ -39,13 +39,13 @@ class Input {
   absl::Status Reshape(std::vector<int64_t> shape, std::optional<int64_t> batch = {});
 
  private:
-  Input(std::string label, Outline outline, Operand operand)
-      : label_(std::move(label)), outline_(std::move(outline)), operand_(std::move(operand)) {}
+  Input(std::string mention, Outline outline, Operand operand)
+      : mention_(std::move(mention)), outline_(std::move(outline)), operand_(std::move(operand)) {}
 
   static absl::StatusOr<Input> OpenAs(FourAxes meaning, const Client& client,
                                       const std::string& role, const std::string& source);
 
-  std::string label_;
+  std::string mention_;
   Outline outline_;
   Operand operand_;
   std::optional<std::array<int64_t, 4>> extents_;

@@ -152,9 +152,20 @@ inline void AddFraction(CLI::App& app, const std::string& flag, double& target,
 }
 
 // Takes one word each time that it is given, and takes it as it is.
-inline void AddGlobs(CLI::App& app, const std::string& flag, std::vector<std::string>& target,
-                     const std::string& help) {
-  app.add_option(flag, target, help)->allow_extra_args(false)->type_name("GLOB");
+inline CLI::Option* AddWords(CLI::App& app, const std::string& flag,
+                             std::vector<std::string>& target, const std::string& type,
+                             const std::string& help) {
+  return app.add_option(flag, target, help)->allow_extra_args(false)->type_name(type);
+}
+
+inline void AddHeader(CLI::App& app, std::optional<bool>& header) {
+  const auto take = [&header](const std::string& text) {
+    header = absl::EqualsIgnoreCase(text, "yes");
+    return *header || absl::EqualsIgnoreCase(text, "no");
+  };
+  AddOption(app, "--header", "Edge lists with labels: whether the first row names the columns",
+            "yes or no", take)
+      ->type_name("yes|no");
 }
 
 inline CLI::Option* AddScalar(CLI::App& app, const std::string& flag, std::complex<double>& target,

@@ -2,64 +2,128 @@
 
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
-#include "client/cli/transfers.h"
+#include "client/cli/catalog_commands.h"
+#include "client/cli/score_lines.h"
 #include "client/cli/ways_on.h"
 #include "core/io/array_file.h"
 
 namespace sparsewire::cli {
 namespace {
 
-absl::StatusOr<Operand> OpenSeeds(const Client& client, const std::string& source) {
-  if (absl::string_view name = source; absl::ConsumePrefix(&name, "stored:")) {
-    return client.Open(name);
+// At most one of the first three is set.
+struct Seeds {
+  std::optional<std::vector<Seed>> positions;
+  std::optional<Array> typed_labels;
+  std::optional<WeightedRows> sets;
+  std::optional<Labels> set_labels;
+};
+
+absl::StatusOr<Seeds> PositionsOf(const TypedNodes& typed, const std::string& name) {
+  ASSIGN_OR_RETURN(const auto nodes, typed.Parse("--seed", /*are_numbers=*/true));
+  std::vector<Seed> seeds;
+  for (const auto& [word, weight] : nodes) {
+    if (absl::SimpleAtoi(word, &seeds.emplace_back(Seed{.weight = weight}).node)) continue;
+    return Error(reason::kInvalidField, "--seed: ", Quoted(word),
+                 " is not a number, and the nodes of ", Quoted(name), " have no labels");
   }
-  ASSIGN_OR_RETURN(FoldedArray file, Read(source, FourAxes::kRefused, {.dtype = DType::kF64}));
-  Array& seeds = file.array;
+  return Seeds{.positions = std::move(seeds)};
+}
+
+absl::StatusOr<Seeds> OpenSets(const Client& client, const std::string& source,
+                               const AxisReader& nodes) {
+  if (absl::string_view name = source; absl::ConsumePrefix(&name, "stored:")) {
+    ASSIGN_OR_RETURN(const PinnedMatrix stored, Pin(client, std::string(name)));
+    if (stored.version.shape.size() == 1 || stored.version.row_labels == LabelKind::kNone) {
+      return Seeds{.sets = stored.matrix};
+    }
+    ASSIGN_OR_RETURN(VersionLabels labels, stored.matrix.GetLabels());
+    return Seeds{.sets = stored.matrix, .set_labels = std::move(labels.rows)};
+  }
+  ASSIGN_OR_RETURN(Array seeds, nodes.File(source, DType::kF64));
   // Matrix Market can hold a vector only as a column.
   if (seeds.format == Format::kDense && seeds.columns() == 1) {
     seeds.shape.resize(1);
     seeds.strides.clear();
   }
-  return std::move(seeds);
+  return Seeds{.sets = seeds, .set_labels = seeds.row_labels};
 }
 
-absl::StatusOr<PageRankResult> Rank(const Client& client, const Matrix& a,
+absl::StatusOr<Seeds> OpenSeeds(const Client& client, const PageRankArguments& arguments,
+                                const std::string& name, const AxisReader& nodes) {
+  if (arguments.seed_sets) return OpenSets(client, *arguments.seed_sets, nodes);
+  if (arguments.seeds.words.empty()) return Seeds();
+  if (!nodes.has_labels()) return PositionsOf(arguments.seeds, name);
+  ASSIGN_OR_RETURN(Array row, nodes.Typed("--seed", arguments.seeds));
+  return Seeds{.typed_labels = std::move(row)};
+}
+
+absl::StatusOr<PageRankResult> Rank(const Client& client, const Matrix& a, const Seeds& seeds,
                                     const PageRankArguments& arguments) {
   const Op op = arguments.transpose ? Op::kTranspose : Op::kNone;
   PageRankSettings settings = arguments.settings;
   settings.k = settings.k.value_or(kUsualBestNodes);
   if (arguments.output) settings.k.reset();
-  if (!arguments.seed_sets) {
-    return a.PageRank(
-        {.op = op,
-         .seeds = arguments.seeds.empty() ? std::nullopt : std::optional(arguments.seeds),
-         .damping = settings.damping,
-         .tolerance = settings.tolerance,
-         .max_iterations = settings.max_iterations,
-         .k = settings.k,
-         .accept_unconverged = arguments.accept_unconverged});
+  if (seeds.positions) {
+    return a.PageRank({.op = op,
+                       .seeds = seeds.positions,
+                       .damping = settings.damping,
+                       .tolerance = settings.tolerance,
+                       .max_iterations = settings.max_iterations,
+                       .k = settings.k,
+                       .accept_unconverged = arguments.accept_unconverged});
   }
-  ASSIGN_OR_RETURN(Operand seeds, OpenSeeds(client, *arguments.seed_sets));
-  return client.PageRank({a, op, std::move(seeds), settings, arguments.accept_unconverged});
+  RandomWalk walk = {
+      .a = a,
+      .op = op,
+      .seeds = seeds.sets,
+      .settings = settings,
+      .accept_unconverged = arguments.accept_unconverged,
+      .skip_unknown = arguments.matching.skip_unknown,
+      .omit_labels = arguments.output && !HoldsLabels(*arguments.output) && !arguments.settings.k};
+  if (!seeds.typed_labels) return client.PageRank(walk);
+  walk.seeds = *seeds.typed_labels;
+  ASSIGN_OR_RETURN(PageRankResult result, client.PageRank(walk));
+  result.scores.shape = {result.scores.values.size()};
+  if (result.ids) result.ids->shape = result.scores.shape;
+  return result;
 }
 
 }  // namespace
 
 absl::StatusOr<Ranked> Run(const Client& client, const PageRankArguments& arguments) {
   const std::optional<std::string>& output = arguments.output;
-  if (output) RETURN_IF_ERROR(CheckExtension(*output, Format::kDense));
-  ASSIGN_OR_RETURN(const Matrix a, client.Open(arguments.reference));
-  const absl::StatusOr<PageRankResult> result = Rank(client, a, arguments);
-  RETURN_IF_ERROR(WithWaysOn(result.status(), arguments.settings));
-  Ranked report = {a.name(),     result->info, result->convergence, Outline::Of(result->scores),
-                   std::nullopt, output};
+  const bool as_lines = output && HoldsLabels(*output);
+  if (output && !as_lines) RETURN_IF_ERROR(CheckExtension(*output, Format::kDense));
+  ASSIGN_OR_RETURN(const PinnedMatrix a, Pin(client, arguments.reference));
+  const std::string& name = a.matrix.name();
+  const LabelKind kind =
+      a.version.row_labels != LabelKind::kNone ? a.version.row_labels : a.version.column_labels;
+  const AxisReader nodes(kind, "the nodes of " + Quoted(name), arguments.matching);
+  ASSIGN_OR_RETURN(const Seeds seeds, OpenSeeds(client, arguments, name, nodes));
+  const absl::StatusOr<PageRankResult> result = Rank(client, a.matrix, seeds, arguments);
+  RETURN_IF_ERROR(WithSkipFlag(WithWaysOn(result.status(), arguments.settings)));
+  Ranked report = {
+      .name = name,
+      .call = result->info,
+      .convergence = result->convergence,
+      .scores = Outline::Of(result->scores),
+      .output = output,
+      .set_labels = seeds.set_labels,
+      .labels_left_out = output && !as_lines && (nodes.has_labels() || seeds.set_labels)};
   if (result->ids) {
     report.best = BestNodes{result->scores, *result->ids};
+    report.best_labels = result->labels;
   } else if (arguments.settings.k) {
     ASSIGN_OR_RETURN(report.best, BestNodes::Of(result->scores, *arguments.settings.k));
+    if (result->labels)
+      report.best_labels = result->labels->Select(report.best->ids.values.As<int32_t>());
   }
-  if (output) RETURN_IF_ERROR(WriteArray(*output, result->scores));
+  if (output) {
+    RETURN_IF_ERROR(as_lines ? WriteScoreLines(*output, *result, seeds.set_labels)
+                             : WriteArray(*output, result->scores));
+  }
   return report;
 }
 

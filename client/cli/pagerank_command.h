@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "client/cli/labelled_rows.h"
 #include "client/cpp/best_nodes.h"
 #include "client/cpp/client.h"
 #include "core/canonical.h"
@@ -17,8 +18,9 @@ struct PageRankArguments {
   std::string reference;
   bool transpose = false;
   // At most one of these. The second is a file, or "stored:NAME".
-  std::vector<Seed> seeds;
+  TypedNodes seeds;
   std::optional<std::string> seed_sets;
+  Matching matching;
   PageRankSettings settings;
   bool accept_unconverged = false;
   std::optional<std::string> output;  // It gets all the scores, whatever k is.
@@ -31,6 +33,9 @@ struct Ranked {
   Outline scores;                        // Of those in the output, or else of the best.
   std::optional<BestNodes> best;
   std::optional<std::string> output;
+  std::optional<Labels> best_labels;  // That of each id.
+  std::optional<Labels> set_labels;
+  bool labels_left_out = false;  // Of the output.
 };
 
 absl::StatusOr<Ranked> Run(const Client& client, const PageRankArguments& arguments);

@@ -10,11 +10,11 @@
 
 namespace sparsewire::cli {
 
-std::string ProgressText(absl::string_view label, int64_t done, int64_t total) {
+std::string ProgressText(absl::string_view title, int64_t done, int64_t total) {
   constexpr int64_t kWidth = 25;
   const int64_t percent = total > 0 ? 100 * std::clamp<int64_t>(done, 0, total) / total : 100;
   const int64_t full = percent * kWidth / 100;
-  return absl::StrFormat("%s [%s%s] %3d%% of %s", label, Repeated("█", full),
+  return absl::StrFormat("%s [%s%s] %3d%% of %s", title, Repeated("█", full),
                          Repeated("░", kWidth - full), percent, BytesText(total));
 }
 
@@ -25,7 +25,7 @@ ProgressBar::~ProgressBar() {
 std::function<void(int64_t, int64_t)> ProgressBar::callback() {
   if (isatty(STDERR_FILENO) == 0) return {};
   return [this](int64_t done, int64_t total) {
-    std::string line = ProgressText(label_, done, total);
+    std::string line = ProgressText(title_, done, total);
     if (line == shown_) return;
     shown_ = std::move(line);
     std::fprintf(stderr, "\r%s", shown_.c_str());

@@ -1,13 +1,10 @@
 #include <array>
-#include <cmath>
-#include <nlohmann/json.hpp>
 
+#include "client/cli/json_values.h"
 #include "client/cli/report.h"
 
 namespace sparsewire::cli {
 namespace {
-
-using Object = nlohmann::ordered_json;
 
 double Milliseconds(absl::Duration duration) { return absl::ToDoubleMilliseconds(duration); }
 
@@ -15,6 +12,8 @@ template <typename T>
 Object OrNull(const std::optional<T>& value) {
   return value ? Object(*value) : Object();
 }
+
+Object Json(LabelKind kind) { return kind == LabelKind::kNone ? Object() : Object(NameOf(kind)); }
 
 Object Json(const VersionInfo& version) {
   return {{"version", version.version},
@@ -24,6 +23,8 @@ Object Json(const VersionInfo& version) {
           {"batch", OrNull(version.batch)},
           {"rows", version.rows},
           {"columns", version.columns},
+          {"row_labels", Json(version.row_labels)},
+          {"column_labels", Json(version.column_labels)},
           {"entries", version.entries},
           {"stored_bytes", version.stored_bytes},
           {"created", absl::FormatTime(absl::RFC3339_sec, version.created, absl::UTCTimeZone())}};
@@ -50,16 +51,20 @@ Object Json(const Stored& stored) {
   object["staged"] = stored.name.current != stored.version.version;
   if (stored.filter_shape) object["filter_shape"] = *stored.filter_shape;
   if (stored.images_shape) object["images_shape"] = *stored.images_shape;
+  if (stored.nodes_without_edges > 0) object["nodes_without_edges"] = stored.nodes_without_edges;
   return object;
 }
 
 Object Json(const Written& file) {
-  return {{"output", file.output},
-          {"format", NameOf(file.outline.format)},
-          {"dtype", NameOf(file.outline.dtype)},
-          {"shape", file.outline.shape},
-          {"batch", OrNull(file.outline.batch)},
-          {"entries", file.entries}};
+  Object object = {{"output", file.output},
+                   {"format", NameOf(file.outline.format)},
+                   {"dtype", NameOf(file.outline.dtype)},
+                   {"shape", file.outline.shape},
+                   {"batch", OrNull(file.outline.batch)},
+                   {"entries", file.entries}};
+  if (!file.labels.files.empty()) object["label_files"] = file.labels.files;
+  if (file.labels.left_out > 0) object["labels_left_out"] = file.labels.left_out;
+  return object;
 }
 
 Object Json(const Saved& saved) {
@@ -138,12 +143,6 @@ Object Json(const Description& description) {
 
 Object Json(const Removed& removed) { return {{"name", removed.name}}; }
 
-// JSON has no number for these three, so they are the strings that Protobuf's JSON uses.
-Object Number(double value) {
-  if (std::isfinite(value)) return value;
-  return std::isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity";
-}
-
 Object Json(const CompressedTensor& tensor) {
   const CompressionReport& report = tensor.report;
   return {{"name", tensor.name},
@@ -172,42 +171,8 @@ Object Json(const CompressOutcome& outcome) {
           {"output_bytes", outcome.output_bytes},
           {"compressed", std::move(compressed)},
           {"left_alone", std::move(copied)},
-          {"unmatched", outcome.unmatched}};
-}
-
-// A complex number is a pair.
-Object ValueAt(View view, int64_t row, int64_t column) {
-  return VisitDType(view.dtype, [&]<typename T>(T) -> Object {
-    const T value = view.At<T>(row, column);
-    if constexpr (kIsComplex<T>) {
-      return Object::array({Number(value.real), Number(value.imag)});
-    } else if constexpr (std::is_integral_v<T>) {
-      return value;
-    } else {
-      return Number(value);
-    }
-  });
-}
-
-// A list of numbers, or a list of rows.
-Object Values(View view, bool is_vector) {
-  Object values = Object::array();
-  for (int64_t row = 0; row < view.rows(); ++row) {
-    Object& list = is_vector ? values : values.emplace_back(Object::array());
-    for (int64_t column = 0; column < view.columns(); ++column) {
-      list.push_back(ValueAt(view, row, column));
-    }
-  }
-  return values;
-}
-
-Object Values(const Dense& dense) {
-  Object items = Object::array();
-  for (int64_t item = 0; item < dense.array().items(); ++item) {
-    items.push_back(Values(dense.view(item), dense.is_vector()));
-  }
-  if (dense.batch()) return items;
-  return std::move(items[0]);
+          {"unmatched", outcome.unmatched},
+          {"labels_left_out", outcome.labels_left_out}};
 }
 
 Object Json(const std::string& name, const CallInfo& call) {
@@ -251,24 +216,24 @@ Object Json(const Solved& solved) {
   return object;
 }
 
-Object Values(const Array& dense) {
-  return Values({dense.values.data(), dense.dtype(), LayoutOf(dense)}, dense.shape.size() == 1);
-}
-
 Object Json(const Ranked& ranked) {
-  const auto& [name, call, convergence, scores, best, output] = ranked;
+  const auto& [name, call, convergence, scores, best, output, labels, set_labels, left_out] =
+      ranked;
   Object object = Json(name, call);
   object.update(Json(convergence));
   object["dtype"] = NameOf(scores.dtype);
   if (output) object.update({{"output", *output}, {"shape", scores.shape}});
   if (best) object.update({{"ids", Values(best->ids)}, {"scores", Values(best->scores)}});
+  if (labels) object["labels"] = Values(*labels, best->ids.shape);
+  if (set_labels) object["set_labels"] = Values(*set_labels);
   return object;
 }
 
 Object Json(const Searched& searched) {
-  const auto& [name, result, output] = searched;
+  const auto& [name, result, output, query_labels, left_out] = searched;
   const Array& hits = result.hits;
   Object object = Json(name, result.info);
+  if (query_labels) object["query_labels"] = Values(*query_labels);
   if (output) {
     object.update(Json(Written{*output, Outline::Of(hits), hits.values.size()}));
     return object;
@@ -283,20 +248,14 @@ Object Json(const Searched& searched) {
   object["dtype"] = NameOf(hits.dtype());
   object["ids"] = std::move(ids);
   object["scores"] = std::move(scores);
-  return object;
-}
-
-// Lists that are four deep.
-Object Values(const Elements& elements, const std::array<int64_t, 4>& extents) {
-  const auto [count, height, width, depth] = extents;
-  const View all = {elements.data(), elements.dtype(),
-                    Layout::RowMajor(count * height * width, depth)};
-  Object values = Object::array();
-  for (int64_t row = 0; row < count * height; ++row) {
-    if (row % height == 0) values.push_back(Object::array());
-    values.back().push_back(Values(all.Rows(row * width, width), /*is_vector=*/false));
+  if (result.hit_labels) {
+    Object& labels = object["labels"] = Object::array();
+    for (int64_t query = 0; query < result.queries(); ++query) {
+      labels.push_back(
+          Values(*result.hit_labels, hits.offsets.IndexAt(query), hits.offsets.IndexAt(query + 1)));
+    }
   }
-  return values;
+  return object;
 }
 
 Object Json(const Convolved& convolved) {

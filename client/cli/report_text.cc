@@ -7,7 +7,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/compression_text.h"
+#include "client/cli/labels_text.h"
 #include "client/cli/plans_text.h"
+#include "client/cli/ranking_text.h"
 #include "client/cli/report.h"
 #include "client/cli/structure_text.h"
 #include "client/cli/typography.h"
@@ -26,10 +28,6 @@ std::string Short(const std::string& version) { return version.substr(0, kShortV
 
 std::string PinText(const std::string& name, const std::string& version) {
   return Reference{name, Short(version)}.ToString();
-}
-
-std::string Counted(int64_t count, absl::string_view one, absl::string_view many) {
-  return absl::StrCat(CountText(count), " ", count == 1 ? one : many);
 }
 
 Outline OutlineOf(const VersionInfo& version) {
@@ -52,15 +50,18 @@ std::string Summary(const Outline& outline, int64_t entries) {
 }
 
 std::string Summary(const VersionInfo& version) {
+  const std::string labels = LabelKindsText(version);
   return absl::StrCat(Summary(OutlineOf(version), version.entries),
-                      IsGrouped(version.format) ? absl::StrCat(", ", NameOf(version.format)) : "");
+                      IsGrouped(version.format) ? absl::StrCat(", ", NameOf(version.format)) : "",
+                      labels.empty() ? "" : "; labels: " + labels);
 }
 
-// A table of versions has a first column of its own choosing, and then always the same six.
-constexpr absl::string_view kVersionAlignment = "llrlrrl";
-
-Table VersionTable(const std::string& first) {
-  return {{first, "VERSION", "SHAPE", "DTYPE", "ENTRIES", "SIZE", "CREATED"}};
+// A table of versions has a first column of its own choosing, and then always the same.
+std::string VersionsText(const std::string& first, Table rows, absl::string_view indent = "") {
+  const bool labelled = std::ranges::any_of(rows, [](auto& row) { return !row.back().empty(); });
+  rows.insert(rows.begin(), {first, "VERSION", "SHAPE", "DTYPE", "ENTRIES", "SIZE", "CREATED",
+                             labelled ? "LABELS" : ""});
+  return TableText(rows, "llrlrrll", indent);
 }
 
 std::vector<std::string> VersionRow(const std::string& first, const VersionInfo& version) {
@@ -70,7 +71,8 @@ std::vector<std::string> VersionRow(const std::string& first, const VersionInfo&
           NameOf(version.dtype),
           CountText(version.entries),
           BytesText(version.stored_bytes),
-          absl::FormatTime("%Y-%m-%d %H:%M:%S", version.created, absl::LocalTimeZone())};
+          absl::FormatTime("%Y-%m-%d %H:%M:%S", version.created, absl::LocalTimeZone()),
+          LabelKindsText(version)};
 }
 
 std::string ExtentsText(const std::array<int64_t, 4>& extents) {
@@ -102,7 +104,7 @@ std::string Text(const Stored& stored) {
   const std::string pin = PinText(stored.name.name, stored.version.version);
   const bool current = stored.name.current == stored.version.version;
   return absl::StrCat(current ? "Stored " : "Staged ", pin, ": ", Summary(stored.version), "\n",
-                      AxesText(stored),
+                      AxesText(stored), NodesWithoutEdgesText(stored.nodes_without_edges),
                       current ? "" : "To serve it: sparsewire promote " + pin + "\n");
 }
 
@@ -112,11 +114,14 @@ std::string Summary(const Written& file) {
                       format == Format::kDense ? "" : absl::StrCat(", ", NameOf(format)));
 }
 
-std::string Text(const Written& file) { return absl::StrCat("Wrote ", Summary(file), "\n"); }
+std::string Text(const Written& file) {
+  return absl::StrCat("Wrote ", Summary(file), "\n",
+                      LabelFateText(file.output, file.labels, "add --save-"));
+}
 
 std::string Text(const Saved& saved) {
   return absl::StrCat("Wrote ", PinText(saved.name, saved.version), " to ", Summary(saved.file),
-                      "\n");
+                      "\n", LabelFateText(saved.file.output, saved.file.labels, "add --"));
 }
 
 std::string Text(const CompressOutcome& outcome) { return CompressionText(outcome); }
@@ -128,7 +133,7 @@ std::string Text(const Drawn& drawn) {
 
 std::string Text(const Listing& names) {
   if (names.empty()) return "No matrices.\n";
-  Table table = VersionTable("NAME");
+  Table table;
   for (const NameInfo& name : names) {
     const auto current = std::ranges::find(name.versions, name.current, &VersionInfo::version);
     if (current != name.versions.end()) {
@@ -137,25 +142,26 @@ std::string Text(const Listing& names) {
       table.push_back(VersionRow(name.name + " (staged)", name.versions.back()));
     }
   }
-  return TableText(table, kVersionAlignment);
+  return VersionsText("NAME", std::move(table));
 }
 
 std::string Text(const Description& description) {
   const auto& [name, version, resident_bytes, plans, structure] = description;
   Table facts = {{"shape", ExtentsText(OutlineOf(version))}, {"dtype", NameOf(version.dtype)}};
+  if (!LabelKindsText(version).empty()) facts.push_back({"labels", LabelKindsText(version)});
   std::ranges::move(EntryFacts(version, structure), std::back_inserter(facts));
   facts.push_back(
       {"stored", absl::StrCat(BytesText(version.stored_bytes), ", ", NameOf(version.format))});
   facts.push_back({"resident", resident_bytes == 0 ? "no" : BytesText(resident_bytes)});
   facts.push_back({"generation", absl::StrCat(name.generation)});
-  Table versions = VersionTable("");
+  Table versions;
   for (const VersionInfo& kept : name.versions) {
     versions.push_back(VersionRow(kept.version == name.current ? "current" : "", kept));
   }
   return absl::StrCat(name.name, "@", version.version, "\n", TableText(facts, "ll", kIndent), "\n",
                       structure ? PictureText(version, structure->picture, kIndent) + "\n" : "",
                       plans.empty() ? "" : PlansText(plans, version.entries, kIndent) + "\n",
-                      TableText(versions, kVersionAlignment, kIndent));
+                      VersionsText("", std::move(versions), kIndent));
 }
 
 std::string Text(const NameInfo& promoted) {
@@ -252,48 +258,27 @@ std::string Text(const Solved& solved) {
       ConvergenceText(convergence, kRightHandSide), ServiceText(name, call));
 }
 
-std::string Text(const BestNodes& best) {
-  const int64_t k = best.ids.shape.back();
-  const View scores = {best.scores.values.data(), best.scores.dtype(),
-                       Layout::RowMajor(best.scores.values.size(), 1)};
-  Table table = {{"SET", "RANK", "NODE", "SCORE"}};
-  for (int64_t at = 0; at < scores.rows(); ++at) {
-    table.push_back({absl::StrCat(at / k), absl::StrCat(at % k + 1),
-                     absl::StrCat(best.ids.values.IndexAt(at)), ValueText(scores, at, 0)});
-  }
-  if (best.ids.shape.size() == 2) return TableText(table, "rrrl");
-  for (std::vector<std::string>& row : table) row.erase(row.begin());
-  return TableText(table, "rrl");
+std::string WroteText(const char* what, const std::string& summary, const std::string& output,
+                      bool labels_left_out) {
+  return absl::StrCat(
+      "Wrote the ", what, " (", summary, ") to ", Quoted(output), "\n",
+      labels_left_out ? "It has positions in place of labels; a .csv file has labels\n" : "");
 }
 
 std::string Text(const Ranked& ranked) {
-  const auto& [name, call, convergence, scores, best, output] = ranked;
-  return absl::StrCat(best ? Text(*best) : "",
-                      output ? absl::StrCat("Wrote the scores (", Summary(scores, scores.size()),
-                                            ") to ", Quoted(*output), "\n")
-                             : "",
-                      ConvergenceText(convergence, kSetOfSeeds), ServiceText(name, call));
-}
-
-std::string Text(const TopKResult& result) {
-  if (result.hits.values.empty()) return "No hits\n";
-  Table table = {{"QUERY", "RANK", "ID", "SCORE"}};
-  for (int64_t query = 0; query < result.queries(); ++query) {
-    const std::vector<double> scores = result.scores(query);
-    for (size_t at = 0; at < scores.size(); ++at) {
-      table.push_back({absl::StrCat(query), absl::StrCat(at + 1),
-                       absl::StrCat(result.ids(query)[at]), absl::StrFormat("%.7g", scores[at])});
-    }
-  }
-  return TableText(table, "rrrl");
+  const std::string summary = Summary(ranked.scores, ranked.scores.size());
+  return absl::StrCat(
+      BestNodesText(ranked),
+      ranked.output ? WroteText("scores", summary, *ranked.output, ranked.labels_left_out) : "",
+      ConvergenceText(ranked.convergence, kSetOfSeeds), ServiceText(ranked.name, ranked.call));
 }
 
 std::string Text(const Searched& searched) {
-  const auto& [name, result, output] = searched;
-  if (!output) return Text(result) + ServiceText(name, result.info);
-  return absl::StrCat("Wrote the hits (",
-                      Summary(Outline::Of(result.hits), result.hits.values.size()), ") to ",
-                      Quoted(*output), "\n", ServiceText(name, result.info));
+  const auto& [name, result, output, query_labels, labels_left_out] = searched;
+  const std::string summary = Summary(Outline::Of(result.hits), result.hits.values.size());
+  return absl::StrCat(
+      output ? WroteText("hits", summary, *output, labels_left_out) : HitsText(searched),
+      ServiceText(name, result.info));
 }
 
 std::string Text(const ServerInfo& server) {

@@ -9,7 +9,7 @@
 
 namespace sparsewire::cli {
 
-// Rows of a label and a fact: the entries and the density, and with a structure, the row lengths
+// Rows of a name and a fact: the entries and the density, and with a structure, the row lengths
 // and the symmetry.
 Table EntryFacts(const VersionInfo& version, const std::optional<Structure>& structure);
 

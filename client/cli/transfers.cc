@@ -1,9 +1,17 @@
 #include "client/cli/transfers.h"
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "client/cli/progress_bar.h"
 #include "core/io/array_file.h"
 
 namespace sparsewire::cli {
+
+bool HasExtension(const std::string& file, absl::string_view extension) {
+  const std::string lower = absl::AsciiStrToLower(file);
+  return absl::EndsWith(absl::StripSuffix(lower, ".gz"), extension);
+}
 
 absl::StatusOr<FoldedArray> Read(const std::string& file, FourAxes meaning, ReadOptions options) {
   ProgressBar bar("Reading");

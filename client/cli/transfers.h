@@ -9,6 +9,9 @@
 
 namespace sparsewire::cli {
 
+// In any case of letters, and with or without .gz after it.
+bool HasExtension(const std::string& file, absl::string_view extension);
+
 absl::StatusOr<FoldedArray> Read(const std::string& file, FourAxes meaning,
                                  ReadOptions options = {});
 

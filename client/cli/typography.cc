@@ -1,7 +1,10 @@
 #include "client/cli/typography.h"
 
 #include <algorithm>
+#include <clocale>
 #include <cmath>
+#include <cstdlib>
+#include <cwchar>
 #include <initializer_list>
 
 #include "absl/strings/ascii.h"
@@ -21,6 +24,33 @@ std::string InFittingUnit(double amount, double step, std::initializer_list<cons
   return absl::StrFormat("%.*f %s", decimals, amount, *unit);
 }
 
+// The bytes of the control character that `text` starts with, or 0. Beside ASCII's, a terminal
+// obeys U+0080 to U+009F, and those that break a line or reorder it.
+size_t ControlLength(absl::string_view text) {
+  if (absl::ascii_iscntrl(text[0])) return 1;
+  const auto starts_between = [text](absl::string_view first, absl::string_view last) {
+    const absl::string_view start = text.substr(0, first.size());
+    return start >= first && start <= last;
+  };
+  if (starts_between("\xc2\x80", "\xc2\x9f")) return 2;
+  return starts_between("\xe2\x80\xa8", "\xe2\x80\xae") ||
+                 starts_between("\xe2\x81\xa6", "\xe2\x81\xa9")
+             ? 3
+             : 0;
+}
+
+// The columns that a terminal gives to UTF-8 text, whatever the locale of this process is.
+size_t WidthOf(const std::string& text) {
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  if (utf8 == nullptr || std::ranges::all_of(text, absl::ascii_isascii)) return text.size();
+  const locale_t before = uselocale(utf8);
+  std::wstring wide(text.size(), L'\0');
+  const bool decoded = std::mbstowcs(wide.data(), text.c_str(), wide.size()) <= wide.size();
+  const int width = decoded ? wcswidth(wide.c_str(), wide.size()) : -1;
+  uselocale(before);
+  return width < 0 ? text.size() : width;
+}
+
 }  // namespace
 
 std::string CountText(int64_t count) {
@@ -28,6 +58,10 @@ std::string CountText(int64_t count) {
   const int64_t sign = count < 0 ? 1 : 0;
   for (int64_t at = std::ssize(text) - 3; at > sign; at -= 3) text.insert(text.begin() + at, ',');
   return text;
+}
+
+std::string Counted(int64_t count, absl::string_view one, absl::string_view many) {
+  return absl::StrCat(CountText(count), " ", count == 1 ? one : many);
 }
 
 std::string BytesText(int64_t bytes) {
@@ -78,8 +112,15 @@ std::string Repeated(absl::string_view text, int64_t times) {
 
 std::string OneLine(absl::string_view text) {
   std::string line;
-  for (const char c : text) {
-    line += absl::ascii_iscntrl(c) ? absl::StrFormat("\\x%02x", c) : std::string(1, c);
+  size_t to_escape = 0;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    if (to_escape == 0) to_escape = ControlLength(text);
+    if (to_escape == 0) {
+      line += text[0];
+    } else {
+      absl::StrAppendFormat(&line, "\\x%02x", static_cast<unsigned char>(text[0]));
+      --to_escape;
+    }
   }
   return line;
 }
@@ -87,17 +128,18 @@ std::string OneLine(absl::string_view text) {
 std::string TableText(const Table& rows, absl::string_view alignment, absl::string_view indent) {
   std::vector<size_t> widths(alignment.size());
   for (const auto& row : rows) {
-    for (size_t at = 0; at < row.size(); ++at) widths[at] = std::max(widths[at], row[at].size());
+    for (size_t at = 0; at < row.size(); ++at)
+      widths[at] = std::max(widths[at], WidthOf(OneLine(row[at])));
   }
   std::string text;
   for (const auto& row : rows) {
     std::string line(indent);
     for (size_t at = 0; at < row.size(); ++at) {
-      // A negative width pads on the right.
-      const int width = static_cast<int>(widths[at]) * (alignment[at] == 'l' ? -1 : 1);
-      absl::StrAppendFormat(&line, "%*s  ", width, row[at]);
+      const std::string cell = OneLine(row[at]);
+      const std::string padding(widths[at] - WidthOf(cell), ' ');
+      absl::StrAppend(&line, alignment[at] == 'l' ? cell + padding : padding + cell, "  ");
     }
-    absl::StrAppend(&text, OneLine(absl::StripTrailingAsciiWhitespace(line)), "\n");
+    absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
   }
   return text;
 }

@@ -15,6 +15,9 @@ namespace sparsewire::cli {
 // "1,234,567".
 std::string CountText(int64_t count);
 
+// "1 entry" or "1,200 entries".
+std::string Counted(int64_t count, absl::string_view one, absl::string_view many);
+
 // "512 B" or "1.50 MiB".
 std::string BytesText(int64_t bytes);
 
@@ -37,7 +40,8 @@ std::string OneLine(absl::string_view text);
 
 using Table = std::vector<std::vector<std::string>>;
 
-// One line for each row. `alignment` has an 'l' or an 'r' for each column.
+// One line for each row, whose cells go through OneLine. `alignment` has an 'l' or an 'r' for each
+// column.
 std::string TableText(const Table& rows, absl::string_view alignment,
                       absl::string_view indent = "");
 

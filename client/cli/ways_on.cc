@@ -45,4 +45,11 @@ absl::Status WithWaysOn(const absl::Status& status, const PageRankSettings& sett
   return Advised(status, {"a higher --max-iterations", "a larger --tolerance"});
 }
 
+absl::Status WithSkipFlag(const absl::Status& status) {
+  constexpr absl::string_view kEffect = " passes over such labels";
+  absl::string_view fault = status.message();
+  if (!absl::ConsumeSuffix(&fault, absl::StrCat("skip_unknown", kEffect))) return status;
+  return Error(reason::kUnknownLabel, fault, "--skip-unknown", kEffect);
+}
+
 }  // namespace sparsewire::cli

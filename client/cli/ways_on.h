@@ -14,4 +14,7 @@ absl::Status WithWaysOn(const absl::Status& status, const SolveSettings& setting
                         std::span<const Convergence> known = {});
 absl::Status WithWaysOn(const absl::Status& status, const PageRankSettings& settings);
 
+// `status`, with the flag in place of the field if it says how to skip an unknown label.
+absl::Status WithSkipFlag(const absl::Status& status);
+
 }  // namespace sparsewire::cli

@@ -39,10 +39,11 @@ extract_examples(${PROJECT_SOURCE_DIR}/docs/cpp.md ${generated}/cpp_examples.cc)
 
 # The real programs. This one runs wherever they are copied with it: see process.h and server.h.
 sparsewire_test(e2e_test LABEL grpc
-  SOURCES access_test.cc any_size_test.cc catalog_test.cc cli_conv2d_test.cc cli_test.cc
-          concurrency_test.cc conv2d_any_size_test.cc conv2d_test.cc eigen_test.cc epilogue_test.cc
-          formats_test.cc goldens_test.cc iterations_test.cc multiply_test.cc products.cc
-          server_test.cc stubs_test.cc top_k_test.cc two_four_test.cc ${generated}/cpp_examples.cc
+  SOURCES access_test.cc any_size_test.cc catalog_test.cc cli_conv2d_test.cc cli_labels_test.cc
+          cli_test.cc concurrency_test.cc conv2d_any_size_test.cc conv2d_test.cc eigen_test.cc
+          epilogue_test.cc formats_test.cc goldens_test.cc iterations_test.cc labels_test.cc
+          multiply_test.cc products.cc server_test.cc stubs_test.cc top_k_test.cc two_four_test.cc
+          ${generated}/cpp_examples.cc
   DEPS sparsewire::client sparsewire::io sparsewire::stubs sparsewire::test_server
        Eigen3::Eigen nlohmann_json::nlohmann_json)
 set_property(SOURCE conv2d_test.cc goldens_test.cc two_four_test.cc

@@ -214,6 +214,9 @@ TEST_F(CliPageRank, TakesSeedsAsWordsOrInAFileOfAnyFormat) {
     return Report(words)["scores"];
   };
   EXPECT_EQ(scores({"--seed", "0", "--seed", "2:3"}), Json({0.75, 0.25, 0}));
+  EXPECT_EQ(scores({"--seed", "0", "--seed", "2", "--weights", "1,3"}), Json({0.75, 0.25, 0}));
+  ExpectFailure({"pagerank", "web", "--seed", "2:"}, "is not of the form 17 or 17:2.5");
+  ExpectFailure({"pagerank", "web", "--seed", "ann"}, "have no labels");
   EXPECT_EQ(scores({"--seeds", Save("s.mtx", Column({1, 0, 3}, DType::kF64).array())}),
             Json({0.75, 0.25, 0}));
   const std::string sets = Save("s.npz", Coo(2, 3, {{0, 2, 1}, {1, 0, 9}}));

@@ -211,8 +211,9 @@ TEST_F(CliTopK, TakesAMatrixAsAMaskAndAVectorAsIds) {
   EXPECT_EQ(Found({"items", file_, "--exclude", SaveIds({2, 1})}), ends);
   // These have the length of a mask.
   EXPECT_EQ(Found({"items", file_, "--allow", SaveIds({3, 0, 0, 3})}), ends);
-  Report({"put", "ids", Path("ids.npy")});
-  EXPECT_EQ(Found({"items", file_, "--allow", "stored:ids"}), ends);
+  // What is stored is the server's to read, and to it a vector is a mask.
+  Report({"put", "mask", SaveIds({3, 0, 0, 1})});
+  EXPECT_EQ(Found({"items", file_, "--allow", "stored:mask"}), ends);
   EXPECT_EQ(Found({"items", file_, "--exclude", SaveIds({})}), all_);
 
   ExpectFailure({"topk", "items", file_, "--allow", SaveIds({1, 0, 0, 1})}, "the shape 1 x 4");

@@ -90,7 +90,7 @@ TEST(CommandLine, ReadsSolveAndPageRank) {
             (SolveSettings{SolveMethod::kBicgstab, Preconditioner::kJacobi, 1e-3, 0}));
   const auto rank = ParseAs<PageRankArguments>(
       "pagerank --seed 4 --seed 017:2.5 web -k 3 --damping 1 --tolerance 0 --max-iterations 7");
-  EXPECT_THAT(rank.seeds, ElementsAre(testing::FieldsAre(4, 1), testing::FieldsAre(17, 2.5)));
+  EXPECT_THAT(rank.seeds.words, ElementsAre("4", "017:2.5"));
   EXPECT_EQ(rank.settings, (PageRankSettings{1, 0, 7, 3}));
 }
 
@@ -214,7 +214,12 @@ TEST(CommandLine, NamesWhatIsWrong) {
       {"topk items q.npz -o h.npz --store-as h", "excludes"},
       {"solve K b --method gmres", "is not one of cg|bicgstab"},
       {"pagerank web --damping 1.5", "is not a number from 0 to 1"},
-      {"pagerank web --seed 3:", "\"3:\" is not of the form 17 or 17:2.5"},
+      {"topk items", "one of QUERIES and --query is required"},
+      {"topk items q.npz --query a", "one of QUERIES and --query is required"},
+      {"topk items --query a --weights 1,2", "--weights has 2, but needs 1"},
+      {"pagerank web --seed a --weights 1,", "is not of the form 2,0.5"},
+      {"put web a.csv --header maybe", "is not yes or no"},
+      {"put web a.csv --labels a --row-labels b", "excludes"},
       {"pagerank web --seed 3 --seeds s.npy", "excludes"},
       {"put web", "FILE is required (see sparsewire put --help)"},
       {"put web a.mtx --dtype f8", "\"f8\" is not one of f32|f64|"},
