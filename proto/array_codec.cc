@@ -285,15 +285,15 @@ absl::StatusOr<Labels> DecodeLabels(const v1::Labels& message, std::span<const B
   }
   if (ways[1]) return Labels::OfTexts({message.texts().begin(), message.texts().end()});
   if (!ways[2]) return Labels::OfIntegers({message.integers().begin(), message.integers().end()});
-  if (!message.has_offsets() && !message.values().list().empty()) {
-    return Error(reason::kInvalidField, "values.list would round a long integer; use integers");
-  }
   Labels labels;
   const v1::Dtype usual = message.has_offsets() ? v1::DTYPE_I8 : v1::DTYPE_I64;
   ASSIGN_OR_RETURN(labels.values,
                    Prefixed("values.", DecodeElements(message.values(), usual, payloads)));
   ASSIGN_OR_RETURN(labels.offsets, Prefixed("offsets.", DecodeElements(message.offsets(),
                                                                        v1::DTYPE_I64, payloads)));
+  if (labels.offsets.empty() && !message.values().list().empty()) {
+    return Error(reason::kInvalidField, "values.list would round a long integer; use integers");
+  }
   return labels;
 }
 

@@ -48,7 +48,7 @@ inline void AddReading(CLI::App& app, ReadOptions& reading) {
       ->type_name("S,T[,W]");
   AddChoice(app, "--nodes", reading.nodes, kNodeKinds,
             "Edge lists: what nodes are (default: labels if they are names or lie far apart)");
-  AddHeader(app, reading.header);
+  AddHeaderAndSeparator(app, reading.header, reading.separator);
 }
 
 // `prefix` starts each flag, and `verb` each help.

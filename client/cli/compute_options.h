@@ -133,7 +133,7 @@ inline void AddMatching(CLI::App& app, Matching& matching) {
                "Pass over a label that the matrix lacks, in place of failing");
   AddChoice(app, "--nodes", matching.nodes, kOperandNodes,
             "Edge lists: what nodes are (default: bipartite if the matrix has labels)");
-  AddHeader(app, matching.header);
+  AddHeaderAndSeparator(app, matching.header, matching.separator);
 }
 
 inline void Declare(CLI::App& app, TopKArguments& search) {

@@ -97,10 +97,11 @@ absl::StatusOr<Array> AxisReader::Typed(const char* flag,
 
 absl::StatusOr<Array> AxisReader::File(const std::string& path, std::optional<DType> dtype) const {
   const Nodes usual = has_labels() ? Nodes::kBipartite : Nodes::kPositions;
-  ASSIGN_OR_RETURN(
-      FoldedArray file,
-      Read(path, FourAxes::kRefused,
-           {.dtype = dtype, .nodes = matching_.nodes.value_or(usual), .header = matching_.header}));
+  ASSIGN_OR_RETURN(FoldedArray file, Read(path, FourAxes::kRefused,
+                                          {.dtype = dtype,
+                                           .nodes = matching_.nodes.value_or(usual),
+                                           .header = matching_.header,
+                                           .separator = matching_.separator}));
   if (!file.array.column_labels) return std::move(file.array);
   return InKind(Quoted(path), std::move(file.array));
 }

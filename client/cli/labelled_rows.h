@@ -18,6 +18,7 @@ inline constexpr std::array kOperandNodes = {Nodes::kPositions, Nodes::kBipartit
 struct Matching {
   std::optional<Nodes> nodes;  // If unset, bipartite where the matrix has labels.
   std::optional<bool> header;
+  std::optional<char> separator;
   bool skip_unknown = false;
 };
 

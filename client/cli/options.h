@@ -3,6 +3,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <array>
 #include <cmath>
 #include <complex>
 #include <cstdint>
@@ -158,13 +159,27 @@ inline CLI::Option* AddWords(CLI::App& app, const std::string& flag,
   return app.add_option(flag, target, help)->allow_extra_args(false)->type_name(type);
 }
 
-inline void AddHeader(CLI::App& app, std::optional<bool>& header) {
+// For an edge list that does not show them.
+inline void AddHeaderAndSeparator(CLI::App& app, std::optional<bool>& header,
+                                  std::optional<char>& separator) {
+  const auto take_separator = [&separator](const std::string& text) {
+    constexpr std::array kNamed = {std::pair("tab", '\t'), std::pair("space", ' '),
+                                   std::pair("comma", ','), std::pair("semicolon", ';'),
+                                   std::pair("bar", '|')};
+    for (const auto& [name, character] : kNamed) {
+      if (text == name || text == std::string(1, character)) separator = character;
+    }
+    return separator.has_value();
+  };
+  AddOption(app, "--separator", "Edge lists: what parts the cells of a line",
+            "tab, space, comma, semicolon or bar", take_separator)
+      ->type_name("tab|space|comma|semicolon|bar");
   const auto take = [&header](const std::string& text) {
     header = absl::EqualsIgnoreCase(text, "yes");
     return *header || absl::EqualsIgnoreCase(text, "no");
   };
-  AddOption(app, "--header", "Edge lists with labels: whether the first row names the columns",
-            "yes or no", take)
+  AddOption(app, "--header", "Edge lists: whether the first row names the columns", "yes or no",
+            take)
       ->type_name("yes|no");
 }
 

@@ -21,7 +21,8 @@ constexpr absl::string_view kSourceNames[] = {"source", "src",  "from", "row",
                                               "origin", "user", "i"};
 constexpr absl::string_view kTargetNames[] = {"target", "dst", "dest", "destination", "to",
                                               "column", "col", "item", "movie",       "j"};
-constexpr absl::string_view kWeightNames[] = {"weight", "weights", "value", "val", "rating"};
+constexpr absl::string_view kWeightNames[] = {"weight", "weights", "value",
+                                              "val",    "rating",  "count"};
 constexpr absl::string_view kOtherNames[] = {"",   "unnamed0", "index", "edge", "time", "timestamp",
                                              "ts", "unixts",   "date",  "year", "type", "label"};
 // NOLINTEND(modernize-avoid-c-arrays)
@@ -108,7 +109,7 @@ absl::StatusOr<double> ParseWeight(absl::string_view cell) {
 // As in NetworkX, an edge without the attribute weighs 1.
 absl::StatusOr<double> ParseWeightAttribute(absl::string_view line) {
   constexpr absl::string_view kKey = "'weight':";
-  const size_t key = line.find(kKey);
+  const size_t key = std::min(line.find(kKey), line.find("\"weight\":"));
   if (key == absl::string_view::npos) return 1;
   const absl::string_view rest = line.substr(key + kKey.size());
   return ParseWeight(absl::StripAsciiWhitespace(rest.substr(0, rest.find_first_of(",}"))));
@@ -148,6 +149,8 @@ absl::StatusOr<double> EdgeColumns::WeightOf(absl::string_view line, const Cells
 bool NamesNodes(const Cells& header) {
   return FindColumn(header, kSourceNames) && FindColumn(header, kTargetNames);
 }
+
+bool NamesNoNode(absl::string_view cell) { return IsOneOf(kOtherNames, cell); }
 
 std::string ButFound(absl::string_view cell) {
   return cell.empty() ? ", but found nothing" : ", but found " + Quoted(cell);

@@ -37,6 +37,9 @@ struct EdgeColumns {
 // Whether a row calls two of its columns source and target, or the like.
 bool NamesNodes(const Cells& header);
 
+// Whether a cell of a header row calls its column a time, a type or the like.
+bool NamesNoNode(absl::string_view cell);
+
 // The end of a message about a cell that is not what was expected.
 std::string ButFound(absl::string_view cell);
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "core/error.h"
 #include "core/io/edge_list_layout.h"
@@ -27,6 +28,10 @@ absl::Status CheckOptions(const ReadOptions& options) {
     return Error(reason::kInvalidField, "with --nodes ", NameOf(options.nodes),
                  ", nodes are not positions, so there is no first index or shape to state");
   }
+  if (options.separator && std::ranges::count(kSeparators, *options.separator) == 0) {
+    return Error(reason::kInvalidField, "the separator is ", Quoted({&*options.separator, 1}),
+                 ", but must be a tab, a semicolon, a comma, a bar or a space");
+  }
   std::vector<int> columns = options.edge_columns;
   std::ranges::sort(columns);
   if (columns.empty() || (columns.size() >= 2 && columns.size() <= 3 && columns[0] >= 1 &&
@@ -49,7 +54,7 @@ absl::Status ParseNode(absl::string_view cell, const char* role, int first_index
   if (number == 0 && first_index == 1) hint = "; if nodes count from 0, the first index must be 0";
   if (number == extent && first_index == 0)
     hint = "; if nodes count from 1, so must the first index";
-  if (number ? *number < 0 : std::ranges::any_of(cell, absl::ascii_isalpha)) {
+  if (number ? *number < 0 : !cell.empty()) {
     hint = "; if nodes have names, give --nodes labels";
   }
   return Error(reason::kInvalidFile, "expected a ", role, " node from ", first_index, " to ",
@@ -100,7 +105,9 @@ int64_t LeastOrder(const Array& coo) {
 absl::StatusOr<std::optional<Array>> ReadOnce(InputFile& file, const ReadOptions& options,
                                               bool numbers_are_labels) {
   TextReader text(file);
-  ASSIGN_OR_RETURN(const EdgeListLayout layout, ReadEdgeListLayout(text, options));
+  const bool is_csv =
+      absl::StrContains(absl::AsciiStrToLower(file.path().filename().native()), ".csv");
+  ASSIGN_OR_RETURN(const EdgeListLayout layout, ReadEdgeListLayout(text, options, is_csv));
   const DType dtype = options.dtype.value_or(DType::kF64);
   if (numbers_are_labels || layout.nodes == Nodes::kLabels || layout.nodes == Nodes::kBipartite) {
     return ReadLabelledEdges(text, layout, dtype);

@@ -32,12 +32,16 @@ Cells HeaderOf(const Preamble& preamble, const Cells& edge, char separator) {
 }
 
 // Whether `line` is an edge between numbers. If so, `layout` gets its separator and its columns.
-bool IsNumberedEdge(absl::string_view line, const Preamble& preamble,
-                    const std::vector<int>& edge_columns, EdgeListLayout& layout) {
+bool IsNumberedEdge(absl::string_view line, const Preamble& preamble, const ReadOptions& options,
+                    EdgeListLayout& layout) {
+  // It is the header row that was stated, or follows an edge that was stated to be none.
+  if (options.header == preamble.lines.empty()) return false;
   for (const char separator : kSeparators) {
+    if (separator != options.separator.value_or(separator)) continue;
     if (separator != kBlanks && !absl::StrContains(line, separator)) continue;
     const Cells edge(line, separator);
-    const auto columns = EdgeColumns::From(edge_columns, HeaderOf(preamble, edge, separator), edge);
+    const auto columns =
+        EdgeColumns::From(options.edge_columns, HeaderOf(preamble, edge, separator), edge);
     if (!RealIn(edge[columns.source]) || !RealIn(edge[columns.target])) continue;
     layout.separator = separator;
     layout.columns = columns;
@@ -115,14 +119,15 @@ absl::Status TextLine::Refused(absl::string_view fault) const {
                Quoted(absl::StripAsciiWhitespace(text)), " ", fault);
 }
 
-absl::StatusOr<EdgeListLayout> ReadEdgeListLayout(TextReader& text, const ReadOptions& options) {
+absl::StatusOr<EdgeListLayout> ReadEdgeListLayout(TextReader& text, const ReadOptions& options,
+                                                  bool is_csv) {
   const bool numbered = options.first_index != 0 || !options.shape.empty();
   EdgeListLayout layout = {.shape = options.shape,
                            .nodes = numbered ? Nodes::kPositions : options.nodes};
   const auto may_be_numbered = [&] {
     return layout.nodes == Nodes::kAuto || layout.nodes == Nodes::kPositions;
   };
-  Preamble preamble;
+  Preamble preamble = {.is_csv = is_csv};
   size_t text_bytes = 0;
   while (preamble.lines.size() <= kMostTextLines && text_bytes <= kMostTextBytes) {
     ASSIGN_OR_RETURN(const std::optional<absl::string_view> line, text.NextLine());
@@ -131,7 +136,8 @@ absl::StatusOr<EdgeListLayout> ReadEdgeListLayout(TextReader& text, const ReadOp
     if (!HasCells(*line) && !IsQuotedName(*line)) {
       RETURN_IF_ERROR(text.AtLine(NoteComment(held, preamble)));
       NoteStatement(absl::StripAsciiWhitespace(*line), options, layout);
-    } else if (may_be_numbered() && IsNumberedEdge(*line, preamble, options.edge_columns, layout)) {
+    } else if (may_be_numbered() && IsNumberedEdge(*line, preamble, options, layout)) {
+      if (options.header == true) preamble.lines.pop_back();
       RETURN_IF_ERROR(CheckSkippable(preamble, Cells(*line, layout.separator), layout));
       text.PutBack(*line);
       return layout;
@@ -140,7 +146,10 @@ absl::StatusOr<EdgeListLayout> ReadEdgeListLayout(TextReader& text, const ReadOp
       text_bytes += line->size();
     }
   }
-  if (preamble.lines.empty()) return layout;
+  if (preamble.lines.empty()) {
+    if (preamble.marked_lines.empty() || !layout.shape.empty()) return layout;
+    return preamble.marked_lines.back().Refused(kNameOrComment);
+  }
   if (layout.nodes == Nodes::kPositions) {
     // The first lines may well be a title and a header row.
     return preamble.lines.back().Refused(

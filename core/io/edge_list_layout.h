@@ -31,18 +31,23 @@ struct TextLine {
 };
 
 struct EdgeListLayout {
+  // What the first row was taken for, if only the names in the rest of the file can bear that out.
+  enum class Doubt : uint8_t { kNone, kHeader, kFirstEdge };
+
   char separator = kBlanks;
   EdgeColumns columns;
   std::vector<int64_t> shape;  // If the options or a comment state it.
   Nodes nodes = Nodes::kAuto;  // Stays so only if the first edge is between numbers.
 
   // The rest is for a file that was not found to start with such an edge.
+  TextLine header;                    // Has no text if there is none.
   std::vector<TextLine> first_edges;  // They have been read already.
-  bool may_have_header = false;       // Nothing showed whether the first of them is one.
+  Doubt doubt = Doubt::kNone;
 };
 
 // Reads the comments, titles and header row, and leaves `text` at the first edge that the result
 // does not hold. `options` are valid.
-absl::StatusOr<EdgeListLayout> ReadEdgeListLayout(TextReader& text, const ReadOptions& options);
+absl::StatusOr<EdgeListLayout> ReadEdgeListLayout(TextReader& text, const ReadOptions& options,
+                                                  bool is_csv);
 
 }  // namespace sparsewire

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "core/error.h"
@@ -42,6 +43,43 @@ bool FirstEdgeStandsAlone(const Array& coo, bool bipartite) {
          (bipartite || (!recurs(rows, columns[0]) && !recurs(columns, rows[0])));
 }
 
+// Cells would otherwise take a name apart in silence.
+absl::Status CheckLineOfNames(absl::string_view line, const Cells& cells,
+                              const EdgeListLayout& layout) {
+  if (!HasCells(line) && !IsQuotedName(line))
+    return Error(reason::kInvalidFile, "the line ", kNameOrComment);
+  if (line == layout.header.text)
+    return Error(reason::kInvalidFile, "the line repeats the header row");
+  if (layout.separator == '\t' && !absl::StrContains(line, '\t')) {
+    return Error(reason::kInvalidFile, "the line has no tab between its nodes");
+  }
+  const absl::string_view last = cells[std::max(layout.columns.source, layout.columns.target)];
+  if (layout.separator == kBlanks || last.empty() ||
+      !absl::StartsWith(absl::StripLeadingAsciiWhitespace(line.substr(last.end() - line.begin())),
+                        "#")) {
+    return absl::OkStatus();
+  }
+  return Error(reason::kInvalidFile, "what follows ", Quoted(last),
+               " may be a comment or more of that name; put the name in quotes");
+}
+
+// The words of a header row are not nodes, and those of an edge mostly are in other edges too.
+absl::Status SettleDoubt(const Array& coo, const EdgeListLayout& layout, const NodeNames& sources,
+                         const NodeNames& targets) {
+  if (layout.doubt == EdgeListLayout::Doubt::kFirstEdge &&
+      FirstEdgeStandsAlone(coo, &sources != &targets)) {
+    return layout.first_edges.front().Refused(
+        "may be a header row, since no other edge has these names; give --header yes or no");
+  }
+  const Cells header(layout.header.text, layout.separator);
+  if (layout.doubt == EdgeListLayout::Doubt::kHeader &&
+      (sources.Has(header[layout.columns.source]) || targets.Has(header[layout.columns.target]))) {
+    return layout.header.Refused(
+        "may be an edge, since others have such a node; give --header yes or no");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Array> ReadLabelledEdges(TextReader& text, const EdgeListLayout& layout,
@@ -52,10 +90,8 @@ absl::StatusOr<Array> ReadLabelledEdges(TextReader& text, const EdgeListLayout& 
   const int64_t held = std::ssize(layout.first_edges);
   Triplets edges(dtype, held);
   const auto parse = [&](int64_t at, absl::string_view line) -> absl::Status {
-    if (!HasCells(line) && !IsQuotedName(line)) {
-      return Error(reason::kInvalidFile, "the line ", kNameOrComment);
-    }
     const Cells cells(line, layout.separator);
+    if (held > 0) RETURN_IF_ERROR(CheckLineOfNames(line, cells, layout));
     RETURN_IF_ERROR(
         ParseName(cells[layout.columns.source], "source", *sources, edges.rows.As<int32_t>()[at]));
     RETURN_IF_ERROR(ParseName(cells[layout.columns.target], "target", *targets,
@@ -81,10 +117,7 @@ absl::StatusOr<Array> ReadLabelledEdges(TextReader& text, const EdgeListLayout& 
   Array coo = edges.ToArray(row_labels.size(), column_labels.size(), held + rest);
   coo.row_labels = row_labels;
   coo.column_labels = column_labels;
-  if (layout.may_have_header && FirstEdgeStandsAlone(coo, bipartite)) {
-    return layout.first_edges.front().Refused(
-        "may be a header row, since no other edge has these names; give --header yes or no");
-  }
+  RETURN_IF_ERROR(SettleDoubt(coo, layout, *sources, *targets));
   return coo;
 }
 

@@ -3,73 +3,70 @@
 #include <algorithm>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/strip.h"
 #include "core/error.h"
+#include "core/io/named_edges_separator.h"
 
 namespace sparsewire {
 namespace {
 
 using Lines = std::span<const TextLine>;
-using Weights = EdgeColumns::Weights;
+using Doubt = EdgeListLayout::Doubt;
 
-// A dictionary of NetworkX's has blanks and commas that part nothing, so only its brace is kept.
-Cells CellsOf(const TextLine& line, char separator) {
-  const size_t brace = line.text.find(" {");
-  const bool has_attributes =
-      brace != std::string::npos && absl::EndsWith(absl::StripAsciiWhitespace(line.text), "}");
-  return {absl::string_view(line.text).substr(0, has_attributes ? brace + 2 : line.text.size()),
-          separator};
+bool HasSeveralCells(absl::string_view line) {
+  return std::ranges::any_of(kSeparators, [&](char each) { return Cells(line, each).size() > 1; });
 }
 
-// The first that parts at least half of the lines.
-std::optional<char> SeparatorOf(Lines lines) {
-  for (const char separator : kSeparators) {
-    const auto is_parted = [&](const TextLine& line) {
-      return (separator == kBlanks || absl::StrContains(line.text, separator)) &&
-             CellsOf(line, separator).size() > 1;
-    };
-    if (2 * std::ranges::count_if(lines, is_parted) >= std::ssize(lines)) return separator;
-  }
-  return std::nullopt;
+bool HasLetter(absl::string_view cell) { return std::ranges::any_of(cell, absl::ascii_isalpha); }
+
+bool AllHaveNumbers(Lines lines, char separator, int column) {
+  return std::ranges::all_of(
+      lines, [&](const TextLine& line) { return IsNumber(CellsOf(line, separator)[column]); });
 }
 
-// What stands above a header row that names the nodes is a title, unless it is as wide. Without
-// one, a title has a single cell.
-Lines WithoutTitles(Lines lines, char separator) {
+// How many lines are titles, if a header row follows them: all above one that names the nodes, or
+// else the first ones with a single cell.
+absl::StatusOr<size_t> CountTitles(Lines lines, char separator) {
+  constexpr size_t kMostWideTitles = 3;
   const int width = CellsOf(lines.back(), separator).size();
-  for (size_t at = 0; at < lines.size(); ++at) {
+  std::vector<const TextLine*> wide;
+  for (size_t at = 0; at < lines.size() && wide.size() <= kMostWideTitles; ++at) {
     const Cells cells = CellsOf(lines[at], separator);
     const bool is_sentence = separator == kBlanks && cells.size() > width;
-    if (!is_sentence && NamesNodes(cells)) return lines.subspan(at);
-    if (cells.size() == width) break;
+    if (!is_sentence && NamesNodes(cells) && !IsNumber(cells[2])) {
+      if (wide.empty()) return at;
+      if (wide.front()->text == lines[at].text) break;
+      return wide.front()->Refused(
+          "stands above what may be a header row; if it is a remark, start it with #, and if both "
+          "are edges, give --header no");
+    }
+    if (cells.size() == width) wide.push_back(&lines[at]);
   }
-  while (CellsOf(lines.front(), separator).size() < 2) lines = lines.subspan(1);
-  return lines;
+  const auto is_row = [&](const TextLine& line) { return CellsOf(line, separator).size() > 1; };
+  return std::ranges::find_if(lines.first(lines.size() - 1), is_row) - lines.begin();
 }
 
-bool IsNumber(absl::string_view cell) {
-  return RealIn(cell) || RealWithCommaIn(cell) || absl::StartsWith(cell, "{");
-}
+struct FirstRow {
+  bool is_header = false;
+  bool is_certain = true;
+};
 
-// Whether the first line is a header row, if its words show it, or the columns of numbers below.
-std::optional<bool> StartsWithHeader(Lines lines, char separator) {
+// By its words, and by the columns of numbers below it.
+FirstRow Judge(Lines lines, char separator) {
   const Cells first = CellsOf(lines.front(), separator);
-  if (NamesNodes(first)) return true;
-  if (lines.size() == 1) return false;
-  std::optional<bool> is_header;
+  bool word_above_numbers = false;
+  bool number_above_numbers = false;
   for (int column = 0; column < first.size(); ++column) {
-    const auto has_number = [&](const TextLine& line) {
-      return IsNumber(CellsOf(line, separator)[column]);
-    };
-    if (!std::ranges::all_of(lines.subspan(1), has_number)) continue;
-    // One word among the nodes may be a name, if a weight stands beside it.
-    if (IsNumber(first[column]) && column >= 2) return false;
-    is_header = is_header.value_or(false) || !IsNumber(first[column]);
+    if (!AllHaveNumbers(lines.subspan(1), separator, column)) continue;
+    if (IsNumber(first[column]) && column >= 2) return {.is_header = false};
+    (IsNumber(first[column]) ? number_above_numbers : word_above_numbers) = true;
   }
-  return is_header;
+  if (NamesNodes(first)) return {true, word_above_numbers};
+  if (lines.size() == 1) return {.is_header = false};
+  return {word_above_numbers, !word_above_numbers && number_above_numbers};
 }
 
 absl::Status CheckComments(const Preamble& preamble, const TextLine& first_edge, char separator) {
@@ -83,54 +80,71 @@ absl::Status CheckComments(const Preamble& preamble, const TextLine& first_edge,
   return absl::OkStatus();
 }
 
+// For a file whose header row, if it has one, does not say which columns hold the nodes.
+absl::Status CheckNodeColumns(Lines edges, const Cells& header, const EdgeListLayout& layout) {
+  const EdgeColumns& columns = layout.columns;
+  const Cells edge = CellsOf(edges.front(), layout.separator);
+  for (int column = 0; column < edge.size(); ++column) {
+    if (column == columns.source || column == columns.target || IsNumber(edge[column])) continue;
+    if (!HasLetter(edge[column]) || (column < header.size() && NamesNoNode(header[column])))
+      continue;
+    return edges.front().Refused(
+        "has more than two names; if it is an edge, put a name with blanks in quotes or give the "
+        "edge columns, and if it is a remark, start it with #");
+  }
+  // As a date does, or the letter that starts each line of a DIMACS file.
+  const bool leads_numbers = header.size() == 0 && !IsNumber(edge[0]) &&
+                             (edge[0].size() == 1 || !HasLetter(edge[0])) &&
+                             AllHaveNumbers(edges, layout.separator, 1) && RealIn(edge[2]);
+  if (!leads_numbers) return absl::OkStatus();
+  return edges.front().Refused(
+      "may have its nodes in the first two columns or in the next; give the edge columns");
+}
+
 }  // namespace
 
 bool MayBeName(absl::string_view line) {
   line = absl::StripLeadingAsciiWhitespace(line);
-  absl::ConsumePrefix(&line, "\"");
-  const size_t word = line.find_first_not_of("#%");
-  return word != 0 && word != absl::string_view::npos &&
-         (absl::ascii_isalnum(line[word]) || !absl::ascii_isprint(line[word])) &&
-         !absl::ascii_isspace(line[word]);
+  const size_t rest = line.find_first_not_of("#%");
+  return rest != 0 && rest != absl::string_view::npos && line[rest] != ' ' && HasSeveralCells(line);
 }
 
 bool IsQuotedName(absl::string_view line) {
-  line = absl::StripLeadingAsciiWhitespace(line);
   // A spreadsheet quotes a comment that has a separator, but leaves the other cells empty.
-  return absl::StartsWith(line, "\"") &&
-         std::ranges::any_of(kSeparators, [&](char each) { return Cells(line, each).size() > 1; });
+  return absl::StartsWith(absl::StripLeadingAsciiWhitespace(line), "\"") && HasSeveralCells(line);
 }
 
 absl::StatusOr<EdgeListLayout> NamedEdgesLayout(const Preamble& preamble,
                                                 const ReadOptions& options, EdgeListLayout layout) {
-  const std::optional<char> separator = SeparatorOf(preamble.lines);
-  if (!separator) return preamble.lines.back().Refused("is not an edge, which has two nodes");
-  Lines lines = WithoutTitles(preamble.lines, *separator);
-  const Cells comment(preamble.last_comment, *separator);
-  const bool header_in_comment =
-      NamesNodes(comment) && comment.size() == CellsOf(lines.front(), *separator).size();
-  std::optional<bool> has_header = options.header;
-  if (!has_header) has_header = StartsWithHeader(lines, *separator);
-  Cells header = header_in_comment ? comment : Cells();
-  if (has_header.value_or(false)) {
+  ASSIGN_OR_RETURN(layout.separator, options.separator
+                                         ? *options.separator
+                                         : SeparatorOf(preamble.lines, preamble.is_csv));
+  ASSIGN_OR_RETURN(const size_t titles,
+                   options.header == false ? 0 : CountTitles(preamble.lines, layout.separator));
+  Lines lines = Lines(preamble.lines).subspan(titles);
+  const Cells comment(preamble.last_comment, layout.separator);
+  Cells header =
+      NamesNodes(comment) && comment.size() == CellsOf(lines.front(), layout.separator).size()
+          ? comment
+          : Cells();
+  FirstRow first = options.header ? FirstRow{*options.header} : Judge(lines, layout.separator);
+  if (!first.is_header && header.size() > 0) first.is_certain = true;
+  if (!first.is_certain) layout.doubt = first.is_header ? Doubt::kHeader : Doubt::kFirstEdge;
+  RETURN_IF_ERROR(CheckComments(preamble, lines.front(), layout.separator));
+  if (first.is_header) {
     if (lines.size() == 1) return lines.front().Refused("is a header row, but no edge follows");
-    header = CellsOf(lines.front(), *separator);
+    layout.header = lines.front();
+    header = CellsOf(lines.front(), layout.separator);
     lines = lines.subspan(1);
+  } else if (titles > 0) {
+    return preamble.lines.front().Refused("is no edge; if it is a remark, start it with #");
   }
-  RETURN_IF_ERROR(CheckComments(preamble, lines.front(), *separator));
 
-  const Cells edge = CellsOf(lines.front(), *separator);
-  layout.separator = *separator;
+  const Cells edge = CellsOf(lines.front(), layout.separator);
   layout.columns = EdgeColumns::From(options.edge_columns, header, edge);
   layout.first_edges = {lines.begin(), lines.end()};
-  layout.may_have_header = !has_header && !header_in_comment;
   if (!options.edge_columns.empty()) return layout;
-  if (layout.columns.weights == Weights::kNoneSoFar && !edge[layout.columns.weight].empty() &&
-      !NamesNodes(header)) {
-    return lines.front().Refused(
-        "has more than two names; if it is an edge, put a name with blanks in quotes or give the "
-        "edge columns, and if it is a remark, start it with #");
-  }
+  if (!NamesNodes(header)) RETURN_IF_ERROR(CheckNodeColumns(lines, header, layout));
   // A name that holds the separator would otherwise be cut in silence.
   if (header.size() == 0) layout.columns.width = edge.size();
   return layout;

@@ -11,12 +11,13 @@ namespace sparsewire {
 
 // The first lines of an edge list.
 struct Preamble {
+  bool is_csv = false;                 // By the name of the file.
   std::vector<TextLine> lines;         // Titles, a header row, and edges between names.
   std::vector<TextLine> marked_lines;  // Comments that MayBeName.
   std::string last_comment;            // Above the first of `lines`, without its mark.
 };
 
-// Whether a line starts as a comment does, but with a word right after the mark, like a hashtag.
+// Whether a line starts as a comment does, but has several cells and no space after its mark.
 bool MayBeName(absl::string_view line);
 
 // Whether a line starts with a cell in quotes, and so is no comment among names.

@@ -2,11 +2,9 @@
 
 #include <oneapi/tbb/parallel_sort.h>
 
-#include <algorithm>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
@@ -41,19 +39,17 @@ std::vector<Label> Renumber(std::vector<std::pair<Key, int32_t>> numbered,
 }  // namespace
 
 std::optional<int64_t> IntegerLabelIn(absl::string_view name) {
-  const absl::string_view digits = absl::StripPrefix(name, "-");
-  const bool padded = digits.size() > 1 && digits[0] == '0' && digits[1] != '.';
-  // "1e3" is more likely a name, and "1.0e+03" a number as NumPy saves it.
-  const bool is_word =
-      std::ranges::any_of(digits, absl::ascii_isalpha) && !absl::StrContains(digits, '.');
-  if (padded || is_word || absl::StartsWith(name, "+")) return std::nullopt;
+  // NumPy saves 10 as 1.000000000000000000e+01. With fewer digits, a spreadsheet has lost some.
+  constexpr size_t kWholeMantissa = 20;
+  if (name.find("e+") >= kWholeMantissa && absl::StrContains(name, "e+")) return IntegerIn(name);
+  absl::ConsumeSuffix(&name, ".0");
   int64_t integer = 0;
-  return absl::SimpleAtoi(name, &integer) ? integer : IntegerIn(name);
+  if (absl::SimpleAtoi(name, &integer) && absl::StrCat(integer) == name) return integer;
+  return std::nullopt;
 }
 
 absl::StatusOr<int32_t> NodeNames::NumberOf(absl::string_view name) {
-  // Within a shard, a table uses the low bits of the hash.
-  Shard& shard = shards_[absl::HashOf(name) >> 56];
+  Shard& shard = shards_[ShardOf(name)];
   const std::lock_guard lock(shard.mutex);
   if (const auto found = shard.numbers.find(name); found != shard.numbers.end())
     return found->second;

@@ -15,7 +15,8 @@
 
 namespace sparsewire {
 
-// The integer that a label in a file spells, unless that would lose a leading zero or a plus sign.
+// The integer that a label in a file spells, unless that would lose some of its spelling, such
+// as a leading zero. A whole number that was saved as a float counts.
 std::optional<int64_t> IntegerLabelIn(absl::string_view name);
 
 // Gathers the names that the lines of a file give their nodes, and makes labels of them.
@@ -23,6 +24,8 @@ class NodeNames {
  public:
   // The same number for the same name, which must be UTF-8. Threads may call it at once.
   absl::StatusOr<int32_t> NumberOf(absl::string_view name);
+
+  bool Has(absl::string_view name) const { return shards_[ShardOf(name)].numbers.contains(name); }
 
   // The labels in rising order, so that the order of the lines does not matter: integers if all the
   // names are. Changes each number in `runs` to the position of its label.
@@ -33,6 +36,9 @@ class NodeNames {
     std::mutex mutex;
     absl::flat_hash_map<std::string, int32_t> numbers;
   };
+
+  // Within a shard, a table uses the low bits of the hash.
+  static size_t ShardOf(absl::string_view name) { return absl::HashOf(name) >> 56; }
 
   std::array<Shard, 256> shards_;
   std::atomic<int64_t> count_ = 0;

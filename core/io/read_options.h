@@ -38,16 +38,18 @@ struct ReadOptions {
   std::optional<std::string> tensor;  // Of a safetensors file, which may then have others.
   bool transpose = false;
 
-  // These five say what an edge list cannot. Other files ignore them. The first two make its nodes
-  // positions.
+  // All but the last of the rest say what an edge list cannot. Other files ignore them. The first
+  // two make its nodes positions.
   int first_index = 0;         // The number of the first node: 0 or 1.
   std::vector<int64_t> shape;  // Two extents. Empty gives the least square that has every node.
   // Which columns, counted from 1, hold the source, the target and, if there are three, the weight.
   // Empty takes those that a header row names, or else the first ones.
   std::vector<int> edge_columns;
   Nodes nodes = Nodes::kAuto;
-  // Whether the first row of a file with labels names its columns. If unset, the file must show it.
+  // These two are for a file that does not show them: whether its first row names its columns, and
+  // what parts its cells, which is one of tab, semicolon, comma, bar and space.
   std::optional<bool> header;
+  std::optional<char> separator;
 
   ReadProgress progress;  // Counts bytes. May be empty.
 };

@@ -53,7 +53,8 @@ absl::StatusOr<OpenedRows> OpenRows(Computation& call, const char* field, const 
 }
 
 absl::Status AddFilters(Computation& call, const TopKCall& request, const Axis& columns,
-                        const std::string& why, QuerySet& set) {
+                        const std::string& why, const std::optional<LabelIndex>& of_queries,
+                        QuerySet& set) {
   if (request.exclude) {
     ASSIGN_OR_RETURN(const OpenedRows exclude,
                      OpenRows(call, "exclude", *request.exclude, columns, why));
@@ -61,6 +62,11 @@ absl::Status AddFilters(Computation& call, const TopKCall& request, const Axis& 
       return Error(reason::kShapeMismatch, "exclude has ", exclude.rows.rows(),
                    " rows, but needs one for each of the ", set.queries.rows(),
                    " queries, or one for all");
+    }
+    if (exclude.rows.rows() > 1 && exclude.labels && of_queries &&
+        exclude.labels->labels() != of_queries->labels()) {
+      return Error(reason::kShapeMismatch,
+                   "the rows of exclude have other labels than those of queries, or another order");
     }
     set.exclude = exclude.rows;
   }
@@ -113,7 +119,7 @@ absl::Status Submit(Computation& call, const TopKCall& request) {
   // A score of f32 that was printed as 0.7 must pass a min_score of 0.7.
   if (queries.dtype() == DType::kF32 && Holds<float>(set.min_score))
     set.min_score = static_cast<float>(set.min_score);
-  RETURN_IF_ERROR(AddFilters(call, request, columns, why, set));
+  RETURN_IF_ERROR(AddFilters(call, request, columns, why, stated.labels, set));
   if (!request.omit_labels) call.LabelResult({stated.labels, columns.labels});
 
   const Outline most = {Format::kCsr, queries.dtype(), {queries.rows(), set.k}};

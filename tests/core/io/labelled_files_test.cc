@@ -40,6 +40,10 @@ TEST_F(LabelledEdges, GiveOneGraphHoweverTheyAreSaved) {
            "ann\tbob\t1.5\t99\ncy\tann\t-3\t98\n",
            "# people\n%\nann|bob|1.5 # first\n# more\ncy|ann|-3\n",
            "ann bob {'weight': 1.5, 'n': 2}\ncy ann {'colour': 'red', 'weight': -3}\n",
+           "ann bob {\"weight\": 1.5}\ncy ann {\"weight\": -3}\n",
+           "cy ann -3,0\nann bob 1,5\n",
+           "source,target,relation,count,tags\nann,bob,owes,1.5,x;y\ncy,ann,owes,-3,x;y\n",
+           "ann,bob,1.5,\"1;2\"\ncy,ann,-3,\"1;2\"\n",
            "von;nach;Menge\nann;bob;1,5\ncy;ann;-3\n",
            "Who pays whom\n\npayer,payee,sum\nann,bob,1.5\ncy,ann,-3\n",
            "Payments, by day\nTo,Date,From,Amount\nbob,2026-03-01,ann,1.5\nann,2026-03-02,cy,-3\n",
@@ -64,10 +68,12 @@ TEST_F(LabelledEdges, KeepTheTextOfEachName) {
 
 TEST_F(LabelledEdges, AreWhatNumbersGiveThatLieFarApart) {
   ExpectGraph("10 2000\n30000 10\n", Labels::OfIntegers({10, 2000, 30000}), unweighted_);
-  ExpectGraph("from,to\n1.0e+01,2000\n3.0e+04,10.0\n", Labels::OfIntegers({10, 2000, 30000}),
-              unweighted_);
+  ExpectGraph("from,to\n1.000000000000000000e+01,2000\n30000.0,10\n",
+              Labels::OfIntegers({10, 2000, 30000}), unweighted_);
   ExpectGraph("0 2147483647\n9223372036854775807 0\n",
               Labels::OfIntegers({0, kMaxExtent, kSaturated}), unweighted_);
+  ExpectGraph("1.5E+15 250\n250.00 1.5E+15\n", Labels::OfTexts({"1.5E+15", "250", "250.00"}),
+              unweighted_, {.nodes = Nodes::kLabels});
   // As integers, these would lose a digit.
   ExpectGraph("02139 10001\n94110 02139\n", Labels::OfTexts({"02139", "10001", "94110"}),
               unweighted_);
@@ -90,6 +96,11 @@ TEST_F(LabelledEdges, FollowTheOptions) {
               {.nodes = Nodes::kLabels});
   ExpectGraph("von nach\nann bob\ncy ann\n", people_, unweighted_, {.header = true});
   ExpectGraph("i j\nk i\n", Labels::OfTexts({"i", "j", "k"}), unweighted_, {.header = false});
+  ExpectGraph("a|1 a|2\na|3 a|1\n", Labels::OfTexts({"a|1", "a|2", "a|3"}), unweighted_,
+              {.separator = ' '});
+  ExpectGraph("0,1\n5,6000\n7000,5\n", Labels::OfIntegers({5, 6000, 7000}), unweighted_,
+              {.header = true});
+  ExpectGraph("x,1\n1,2\n", Labels::OfTexts({"1", "2", "x"}), unweighted_, {.header = false});
   ExpectGraph("ann owes bob\ncy owes ann\n", people_, unweighted_, {.edge_columns = {1, 3}});
   for (const ReadOptions& options :
        {ReadOptions{.nodes = Nodes::kPositions}, {.first_index = 1}, {.shape = {5001, 5001}}}) {
@@ -114,6 +125,21 @@ TEST_F(LabelledEdges, OfTwoSetsGiveEachAxisItsOwnLabels) {
 TEST_F(LabelledEdges, NameTheLineAndTheCauseRatherThanGuess) {
   const std::pair<const char*, const char*> cases[] = {
       {"von,nach\nann,bob\ncy,ann\n", R"(line 1: "von,nach" may be a header row)"},
+      {"a,b,NA\nb,c,2\nc,a,3\n", R"(line 1: "a,b,NA" may be an edge)"},
+      {"i j\nj k\n", R"(line 1: "i j" may be an edge)"},
+      {"gi|1 gi|2\ngi|2 gi|3\n", R"(may part at "|" or at " "; give --separator)"},
+      {"ann,AT&amp;T\nbob,AT&amp;T\n", R"(may part at ";" or at ",")"},
+      {"word,other,n\n%,sign,3\nthe,cat,5\n", R"(line 2: "%,sign,3" may be a comment or an edge)"},
+      {"#ai,#ml\n#ml,#data\n", "may be a comment or an edge"},
+      {"source,target\nann,Apt # 5\n", R"(line 2: what follows "Apt" may be a comment)"},
+      {"head,relation,tail,weight\ncat,IsA,animal,2\n", "has more than two names"},
+      {"2020-01-01,1,2\n2020-01-02,2,3\n", "give the edge columns"},
+      {"a 1 2 5\na 2 3 5\n", "give the edge columns"},
+      {"Friends, March\nsource,target\na,b\n", R"(line 1: "Friends, March" stands above)"},
+      {"from,to\na,b\nfrom,to\nb,c\n", "line 3: the line repeats the header row"},
+      {"ann,\nbob,cy\ncy,bob\n", R"(line 1: "ann," is no edge)"},
+      {"Rome\tOslo\nOslo\tRome\nOslo\tBern\nLos Angeles\nBern\tRome\n",
+       "line 4: the line has no tab"},
       {"source,target\n", "is a header row, but no edge follows"},
       {"New York Boston\nBoston Rome\n", R"(line 1: "New York Boston" has more than two names)"},
       {"Rome Boston\nNew York Boston\n", "line 2: the line has 3 columns, but the first row has 2"},

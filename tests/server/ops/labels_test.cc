@@ -112,6 +112,16 @@ TEST_P(ByLabel, AStoredFilterMeansTheSameToAVersionWithOtherPositions) {
   EXPECT_EQ(HitsOf(search), Labels::OfIntegers({20, 70}));
 }
 
+TEST_P(ByLabel, ExclusionsThatAreLabelledForOtherQueriesAreRefused) {
+  KeepRing();
+  const Array seen =
+      With(Sparse({{1, 0, 0}, {0, 1, 0}}).array(), Labels::OfIntegers({1, 2}), people_);
+  EXPECT_EQ(HitsOf({a_, Op::kNone, seen, 1, seen}), Labels::OfTexts({"bob", "cy"}));
+  EXPECT_THAT(
+      Run(TopKCall{a_, Op::kNone, seen, 1, With(seen, Labels::OfIntegers({2, 1}), people_)}),
+      Fails(reason::kShapeMismatch, "the rows of exclude have other labels"));
+}
+
 TEST_P(ByLabel, AnUnknownLabelIsNamedUnlessItIsSkippedOrHasNoEntry) {
   KeepIndex();
   TopKCall search = {a_, Op::kNone, Named({"kiwi\n", "fig"}), 2};
