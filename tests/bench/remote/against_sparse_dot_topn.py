@@ -1,6 +1,6 @@
 """Times TopK on the CPU against sparse_dot_topn with as many threads, and compares their hits.
 
-    PYTHONPATH=client/python/src python3 tests/bench/top_k/against_sparse_dot_topn.py build/bin
+    PYTHONPATH=client/python/src python3 tests/bench/remote/against_sparse_dot_topn.py build/bin
 
 The matrix is f32, with capped Zipf(1) row lengths and random columns. A query names rows in
 proportion to their lengths. It fails if the two results differ by more than rounding explains.
@@ -12,17 +12,14 @@ proportion to their lengths. It fails if the two results differ by more than rou
 import argparse
 import re
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from own_server import serving
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
@@ -70,23 +67,6 @@ def problem(size: int) -> tuple[Any, Any]:
     shares = lengths / lengths.sum()
     named = [rng.choice(size, ENTRIES_PER_QUERY, replace=False, p=shares) for _ in range(QUERIES)]
     return with_random_values(rng, rows, size), with_random_values(rng, named, size)
-
-
-@contextmanager
-def serving(programs: Path, flags: list[str]) -> Iterator[sparsewire.Client]:
-    with tempfile.TemporaryDirectory() as store:
-        command = [str(programs / "sparsewire-server"), "--store", store, "--backend", "cpu"]
-        command += ["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--log-level", "warning"]
-        with subprocess.Popen([*command, *flags], stdout=subprocess.PIPE, text=True) as server:
-            try:
-                assert server.stdout is not None
-                words = dict(word.partition("=")[::2] for word in server.stdout.readline().split())
-                if "grpc" not in words:
-                    sys.exit("the server did not start")
-                with sparsewire.connect(words["grpc"], timeout=600) as client:
-                    yield client
-            finally:
-                server.terminate()
 
 
 def threads_of(device: str) -> int:
@@ -146,7 +126,7 @@ def main() -> int:
     parser.add_argument("--size", type=float, default=1e5, help="the rows, and the columns")
     parser.add_argument("--samples", type=int, default=15)
     arguments, flags = parser.parse_known_args()
-    with serving(arguments.programs, flags) as client:
+    with serving(arguments.programs, ["--backend", "cpu", *flags]) as client:
         return 0 if run(client, int(arguments.size), arguments.samples) else 1
 
 

@@ -1,6 +1,6 @@
 """Takes one large f32 matrix through Put, tuning and Multiply, on a server of its own.
 
-    PYTHONPATH=client/python/src python3 tests/load/large_matrix.py build/bin --entries 1e8
+    PYTHONPATH=client/python/src python3 tests/bench/remote/large_matrix.py build/bin --entries 1e8
 
 It prints the time from the start of the Put to the first answer and to the end of tuning, and the
 memory that is kept once every class of width has been used. It fails if a product is wrong, or if
@@ -8,17 +8,15 @@ more than twice the bytes of the CSR are kept.
 """
 
 import argparse
-import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from own_server import serving
 
 import sparsewire
 
@@ -77,23 +75,6 @@ class Banded:
             np.array_equal(y[rows], scale * block[: rows.stop - rows.start])
             for rows, scale in self.blocks()
         )
-
-
-@contextmanager
-def serving(programs: Path, flags: list[str]) -> Iterator[sparsewire.Client]:
-    with tempfile.TemporaryDirectory() as store:
-        command = [str(programs / "sparsewire-server"), "--store", store, *flags]
-        command += ["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                assert server.stdout is not None
-                words = dict(word.partition("=")[::2] for word in server.stdout.readline().split())
-                if "grpc" not in words:
-                    sys.exit("the server did not start")
-                with sparsewire.connect(words["grpc"], timeout=600) as client:
-                    yield client
-            finally:
-                server.terminate()
 
 
 def when_tuned(client: sparsewire.Client) -> sparsewire.Description:

@@ -1,6 +1,6 @@
 """Times small products on a server of its own: alone, and while it runs CG on a large Laplacian.
 
-PYTHONPATH=client/python/src python3 tests/load/beside_a_solve.py build/bin
+PYTHONPATH=client/python/src python3 tests/bench/remote/beside_a_solve.py build/bin
 """
 
 import argparse
@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from large_matrix import serving
+from own_server import serving
 from scipy import sparse
 
 import sparsewire
