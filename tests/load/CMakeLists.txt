@@ -6,7 +6,8 @@ sparsewire_library(load
           target.cc traffic.cc
           replicas/fleet.cc replicas/logbook.cc replicas/readers.cc replicas/replicas.cc
           replicas/stock.cc replicas/writers.cc
-          soak/bad_input.cc soak/broken_off.cc soak/catalog.cc soak/products.cc soak/soak.cc
+          soak/answers.cc soak/bad_input.cc soak/broken_off.cc soak/catalog.cc soak/products.cc
+          soak/soak.cc
   DEPS sparsewire::cli sparsewire::minio sparsewire::stubs sparsewire::test_server)
 set_property(SOURCE replicas/fleet.cc PROPERTY COMPILE_DEFINITIONS
              SPARSEWIRE_HAPROXY_CONFIG="${PROJECT_SOURCE_DIR}/deploy/compose/haproxy.cfg")

@@ -1,4 +1,4 @@
-// The soak's computing calls.
+// The soak's products.
 #include <algorithm>
 #include <array>
 

@@ -83,6 +83,7 @@ struct Kind {
 };
 
 std::vector<Kind> ProductKinds();
+std::vector<Kind> AnswerKinds();
 std::vector<Kind> CatalogKinds();
 std::vector<Kind> BadKinds();
 std::vector<Kind> BrokenOffKinds(const std::string& address);

@@ -23,7 +23,8 @@ class Run {
  public:
   Run(const Setting& setting, Scene& scene, const std::string& address)
       : setting_(setting), scene_(scene) {
-    for (const auto& some : {ProductKinds(), CatalogKinds(), BadKinds(), BrokenOffKinds(address)}) {
+    for (const auto& some :
+         {ProductKinds(), AnswerKinds(), CatalogKinds(), BadKinds(), BrokenOffKinds(address)}) {
       kinds_.insert(kinds_.end(), some.begin(), some.end());
     }
     for (const Kind& kind : kinds_) deck_.insert(deck_.end(), kind.weight, &kind);
