@@ -9,7 +9,7 @@ namespace sparsewire {
 absl::StatusOr<CanonicalCsr> BlockDiagonal(const CanonicalCsr& stacked, const Outline& outline) {
   const int64_t columns = outline.items() * outline.columns();
   if (columns > kMaxExtent) {
-    return Error(reason::kTooLarge, "the batch is ", ShapeText(outline.shape, outline.batch),
+    return Error(reason::kTooLarge, "the batch is ", TextOf(outline),
                  ", but here its items may have at most ", kMaxExtent, " columns together");
   }
   Array csr = stacked.array();

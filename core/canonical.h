@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -35,6 +36,11 @@ struct Outline {
 
   bool operator==(const Outline&) const = default;
 };
+
+// Its shape and its batch, as ShapeText gives them.
+inline std::string TextOf(const Outline& outline) {
+  return ShapeText(outline.shape, outline.batch);
+}
 
 // Any array in the one form that is stored and hashed: packed if it is dense, the plain layout if
 // it is 2:4 or 1:2, and otherwise canonical CSR, with the items of a batch each below the last. It

@@ -68,13 +68,6 @@ const char* NameOf(Pruning pruning) {
   return kNames[static_cast<size_t>(pruning)];
 }
 
-std::optional<Pruning> PruningNamed(std::string_view name) {
-  for (Pruning pruning : kPrunings) {
-    if (name == NameOf(pruning)) return pruning;
-  }
-  return std::nullopt;
-}
-
 absl::StatusOr<int64_t> CheckCompression(const Outline& source, const Compression& compression) {
   const Format format = FormatOf(source, compression);
   RETURN_IF_ERROR(CheckSteps(compression, format));

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "core/canonical.h"
@@ -17,7 +16,6 @@ inline constexpr std::array kPrunings = {Pruning::kNone, Pruning::kPosition, Pru
 
 // "none", "position" or "magnitude".
 const char* NameOf(Pruning pruning);
-std::optional<Pruning> PruningNamed(std::string_view name);
 
 // The steps to take, in this order. It needs a threshold, a top_n, or a format of 2:4 or 1:2.
 // Values that are kept are kept bit for bit, and NaN is larger than any other.

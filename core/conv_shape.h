@@ -72,12 +72,6 @@ struct ConvShape {
     return {SaturatingProduct(images, height.outputs, width.outputs), filters};
   }
 
-  constexpr ConvShape WithImages(int64_t count) const {
-    ConvShape shape = *this;
-    shape.images = count;
-    return shape;
-  }
-
   // The dense product that a kind amounts to, as CUTLASS counts it.
   constexpr GemmShape ImplicitGemm(ConvKind kind) const {
     if (kind == ConvKind::kFprop) return {y().rows, filters, filter().columns};

@@ -77,6 +77,10 @@ using Wide = typename DTypeTraits<T>::Wide;
 constexpr bool IsIndex(DType dtype) { return dtype == DType::kI32 || dtype == DType::kI64; }
 constexpr bool IsInteger(DType dtype) { return dtype == DType::kI8 || IsIndex(dtype); }
 constexpr bool IsComplex(DType dtype) { return dtype == DType::kC64 || dtype == DType::kC128; }
+constexpr bool IsRealFloat(DType dtype) {
+  return dtype == DType::kF32 || dtype == DType::kF64 || dtype == DType::kF16 ||
+         dtype == DType::kBF16;
+}
 
 // Whether a matrix may hold values of this dtype.
 constexpr bool IsValue(DType dtype) { return !IsIndex(dtype); }
@@ -87,6 +91,13 @@ constexpr bool IsValue(DType dtype) { return !IsIndex(dtype); }
 template <typename Visitor>
 constexpr decltype(auto) VisitIndexType(DType dtype, Visitor&& visit) {
   return dtype == DType::kI32 ? visit(int32_t{}) : visit(int64_t{});
+}
+
+template <typename Visitor>
+constexpr decltype(auto) VisitRealFloat(DType dtype, Visitor&& visit) {
+  if (dtype == DType::kF16) return visit(Float16{});
+  if (dtype == DType::kBF16) return visit(BFloat16{});
+  return dtype == DType::kF32 ? visit(float{}) : visit(double{});
 }
 
 template <typename Visitor>

@@ -23,7 +23,7 @@ constexpr bool Multiplies(DType a, DType x) {
 constexpr DType UsualResultDType(DType x) { return x == DType::kI8 ? DType::kI32 : x; }
 
 constexpr bool IsResultDType(DType x, DType y) {
-  if (x == DType::kI8) return y == DType::kI32 || !(IsInteger(y) || IsComplex(y));
+  if (x == DType::kI8) return y == DType::kI32 || IsRealFloat(y);
   return y == x || y == SumDType(x);
 }
 

@@ -36,9 +36,7 @@ struct GemmShape {
   int64_t n = 0;
   int64_t k = 0;
 
-  constexpr MatrixShape a() const { return {m, k}; }
   constexpr MatrixShape b() const { return {k, n}; }
-  constexpr MatrixShape c() const { return {m, n}; }
 
   // If A is dense.
   constexpr int64_t multiply_adds() const { return SaturatingProduct(m, n, k); }

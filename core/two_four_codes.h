@@ -52,10 +52,6 @@ constexpr unsigned CodeOfNonZeros(unsigned mask, int width) {
   return 0x4DCE'4DCE'498E'498EULL >> 4 * mask & 0xF;
 }
 
-constexpr bool IsOverfull(unsigned non_zeros, int width) {
-  return static_cast<int>(0x4332'3221'3221'2110ULL >> 4 * non_zeros & 0xF) > width / 2;
-}
-
 // Orders values as their magnitudes do. It is 0 for either zero, and every NaN has the greatest.
 constexpr uint32_t MagnitudeKey(int8_t value) { return value < 0 ? -value : value; }
 constexpr uint32_t MagnitudeKey(float value) {

@@ -24,7 +24,7 @@ void CopyInBands(View from, MutableView to) {
 void CopyElements(View from, MutableView to) {
   if (to.layout.size() == 0) return;
   if (AreAlikeAndContiguous(from.layout, to.layout)) {
-    std::memcpy(to.data, from.data, to.layout.size() * SizeOf(to.dtype));
+    std::memcpy(to.data, from.data, to.bytes());
     return;
   }
   VisitDType(to.dtype, [&]<typename T>(T) { CopyInBands<T>(from, to); });

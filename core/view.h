@@ -96,6 +96,8 @@ struct BasicView {
   constexpr BasicView(const BasicView<Mutable>& view)  // NOLINT(google-explicit-constructor)
       : BasicView(view.data, view.dtype, view.layout) {}
 
+  // Of the elements alone, without any gaps.
+  constexpr int64_t bytes() const { return layout.size() * SizeOf(dtype); }
   constexpr int64_t rows() const { return layout.rows; }
   constexpr int64_t columns() const { return layout.columns; }
 

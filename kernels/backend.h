@@ -38,7 +38,7 @@ class Backend {
   // How many lanes keep it busy.
   virtual int useful_lanes() const = 0;
 
-  // Some instant kernel fits every width, and the first that does is the safe default. Some kernel
+  // Each width has an instant kernel that fits it, and the first is the safe default. Some kernel
   // is deterministic.
   virtual std::span<const Kernel> kernels() const = 0;
 

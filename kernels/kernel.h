@@ -83,7 +83,8 @@ struct Kernel {
   // every width and in every variant. It fits every width, and declines no matrix.
   bool deterministic = false;
 
-  // It declines every matrix but those with two entries in each group of four columns.
+  // It declines every matrix but those with two entries in each group of four columns. Only tests
+  // and benchmarks need to know.
   bool two_four_only = false;
 
   // Its plans take windows: every one, if it is instant.

@@ -94,12 +94,4 @@ constexpr int64_t TopKScratchBytes(int64_t queries, int64_t named_rows, int64_t 
          (queries + named_rows) * SizeOf(DType::kI32);
 }
 
-// Calls `visit(A{})` for a real float dtype.
-template <typename Visitor>
-constexpr decltype(auto) VisitRealFloat(DType dtype, Visitor&& visit) {
-  if (dtype == DType::kF16) return visit(Float16{});
-  if (dtype == DType::kBF16) return visit(BFloat16{});
-  return dtype == DType::kF32 ? visit(float{}) : visit(double{});
-}
-
 }  // namespace sparsewire

@@ -126,7 +126,7 @@ struct Window {
 constexpr int64_t MostSampleSplits(View dy, const Window& x, View sums) {
   constexpr int64_t kMost = 1024;  // One thread adds them up.
   const int64_t operands = (dy.layout.size() + x.images.layout.size()) * SizeOf(dy.dtype);
-  const int64_t fit = operands / (sums.layout.size() * SizeOf(sums.dtype));
+  const int64_t fit = operands / sums.bytes();
   return std::max<int64_t>(std::min({fit, dy.columns(), int64_t{kMost}}), 1);
 }
 

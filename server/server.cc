@@ -11,7 +11,7 @@
 #include "kernels/backends.h"
 #include "kernels/served_kernels.h"
 #include "kernels/warm_up.h"
-#include "server/ops/panels.h"
+#include "server/ops/context.h"
 #include "server/ops/preload.h"
 #include "server/rpc/routes.h"
 #include "server/store/open_store.h"
@@ -106,7 +106,7 @@ Server::Server(Flags flags, Parts parts)
     : flags_(std::move(flags)),
       backend_(std::move(parts.backend)),
       kernels_(std::move(parts.kernels)),
-      planning_{.kernels = kernels_, .trial_bytes = PanelBytes(*backend_)},
+      planning_{.kernels = kernels_, .trial_bytes = StepBytes(*backend_)},
       gatekeeper_(std::move(parts.gatekeeper)),
       metrics_(std::move(parts.metrics)),
       admission_({flags_.max_calls, flags_.max_admitted_bytes}),

@@ -122,13 +122,13 @@ void Contest::NoteFailure(const Kernel& kernel, absl::string_view message) {
 void Contest::Thin() {
   timed_.sort(
       [](const Entrant& a, const Entrant& b) { return a.timing.seconds < b.timing.seconds; });
-  const Pieces kept = shelf_.held();
-  Pieces held = 0;
+  const PieceSet kept = shelf_.held();
+  PieceSet held = 0;
   int finalists = 0;
   for (Entrant& entrant : timed_) {
     if (entrant.built == nullptr) continue;
     const Kernel& kernel = *entrant.timing.kernel;
-    const Pieces with = kernel.instant ? held : held | (shelf_.PieceOf(kernel) & ~kept);
+    const PieceSet with = kernel.instant ? held : held | (shelf_.PieceOf(kernel) & ~kept);
     if (finalists < kMostFinalists && std::popcount(with) <= kMostPlansHeld &&
         entrant.timing.seconds <= kClose * timed_.front().timing.seconds) {
       ++finalists;

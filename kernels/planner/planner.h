@@ -103,7 +103,7 @@ class Planner {
 
   const Options options_;
   Shelf shelf_;
-  std::atomic<Pieces> declined_ = 0;  // Of those that were asked to convolve.
+  std::atomic<PieceSet> declined_ = 0;  // Of those that were asked to convolve.
 
   mutable std::mutex mutex_;
   Standings standings_;

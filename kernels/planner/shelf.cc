@@ -50,7 +50,7 @@ void Shelf::Keep(const Kernel& kernel, PlanHandle plan) {
   if (Slot& slot = SlotOf(kernel); slot.plan == nullptr) slot.plan = std::move(plan);
 }
 
-void Shelf::KeepOnly(Pieces pieces) {
+void Shelf::KeepOnly(PieceSet pieces) {
   const std::lock_guard lock(mutex_);
   if ((pieces & kCsrPiece) == 0) csr_.reset();
   for (const Kernel& kernel : kernels_) {
@@ -58,9 +58,9 @@ void Shelf::KeepOnly(Pieces pieces) {
   }
 }
 
-Pieces Shelf::held() const {
+PieceSet Shelf::held() const {
   const std::lock_guard lock(mutex_);
-  Pieces pieces = csr_ ? kCsrPiece : 0;
+  PieceSet pieces = csr_ ? kCsrPiece : 0;
   for (const Kernel& kernel : kernels_) {
     if (SlotOf(kernel).plan != nullptr) pieces |= PieceOf(kernel);
   }

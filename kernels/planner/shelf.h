@@ -40,7 +40,7 @@ class Shelf {
 
   Residency& residency() const { return residency_; }
   std::span<const Kernel> kernels() const { return kernels_; }
-  Pieces PieceOf(const Kernel& kernel) const { return PlanPiece(&kernel - kernels_.data()); }
+  PieceSet PieceOf(const Kernel& kernel) const { return PlanPiece(&kernel - kernels_.data()); }
 
   // Null unless the kernel's plan is kept, and has that variant. See Timing.
   PlanHandle Find(const Kernel& kernel, int variant = 0, int64_t width = 0) const;
@@ -58,9 +58,9 @@ class Shelf {
   void Keep(const Kernel& kernel, PlanHandle plan);
 
   // The plans of instant kernels go with the CSR.
-  void KeepOnly(Pieces pieces);
+  void KeepOnly(PieceSet pieces);
 
-  Pieces held() const;
+  PieceSet held() const;
   int64_t bytes() const;
 
   void Touch() { last_use_ = residency_.Now(); }

@@ -74,7 +74,7 @@ std::optional<size_t> Standings::due() const {
 }
 
 const Kernel* Standings::missing() const {
-  const Pieces absent = selected_ & ~shelf_.held();
+  const PieceSet absent = selected_ & ~shelf_.held();
   for (const Kernel& kernel : shelf_.kernels()) {
     if ((absent & shelf_.PieceOf(kernel)) != 0) return &kernel;
   }
@@ -82,7 +82,7 @@ const Kernel* Standings::missing() const {
 }
 
 void Standings::Trim() {
-  Pieces kept = selected_;
+  PieceSet kept = selected_;
   if (due() || missing() != nullptr || BytesOf(kept | kCsrPiece, bytes_) <= limit()) {
     kept |= kCsrPiece;
   }
@@ -138,7 +138,7 @@ std::vector<Offer> Standings::OffersOf(size_t index) const {
     const Kernel& kernel = *timing.kernel;
     // The default serves the widths of the class that a kernel does not fit.
     const bool alone = !kernel.instant && kernel.Fits(widths.least) && kernel.Fits(widths.most);
-    const Pieces needs = shelf_.PieceOf(kernel) | (alone ? 0 : kCsrPiece);
+    const PieceSet needs = shelf_.PieceOf(kernel) | (alone ? 0 : kCsrPiece);
     if (std::ranges::count(offers, needs, &Offer::needs) == 0) {
       offers.push_back({needs, timing.seconds});
     }
@@ -156,7 +156,7 @@ void Standings::Reselect() {
   for (size_t i = 0; i < classes_.size(); ++i) {
     if (classes_[i].used && classes_[i].ranking) offers.push_back(OffersOf(i));
   }
-  Pieces required = needs_csr_ ? kCsrPiece : 0;
+  PieceSet required = needs_csr_ ? kCsrPiece : 0;
   for (const Standing& each : untuned_) {
     required |= shelf_.PieceOf(*each.kernel) | (each.kernel->instant ? kCsrPiece : 0);
   }

@@ -93,7 +93,7 @@ class Standings {
   PieceBytes bytes_ = {shelf_.csr_bytes()};
   std::vector<Standing> untuned_;
   bool needs_csr_ = false;
-  Pieces selected_ = 0;
+  PieceSet selected_ = 0;
 };
 
 }  // namespace sparsewire

@@ -24,7 +24,7 @@ MAY_USE: Mapping[str, set[str]] = {
     "server/telemetry": BELOW_SERVER,
     "server/store": BELOW_SERVER,
     "server/catalog": {"server/store", *BELOW_SERVER},
-    "server/scheduler": {"server/store", *BELOW_SERVER},
+    "server/scheduler": BELOW_SERVER,
     "server/ops": BELOW_OPS,
     "server/rpc": {"server/access", "server/ops", "server/telemetry", *BELOW_OPS},
     "server": {"server/rpc", "server/access", "server/ops", "server/telemetry", *BELOW_OPS},

@@ -1,7 +1,12 @@
 sparsewire_library(ops
-  SOURCES batched_product.cc chain.cc computation.cc conv2d.cc conv_checks.cc conv_job.cc convert.cc
-          elementwise.cc graph_weights.cc iteration_job.cc matched_rows.cc multiply.cc
-          operand_opener.cc pagerank.cc panels.cc pixel_steps.cc preload.cc product_call.cc
-          product_checks.cc product_job.cc put.cc query_batch.cc scheduled_recoder.cc solve.cc
-          stage.cc top_k.cc top_k_job.cc tuner.cc wgrad_job.cc
+  SOURCES caller_job.cc computation.cc matched_rows.cc operand_opener.cc preload.cc
+          product_checks.cc put.cc stage.cc tuner.cc
+          conv2d/conv2d.cc conv2d/conv_checks.cc conv2d/conv_job.cc conv2d/pixel_steps.cc
+          conv2d/wgrad_job.cc
+          convert/convert.cc convert/scheduled_recoder.cc
+          iteration/graph_weights.cc iteration/iteration_job.cc iteration/pagerank.cc
+          iteration/solve.cc
+          product/batched_product.cc product/chain.cc product/elementwise.cc product/multiply.cc
+          product/panels.cc product/product_call.cc product/product_job.cc
+          top_k/query_batch.cc top_k/top_k.cc top_k/top_k_job.cc
   DEPS sparsewire::catalog sparsewire::scheduler spdlog::spdlog)

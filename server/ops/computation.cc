@@ -23,10 +23,7 @@ void Computation::Run(bool quick, absl::AnyInvocable<absl::Status(Computation&)>
 }
 
 absl::Status Computation::CheckResultSize(const Outline& result, int64_t bytes) const {
-  absl::Status size = call_.delivery.CheckSize(bytes, result.dtype);
-  if (size.ok()) return size;
-  return Prefixed(absl::StrCat("the result is ", ShapeText(result.shape, result.batch), ": "),
-                  size);
+  return call_.delivery.CheckSize(result, bytes, result.dtype);
 }
 
 absl::StatusOr<MatrixHandle> Computation::OpenMatrix(const char* field, const Operand& operand) {
@@ -98,8 +95,8 @@ ResultAllocator Computation::result_allocator() const {
 }
 
 PlainCallback Computation::Ending(
-    bool quick, Result result,
-    absl::AnyInvocable<absl::StatusOr<Array>(const Buffer&, Result&)> shape) {
+    bool quick, OpResult result,
+    absl::AnyInvocable<absl::StatusOr<Array>(const Buffer&, OpResult&)> shape) {
   return [self = shared_from_this(), quick, result = std::move(result),
           shape = std::move(shape)](absl::StatusOr<PlainResult> plain) mutable {
     if (!plain.ok()) return self->call_.done(plain.status());
@@ -115,7 +112,7 @@ PlainCallback Computation::Ending(
   };
 }
 
-absl::Status Computation::AddLabels(const Array& y, Result& result) {
+absl::Status Computation::AddLabels(const Array& y, OpResult& result) {
   if (!labels_.columns) return absl::OkStatus();
   const Labels& all = labels_.columns->labels();
   const bool selects = result.ids || y.format == Format::kCsr;
@@ -133,7 +130,7 @@ absl::Status Computation::AddLabels(const Array& y, Result& result) {
   return absl::OkStatus();
 }
 
-absl::Status Computation::Deliver(Array y, Result result) {
+absl::Status Computation::Deliver(Array y, OpResult result) {
   if (stores()) {
     y = (y.shape.size() == 1 ? AxisLabels{labels_.columns} : labels_).On(std::move(y));
     RETURN_IF_ERROR(Admit(LabelOutline::Of(y).BytesToIndex(y.matrix())));

@@ -9,10 +9,10 @@
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
+#include "server/ops/caller_job.h"
 #include "server/ops/context.h"
 #include "server/ops/operand_opener.h"
 #include "server/ops/operands.h"
-#include "server/ops/plain_result.h"
 #include "server/ops/product_checks.h"
 #include "server/ops/stage.h"
 
@@ -22,7 +22,7 @@ namespace sparsewire {
 struct AdmittedCall {
   Delivery delivery;
   std::shared_ptr<const Caller> caller;
-  absl::AnyInvocable<void(absl::StatusOr<Result>)> done;
+  absl::AnyInvocable<void(absl::StatusOr<OpResult>)> done;
 };
 
 // One call.
@@ -62,20 +62,20 @@ class Computation : public std::enable_shared_from_this<Computation> {
   ResultAllocator result_allocator() const;
 
   // For a ranking. If it is stored it gets both; a vector, those of the columns. Otherwise they
-  // become Result::labels.
+  // become OpResult::labels.
   void LabelResult(AxisLabels labels) { labels_ = std::move(labels); }
 
   // What a job calls at its end. Unless it failed, `shape` then makes an array of its result, as a
   // step of Run, and the call stores or returns that. `result` has all that the job does not tell.
-  PlainCallback Ending(bool quick, Result result,
-                       absl::AnyInvocable<absl::StatusOr<Array>(const Buffer&, Result&)> shape);
+  PlainCallback Ending(bool quick, OpResult result,
+                       absl::AnyInvocable<absl::StatusOr<Array>(const Buffer&, OpResult&)> shape);
 
  private:
   absl::StatusOr<const void*> Vector(const char* field, const std::optional<Dense>& vector,
                                      DType dtype, int64_t copies);
 
-  absl::Status AddLabels(const Array& y, Result& result);
-  absl::Status Deliver(Array y, Result result);
+  absl::Status AddLabels(const Array& y, OpResult& result);
+  absl::Status Deliver(Array y, OpResult result);
 
   const Context& context_;
   AdmittedCall call_;

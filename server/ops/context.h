@@ -23,4 +23,7 @@ struct Context {
   int64_t max_batch;
 };
 
+// A call that needs more workspace than this goes in several steps.
+inline int64_t StepBytes(Backend& backend) { return backend.budgets().workspace.limit() / 4; }
+
 }  // namespace sparsewire

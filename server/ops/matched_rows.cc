@@ -51,8 +51,9 @@ absl::StatusOr<CanonicalCsr> Moved(const CanonicalCsr& rows, std::vector<int32_t
                                      {rows.dtype(), values.Slice(0, kept * width)}));
 }
 
-absl::StatusOr<CanonicalCsr> ByLabel(Computation& call, const CanonicalCsr& rows, const Labels& own,
-                                     const std::string& mention, const Axis& axis) {
+absl::StatusOr<CanonicalCsr> MatchedByLabel(Computation& call, const CanonicalCsr& rows,
+                                            const Labels& own, const std::string& mention,
+                                            const Axis& axis) {
   if (!axis.labels) {
     return Error(reason::kInvalidField, mention, " has labels, but ", axis.mention, " have none");
   }
@@ -92,7 +93,7 @@ absl::StatusOr<CanonicalCsr> MatchedRows(Computation& call, const LoadedVersion&
   }
   const std::optional<LabelIndex>& own = LabelsAlongRows(operand.array());
   if (!own) return rows;
-  return ByLabel(call, rows, own->labels(), mention, axis);
+  return MatchedByLabel(call, rows, own->labels(), mention, axis);
 }
 
 std::optional<LabelIndex> LabelsOfRows(const Canonical& operand) {

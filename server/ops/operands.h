@@ -41,12 +41,18 @@ struct Delivery {
   absl::Status CheckSize(int64_t bytes, DType dtype) const {
     return store_as || !check_size ? absl::OkStatus() : check_size(bytes, dtype);
   }
+
+  // The same, with the shape of the result in the error.
+  absl::Status CheckSize(const Outline& result, int64_t bytes, DType dtype) const {
+    absl::Status size = CheckSize(bytes, dtype);
+    return size.ok() ? size : Prefixed("the result is " + TextOf(result) + ": ", size);
+  }
 };
 
 // The most that a reply spends on how one column converged.
 inline constexpr int64_t kConvergenceBytes = 32;
 
-struct Result {
+struct OpResult {
   std::variant<Array, Catalog::PutResult> value;
   std::string version;  // Of the matrix that was used. Empty for an inline one.
   std::string kernel;

@@ -14,8 +14,6 @@ namespace {
 
 using DTypeFilter = absl::FunctionRef<bool(DType)>;
 
-std::string TextOf(const Outline& outline) { return ShapeText(outline.shape, outline.batch); }
-
 std::string DTypesWhere(DTypeFilter allowed) {
   std::vector<const char*> names;
   for (DType dtype : kDTypes) {

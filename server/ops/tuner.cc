@@ -39,8 +39,8 @@ class Tuner::TuningJob : public Job {
 
   bool abandoned() const override { return tuner_.stopping_ || matrix_.expired(); }
 
-  absl::StatusOr<Progress> Step(Lane& lane, std::span<Job* const> /*batch*/) override {
-    ASSIGN_OR_RETURN(const Progress progress, StepPlanner(lane));
+  absl::StatusOr<StepOutcome> Step(Lane& lane, std::span<Job* const> /*batch*/) override {
+    ASSIGN_OR_RETURN(const StepOutcome progress, StepPlanner(lane));
     tuner_.AnswerWaiters(std::unique_lock(tuner_.mutex_));
     return progress;
   }
@@ -57,9 +57,9 @@ class Tuner::TuningJob : public Job {
   }
 
  private:
-  absl::StatusOr<Progress> StepPlanner(Lane& lane) {
+  absl::StatusOr<StepOutcome> StepPlanner(Lane& lane) {
     const Visit visit(matrix_);
-    if (visit.matrix() == nullptr) return Progress::kDone;
+    if (visit.matrix() == nullptr) return StepOutcome::kDone;
     const Planner::Outcome outcome = planner_->Step(lane);
     has_claim_ = outcome.again;
     if (IsDeviceLost(outcome.failure)) return outcome.failure;
@@ -70,7 +70,7 @@ class Tuner::TuningJob : public Job {
       ++tuner_.failures_;
       Warn(id_, "tuning goes on without a plan", outcome.failure);
     }
-    return outcome.again ? Progress::kAgain : Progress::kDone;
+    return outcome.again ? StepOutcome::kAgain : StepOutcome::kDone;
   }
 
   static void Remember(const RankingCache& cache, const OperatorId& id,

@@ -63,7 +63,7 @@ class Call : public Caller {
 // that the call ends.
 using Handler = std::function<absl::Status(const std::shared_ptr<Call>&, const absl::Cord&)>;
 
-struct Route {
+struct RpcRoute {
   // The least that a caller needs. With none, its calls are not admitted, and one that has no
   // valid token is served as if its message were empty.
   std::optional<Role> role;

@@ -156,7 +156,7 @@ absl::StatusOr<v1::InfoResponse> HandleInfo(const Context& context, const Stated
   limits.set_max_message_bytes(context.max_message_bytes);
   limits.set_max_admitted_bytes(stated.admitted.bytes);
   limits.set_max_extent(kMaxExtent);
-  limits.set_max_items(kMaxBatch);
+  limits.set_max_items(kMaxItems);
   limits.set_max_batch(context.max_batch);
   limits.set_max_calls(stated.admitted.calls);
   limits.set_max_streams(stated.max_streams);

@@ -1,3 +1,4 @@
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -5,7 +6,7 @@
 #include "proto/array_codec.h"
 #include "proto/iteration_codec.h"
 #include "proto/wire.h"
-#include "server/ops/convert.h"
+#include "server/ops/convert/convert.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/messages.h"
 #include "server/rpc/requests.h"
@@ -25,7 +26,7 @@ absl::StatusOr<Delivery> DecodeDelivery(const Context& context, Call& call, cons
 
 // Those fields of a response that only some calls have, and that hold no array.
 template <typename Response>
-void AddParticulars(const Result& result, Response& response) {
+void AddParticulars(const OpResult& result, Response& response) {
   if constexpr (std::is_same_v<Response, v1::Conv2dResponse>) {
     const ConvShape shape = result.convolution.value_or(ConvShape());
     for (const int64_t each : shape.filter_extents()) response.add_filter_shape(each);
@@ -40,7 +41,7 @@ void AddParticulars(const Result& result, Response& response) {
 // fields that are particular to the call.
 template <typename Response>
 absl::Status Answer(const Context& context, Metrics& metrics, Call& call,
-                    const absl::StatusOr<Result>& result, bool as_lists,
+                    const absl::StatusOr<OpResult>& result, bool as_lists,
                     v1::Array* (Response::*array_field)(), Response response = {}) {
   RETURN_IF_ERROR(result.status());
   std::vector<Elements> payloads;
@@ -90,7 +91,7 @@ absl::Status Recode(const Context& context, Metrics& metrics, Call& call,
   const absl::StatusOr<Compression> compression = DecodeCompression(request.compression());
   RETURN_IF_ERROR(Prefixed("compression.", compression.status()));
   CompressionReport report;
-  const absl::StatusOr<Result> result =
+  const absl::StatusOr<OpResult> result =
       Compress(context, source, *compression, delivery, call, report);
   v1::CompressResponse response;
   *response.mutable_report() = EncodeReport(report);
@@ -99,24 +100,23 @@ absl::Status Recode(const Context& context, Metrics& metrics, Call& call,
 }
 
 template <typename Request>
-absl::Status Recode(const Context& context, Metrics& metrics, Call& call,
+absl::Status Recode(const Context& context, Metrics& metrics, const std::shared_ptr<Call>& call,
                     const absl::Cord& message) {
   Request request;
-  ASSIGN_OR_RETURN(const std::vector<absl::Cord> slices, ParseMessage(message, request));
-  ASSIGN_OR_RETURN(const Delivery delivery, DecodeDelivery(context, call, request));
+  ASSIGN_OR_RETURN(const std::vector<absl::Cord> slices, ParseRequest(message, request));
+  ASSIGN_OR_RETURN(const Delivery delivery, DecodeDelivery(context, *call, request));
   // Not staging memory, since a result that is stored may go on sharing it.
   ASSIGN_OR_RETURN(const Operand source,
-                   DecodeOperand("source", request.source(), {call, GatherPayloads(slices)}));
-  return Recode(context, metrics, call, request, source, delivery);
+                   DecodeOperand("source", request.source(), {*call, GatherPayloads(slices)}));
+  return Recode(context, metrics, *call, request, source, delivery);
 }
 
-// Starts an operation whose result goes to `kArrayField`.
-template <typename Request, typename Response, auto kArrayField = &Response::mutable_y,
-          typename Operation>
-absl::Status Compute(Operation start, const Context& context, Metrics& metrics,
-                     const std::shared_ptr<Call>& call, const absl::Cord& message) {
+// Starts `kOperation`, whose result goes to `kArrayField` of the response.
+template <auto kOperation, typename Request, auto kArrayField>
+absl::Status Compute(const Context& context, Metrics& metrics, const std::shared_ptr<Call>& call,
+                     const absl::Cord& message) {
   Request request;
-  ASSIGN_OR_RETURN(const std::vector<absl::Cord> slices, ParseMessage(message, request));
+  ASSIGN_OR_RETURN(const std::vector<absl::Cord> slices, ParseRequest(message, request));
   ASSIGN_OR_RETURN(Delivery delivery, DecodeDelivery(context, *call, request));
   const std::vector<Buffer> payloads =
       GatherPayloads(slices, [&](int64_t bytes) { return context.backend.staging().Lend(bytes); });
@@ -125,60 +125,26 @@ absl::Status Compute(Operation start, const Context& context, Metrics& metrics,
     call->FinishIfFails(
         [&] { return Answer(context, metrics, *call, result, as_lists, kArrayField); });
   };
-  start(context, std::move(decoded), {std::move(delivery), call, std::move(done)});
+  kOperation(context, std::move(decoded), {std::move(delivery), call, std::move(done)});
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status HandleMultiply(const Context& context, Metrics& metrics,
-                            const std::shared_ptr<Call>& call, const absl::Cord& message) {
-  return Compute<v1::MultiplyRequest, v1::MultiplyResponse>(Multiply, context, metrics, call,
-                                                            message);
-}
-
-absl::Status HandleElementwise(const Context& context, Metrics& metrics,
-                               const std::shared_ptr<Call>& call, const absl::Cord& message) {
-  return Compute<v1::ElementwiseRequest, v1::ElementwiseResponse>(Elementwise, context, metrics,
-                                                                  call, message);
-}
-
-absl::Status HandleChain(const Context& context, Metrics& metrics,
-                         const std::shared_ptr<Call>& call, const absl::Cord& message) {
-  return Compute<v1::ChainRequest, v1::ChainResponse>(Chain, context, metrics, call, message);
-}
-
-absl::Status HandleConv2d(const Context& context, Metrics& metrics,
-                          const std::shared_ptr<Call>& call, const absl::Cord& message) {
-  return Compute<v1::Conv2dRequest, v1::Conv2dResponse>(Conv2d, context, metrics, call, message);
-}
-
-absl::Status HandleTopK(const Context& context, Metrics& metrics, const std::shared_ptr<Call>& call,
-                        const absl::Cord& message) {
-  return Compute<v1::TopKRequest, v1::TopKResponse, &v1::TopKResponse::mutable_hits>(
-      TopK, context, metrics, call, message);
-}
-
-absl::Status HandleSolve(const Context& context, Metrics& metrics,
-                         const std::shared_ptr<Call>& call, const absl::Cord& message) {
-  return Compute<v1::SolveRequest, v1::SolveResponse, &v1::SolveResponse::mutable_x>(
-      Solve, context, metrics, call, message);
-}
-
-absl::Status HandlePageRank(const Context& context, Metrics& metrics,
-                            const std::shared_ptr<Call>& call, const absl::Cord& message) {
-  return Compute<v1::PageRankRequest, v1::PageRankResponse, &v1::PageRankResponse::mutable_scores>(
-      PageRank, context, metrics, call, message);
-}
-
-absl::Status HandleConvert(const Context& context, Metrics& metrics,
-                           const std::shared_ptr<Call>& call, const absl::Cord& message) {
-  return Recode<v1::ConvertRequest>(context, metrics, *call, message);
-}
-
-absl::Status HandleCompress(const Context& context, Metrics& metrics,
-                            const std::shared_ptr<Call>& call, const absl::Cord& message) {
-  return Recode<v1::CompressRequest>(context, metrics, *call, message);
+std::span<const ComputeRpc> ComputeRpcs() {
+  static constexpr auto kRpcs = std::to_array<ComputeRpc>({
+      {"Multiply", Compute<Multiply, v1::MultiplyRequest, &v1::MultiplyResponse::mutable_y>},
+      {"Elementwise",
+       Compute<Elementwise, v1::ElementwiseRequest, &v1::ElementwiseResponse::mutable_y>},
+      {"Chain", Compute<Chain, v1::ChainRequest, &v1::ChainResponse::mutable_y>},
+      {"Conv2d", Compute<Conv2d, v1::Conv2dRequest, &v1::Conv2dResponse::mutable_y>},
+      {"TopK", Compute<TopK, v1::TopKRequest, &v1::TopKResponse::mutable_hits>},
+      {"Solve", Compute<Solve, v1::SolveRequest, &v1::SolveResponse::mutable_x>},
+      {"PageRank", Compute<PageRank, v1::PageRankRequest, &v1::PageRankResponse::mutable_scores>},
+      {"Convert", Recode<v1::ConvertRequest>, /*blocks=*/true},
+      {"Compress", Recode<v1::CompressRequest>, /*blocks=*/true},
+  });
+  return kRpcs;
 }
 
 }  // namespace sparsewire

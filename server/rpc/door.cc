@@ -10,7 +10,7 @@ namespace sparsewire {
 absl::StatusOr<std::shared_ptr<Admission::Permit>> Door::Admit(const Arrival& arrival,
                                                                const Grant& grant,
                                                                absl::string_view rpc,
-                                                               const Route& route) {
+                                                               const RpcRoute& route) {
   RETURN_IF_ERROR(grant.CheckRole(route.role.value(), rpc));
   if (closed_) return Error(reason::kNotServing, "the server is stopping");
   RETURN_IF_ERROR(CheckMessageSize(arrival.announced_bytes));

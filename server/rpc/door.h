@@ -39,7 +39,7 @@ class Door {
   absl::StatusOr<std::shared_ptr<Admission::Permit>> Admit(const Arrival& arrival,
                                                            const Grant& grant,
                                                            absl::string_view rpc,
-                                                           const Route& route);
+                                                           const RpcRoute& route);
 
   absl::Status CheckMessageSize(int64_t bytes) const;
 

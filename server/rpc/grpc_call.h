@@ -21,7 +21,7 @@ namespace sparsewire {
 // What the calls of one RPC share.
 struct Method {
   std::string name;
-  Route route;
+  RpcRoute route;
   Metrics::CallCounter count;
   Door& door;
   Pollers& pollers;

@@ -32,7 +32,7 @@ const google::protobuf::ServiceDescriptor& Descriptor() {
   return *v1::InfoRequest::descriptor()->file()->service(0);
 }
 
-absl::Status CheckRoutes(const std::map<std::string, Route>& routes) {
+absl::Status CheckRoutes(const std::map<std::string, RpcRoute>& routes) {
   for (int index = 0; index < Descriptor().method_count(); ++index) {
     if (const std::string& rpc = Descriptor().method(index)->name(); !routes.contains(rpc)) {
       return absl::InternalError(absl::StrCat("service.proto declares the RPC ", rpc,
@@ -139,7 +139,7 @@ class RawService : public grpc::Service {
 
 class RunningServer : public GrpcServer {
  public:
-  RunningServer(const Options& options, const std::map<std::string, Route>& routes, Door& door,
+  RunningServer(const Options& options, const std::map<std::string, RpcRoute>& routes, Door& door,
                 Metrics& metrics, grpc::ServerBuilder& builder, std::unique_ptr<Listener> listener)
       : listener_(std::move(listener)),
         queue_(builder.AddCompletionQueue()),
@@ -205,7 +205,7 @@ void LogForGrpc(gpr_log_func_args* entry) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
-    const Options& options, const std::map<std::string, Route>& routes, Door& door,
+    const Options& options, const std::map<std::string, RpcRoute>& routes, Door& door,
     Metrics& metrics) {
   gpr_set_log_function(LogForGrpc);
   // Any caller could make it write about a message that does not parse.

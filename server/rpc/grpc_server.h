@@ -34,7 +34,7 @@ class GrpcServer {
 
   // `routes` has one for each method of the service, by name.
   static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(
-      const Options& options, const std::map<std::string, Route>& routes, Door& door,
+      const Options& options, const std::map<std::string, RpcRoute>& routes, Door& door,
       Metrics& metrics);
 
   // Cancels the calls in progress, and returns when they have ended.

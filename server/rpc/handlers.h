@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 
 #include "absl/status/statusor.h"
 #include "server/ops/context.h"
@@ -22,28 +23,19 @@ absl::StatusOr<v1::PromoteResponse> HandlePromote(const Context&, Call&, const v
 absl::StatusOr<v1::InfoResponse> HandleInfo(const Context&, const StatedLimits&, Call&,
                                             const v1::InfoRequest&);
 
-// These carry payloads, and are Handlers once bound. Get, Compress and Convert block.
+// These carry payloads, and are Handlers once bound. Get blocks.
 absl::Status HandlePut(const Context& context, const std::shared_ptr<Call>& call,
                        const absl::Cord& first);
 absl::Status HandleGet(const Context& context, const std::shared_ptr<Call>& call,
                        const absl::Cord& message);
-absl::Status HandleMultiply(const Context& context, Metrics& metrics,
-                            const std::shared_ptr<Call>& call, const absl::Cord& message);
-absl::Status HandleElementwise(const Context& context, Metrics& metrics,
-                               const std::shared_ptr<Call>& call, const absl::Cord& message);
-absl::Status HandleChain(const Context& context, Metrics& metrics,
-                         const std::shared_ptr<Call>& call, const absl::Cord& message);
-absl::Status HandleConv2d(const Context& context, Metrics& metrics,
-                          const std::shared_ptr<Call>& call, const absl::Cord& message);
-absl::Status HandleTopK(const Context& context, Metrics& metrics, const std::shared_ptr<Call>& call,
-                        const absl::Cord& message);
-absl::Status HandleSolve(const Context& context, Metrics& metrics,
-                         const std::shared_ptr<Call>& call, const absl::Cord& message);
-absl::Status HandlePageRank(const Context& context, Metrics& metrics,
-                            const std::shared_ptr<Call>& call, const absl::Cord& message);
-absl::Status HandleCompress(const Context& context, Metrics& metrics,
-                            const std::shared_ptr<Call>& call, const absl::Cord& message);
-absl::Status HandleConvert(const Context& context, Metrics& metrics,
-                           const std::shared_ptr<Call>& call, const absl::Cord& message);
+
+struct ComputeRpc {
+  const char* name;
+  absl::Status (*handle)(const Context&, Metrics&, const std::shared_ptr<Call>&, const absl::Cord&);
+  bool blocks = false;
+};
+
+// All that queue for a lane.
+std::span<const ComputeRpc> ComputeRpcs();
 
 }  // namespace sparsewire

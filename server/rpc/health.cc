@@ -25,7 +25,7 @@ absl::Cord Reply(int state) {
 
 }  // namespace
 
-std::map<std::string, Route> Health::Routes() {
+std::map<std::string, RpcRoute> Health::Routes() {
   return {{"/grpc.health.v1.Health/Check", {.handler = std::bind_front(&Health::Check, this)}},
           {"/grpc.health.v1.Health/Watch", {.handler = std::bind_front(&Health::Watch, this)}}};
 }

@@ -20,7 +20,7 @@ class Health {
   explicit Health(std::string service) : service_(std::move(service)) {}
 
   // By path. They refer to this.
-  std::map<std::string, Route> Routes();
+  std::map<std::string, RpcRoute> Routes();
 
   void SetServing(bool serving);
 

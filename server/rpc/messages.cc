@@ -21,7 +21,35 @@ int64_t BytesToList(const std::optional<Labels>& labels) {
   return labels && labels->kind() == LabelKind::kText ? labels->size() * kHeaderGrowth : 0;
 }
 
+absl::Status CheckAllKnown(const google::protobuf::Message& message) {
+  const google::protobuf::Reflection& reflection = *message.GetReflection();
+  if (const auto& unknown = reflection.GetUnknownFields(message); !unknown.empty()) {
+    return Error(reason::kInvalidField, "field ", unknown.field(0).number(), " of ",
+                 message.GetDescriptor()->name(), " is set, but this release does not know it");
+  }
+  const google::protobuf::Descriptor& type = *message.GetDescriptor();
+  for (int i = 0; i < type.field_count(); ++i) {
+    const google::protobuf::FieldDescriptor* field = type.field(i);
+    if (field->message_type() == nullptr) continue;
+    if (field->is_repeated()) {
+      for (int at = 0; at < reflection.FieldSize(message, field); ++at) {
+        RETURN_IF_ERROR(CheckAllKnown(reflection.GetRepeatedMessage(message, field, at)));
+      }
+    } else if (reflection.HasField(message, field)) {
+      RETURN_IF_ERROR(CheckAllKnown(reflection.GetMessage(message, field)));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
+
+absl::StatusOr<std::vector<absl::Cord>> ParseRequest(const absl::Cord& wire,
+                                                     google::protobuf::Message& header) {
+  ASSIGN_OR_RETURN(std::vector<absl::Cord> payloads, ParseMessage(wire, header));
+  RETURN_IF_ERROR(CheckAllKnown(header));
+  return payloads;
+}
 
 absl::StatusOr<Operand> DecodeOperand(const char* field, const v1::Operand& operand,
                                       const Sources& sources) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/cord.h"
 #include "core/error.h"
 #include "server/ops/context.h"
 #include "server/ops/operands.h"
@@ -14,6 +15,11 @@
 #include "sparsewire/v1/compute.pb.h"
 
 namespace sparsewire {
+
+// As ParseMessage, but refuses a field that this release does not know. To pass over an option of a
+// later one would give a wrong answer in silence.
+absl::StatusOr<std::vector<absl::Cord>> ParseRequest(const absl::Cord& wire,
+                                                     google::protobuf::Message& header);
 
 template <typename Request>
 std::optional<int64_t> IfGeneration(const Request& request) {

@@ -21,9 +21,8 @@ absl::StatusOr<StatedEpilogue<Operand>> DecodeStated(const v1::Epilogue& message
   });
 }
 
-absl::StatusOr<ProductChain::Step> DecodeStep(const v1::ChainStep& message,
-                                              const Sources& sources) {
-  ProductChain::Step step;
+absl::StatusOr<ChainInputs::Step> DecodeStep(const v1::ChainStep& message, const Sources& sources) {
+  ChainInputs::Step step;
   ASSIGN_OR_RETURN(step.matrix, sources.call.ToRead(message.matrix()));
   ASSIGN_OR_RETURN(step.op, DecodeOp(message.op()));
   ASSIGN_OR_RETURN(step.epilogue, DecodeStated(message.epilogue(), sources));
@@ -32,8 +31,8 @@ absl::StatusOr<ProductChain::Step> DecodeStep(const v1::ChainStep& message,
 
 }  // namespace
 
-absl::StatusOr<Multiplication> Decode(const v1::MultiplyRequest& request, const Sources& sources) {
-  Multiplication product = {.deterministic = request.deterministic()};
+absl::StatusOr<MultiplyInputs> Decode(const v1::MultiplyRequest& request, const Sources& sources) {
+  MultiplyInputs product = {.deterministic = request.deterministic()};
   ASSIGN_OR_RETURN(product.a, DecodeOperand("a", request.a(), sources));
   ASSIGN_OR_RETURN(product.op, DecodeOp(request.op()));
   ASSIGN_OR_RETURN(product.x, DecodeOperand("x", request.x(), sources));
@@ -41,18 +40,19 @@ absl::StatusOr<Multiplication> Decode(const v1::MultiplyRequest& request, const 
   return product;
 }
 
-absl::StatusOr<Mapping> Decode(const v1::ElementwiseRequest& request, const Sources& sources) {
-  Mapping mapping = {.transpose = request.transpose()};
+absl::StatusOr<ElementwiseInputs> Decode(const v1::ElementwiseRequest& request,
+                                         const Sources& sources) {
+  ElementwiseInputs mapping = {.transpose = request.transpose()};
   ASSIGN_OR_RETURN(mapping.x, DecodeOperand("x", request.x(), sources));
   ASSIGN_OR_RETURN(mapping.epilogue, DecodeStated(request.epilogue(), sources));
   return mapping;
 }
 
-absl::StatusOr<ProductChain> Decode(const v1::ChainRequest& request, const Sources& sources) {
+absl::StatusOr<ChainInputs> Decode(const v1::ChainRequest& request, const Sources& sources) {
   RETURN_IF_ERROR(CheckStepCount(request.steps().size()));
-  ProductChain chain = {.deterministic = request.deterministic()};
+  ChainInputs chain = {.deterministic = request.deterministic()};
   for (const v1::ChainStep& message : request.steps()) {
-    absl::StatusOr<ProductChain::Step> step = DecodeStep(message, sources);
+    absl::StatusOr<ChainInputs::Step> step = DecodeStep(message, sources);
     if (!step.ok()) return InStep(chain.steps.size(), step.status());
     chain.steps.push_back(*std::move(step));
   }
@@ -60,8 +60,8 @@ absl::StatusOr<ProductChain> Decode(const v1::ChainRequest& request, const Sourc
   return chain;
 }
 
-absl::StatusOr<ConvRequest> Decode(const v1::Conv2dRequest& request, const Sources& sources) {
-  ConvRequest conv = {.split_k = request.split_k(), .dense_gradient = request.dense_gradient()};
+absl::StatusOr<Conv2dInputs> Decode(const v1::Conv2dRequest& request, const Sources& sources) {
+  Conv2dInputs conv = {.split_k = request.split_k(), .dense_gradient = request.dense_gradient()};
   ASSIGN_OR_RETURN(conv.kind, DecodeConvKind(request.kind()));
   if (request.x_shape().size() != std::ssize(conv.x_shape)) {
     return Error(reason::kInvalidShape, "x_shape has ", request.x_shape().size(),
@@ -82,10 +82,10 @@ absl::StatusOr<ConvRequest> Decode(const v1::Conv2dRequest& request, const Sourc
   return conv;
 }
 
-absl::StatusOr<TopKCall> Decode(const v1::TopKRequest& request, const Sources& sources) {
-  TopKCall search = {.k = request.k(),
-                     .skip_unknown = request.skip_unknown(),
-                     .omit_labels = request.omit_labels()};
+absl::StatusOr<TopKInputs> Decode(const v1::TopKRequest& request, const Sources& sources) {
+  TopKInputs search = {.k = request.k(),
+                       .skip_unknown = request.skip_unknown(),
+                       .omit_labels = request.omit_labels()};
   ASSIGN_OR_RETURN(search.a, DecodeOperand("a", request.a(), sources));
   ASSIGN_OR_RETURN(search.op, DecodeOp(request.op()));
   ASSIGN_OR_RETURN(search.queries, DecodeOperand("queries", request.queries(), sources));
@@ -99,8 +99,8 @@ absl::StatusOr<TopKCall> Decode(const v1::TopKRequest& request, const Sources& s
   return search;
 }
 
-absl::StatusOr<SolveCall> Decode(const v1::SolveRequest& request, const Sources& sources) {
-  SolveCall solve = {.store_unconverged = request.store_unconverged()};
+absl::StatusOr<SolveInputs> Decode(const v1::SolveRequest& request, const Sources& sources) {
+  SolveInputs solve = {.store_unconverged = request.store_unconverged()};
   ASSIGN_OR_RETURN(solve.a, DecodeOperand("a", request.a(), sources));
   ASSIGN_OR_RETURN(solve.op, DecodeOp(request.op()));
   ASSIGN_OR_RETURN(solve.b, DecodeOperand("b", request.b(), sources));
@@ -111,11 +111,11 @@ absl::StatusOr<SolveCall> Decode(const v1::SolveRequest& request, const Sources&
   return solve;
 }
 
-absl::StatusOr<PageRankCall> Decode(const v1::PageRankRequest& request, const Sources& sources) {
-  PageRankCall rank = {.settings = DecodeSettings(request.settings()),
-                       .store_unconverged = request.store_unconverged(),
-                       .skip_unknown = request.skip_unknown(),
-                       .omit_labels = request.omit_labels()};
+absl::StatusOr<PageRankInputs> Decode(const v1::PageRankRequest& request, const Sources& sources) {
+  PageRankInputs rank = {.settings = DecodeSettings(request.settings()),
+                         .store_unconverged = request.store_unconverged(),
+                         .skip_unknown = request.skip_unknown(),
+                         .omit_labels = request.omit_labels()};
   ASSIGN_OR_RETURN(rank.a, DecodeOperand("a", request.a(), sources));
   ASSIGN_OR_RETURN(rank.op, DecodeOp(request.op()));
   if (request.has_seeds()) {

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "proto/wire.h"
 #include "server/rpc/handlers.h"
+#include "server/rpc/messages.h"
 
 namespace sparsewire {
 namespace {
@@ -50,7 +51,7 @@ template <typename Request, typename Answer>
 Handler Plain(Answer answer) {
   return [answer](const std::shared_ptr<Call>& call, const absl::Cord& message) {
     Request request;
-    RETURN_IF_ERROR(ParseMessage(message, request).status());
+    RETURN_IF_ERROR(ParseRequest(message, request).status());
     ASSIGN_OR_RETURN(const auto response, answer(*call, request));
     call->Reply(SerializeMessage(response));
     return absl::OkStatus();
@@ -65,37 +66,30 @@ Handler Plain(absl::StatusOr<Response> (*answer)(const Context&, Call&, const Re
 
 }  // namespace
 
-std::map<std::string, Route> Routes(const Context& context, const StatedLimits& limits,
-                                    Metrics& metrics) {
+std::map<std::string, RpcRoute> Routes(const Context& context, const StatedLimits& limits,
+                                       Metrics& metrics) {
   const auto catalog = [](Role role, Handler handler) {
-    return Route{role, /*computes=*/false, std::move(handler)};
-  };
-  const auto compute = [&](auto place, auto handle) {
-    const Handler handler = std::bind_front(handle, std::cref(context), std::ref(metrics));
-    return Route{Role::kRead, /*computes=*/true, place(context, handler)};
+    return RpcRoute{role, /*computes=*/false, std::move(handler)};
   };
   const Handler put = std::bind_front(HandlePut, std::cref(context));
   const Handler get = std::bind_front(HandleGet, std::cref(context));
   const Handler info =
       Plain<v1::InfoRequest>(std::bind_front(HandleInfo, std::cref(context), limits));
-  return {
+  std::map<std::string, RpcRoute> routes = {
       {"Put", catalog(Role::kWrite, OnAWorkerIfLarge(context, put))},
       {"Get", catalog(Role::kRead, OnAWorker(context, get))},
       {"Describe", catalog(Role::kRead, Plain(HandleDescribe, context))},
       {"List", catalog(Role::kRead, Plain(HandleList, context))},
       {"Delete", catalog(Role::kWrite, Plain(HandleDelete, context))},
       {"Promote", catalog(Role::kWrite, Plain(HandlePromote, context))},
-      {"Multiply", compute(OnAWorkerIfLarge, HandleMultiply)},
-      {"Elementwise", compute(OnAWorkerIfLarge, HandleElementwise)},
-      {"Chain", compute(OnAWorkerIfLarge, HandleChain)},
-      {"Conv2d", compute(OnAWorkerIfLarge, HandleConv2d)},
-      {"TopK", compute(OnAWorkerIfLarge, HandleTopK)},
-      {"Solve", compute(OnAWorkerIfLarge, HandleSolve)},
-      {"PageRank", compute(OnAWorkerIfLarge, HandlePageRank)},
-      {"Convert", compute(OnAWorker, HandleConvert)},
-      {"Compress", compute(OnAWorker, HandleCompress)},
       {"Info", catalog(Role::kRead, OnAWorkerIfLarge(context, info))},
   };
+  for (const ComputeRpc& rpc : ComputeRpcs()) {
+    const Handler handler = std::bind_front(rpc.handle, std::cref(context), std::ref(metrics));
+    routes[rpc.name] = {Role::kRead, /*computes=*/true,
+                        (rpc.blocks ? OnAWorker : OnAWorkerIfLarge)(context, handler)};
+  }
+  return routes;
 }
 
 }  // namespace sparsewire

@@ -21,7 +21,7 @@ struct StatedLimits {
 };
 
 // The route of each RPC, by name. They refer to `context` and `metrics`.
-std::map<std::string, Route> Routes(const Context& context, const StatedLimits& limits,
-                                    Metrics& metrics);
+std::map<std::string, RpcRoute> Routes(const Context& context, const StatedLimits& limits,
+                                       Metrics& metrics);
 
 }  // namespace sparsewire

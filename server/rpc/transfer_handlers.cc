@@ -7,7 +7,7 @@
 #include "proto/array_codec.h"
 #include "proto/payload_stream.h"
 #include "proto/wire.h"
-#include "server/ops/convert.h"
+#include "server/ops/convert/convert.h"
 #include "server/ops/put.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/messages.h"
@@ -24,7 +24,7 @@ class Upload : public std::enable_shared_from_this<Upload> {
   // Refuses all that it can before the bulk of the bytes is sent.
   absl::Status Start(const absl::Cord& first) {
     v1::PutRequest request;
-    ASSIGN_OR_RETURN(const std::vector<absl::Cord> shares, ParseMessage(first, request));
+    ASSIGN_OR_RETURN(const std::vector<absl::Cord> shares, ParseRequest(first, request));
     ASSIGN_OR_RETURN(destination_, DecodeDestination(*call_, request));
     wait_ = request.wait();
     if (!request.has_array()) return Error(reason::kInvalidField, "array is not set");
@@ -65,7 +65,7 @@ class Upload : public std::enable_shared_from_this<Upload> {
                    "only the first message of a Put may set fields other than payloads");
     }
     v1::PutRequest header;
-    ASSIGN_OR_RETURN(const std::vector<absl::Cord> shares, ParseMessage(message, header));
+    ASSIGN_OR_RETURN(const std::vector<absl::Cord> shares, ParseRequest(message, header));
     RETURN_IF_ERROR(joiner_->Append(shares));
     if (hash_->Notice([this](const Elements& part) { return joiner_->ArrivedOf(part); })) {
       context_.workers.Run([self = shared_from_this()] { self->hash_->CatchUp(); },
@@ -127,7 +127,7 @@ absl::Status HandlePut(const Context& context, const std::shared_ptr<Call>& call
 absl::Status HandleGet(const Context& context, const std::shared_ptr<Call>& call,
                        const absl::Cord& message) {
   v1::GetRequest request;
-  RETURN_IF_ERROR(ParseMessage(message, request).status());
+  RETURN_IF_ERROR(ParseRequest(message, request).status());
   ASSIGN_OR_RETURN(const Reference reference, call->ToRead(request.name()));
   const absl::StatusOr<Conversion> conversion = DecodeConversion(request.conversion());
   RETURN_IF_ERROR(Prefixed("conversion.", conversion.status()));
@@ -136,7 +136,7 @@ absl::Status HandleGet(const Context& context, const std::shared_ptr<Call>& call
     return Error(reason::kInvalidField, "conversion is set, but labels_only gives no values");
   }
   ASSIGN_OR_RETURN(
-      const Result result,
+      const OpResult result,
       request.labels_only()
           ? LabelsOnly(context, reference, *call)
           : Convert(context, reference, *conversion,

@@ -22,9 +22,9 @@ class Batcher {
  public:
   // A job that passes a limit by itself runs alone.
   struct Limits {
-    int64_t jobs = 64;           // In one batch.
-    int64_t width = 128;         // Of one batch.
-    int64_t bytes = kSaturated;  // Of all running batches together.
+    int64_t jobs = 64;            // In one batch.
+    int64_t width = kBatchWidth;  // Of one batch.
+    int64_t bytes = kSaturated;   // Of all running batches together.
   };
 
   // Two overlap one's copies with the other's kernel. More would only split the batches.

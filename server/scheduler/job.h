@@ -11,11 +11,15 @@
 
 namespace sparsewire {
 
-// Jobs with equal keys are of one class, and may share a step.
+// The most columns that the jobs of one batch add up to.
+inline constexpr int64_t kBatchWidth = 128;
+
+// Jobs with equal keys may share a step, and must be of one class.
 struct BatchKey {
   const void* subject = nullptr;  // What they work on. A job that must run alone gives itself.
   int variant = 0;
-  std::string detail;  // Whatever else they must agree in.
+  std::string detail;          // Whatever else they must agree in.
+  const void* kind = nullptr;  // Stands for the class, where several work on one subject.
 
   // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 mistakes the 0 inside the default.
   friend auto operator<=>(const BatchKey&, const BatchKey&) = default;
@@ -32,7 +36,7 @@ struct Ticket {
   std::string principal;  // Whose turns it takes. The server's own work has none.
 };
 
-enum class Progress : uint8_t { kDone, kAgain };
+enum class StepOutcome : uint8_t { kDone, kAgain };
 
 // How a job, or its last step, was run.
 struct Ride {
@@ -55,7 +59,7 @@ class Job {
 
   // Does the work of every job in `batch`, of which this is the first, or a short part of it: then
   // other keys have their turns before the next step. If it succeeds, it leaves the lane idle.
-  virtual absl::StatusOr<Progress> Step(Lane& lane, std::span<Job* const> batch) = 0;
+  virtual absl::StatusOr<StepOutcome> Step(Lane& lane, std::span<Job* const> batch) = 0;
 
   // Called exactly once, with no lock held, whether or not the job ran.
   virtual void Finish(absl::Status status, const Ride& ride) = 0;

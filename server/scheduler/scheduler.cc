@@ -136,7 +136,7 @@ void Scheduler::Run(Station& station, std::vector<Batcher::Waiting> batch) {
   for (const Batcher::Waiting& each : batch) jobs.push_back(each.job.get());
 
   const absl::Time start = absl::Now();
-  const absl::StatusOr<Progress> progress =
+  const absl::StatusOr<StepOutcome> progress =
       CatchBadAlloc([&] { return jobs.front()->Step(*station.lane, jobs); });
   absl::Status status = progress.status();
   if (!status.ok()) {
@@ -150,7 +150,7 @@ void Scheduler::Run(Station& station, std::vector<Batcher::Waiting> batch) {
     // Another lane may start the key's next batch while this one sends its replies.
     const std::lock_guard lock(mutex_);
     station.busy_since = absl::InfiniteFuture();
-    if (progress.ok() && *progress == Progress::kAgain) {
+    if (progress.ok() && *progress == StepOutcome::kAgain) {
       if (status_.ok()) return batcher_.Again(std::move(batch), start + compute_time);
       status = status_;
     }

@@ -185,7 +185,7 @@ TEST_F(UnderCaps, AnEdgeListGivesUpOnLongLinesOfText) {
 
 TEST_F(UnderCaps, AnItemThatMillionsShareIsNotWrittenOutForEach) {
   Array shared = Coo(1, 1, std::vector<Entry>(500, {0, 0, 1}));
-  shared.batch = kMaxBatch;
+  shared.batch = kMaxItems;
   shared.batch_stride = 0;
   Expect("accepted", [&] { return WriteArray(Path("a.safetensors"), shared); });
   Expect("accepted", [&] { return ReadArray(Path("a.safetensors")).status(); });
@@ -204,7 +204,7 @@ TEST_F(UnderCaps, EmptyRowsCostAReaderNothing) {
 
 TEST_F(UnderCaps, RowsAndItemsThatHoldNothingAreNotVisited) {
   Array items = Coo(0, 1, {});
-  items.batch = kMaxBatch;
+  items.batch = kMaxItems;
   const Array rows =
       GroupedArray({kMaxExtent, 0, 4, DType::kF16, GroupLayout::kBitmask}, {DType::kF16, {}}, {});
   Expect("accepted", [&] {
@@ -223,9 +223,9 @@ TEST_F(UnderCaps, ABatchPastItsLimitsIsRefused) {
     shared.batch_stride = 0;
     Expect(outcome, [&] { return Canonical::From(shared).status(); });
   };
-  expect("between 0 and 4194304 items", kMaxBatch + 1, 1, 1);
-  expect("together they may have at most 2147483647", kMaxBatch, 512, 1);
-  expect("512 elements for each item", kMaxBatch, 1, 512);
+  expect("between 0 and 4194304 items", kMaxItems + 1, 1, 1);
+  expect("together they may have at most 2147483647", kMaxItems, 512, 1);
+  expect("512 elements for each item", kMaxItems, 1, 512);
 }
 
 TEST_F(UnderCaps, AMessagePastItsLimitsIsRefusedUnread) {

@@ -17,9 +17,7 @@ TEST(MatrixShape, GivesTheLeadingDimensionOfEachOrder) {
 
 TEST(GemmShape, SaturatesWhereItWouldOverflow) {
   constexpr GemmShape kSmall = {2, 3, 5};
-  EXPECT_EQ(kSmall.a(), (MatrixShape{2, 5}));
   EXPECT_EQ(kSmall.b(), (MatrixShape{5, 3}));
-  EXPECT_EQ(kSmall.c(), (MatrixShape{2, 3}));
   EXPECT_EQ(kSmall.multiply_adds(), 30);
   EXPECT_EQ((GemmShape{kMaxExtent, kMaxExtent, kMaxExtent}).multiply_adds(), kSaturated);
 }

@@ -94,7 +94,6 @@ TEST(TwoFourCodes, ArePyTorchsForEveryMask) {
                                                0xE, 0xC, 0xD, 4, 0xE, 0xC, 0xD, 4};
   for (unsigned mask = 0; mask < 16; ++mask) {
     EXPECT_EQ(CodeOfNonZeros(mask, 4), kTable[mask]);
-    EXPECT_EQ(IsOverfull(mask, 4), std::popcount(mask) > 2);
     EXPECT_EQ(IsLegalCode(mask, 4), std::ranges::count(kTable, mask) > 0);
     if (std::popcount(mask) == 2) {
       EXPECT_EQ(MaskOfCode(kTable[mask], 4), mask);

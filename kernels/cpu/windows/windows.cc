@@ -112,7 +112,7 @@ void SampleTile(const Positions& positions, View dy, const Window& x, Stripe str
 // Adds the pixels from `begin` to `end` to a stripe's sums.
 void SampleStripe(const Positions& positions, View dy, const Window& x, Stripe stripe,
                   int64_t begin, int64_t end, std::byte* sums) {
-  VisitWindowTypes(dy.dtype, dy.dtype, [&]<typename X>(auto, X) {
+  VisitRealFloat(dy.dtype, [&]<typename X>(X) {
     for (int64_t first = begin; first < end; first += kTilePixels) {
       SampleTile<X>(positions, dy, x, stripe, static_cast<int32_t>(first),
                     static_cast<int>(std::min<int64_t>(kTilePixels, end - first)),

@@ -1,5 +1,5 @@
-// The plan of every family of our CUDA kernels. A family supplies a Matrix, which is a LaidOut with
-// a Tuning that has `pass_bytes`, and beside it:
+// The plan of our CUDA kernels, but for `plain` and the 2:4 ones. A family supplies a Matrix, which
+// is a LaidOut with a Tuning that has `pass_bytes`, and beside it:
 //
 //   cudaError_t LaunchProduct(const Matrix&, const Tuning&, const Pass&, cudaStream_t);
 //

@@ -48,7 +48,7 @@ cudaError_t Launch(Positions positions, View dy, Window x, int64_t splits, Sum<X
 
 cudaError_t LaunchSample(const Positions& positions, View dy, const Window& x, int64_t splits,
                          std::byte* parts, MutableView sums, cudaStream_t stream) {
-  return VisitWindowTypes(dy.dtype, dy.dtype, [&]<typename X>(auto, X) {
+  return VisitRealFloat(dy.dtype, [&]<typename X>(X) {
     return Launch<X>(positions, dy, x, splits, reinterpret_cast<Sum<X>*>(parts),
                      reinterpret_cast<Sum<X>*>(sums.data), stream);
   });

@@ -5,9 +5,9 @@
 namespace sparsewire {
 namespace {
 
-constexpr Pieces kA = PlanPiece(0);
-constexpr Pieces kB = PlanPiece(1);
-constexpr Pieces kC = PlanPiece(2);
+constexpr PieceSet kA = PlanPiece(0);
+constexpr PieceSet kB = PlanPiece(1);
+constexpr PieceSet kC = PlanPiece(2);
 constexpr PieceBytes kBytes = {10, 8, 9, 7};
 
 TEST(Select, TakesEachWinnerIfAllFitAndNothingElse) {

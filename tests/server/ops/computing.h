@@ -7,20 +7,20 @@
 #include <thread>
 #include <vector>
 
-#include "server/ops/chain.h"
-#include "server/ops/conv2d.h"
-#include "server/ops/elementwise.h"
-#include "server/ops/multiply.h"
-#include "server/ops/pagerank.h"
+#include "server/ops/conv2d/conv2d.h"
+#include "server/ops/iteration/pagerank.h"
+#include "server/ops/iteration/solve.h"
+#include "server/ops/product/chain.h"
+#include "server/ops/product/elementwise.h"
+#include "server/ops/product/multiply.h"
 #include "server/ops/put.h"
-#include "server/ops/solve.h"
-#include "server/ops/top_k.h"
+#include "server/ops/top_k/top_k.h"
 #include "tests/server/ops/rig.h"
 #include "tests/support/matrices.h"
 
 namespace sparsewire {
 
-using Pending = std::future<absl::StatusOr<Result>>;
+using Pending = std::future<absl::StatusOr<OpResult>>;
 
 class Computing : public OnEachBackend {
  protected:
@@ -30,37 +30,37 @@ class Computing : public OnEachBackend {
 
   static Dense DenseIn(const auto& variant) { return Must(Dense::From(std::get<Array>(variant))); }
 
-  template <typename Request = Multiplication>
+  template <typename Request = MultiplyInputs>
   Pending Start(Request request, Delivery delivery = {},
                 std::shared_ptr<const Caller> caller = nullptr) {
     if (caller == nullptr) caller = std::make_shared<PatientCaller>(rig_->admission);
-    std::promise<absl::StatusOr<Result>> promise;
+    std::promise<absl::StatusOr<OpResult>> promise;
     Pending pending = promise.get_future();
     const auto start = std::get<void (*)(const Context&, Request, AdmittedCall)>(
         std::tuple(&Multiply, &Chain, &Elementwise, &Conv2d, &Solve, &PageRank, &TopK));
     start(rig_->context, std::move(request),
           {std::move(delivery), std::move(caller),
-           [promise = std::move(promise)](absl::StatusOr<Result> result) mutable {
+           [promise = std::move(promise)](absl::StatusOr<OpResult> result) mutable {
              promise.set_value(std::move(result));
            }});
     return pending;
   }
 
-  template <typename Request = Multiplication>
-  std::vector<absl::StatusOr<Result>> Together(const std::vector<Request>& requests) {
+  template <typename Request = MultiplyInputs>
+  std::vector<absl::StatusOr<OpResult>> Together(const std::vector<Request>& requests) {
     std::vector<Pending> pending;
     {
       const HeldLane held(rig_->scheduler);
       for (const Request& request : requests) pending.push_back(Start(request));
     }
-    std::vector<absl::StatusOr<Result>> results(pending.size());
+    std::vector<absl::StatusOr<OpResult>> results(pending.size());
     std::ranges::transform(pending, results.begin(), &Pending::get);
     return results;
   }
 
   // For operations that are checked on a worker before they are queued.
   template <typename Request>
-  std::vector<Result> InOrderTogether(const std::vector<Request>& requests) {
+  std::vector<OpResult> InOrderTogether(const std::vector<Request>& requests) {
     std::vector<Pending> pending;
     {
       const HeldLane held(rig_->scheduler);
@@ -70,7 +70,7 @@ class Computing : public OnEachBackend {
         while (rig_->scheduler.queued_jobs() == before) std::this_thread::yield();
       }
     }
-    std::vector<Result> results(pending.size());
+    std::vector<OpResult> results(pending.size());
     std::ranges::transform(pending, results.begin(),
                            [](Pending& each) { return Must(each.get()); });
     return results;
@@ -81,11 +81,11 @@ class Computing : public OnEachBackend {
     ASSERT_OK(rig_->catalog.Put("a", Canonical(matrix), {}));
   }
 
-  static Dense DenseResult(const absl::StatusOr<Result>& result) {
+  static Dense DenseResult(const absl::StatusOr<OpResult>& result) {
     return DenseIn(Must(result).value);
   }
 
-  static Rows Answer(const absl::StatusOr<Result>& result) {
+  static Rows Answer(const absl::StatusOr<OpResult>& result) {
     return ToRows(DenseResult(result).view());
   }
 };

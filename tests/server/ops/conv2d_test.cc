@@ -21,18 +21,18 @@ ConvCase SparseCase(const ConvShape& shape, DType dtype, uint64_t seed = 0) {
   return {shape, RandomCsr(shape.filters, columns, length, dtype, 0), dtype, seed};
 }
 
-ConvRequest Request(const ConvCase& conv, ConvKind kind, Operand filter) {
-  ConvRequest request = {kind,
-                         std::move(filter),
-                         conv.x.array(),
-                         conv.dy.array(),
-                         conv.shape.x_extents(),
-                         GeometryOf(conv.shape)};
+Conv2dInputs Request(const ConvCase& conv, ConvKind kind, Operand filter) {
+  Conv2dInputs request = {kind,
+                          std::move(filter),
+                          conv.x.array(),
+                          conv.dy.array(),
+                          conv.shape.x_extents(),
+                          GeometryOf(conv.shape)};
   if (kind != kWgrad) (kind == kFprop ? request.dy : request.x).reset();
   return request;
 }
 
-ConvRequest ByA(const ConvCase& conv, ConvKind kind = kFprop) {
+Conv2dInputs ByA(const ConvCase& conv, ConvKind kind = kFprop) {
   return Request(conv, kind, Reference{"a"});
 }
 
@@ -45,7 +45,7 @@ double Inner(const Elements& a, const Elements& b) {
 
 class Convolutions : public Computing {
  protected:
-  Array Run(const ConvRequest& request) {
+  Array Run(const Conv2dInputs& request) {
     return std::get<Array>(Must(Start(request).get()).value);
   }
 
@@ -62,7 +62,7 @@ TEST_P(Convolutions, TheThreeKindsAreAdjointsOfEachOther) {
     SCOPED_TRACE(TextOf(conv.shape));
     std::vector<Array> results;
     for (const ConvKind kind : kConvKinds) {
-      ConvRequest request = Request(conv, kind, conv.filter.array());
+      Conv2dInputs request = Request(conv, kind, conv.filter.array());
       request.split_k = static_cast<int64_t>(seed % 4);
       ExpectRight(conv, kind, results.emplace_back(Run(request)));
     }
@@ -82,7 +82,7 @@ TEST_P(Convolutions, ATwoFourFilterIsRightInEachDTypeAndReachesTheTensorCores) {
       const ConvCase conv(shape, Must(CanonicalTwoFour::From(packed)).ToCsr(), dtype);
       ASSERT_OK(Put(rig_->context, {"a"}, packed));
       for (const Operand& filter : {Operand(Reference{"a"}), Operand(packed)}) {
-        const Result y = Must(Start(Request(conv, kFprop, filter)).get());
+        const OpResult y = Must(Start(Request(conv, kFprop, filter)).get());
         ExpectRight(conv, kFprop, std::get<Array>(y.value));
         EXPECT_EQ(y.kernel.ends_with("mma_sp"), GetParam() == "cuda" && dtype != kF32) << y.kernel;
         ExpectRight(conv, kDgrad, Run(Request(conv, kDgrad, filter)));
@@ -95,11 +95,11 @@ TEST_P(Convolutions, WgradKeepsTheFormatOfTheFilterOrIsDenseOnRequest) {
   // One pixel, so the gradient is dy times x. The last group keeps a position past the last column.
   const Dense weights = DenseOf({{1, 0, 0, 1, 1}, {0, 1, 1, 0, 0}}, kF32);
   const Array packed = Must(ToGrouped(weights.view(), {2, 5, 4, kF32}, Pruning::kNone)).array;
-  ConvRequest request = {kWgrad,
-                         packed,
-                         DenseOf({{1, 2, 3, 4, 5}}, kF32).array(),
-                         DenseOf({{1, 10}}, kF32).array(),
-                         {1, 1, 1, 5}};
+  Conv2dInputs request = {kWgrad,
+                          packed,
+                          DenseOf({{1, 2, 3, 4, 5}}, kF32).array(),
+                          DenseOf({{1, 10}}, kF32).array(),
+                          {1, 1, 1, 5}};
   const Array two_four = Run(request);
   EXPECT_EQ(two_four.format, Format::kTwoFour);
   EXPECT_THAT(ToDoubles(two_four.values), ElementsAre(1, 4, 5, 0, 20, 30, 0, 0));
@@ -119,7 +119,7 @@ TEST_P(Convolutions, WgradKeepsTheFormatOfTheFilterOrIsDenseOnRequest) {
 
 TEST_P(Convolutions, WgradSumsInF32AndRoundsOnce) {
   const Array ones = {.shape = {70'000, 1}, .strides = {0, 0}, .values = Numbers(kF16, {1})};
-  ConvRequest request = {kWgrad, DenseOf({{1}}, kF16).array(), ones, ones, {7, 100, 100, 1}};
+  Conv2dInputs request = {kWgrad, DenseOf({{1}}, kF16).array(), ones, ones, {7, 100, 100, 1}};
   EXPECT_EQ(Answer(Start(request).get()), (Rows{{INFINITY}}));
   request.epilogue.dtype = kF32;
   EXPECT_EQ(Answer(Start(request).get()), (Rows{{70'000}}));
@@ -128,17 +128,18 @@ TEST_P(Convolutions, WgradSumsInF32AndRoundsOnce) {
 TEST_P(Convolutions, CallersWithOneFilterAndGeometryShareABatch) {
   const ConvShape shape = ConvShapeOf({1, 5, 7, 3}, 5, 3, kSame);
   std::vector<ConvCase> cases;
-  for (const int64_t images : {1, 3, 2, 1})
-    cases.push_back(SparseCase(shape.WithImages(images), kF16, cases.size()));
+  for (const int64_t images : {1, 3, 2, 1}) ConvShape own = shape;
+  own.images = images;
+  cases.push_back(SparseCase(own, kF16, cases.size()));
   cases[1].x = DenseOf(Rows(105, {NAN, NAN, NAN}), kF16);
   cases.push_back(SparseCase(ConvShapeOf({1, 7, 5, 3}, 5, 3, kSame), kF16));
   StoreUntuned(cases[0].filter);
   for (const ConvKind kind : {kFprop, kDgrad}) {
-    std::vector<ConvRequest> requests;
+    std::vector<Conv2dInputs> requests;
     requests.reserve(cases.size());
     for (const ConvCase& conv : cases) requests.push_back(ByA(conv, kind));
     requests[3].epilogue.dtype = kF32;
-    const std::vector<Result> results = InOrderTogether(requests);
+    const std::vector<OpResult> results = InOrderTogether(requests);
     for (size_t i = 0; i < cases.size(); ++i) {
       ExpectRight(cases[i], kind, std::get<Array>(results[i].value));
       EXPECT_EQ(results[i].ride.batch_size, i < 4 ? 4 : 1);
@@ -155,12 +156,12 @@ TEST_P(Convolutions, EachCallerOfABatchGetsItsOwnEpilogue) {
                                                   {.alpha = 2},
                                                   {.alpha = 2}};
   epilogues[1].activation = Activation::kRelu;
-  std::vector<ConvRequest> requests;
+  std::vector<Conv2dInputs> requests;
   for (StatedEpilogue<Dense> stated : epilogues) {
     if (stated.c) stated.c = Transposed(*stated.c);
     requests.emplace_back(ByA(conv)).epilogue = Inline<Operand>(stated);
   }
-  const std::vector<Result> results = InOrderTogether(requests);
+  const std::vector<OpResult> results = InOrderTogether(requests);
   for (size_t i = 0; i < results.size(); ++i) {
     const ProductCheck check(conv.filter, conv.Unfolded().view(), Plain(epilogues[i]));
     EXPECT_OK(check.Verify(DenseIn(results[i].value).view().Transposed())) << i;
@@ -179,7 +180,7 @@ TEST_P(Convolutions, WhatTheWorkspaceCannotHoldGoesByImagesOrByPartsOfOne) {
     StatedEpilogue<Dense> stated = FullEpilogue(shape.filters, shape.y().rows, kF32, kF32);
     const ProductCheck check(conv.filter, conv.x.view().Transposed(), Plain(stated));
     stated.c = Transposed(*stated.c);
-    ConvRequest request = ByA(conv);
+    Conv2dInputs request = ByA(conv);
     request.epilogue = Inline<Operand>(stated);
     EXPECT_OK(check.Verify(Must(Dense::From(Run(request))).view().Transposed()));
   }
@@ -206,7 +207,7 @@ TEST_P(Convolutions, ImagesComeInAnyOrderAndLeaveAsABatchIfTheyCameAsOne) {
                       .strides = {1, 3},
                       .values = Numbers(kF32, {1, 2, 3, 10, 20, 30, 4, 5, 6, 40, 50, 60}),
                       .batch = 2};
-  ConvRequest request = {kFprop, DenseOf({{1, 1}, {0, 2}}, kF32).array(), nchw, {}, {2, 1, 3, 2}};
+  Conv2dInputs request = {kFprop, DenseOf({{1, 1}, {0, 2}}, kF32).array(), nchw, {}, {2, 1, 3, 2}};
   const Array y = Run(request);
   EXPECT_EQ(y.batch, 2);
   EXPECT_THAT(ToDoubles(y.values), ElementsAre(11, 20, 22, 40, 33, 60, 44, 80, 55, 100, 66, 120));
@@ -256,14 +257,14 @@ TEST_P(Convolutions, RefusalsNameTheirCause) {
   const ConvCase conv = SparseCase(ConvShapeOf({2, 4, 5, 6}, 4, 3), kF32);
   Store(conv.filter);
   const auto expect = [&](ConvKind kind, auto change, Reason reason, const char* text) {
-    ConvRequest request = ByA(conv, kind);
+    Conv2dInputs request = ByA(conv, kind);
     change(request);
     EXPECT_THAT(Start(request).get(), Fails(reason, text));
   };
   const auto zeros = [](int64_t rows, int64_t columns, DType dtype) {
     return Array{.shape = {rows, columns}, .strides = {0, 0}, .values = Numbers(dtype, {0})};
   };
-  using C = ConvRequest;
+  using C = Conv2dInputs;
   using namespace reason;  // NOLINT(google-build-using-namespace)
   expect(
       kFprop, [](C& c) { c.x.reset(); }, kInvalidField, "x is not set, but fprop needs it");

@@ -1,4 +1,4 @@
-#include "server/ops/convert.h"
+#include "server/ops/convert/convert.h"
 
 #include "server/ops/put.h"
 #include "tests/server/ops/rig.h"
@@ -10,8 +10,8 @@ namespace {
 
 class Converting : public OnEachBackend {
  protected:
-  absl::StatusOr<Result> Run(const Operand& source, const Conversion& conversion,
-                             const Delivery& delivery = {}) {
+  absl::StatusOr<OpResult> Run(const Operand& source, const Conversion& conversion,
+                               const Delivery& delivery = {}) {
     return Convert(rig_->context, source, conversion, delivery, caller_.emplace(rig_->admission));
   }
 
@@ -23,9 +23,9 @@ class Converting : public OnEachBackend {
 
 TEST_P(Converting, RunsItsStepsOnALaneAndNamesThem) {
   const Array dense = DenseOf({{1, 0, 2}, {0, 0, 3}}).array();
-  const Result csc = Must(Run(dense, {Format::kCsc}));
+  const OpResult csc = Must(Run(dense, {Format::kCsc}));
   EXPECT_EQ(csc.kernel, "fromdense,transpose");
-  const Result back = Must(Run(std::get<Array>(csc.value), {Format::kDense}));
+  const OpResult back = Must(Run(std::get<Array>(csc.value), {Format::kDense}));
   EXPECT_EQ(back.kernel, "transpose,todense");
   EXPECT_THAT(std::get<Array>(back.value), IsSameArray(dense));
 }
@@ -49,16 +49,16 @@ TEST_P(Converting, RefusesAResultThatCannotFitBeforeItReadsTheSource) {
 
 TEST_P(Converting, ChargesOnlyForAResultThatIsNotTheStoredArrayItself) {
   ASSERT_OK(Put(rig_->context, {"a"}, Sparse({{1, 0}, {0, 2}}).array()));
-  const Result same = Must(Run(Reference{"a"}, {}));
+  const OpResult same = Must(Run(Reference{"a"}, {}));
   EXPECT_EQ(charged(), 0);
-  const Result coo = Must(Run(Reference{"a"}, {Format::kCoo}));
+  const OpResult coo = Must(Run(Reference{"a"}, {Format::kCoo}));
   EXPECT_GT(charged(), 0);
 }
 
 TEST_P(Converting, ChargesACastOfADenseArrayOnlyItsResult) {
   ASSERT_OK(
       Put(rig_->context, {"a"}, RandomDense(Layout::RowMajor(100, 100), DType::kF32, 1).array()));
-  const Result cast = Must(Run(Reference{"a"}, {.dtype = DType::kF16}));
+  const OpResult cast = Must(Run(Reference{"a"}, {.dtype = DType::kF16}));
   EXPECT_EQ(charged(), 20'000);
 }
 

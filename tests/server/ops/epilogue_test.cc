@@ -43,13 +43,13 @@ class Finishing : public Computing {
     Stated epilogue;
   };
 
-  static Multiplication ByA(const Call& call) {
+  static MultiplyInputs ByA(const Call& call) {
     return {.a = Reference{"a"}, .x = call.x.array(), .epilogue = Inline<Operand>(call.epilogue)};
   }
 
   // `a` holds the matrix of each item, or the only one.
   static void ExpectRight(const std::vector<CanonicalCsr>& a, const Call& call,
-                          const absl::StatusOr<Result>& result) {
+                          const absl::StatusOr<OpResult>& result) {
     SCOPED_TRACE(TextOf(call.epilogue));
     const Dense y = DenseResult(result);
     const Layout layout = y.view().layout;
@@ -63,7 +63,7 @@ class Finishing : public Computing {
   }
 
   void ExpectOneRightBatch(const CanonicalCsr& a, const std::vector<Call>& calls) {
-    std::vector<Multiplication> requests(calls.size());
+    std::vector<MultiplyInputs> requests(calls.size());
     std::ranges::transform(calls, requests.begin(), ByA);
     const auto results = Together(requests);
     for (size_t i = 0; i < calls.size(); ++i) {
@@ -112,7 +112,7 @@ TEST_P(Finishing, AppliesVectorsAndGatesToEachItemOfABatchInEitherOrder) {
       if (order == Order::kColumnMajor) each.c = Inputs(6, 2, kF64, 3);
       for (const auto& [a_batch, x_batch] : {std::pair(true, false), {true, true}, {false, true}}) {
         const Call call = {Inputs(5, 2, kF64, x_batch ? std::optional(3) : std::nullopt), each};
-        Multiplication request = ByA(call);
+        MultiplyInputs request = ByA(call);
         request.a = a_batch ? batch : items[0].array();
         ExpectRight(a_batch ? items : std::vector{items[0]}, call, Start(request).get());
       }
@@ -132,7 +132,7 @@ TEST_P(Finishing, GivesEachPanelItsOwnColumnsOfTheVectors) {
 TEST_P(Finishing, GivesADeterministicCallTheSameBitsInAnyBatch) {
   Store(Weights(40, 30, kF32));
   for (const Stated& each : WithEachEnding(PerRow(FullEpilogue(40, 1, kF32, kF32)))) {
-    Multiplication request = ByA({Inputs(30, 1, kF32), each});
+    MultiplyInputs request = ByA({Inputs(30, 1, kF32), each});
     request.deterministic = true;
     const Rows alone = Answer(Start(request).get());
     for (const auto& result : Together({request, request, request}))
@@ -146,7 +146,7 @@ TEST_P(Finishing, TakesVectorsByNameInAnyDTypeAndWithAnyStride) {
   Array twos = Vector({2}, kI64);
   twos.shape = {2};
   twos.strides = {0};
-  const Multiplication request = {
+  const MultiplyInputs request = {
       .a = Reference{"a"},
       .x = Vector({1, 2}, kF32),
       .epilogue = {.scale_per_row = twos, .bias_per_row = Reference{"b"}}};
@@ -227,14 +227,14 @@ class Chaining : public Finishing {
     Store(Weights(20, 9, dtype), "down");
   }
 
-  static ProductChain Block(const Dense& x, const Stated& up, const Stated& down) {
+  static ChainInputs Block(const Dense& x, const Stated& up, const Stated& down) {
     return {.steps = {{{"up"}, Op::kNone, Inline<Operand>(up)},
                       {{"down"}, Op::kTranspose, Inline<Operand>(down)}},
             .x = x.array(),
             .deterministic = true};
   }
 
-  static ProductChain Block(const Dense& x, Pairing pairing = Pairing::kInterleaved) {
+  static ChainInputs Block(const Dense& x, Pairing pairing = Pairing::kInterleaved) {
     Stated up = FullEpilogue(40, x.view().columns(), kF32, x.dtype());
     up.gate = Gate::kSwiglu;
     up.pairing = pairing;
@@ -242,9 +242,9 @@ class Chaining : public Finishing {
   }
 
   // The result of the same steps as separate calls.
-  Dense StepByStep(const ProductChain& chain) {
+  Dense StepByStep(const ChainInputs& chain) {
     Operand x = chain.x;
-    for (const ProductChain::Step& step : chain.steps) {
+    for (const ChainInputs::Step& step : chain.steps) {
       x = DenseResult(Start({step.matrix, step.op, x, step.epilogue, true}).get()).array();
     }
     return DenseIn(x);
@@ -262,7 +262,7 @@ TEST_P(Chaining, GivesTheBitsOfItsStepsAloneInABatchAndInPanels) {
     for (size_t i = 0; i < chains.size(); ++i) {
       EXPECT_TRUE(Answer(results[i]) == ToRows(StepByStep(chains[i]).view())) << "chain " << i;
     }
-    const ProductChain items = Block(Inputs(12, 2, dtype, 3));
+    const ChainInputs items = Block(Inputs(12, 2, dtype, 3));
     EXPECT_EQ(ToDoubles(DenseResult(Start(items).get()).array().values),
               ToDoubles(StepByStep(items).array().values));
   }
@@ -285,9 +285,9 @@ TEST_P(Chaining, BatchesOnlyCallersWithTheSameStepsAndNamesWhatServedEach) {
   const auto block = [](double x, const char* down, std::optional<DType> hidden = {}) {
     const StatedEpilogue<Operand> gated = {
         .bias_per_row = Vector({0, 5, 0, 0}), .gate = Gate::kReglu, .dtype = hidden};
-    return ProductChain{{{{"up"}, Op::kNone, gated}, {{down}}}, Vector({x, 1}, kF16)};
+    return ChainInputs{{{{"up"}, Op::kNone, gated}, {{down}}}, Vector({x, 1}, kF16)};
   };
-  const auto results = Together<ProductChain>(
+  const auto results = Together<ChainInputs>(
       {block(1, "down"), block(2, "down"), block(1, "other"), block(1, "down", kF32)});
   for (size_t i = 0; const auto& [y, batch] : {std::pair(64.0, 2), {128, 2}, {604, 1}, {64, 1}}) {
     EXPECT_EQ(Answer(results[i]), Rows({{y}}));
@@ -302,16 +302,16 @@ TEST_P(Chaining, BatchesOnlyCallersWithTheSameStepsAndNamesWhatServedEach) {
 
 TEST_P(Chaining, PassesThroughAStepWithNoRows) {
   Store(Must(CanonicalCsr::From(Coo(0, 2, {}))));
-  const ProductChain chain = {{{{"a"}}, {{"a"}, Op::kTranspose, {.bias_per_row = Vector({4, 5})}}},
-                              Vector({1, 2})};
+  const ChainInputs chain = {{{{"a"}}, {{"a"}, Op::kTranspose, {.bias_per_row = Vector({4, 5})}}},
+                             Vector({1, 2})};
   EXPECT_EQ(Answer(Start(chain).get()), Rows({{4}, {5}}));
 }
 
 TEST_P(Chaining, NamesTheStepAtFault) {
   StoreLayers(kF32);
   Store(Weights(3, 40, kF64), "wide");
-  const auto then = [&](ProductChain::Step second) {
-    return Start(ProductChain{{{{"up"}}, std::move(second)}, Inputs(12, 1, kF32).array()}).get();
+  const auto then = [&](ChainInputs::Step second) {
+    return Start(ChainInputs{{{{"up"}}, std::move(second)}, Inputs(12, 1, kF32).array()}).get();
   };
   EXPECT_THAT(then({{"down"}}),
               Fails(reason::kShapeMismatch, "steps[1]: x, the result of steps[0], has 40 rows"));
@@ -328,7 +328,7 @@ TEST_P(Mapped, AppliesEveryEpilogueToStridedBroadcastBatchedAndLargeArrays) {
   for (int64_t i = 0; i < 8; ++i) ones.push_back({i, i, 1});
   const CanonicalCsr identity = Must(CanonicalCsr::From(Coo(8, 8, ones, kF32)));
   const auto expect_right = [&](const Call& call) {
-    const Mapping request = {call.x.array(), false, Inline<Operand>(call.epilogue)};
+    const ElementwiseInputs request = {call.x.array(), false, Inline<Operand>(call.epilogue)};
     ExpectRight({identity}, call, Start(request).get());
   };
   for (const Dense& x : {RandomDense({8, 3, 1, 11}, kF32, 1), RandomDense({8, 3, 0, 1}, kF32, 2),
@@ -341,17 +341,18 @@ TEST_P(Mapped, AppliesEveryEpilogueToStridedBroadcastBatchedAndLargeArrays) {
 
 TEST_P(Mapped, ReplacesANameWithItsSumWithItsOwnTranspose) {
   Store(DenseOf({{1, 2}, {3, 4}}));
-  const Mapping sum = {Reference{"a"}, true, {.beta = 1, .c = Reference{"a"}}};
+  const ElementwiseInputs sum = {Reference{"a"}, true, {.beta = 1, .c = Reference{"a"}}};
   ASSERT_OK(Start(sum, {.store_as = Destination{"a"}}).get());
-  EXPECT_EQ(Answer(Start(Mapping{Reference{"a"}}).get()), Rows({{2, 5}, {5, 8}}));
+  EXPECT_EQ(Answer(Start(ElementwiseInputs{Reference{"a"}}).get()), Rows({{2, 5}, {5, 8}}));
 }
 
 TEST_P(Mapped, WidensBytesAndRefusesDTypesThatItCannotMake) {
-  const auto result = Start(Mapping{Vector({100, -100}, kI8), false, {.alpha = 3}}).get();
+  const auto result = Start(ElementwiseInputs{Vector({100, -100}, kI8), false, {.alpha = 3}}).get();
   EXPECT_EQ(DenseResult(result).dtype(), kI32);
   EXPECT_EQ(Answer(result), Rows({{300}, {-300}}));
-  EXPECT_THAT(Start(Mapping{Vector({1}, kI64)}).get(), Fails(reason::kDTypeMismatch, "x is i64"));
-  EXPECT_THAT(Start(Mapping{Vector({1}), false, {.dtype = kF16}}).get(),
+  EXPECT_THAT(Start(ElementwiseInputs{Vector({1}, kI64)}).get(),
+              Fails(reason::kDTypeMismatch, "x is i64"));
+  EXPECT_THAT(Start(ElementwiseInputs{Vector({1}), false, {.dtype = kF16}}).get(),
               Fails(reason::kDTypeMismatch, "x is f64, so the result is f64"));
 }
 

@@ -31,7 +31,7 @@ Array Numbered(const std::vector<int64_t>& ids) {
   return Weights(Labels::OfIntegers(ids), std::vector<double>(ids.size(), 1));
 }
 
-class ByLabel : public Computing {
+class Labelled : public Computing {
  protected:
   void Keep(const char* name, const Array& array) { ASSERT_OK(Put(rig_->context, {name}, array)); }
 
@@ -46,17 +46,17 @@ class ByLabel : public Computing {
   }
 
   template <typename Request>
-  absl::StatusOr<Result> Run(Request request, Delivery delivery = {}) {
+  absl::StatusOr<OpResult> Run(Request request, Delivery delivery = {}) {
     return Start(std::move(request), std::move(delivery)).get();
   }
 
-  std::optional<Labels> HitsOf(TopKCall request) { return Must(Run(std::move(request))).labels; }
+  std::optional<Labels> HitsOf(TopKInputs request) { return Must(Run(std::move(request))).labels; }
 
   const Reference a_ = {"a"};
   const Labels people_ = Labels::OfTexts({"ann", "bob", "cy"});
 };
 
-TEST_P(ByLabel, QueriesAndFiltersGiveWhatTheirPositionsGive) {
+TEST_P(Labelled, QueriesAndFiltersGiveWhatTheirPositionsGive) {
   constexpr int32_t kSide = 300;
   std::vector<int32_t> order(kSide);
   std::iota(order.begin(), order.end(), 0);
@@ -84,10 +84,10 @@ TEST_P(ByLabel, QueriesAndFiltersGiveWhatTheirPositionsGive) {
   const CanonicalCsr exclude = random(20, 30, 3);
   const CanonicalCsr allow = random(1, 150, 4);
   for (const Op op : {Op::kNone, Op::kTranspose}) {
-    const Result by_position =
-        Must(Run(TopKCall{a_, op, queries.array(), 9, exclude.array(), allow.array()}));
-    const Result by_label =
-        Must(Run(TopKCall{a_, op, shuffled(queries), 9, shuffled(exclude), shuffled(allow)}));
+    const OpResult by_position =
+        Must(Run(TopKInputs{a_, op, queries.array(), 9, exclude.array(), allow.array()}));
+    const OpResult by_label =
+        Must(Run(TopKInputs{a_, op, shuffled(queries), 9, shuffled(exclude), shuffled(allow)}));
     const auto& hits = std::get<Array>(by_position.value);
     EXPECT_GT(hits.values.size(), 100);
     EXPECT_THAT(std::get<Array>(by_label.value), IsSameArray(hits));
@@ -95,36 +95,36 @@ TEST_P(ByLabel, QueriesAndFiltersGiveWhatTheirPositionsGive) {
   }
 }
 
-TEST_P(ByLabel, ATransposeTakesTheLabelsOfTheColumnsAndGivesThoseOfTheRows) {
+TEST_P(Labelled, ATransposeTakesTheLabelsOfTheColumnsAndGivesThoseOfTheRows) {
   KeepIndex();
   EXPECT_EQ(HitsOf({a_, Op::kNone, Named({"yam", "fig"}), 2}), Labels::OfIntegers({40, 70}));
   EXPECT_EQ(HitsOf({a_, Op::kTranspose, Numbered({40}), 2}), Labels::OfTexts({"yam", "fig"}));
   EXPECT_FALSE(HitsOf({.a = a_, .queries = Named({"fig"}), .k = 2, .omit_labels = true}));
 }
 
-TEST_P(ByLabel, AStoredFilterMeansTheSameToAVersionWithOtherPositions) {
+TEST_P(Labelled, AStoredFilterMeansTheSameToAVersionWithOtherPositions) {
   KeepIndex();
   Keep("sold", Numbered({40}));
-  const TopKCall search = {a_, Op::kNone, Named({"fig"}), 2, Reference{"sold"}};
+  const TopKInputs search = {a_, Op::kNone, Named({"fig"}), 2, Reference{"sold"}};
   EXPECT_EQ(HitsOf(search), Labels::OfIntegers({70}));
   Keep("a", With(Sparse({{9, 5, 0, 1}}).array(), Labels::OfTexts({"fig"}),
                  Labels::OfIntegers({40, 20, 10, 70})));
   EXPECT_EQ(HitsOf(search), Labels::OfIntegers({20, 70}));
 }
 
-TEST_P(ByLabel, ExclusionsThatAreLabelledForOtherQueriesAreRefused) {
+TEST_P(Labelled, ExclusionsThatAreLabelledForOtherQueriesAreRefused) {
   KeepRing();
   const Array seen =
       With(Sparse({{1, 0, 0}, {0, 1, 0}}).array(), Labels::OfIntegers({1, 2}), people_);
   EXPECT_EQ(HitsOf({a_, Op::kNone, seen, 1, seen}), Labels::OfTexts({"bob", "cy"}));
   EXPECT_THAT(
-      Run(TopKCall{a_, Op::kNone, seen, 1, With(seen, Labels::OfIntegers({2, 1}), people_)}),
+      Run(TopKInputs{a_, Op::kNone, seen, 1, With(seen, Labels::OfIntegers({2, 1}), people_)}),
       Fails(reason::kShapeMismatch, "the rows of exclude have other labels"));
 }
 
-TEST_P(ByLabel, AnUnknownLabelIsNamedUnlessItIsSkippedOrHasNoEntry) {
+TEST_P(Labelled, AnUnknownLabelIsNamedUnlessItIsSkippedOrHasNoEntry) {
   KeepIndex();
-  TopKCall search = {a_, Op::kNone, Named({"kiwi\n", "fig"}), 2};
+  TopKInputs search = {a_, Op::kNone, Named({"kiwi\n", "fig"}), 2};
   EXPECT_THAT(Run(search), Fails(reason::kUnknownLabel,
                                  R"(queries names "kiwi\n", which is not among the rows of "a")"));
   search.queries = Weights(Labels::OfTexts({"kiwi", "fig"}), {0, 1});
@@ -139,48 +139,49 @@ TEST_P(ByLabel, AnUnknownLabelIsNamedUnlessItIsSkippedOrHasNoEntry) {
   EXPECT_EQ(HitsOf(search), Labels::OfIntegers({}));
 }
 
-TEST_P(ByLabel, LabelsOfAnotherKindOrForAnAxisWithoutAnyAreRefused) {
+TEST_P(Labelled, LabelsOfAnotherKindOrForAnAxisWithoutAnyAreRefused) {
   KeepIndex();
-  EXPECT_THAT(Run(TopKCall{.a = a_, .queries = Numbered({1}), .k = 1, .skip_unknown = true}),
+  EXPECT_THAT(Run(TopKInputs{.a = a_, .queries = Numbered({1}), .k = 1, .skip_unknown = true}),
               Fails(reason::kDTypeMismatch, R"(the rows of "a" have text labels, such as "fig")"));
   EXPECT_EQ(HitsOf({a_, Op::kNone, Numbered({}), 1}), Labels::OfIntegers({}));
   Store(Sparse({{1}}));
-  EXPECT_THAT(Run(TopKCall{a_, Op::kNone, Named({"fig"}), 1}),
+  EXPECT_THAT(Run(TopKInputs{a_, Op::kNone, Named({"fig"}), 1}),
               Fails(reason::kInvalidField, R"(queries has labels, but the rows of "a" have none)"));
 }
 
-TEST_P(ByLabel, LabelsThatTheReplyCannotHoldAreLeftOutAndSaidToBe) {
+TEST_P(Labelled, LabelsThatTheReplyCannotHoldAreLeftOutAndSaidToBe) {
   Keep("a", With(Sparse({{1}}).array(), std::nullopt, Labels::OfTexts({std::string(1000, 'x')})));
   const Delivery small = {.check_size = [](int64_t bytes, DType) {
     return bytes <= 1000 ? absl::OkStatus() : Error(reason::kTooLarge, "no room");
   }};
-  for (const Result& result : {Must(Run(TopKCall{a_, Op::kNone, Sparse({{1}}).array(), 1}, small)),
-                               Must(Run(PageRankCall{a_}, small))}) {
+  for (const OpResult& result :
+       {Must(Run(TopKInputs{a_, Op::kNone, Sparse({{1}}).array(), 1}, small)),
+        Must(Run(PageRankInputs{a_}, small))}) {
     EXPECT_THAT(ToDoubles(std::get<Array>(result.value).values), ElementsAre(1));
     EXPECT_TRUE(result.labels_too_large && !result.labels);
   }
 }
 
-TEST_P(ByLabel, StoredResultsKeepTheirLabels) {
+TEST_P(Labelled, StoredResultsKeepTheirLabels) {
   const auto stored = [&](auto request) {
-    const Result result = Must(Run(std::move(request), {.store_as = Destination{"kept"}}));
+    const OpResult result = Must(Run(std::move(request), {.store_as = Destination{"kept"}}));
     return std::get<Catalog::PutResult>(result.value).matrix->array().labels().On({});
   };
   KeepRing();
   const Labels asker = Labels::OfIntegers({8});
   const Array query = With(Sparse({{1}}).array(), asker, Labels::OfTexts({"cy"}));
-  for (const Array& array :
-       {stored(TopKCall{a_, Op::kNone, query, 1}), stored(PageRankCall{a_, Op::kNone, query})}) {
+  for (const Array& array : {stored(TopKInputs{a_, Op::kNone, query, 1}),
+                             stored(PageRankInputs{a_, Op::kNone, query})}) {
     EXPECT_EQ(array.row_labels, asker);
     EXPECT_EQ(array.column_labels, people_);
   }
-  EXPECT_EQ(stored(PageRankCall{a_}).row_labels, people_);
+  EXPECT_EQ(stored(PageRankInputs{a_}).row_labels, people_);
 }
 
-TEST_P(ByLabel, SeedsAreNodesAndTheBestComeWithTheirLabels) {
+TEST_P(Labelled, SeedsAreNodesAndTheBestComeWithTheirLabels) {
   KeepRing();
-  PageRankCall rank = {a_, Op::kNone, Named({"cy"}), {.damping = 0.5}};
-  const Result all = Must(Run(rank));
+  PageRankInputs rank = {a_, Op::kNone, Named({"cy"}), {.damping = 0.5}};
+  const OpResult all = Must(Run(rank));
   EXPECT_THAT(
       ToDoubles(std::get<Array>(all.value).values),
       ElementsAre(DoubleNear(2 / 7.0, 1e-7), DoubleNear(1 / 7.0, 1e-7), DoubleNear(4 / 7.0, 1e-7)));
@@ -195,18 +196,18 @@ TEST_P(ByLabel, SeedsAreNodesAndTheBestComeWithTheirLabels) {
   EXPECT_THAT(Run(rank), Fails(reason::kInvalidField, "add up to 0 without unknown labels"));
 }
 
-TEST_P(ByLabel, AGraphsFaultsAreNamedByLabel) {
+TEST_P(Labelled, AGraphsFaultsAreNamedByLabel) {
   const Array negative = Sparse({{0, 1, 0}, {0, 0, -2}, {0, 0, 0}}).array();
-  EXPECT_THAT(Run(PageRankCall{With(negative, people_, std::nullopt)}),
+  EXPECT_THAT(Run(PageRankInputs{With(negative, people_, std::nullopt)}),
               Fails(reason::kInvalidField, R"(a["bob", "cy"] is -2)"));
-  EXPECT_THAT(Run(PageRankCall{With(negative, people_, Labels::OfTexts({"bob", "ann", "cy"}))}),
+  EXPECT_THAT(Run(PageRankInputs{With(negative, people_, Labels::OfTexts({"bob", "ann", "cy"}))}),
               Fails(reason::kShapeMismatch, "have different labels"));
   KeepRing();
-  EXPECT_THAT(Run(PageRankCall{a_, Op::kNone, Weights(Labels::OfTexts({"cy"}), {-1})}),
+  EXPECT_THAT(Run(PageRankInputs{a_, Op::kNone, Weights(Labels::OfTexts({"cy"}), {-1})}),
               Fails(reason::kInvalidField, R"(seeds[0, "cy"] is -1)"));
 }
 
-TEST_P(ByLabel, OtherLabelsMakeAnotherVersionAndTakeRoomInTheCache) {
+TEST_P(Labelled, OtherLabelsMakeAnotherVersionAndTakeRoomInTheCache) {
   const Array plain = Sparse({{1, 2}, {3, 4}}).array();
   const Labels one = Labels::OfTexts({"a", "bc"});
   std::set<std::string> versions;
@@ -222,7 +223,7 @@ TEST_P(ByLabel, OtherLabelsMakeAnotherVersionAndTakeRoomInTheCache) {
   EXPECT_GT(Must(Put(rig_->context, {"a"}, long_named)).matrix->counted_bytes(), kMiB);
 }
 
-INSTANTIATE_TEST_SUITE_P(Backends, ByLabel, ::testing::Values("cpu", "cuda"),
+INSTANTIATE_TEST_SUITE_P(Backends, Labelled, ::testing::Values("cpu", "cuda"),
                          [](const auto& test) { return test.param; });
 
 }  // namespace

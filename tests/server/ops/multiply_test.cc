@@ -1,4 +1,4 @@
-#include "server/ops/multiply.h"
+#include "server/ops/product/multiply.h"
 
 #include <cmath>
 
@@ -26,7 +26,7 @@ std::vector<std::pair<DType, int64_t>> WithEachValueDType(std::initializer_list<
 
 class Multiplying : public Computing {
  protected:
-  static Multiplication ByA(const Dense& x) { return {.a = Reference{"a"}, .x = x.array()}; }
+  static MultiplyInputs ByA(const Dense& x) { return {.a = Reference{"a"}, .x = x.array()}; }
 
   // Starts afresh, with room for large operands to go whole instead of in panels.
   void EnlargeTheWorkspace() {
@@ -47,11 +47,11 @@ class Multiplying : public Computing {
     }
   }
 
-  void ExpectOneRightBatch(const CanonicalCsr& a, const std::vector<Multiplication>& requests) {
+  void ExpectOneRightBatch(const CanonicalCsr& a, const std::vector<MultiplyInputs>& requests) {
     const auto results = Together(requests);
     for (size_t i = 0; i < requests.size(); ++i) {
-      const Multiplication& request = requests[i];
-      const Result result = Must(results[i]);
+      const MultiplyInputs& request = requests[i];
+      const OpResult result = Must(results[i]);
       const auto epilogue = Must(OperandOpener(rig_->catalog).Open(request.epilogue));
       const ProductCheck check(a, DenseIn(request.x).view(), Plain(epilogue), epilogue.dtype);
       EXPECT_OK(check.Verify(DenseIn(result.value).view())) << "for caller " << i;
@@ -59,13 +59,13 @@ class Multiplying : public Computing {
     }
   }
 
-  static Multiplication Deterministic(Multiplication request) {
+  static MultiplyInputs Deterministic(MultiplyInputs request) {
     request.deterministic = true;
     return request;
   }
 
   // The bytes of one column of a result.
-  static std::string Bits(const absl::StatusOr<Result>& result, int64_t column = 0,
+  static std::string Bits(const absl::StatusOr<OpResult>& result, int64_t column = 0,
                           int64_t item = 0) {
     const Dense y = DenseIn(Must(result).value);
     const View from = y.view(item).Columns(column, 1);
@@ -82,7 +82,7 @@ TEST_P(Multiplying, GivesEachCallerOfABatchItsOwnLayoutAndEpilogue) {
     const CanonicalCsr a = RandomCsr(
         51, k, [](int64_t row) { return row; }, dtype, 1);
     Store(a);
-    std::vector<Multiplication> requests;
+    std::vector<MultiplyInputs> requests;
     for (const Layout& layout :
          {Layout::RowMajor(k, 1), Layout::RowMajor(k, 3), Layout::ColumnMajor(k, 2),
           Layout::RowMajor(k, 0), Layout{k, 1, 3, 1}, Layout{k, 4, 1, 0}, Layout{k, 2, 1, k + 3}}) {
@@ -90,7 +90,7 @@ TEST_P(Multiplying, GivesEachCallerOfABatchItsOwnLayoutAndEpilogue) {
     }
     ExpectOneRightBatch(a, requests);
 
-    for (Multiplication& request : requests) request.epilogue.alpha = 3;
+    for (MultiplyInputs& request : requests) request.epilogue.alpha = 3;
     ExpectOneRightBatch(a, requests);
 
     requests[0].epilogue.alpha = -1;
@@ -99,7 +99,7 @@ TEST_P(Multiplying, GivesEachCallerOfABatchItsOwnLayoutAndEpilogue) {
         RandomDense(Layout::ColumnMajor(51, 3), UsualResultDType(dtype), 9).array();
     ExpectOneRightBatch(a, requests);
 
-    for (const Multiplication& request : requests) ExpectOneRightBatch(a, {request});
+    for (const MultiplyInputs& request : requests) ExpectOneRightBatch(a, {request});
   }
 }
 
@@ -107,7 +107,7 @@ TEST_P(Multiplying, GivesBatchMatesEachTheirOwnResultDType) {
   const CanonicalCsr a = RandomCsr(
       20, 30, [](int64_t row) { return row; }, DType::kI8, 1);
   Store(a);
-  std::vector<Multiplication> requests;
+  std::vector<MultiplyInputs> requests;
   for (DType result : {DType::kI32, DType::kF16, DType::kBF16, DType::kF32, DType::kF64}) {
     requests.push_back(ByA(RandomDense(Layout::RowMajor(30, 2), DType::kI8, requests.size())));
     requests.back().epilogue.dtype = result;
@@ -166,7 +166,7 @@ TEST_P(Multiplying, MultipliesItemByItemInEveryBatchModeAndOp) {
 TEST_P(Multiplying, TakesXByNameAndStoresTheResultUnderThatName) {
   Store(Sparse({{1, 2}, {0, 3}}));
   ASSERT_OK(Put(rig_->context, {"x"}, DenseOf({{1}, {1}}).array()));
-  const Multiplication step = {.a = Reference{"a"}, .x = Reference{"x"}};
+  const MultiplyInputs step = {.a = Reference{"a"}, .x = Reference{"x"}};
   ASSERT_OK(Start(step, {.store_as = Destination{"x"}}).get());
   ASSERT_OK(Start(step, {.store_as = Destination{"x"}}).get());
   EXPECT_EQ(ToRows(Must(rig_->catalog.Open({"x"}))->array().dense()->view()), Rows({{9}, {9}}));
@@ -176,7 +176,7 @@ TEST_P(Multiplying, TakesXByNameAndStoresTheResultUnderThatName) {
 
 TEST_P(Multiplying, RefusesDTypesAndScalarsThatDoNotGoTogether) {
   Store(Sparse({{1}}, DType::kI8));
-  Multiplication request = ByA(DenseOf({{1}}, DType::kF32));
+  MultiplyInputs request = ByA(DenseOf({{1}}, DType::kF32));
   EXPECT_THAT(Start(request).get(), Fails(reason::kDTypeMismatch, "so x must be i8"));
   request = ByA(DenseOf({{1}}, DType::kI8));
   request.epilogue.alpha = 0.5;
@@ -194,7 +194,7 @@ TEST_P(Multiplying, TakesAnXLargerThanTheWorkspaceInPanels) {
   const CanonicalCsr a = RandomCsr(
       300, 700, [](int64_t row) { return row % 5; }, DType::kF64, 1);
   Store(a);
-  Multiplication request = ByA(RandomDense(Layout::RowMajor(700, 1001), DType::kF64, 1));
+  MultiplyInputs request = ByA(RandomDense(Layout::RowMajor(700, 1001), DType::kF64, 1));
   ExpectOneRightBatch(a, {request});
   request.epilogue.beta = 2;
   request.epilogue.c = RandomDense(Layout::ColumnMajor(300, 1001), DType::kF64, 2).array();
@@ -262,7 +262,7 @@ TEST_P(Multiplying, LeavesNothingOfOneBatchInTheNext) {
   const CanonicalCsr a = Sparse({{2, 0, 0}, {0, 2, 0}, {0, 0, 2}}, DType::kF32);
   Store(a);
   for (int seed = 0; int size : {7, 1, 7, 3}) {
-    std::vector<Multiplication> requests;
+    std::vector<MultiplyInputs> requests;
     while (size-- > 0) {
       requests.push_back(ByA(RandomDense(Layout::RowMajor(3, 1), DType::kF32, ++seed)));
     }
@@ -283,7 +283,7 @@ TEST_P(Multiplying, KeepsABadOrNanCallerFromItsBatchMates) {
 
 TEST_P(Multiplying, DoesNotBatchAMatrixWithItsTranspose) {
   Store(Sparse({{1, 2}, {0, 3}}));
-  Multiplication transposed = ByA(DenseOf({{1}, {1}}));
+  MultiplyInputs transposed = ByA(DenseOf({{1}, {1}}));
   transposed.op = Op::kTranspose;
   const auto results = Together({ByA(DenseOf({{1}, {1}})), transposed});
   EXPECT_EQ(Answer(results[0]), Rows({{3}, {3}}));
@@ -325,18 +325,18 @@ TEST_P(Multiplying, GivesADeterministicCallTheSameBitsHoweverItIsServed) {
       for (const int64_t width : {2, 3, 8, 33, 200})
         EXPECT_TRUE(Bits(Start(call(width)).get()) == alone) << "at width " << width;
 
-      Multiplication unscaled = call(5);
+      MultiplyInputs unscaled = call(5);
       unscaled.epilogue.alpha = 1;
       const auto batch = Together(
           {unscaled, call(1), ByA(Must(Dense::From(DenseView(x.view().Columns(0, 1))))), call(2)});
       EXPECT_EQ(Must(batch[1]).ride.batch_size, 3);
       EXPECT_TRUE(Bits(batch[1]) == alone && Bits(batch[3]) == alone) << "in a batch";
 
-      Multiplication inlined = call(1);
+      MultiplyInputs inlined = call(1);
       inlined.a = a.array();
       EXPECT_TRUE(Bits(Start(inlined).get()) == alone) << "inline";
 
-      Multiplication items = call(1);
+      MultiplyInputs items = call(1);
       std::get<Array>(items.x).batch = 3;
       std::get<Array>(items.x).batch_stride = 0;
       EXPECT_TRUE(Bits(Start(items).get(), 0, 2) == alone) << "as an item";
@@ -351,7 +351,7 @@ TEST_P(Multiplying, GivesOneDeterministicSumOfARowThatCancels) {
   for (int64_t i = 0; i < kLength; ++i)
     entries.push_back({0, i, std::array{1e8, 1.0, -1e8}[i % 3]});
   const CanonicalCsr row = Must(CanonicalCsr::From(Coo(1, kLength, entries, DType::kF32)));
-  Multiplication call = Deterministic(ByA(DenseOf(Rows(kLength, {1}), DType::kF32)));
+  MultiplyInputs call = Deterministic(ByA(DenseOf(Rows(kLength, {1}), DType::kF32)));
   for (const Op op : {Op::kNone, Op::kTranspose}) {
     SCOPED_TRACE(absl::StrCat("op ", static_cast<int>(op)));
     Store(op == Op::kNone ? row : row.Transposed());

@@ -1,4 +1,4 @@
-#include "server/ops/pagerank.h"
+#include "server/ops/iteration/pagerank.h"
 
 #include <numeric>
 
@@ -47,8 +47,8 @@ std::vector<double> Ranks(const CanonicalCsr& graph, std::vector<double> seeds, 
 
 class PageRanks : public Computing {
  protected:
-  Result Run(PageRankCall request) { return Must(Start(std::move(request)).get()); }
-  static std::vector<double> Scores(const Result& result) {
+  OpResult Run(PageRankInputs request) { return Must(Start(std::move(request)).get()); }
+  static std::vector<double> Scores(const OpResult& result) {
     return ToDoubles(std::get<Array>(result.value).values);
   }
 };
@@ -57,7 +57,7 @@ TEST_P(PageRanks, SendsTheScoreOfADanglingNodeToTheSeeds) {
   // 0 -> 1 and 2 by 3 to 1, and 1 -> 0. The only weight out of 2 is a stored zero.
   const Array graph = Coo(3, 3, {{0, 1, 3}, {0, 2, 1}, {1, 0, 5}, {2, 1, 0}});
   const Array seeds = {.shape = {3}, .values = Numbers(kF64, {9, 0, 0})};
-  const Result result = Run({graph, {}, seeds, {.damping = 0.5, .tolerance = 1e-14}});
+  const OpResult result = Run({graph, {}, seeds, {.damping = 0.5, .tolerance = 1e-14}});
   EXPECT_THAT(std::get<Array>(result.value).shape, ElementsAre(3));
   EXPECT_THAT(Scores(result), Pointwise(DoubleNear(1e-13), {2.0 / 3, 1.0 / 4, 1.0 / 12}));
 }
@@ -68,7 +68,7 @@ TEST_P(PageRanks, FollowsTheDefinitionInEachDTypeAndDirection) {
     Store(graph);
     // The second call of each finds the weights that the first worked out.
     for (const Op op : {Op::kNone, Op::kTranspose, Op::kNone, Op::kAdjoint}) {
-      const Result result = Run({Reference{"a"}, op});
+      const OpResult result = Run({Reference{"a"}, op});
       const double tolerance = dtype == kF64 ? 1e-8 : 1e-6;
       EXPECT_EQ(result.convergence.at(0).stop, Stop::kConverged);
       EXPECT_LE(result.convergence[0].residual, tolerance);
@@ -88,10 +88,10 @@ TEST_P(PageRanks, RanksEachSetOfSeedsByItselfAndGivesTheBest) {
   for (int64_t set = 0; set < kSets; ++set)
     entries.insert(entries.end(), {{set, set, 2}, {set, set * 7 % 61, 1}});
   const CanonicalCsr seeds = Must(CanonicalCsr::From(Coo(kSets, 61, entries, kF32)));
-  PageRankCall request = {graph.array(), {}, seeds.array(), {.damping = 0.7}};
+  PageRankInputs request = {graph.array(), {}, seeds.array(), {.damping = 0.7}};
   const Rows all = Answer(Run(request));
   request.settings.k = 4;
-  const Result best = Run(request);
+  const OpResult best = Run(request);
   ASSERT_EQ(best.convergence.size(), kSets);
   const Rows ids = ToRows(Must(Dense::From(best.ids.value_or(Array()))).view());
   const Rows scores = Answer(best);
@@ -108,7 +108,7 @@ TEST_P(PageRanks, RanksEachSetOfSeedsByItselfAndGivesTheBest) {
 }
 
 TEST_P(PageRanks, TiesGoToTheLowerIdAndKMayPassTheNodes) {
-  const Result best = Run({Coo(4, 4, {{0, 2, 1}}), {}, {}, {.k = 9}});
+  const OpResult best = Run({Coo(4, 4, {{0, 2, 1}}), {}, {}, {.k = 9}});
   EXPECT_THAT(ToDoubles(best.ids.value_or(Array()).values), ElementsAre(2, 0, 1, 3));
 }
 
@@ -125,7 +125,7 @@ TEST_P(PageRanks, TheToleranceIsNotScaledByTheNodes) {
 
 TEST_P(PageRanks, AWalkThatNeverSettlesIsNotAnAnswer) {
   const Array seeds = {.shape = {2}, .values = Numbers(kF64, {1, 0})};
-  const PageRankCall request = {Sparse({{0, 1}, {1, 0}}).array(), {}, seeds, {.damping = 1}};
+  const PageRankInputs request = {Sparse({{0, 1}, {1, 0}}).array(), {}, seeds, {.damping = 1}};
   const Convergence convergence = Run(request).convergence.at(0);
   EXPECT_EQ(convergence.stop, Stop::kMaxIterations);
   EXPECT_EQ(convergence.iterations, 1000);
@@ -138,7 +138,7 @@ TEST_P(PageRanks, RoundingInF32DoesNotKeepAStarFromSettling) {
     std::vector<Entry> entries;
     for (int64_t leaf = 1; leaf < nodes; ++leaf)
       entries.insert(entries.end(), {{0, leaf, 1}, {leaf, 0, 1}});
-    const Result result = Run({Coo(nodes, nodes, entries, kF32)});
+    const OpResult result = Run({Coo(nodes, nodes, entries, kF32)});
     EXPECT_EQ(result.convergence.at(0).stop, Stop::kConverged) << nodes;
     EXPECT_NEAR(Scores(result)[0], (0.85 + 0.15 / static_cast<double>(nodes)) / 1.85, 1e-3);
   }
@@ -147,7 +147,7 @@ TEST_P(PageRanks, RoundingInF32DoesNotKeepAStarFromSettling) {
 // Iterations may hold 1 MiB, which is less than all the seeds take.
 TEST_P(PageRanks, TakesManyFullSetsAndALargeK) {
   const Array seeds = {.shape = {24, 5000}, .strides = {0, 0}, .values = Numbers(kF64, {1})};
-  const Result best = Run({Coo(5000, 5000, {{0, 7, 1}}), {}, seeds, {.k = 4999}});
+  const OpResult best = Run({Coo(5000, 5000, {{0, 7, 1}}), {}, seeds, {.k = 4999}});
   for (const std::vector<double>& ids :
        ToRows(Must(Dense::From(best.ids.value_or(Array()))).view())) {
     EXPECT_THAT((std::array{ids[0], ids[1], ids.back()}), ElementsAre(7, 0, 4998));
@@ -162,7 +162,7 @@ TEST_P(PageRanks, NoNodesOrNoSetsGiveNoScores) {
 TEST_P(PageRanks, RefusalsNameThePlace) {
   Store(Sparse({{0, 1}, {1, -2}}));
   const Array pair = Sparse({{0, 1}, {1, 0}}).array();
-  const auto expect = [&](PageRankCall request, Reason reason, const char* text) {
+  const auto expect = [&](PageRankInputs request, Reason reason, const char* text) {
     EXPECT_THAT(Start(std::move(request)).get(), Fails(reason, text));
   };
   for (const Op op : {Op::kNone, Op::kTranspose}) {
@@ -181,7 +181,7 @@ TEST_P(PageRanks, RefusalsNameThePlace) {
   expect({pair, {}, Coo(kMaxIterated + 1, 2, {})}, reason::kTooLarge, "at most 65536 sets");
   expect({pair, {}, {}, {.damping = 1.5}}, reason::kInvalidField, "damping is 1.5");
   expect({pair, {}, {}, {.k = 0}}, reason::kInvalidField, "k is 0");
-  EXPECT_THAT(Start(PageRankCall{pair, {}, {}, {.k = 1}}, {.store_as = Destination{"x"}}).get(),
+  EXPECT_THAT(Start(PageRankInputs{pair, {}, {}, {.k = 1}}, {.store_as = Destination{"x"}}).get(),
               Fails(reason::kInvalidField, "k is set, but store_as"));
 }
 

@@ -7,7 +7,6 @@
 
 #include "kernels/backends.h"
 #include "server/ops/context.h"
-#include "server/ops/panels.h"
 #include "server/store/directory_store.h"
 #include "tests/server/scheduler/held_lane.h"
 #include "tests/support/scratch_directory.h"
@@ -34,7 +33,7 @@ struct Rig {
   const ScratchDirectory directory;
   const std::unique_ptr<Backend> backend;
   Admission admission{{.bytes = 64 * kMiB}};
-  const Planner::Options planning = {backend->kernels(), PanelBytes(*backend)};
+  const Planner::Options planning = {backend->kernels(), StepBytes(*backend)};
   // The clock stands still, so the catalog never needs a worker to look at the store again.
   Catalog catalog;
   Scheduler scheduler{NewLanes(*backend, 1), {}};

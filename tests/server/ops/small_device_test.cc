@@ -40,9 +40,9 @@ TEST_P(SmallDevice, LetsCallsThatGoInPanelsTakeTurnsWithTheRoom) {
 }
 
 TEST_P(SmallDevice, ChainsOneMatrixWithItselfButRefusesTwoThatCouldNeverFitTogether) {
-  EXPECT_THAT(Start(ProductChain{{{{"two"}}, {{"three"}}}, Ones(1)}).get(),
+  EXPECT_THAT(Start(ChainInputs{{{{"two"}}, {{"three"}}}, Ones(1)}).get(),
               Fails(reason::kTooLarge, "resident memory"));
-  EXPECT_EQ(Answer(Start(ProductChain{{{{"two"}}, {{"two"}}}, Ones(1)}).get()), All(4, 1));
+  EXPECT_EQ(Answer(Start(ChainInputs{{{{"two"}}, {{"two"}}}, Ones(1)}).get()), All(4, 1));
 }
 
 INSTANTIATE_TEST_SUITE_P(Backends, SmallDevice, ::testing::Values("cpu", "cuda"),

@@ -1,4 +1,4 @@
-#include "server/ops/solve.h"
+#include "server/ops/iteration/solve.h"
 
 #include <atomic>
 #include <complex>
@@ -91,14 +91,14 @@ CanonicalCsr Line(int64_t order, DType dtype = kF64) {
 
 class Solves : public Computing {
  protected:
-  Result Run(SolveCall request) { return Must(Start(std::move(request)).get()); }
+  OpResult Run(SolveInputs request) { return Must(Start(std::move(request)).get()); }
 
   // Returns the most iterations of any column.
   int64_t ExpectSolved(const CanonicalCsr& a, const Dense& b, SolveSettings settings,
                        Op op = Op::kNone) {
     const bool single = SizeOf(b.dtype()) == (IsComplex(b.dtype()) ? 8 : 4);
     const double rounding = single ? 1e-6 : 1e-14;
-    const Result result = Run({a.array(), op, b.array(), {}, settings});
+    const OpResult result = Run({a.array(), op, b.array(), {}, settings});
     const std::vector<double> residuals = Residuals(a, op, b, std::get<Array>(result.value));
     EXPECT_EQ(result.convergence.size(), residuals.size());
     int64_t most = 0;
@@ -142,7 +142,7 @@ TEST_P(Solves, TakesMoreColumnsThanItCanHoldAtOnce) {
 }
 
 TEST_P(Solves, CgTakesAsManyStepsAsTheMatrixHasEigenvalues) {
-  const Result result =
+  const OpResult result =
       Run({Sparse({{1, 0, 0, 0}, {0, 2, 0, 0}, {0, 0, 2, 0}, {0, 0, 0, 4}}).array(),
            {},
            Vector({1, 1, 1, 1})});
@@ -154,7 +154,7 @@ TEST_P(Solves, CgTakesAsManyStepsAsTheMatrixHasEigenvalues) {
 TEST_P(Solves, EachColumnStopsByItself) {
   const Array b = DenseOf({{0, 2, 1, 2}, {0, 0, 1, 4}}).array();
   const Array x0 = DenseOf({{7, 0, 0, 1}, {7, 0, 0, 1}}).array();
-  const Result result = Run({Sparse({{2, 0}, {0, 4}}).array(), {}, b, x0});
+  const OpResult result = Run({Sparse({{2, 0}, {0, 4}}).array(), {}, b, x0});
   std::vector<int64_t> iterations;
   for (const Convergence& each : result.convergence) iterations.push_back(each.iterations);
   EXPECT_THAT(iterations, ElementsAre(0, 1, 2, 0));
@@ -214,7 +214,7 @@ TEST_P(Solves, NeverCallsAFailureConvergence) {
 }
 
 TEST_P(Solves, StoresOnlyWhatHasConvergedUnlessToldOtherwise) {
-  SolveCall request = {
+  SolveInputs request = {
       Line(9).array(), {}, Vector(std::vector<double>(9, 1)), {}, {.max_iterations = 1}};
   const Delivery as_x = {.store_as = Destination{"x"}};
   EXPECT_THAT(Start(request, as_x).get(), Fails(reason::kNotConverged, "reached max_iterations"));
@@ -241,11 +241,11 @@ TEST_P(Solves, ALongOneYieldsTheLaneAndStopsWhenItsCallerLeaves) {
   std::vector<Entry> entries;
   for (int64_t i = 0; i < 12'000; ++i)
     entries.insert(entries.end(), {{i, i, 1}, {i, (i + 1) % 12'000, -1}});
-  const SolveCall endless = {Coo(12'000, 12'000, entries),
-                             {},
-                             RandomDense(Layout::RowMajor(12'000, 1), kF64, 1).array(),
-                             {},
-                             {.rtol = 0, .max_iterations = kSaturated}};
+  const SolveInputs endless = {Coo(12'000, 12'000, entries),
+                               {},
+                               RandomDense(Layout::RowMajor(12'000, 1), kF64, 1).array(),
+                               {},
+                               {.rtol = 0, .max_iterations = kSaturated}};
   const auto caller = std::make_shared<Leaver>(rig_->admission);
   Pending pending = Start(endless, {}, caller);
   while (caller->asked < 3) std::this_thread::yield();
@@ -262,7 +262,7 @@ TEST_P(Solves, RefusalsNameThePlace) {
   Store(Sparse({{1, 2, 0}, {2, 0, 1}, {0, 1, 0}}));
   const Reference a = {"a"};
   const Array b = Vector({1, 2, 3});
-  const auto expect = [&](SolveCall request, Reason reason, const char* text) {
+  const auto expect = [&](SolveInputs request, Reason reason, const char* text) {
     EXPECT_THAT(Start(std::move(request)).get(), Fails(reason, text));
   };
   expect({Sparse({{1, 2}}).array(), {}, b}, reason::kShapeMismatch,

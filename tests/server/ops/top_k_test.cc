@@ -1,4 +1,4 @@
-#include "server/ops/top_k.h"
+#include "server/ops/top_k/top_k.h"
 
 #include <map>
 #include <set>
@@ -35,7 +35,7 @@ std::set<int32_t> IdsIn(const std::optional<Operand>& filter, int64_t query) {
 }
 
 // By the definition.
-Found Expected(const CanonicalCsr& a, const TopKCall& request) {
+Found Expected(const CanonicalCsr& a, const TopKInputs& request) {
   const CanonicalCsr queries = Must(CanonicalCsr::From(std::get<Array>(request.queries)));
   const std::vector<double> weights = ToDoubles(queries.values());
   const std::vector<double> values = ToDoubles(a.values());
@@ -60,7 +60,7 @@ Found Expected(const CanonicalCsr& a, const TopKCall& request) {
   return all;
 }
 
-Found FoundIn(const Result& result) {
+Found FoundIn(const OpResult& result) {
   const auto& hits = std::get<Array>(result.value);
   const std::vector<double> scores = ToDoubles(hits.values);
   Found all(hits.rows());
@@ -74,7 +74,7 @@ Found FoundIn(const Result& result) {
 
 class Searches : public Computing {
  protected:
-  Found Run(TopKCall request) { return FoundIn(Must(Start(std::move(request)).get())); }
+  Found Run(TopKInputs request) { return FoundIn(Must(Start(std::move(request)).get())); }
 };
 
 TEST_P(Searches, FollowsTheDefinitionInEachDTypeAndDirection) {
@@ -88,7 +88,7 @@ TEST_P(Searches, FollowsTheDefinitionInEachDTypeAndDirection) {
     Store(a);
     Store(a.Transposed(), "transposed");
     for (const int64_t k : {1, 100, 4096}) {
-      const TopKCall request = {Reference{"a"}, {}, queries, k};
+      const TopKInputs request = {Reference{"a"}, {}, queries, k};
       const Found expected = Expected(a, request);
       EXPECT_EQ(Run(request), expected) << NameOf(dtype) << " " << k;
       EXPECT_EQ(Run({Reference{"transposed"}, Op::kTranspose, queries, k}), expected);
@@ -140,7 +140,7 @@ TEST_P(Searches, CallersWithTheirOwnKAndFiltersShareABatch) {
                rows, 5000, [count](int64_t) { return count; }, kF64, count)
         .array();
   };
-  std::vector<TopKCall> requests;
+  std::vector<TopKInputs> requests;
   for (const int64_t k : {7, 300, 1, 20, 50, 9}) {
     requests.push_back({Reference{"a"},
                         {},
@@ -156,7 +156,7 @@ TEST_P(Searches, CallersWithTheirOwnKAndFiltersShareABatch) {
   requests[4].exclude = ids(3, 1000);
   requests[4].min_score = 12;
   requests[5].allow = ids(1, 0);
-  const std::vector<Result> results = InOrderTogether(requests);
+  const std::vector<OpResult> results = InOrderTogether(requests);
   for (size_t i = 0; i < results.size(); ++i) {
     EXPECT_EQ(FoundIn(results[i]), Expected(a, requests[i])) << i;
     EXPECT_EQ(results[i].ride.batch_size, requests.size());
@@ -167,15 +167,15 @@ TEST_P(Searches, CallersWithTheirOwnKAndFiltersShareABatch) {
 TEST_P(Searches, AnyNumberOfQueriesGoInRuns) {
   const CanonicalCsr a = Whole(
       30, 50, [](int64_t row) { return row % 6; }, kF32, 1);
-  const TopKCall request = {a.array(),
-                            {},
-                            Whole(
-                                3300, 30, [](int64_t q) { return q % 3; }, kF32, 2)
-                                .array(),
-                            3,
-                            Whole(
-                                3300, 50, [](int64_t) { return 5; }, kF32, 3)
-                                .array()};
+  const TopKInputs request = {a.array(),
+                              {},
+                              Whole(
+                                  3300, 30, [](int64_t q) { return q % 3; }, kF32, 2)
+                                  .array(),
+                              3,
+                              Whole(
+                                  3300, 50, [](int64_t) { return 5; }, kF32, 3)
+                                  .array()};
   EXPECT_EQ(Run(request), Expected(a, request));
 }
 
@@ -190,17 +190,17 @@ TEST_P(Searches, RefusesAQueryThatWouldHoldItsLaneForMinutes) {
   std::vector<Entry> entries(kRows);
   for (int64_t row = 0; row < kRows; ++row) entries[row] = {row, 4096 * row, 1};
   const Array ones = {.shape = {kRows}, .strides = {0}, .values = Numbers(kF32, {1})};
-  EXPECT_THAT(Start(TopKCall{Coo(kRows, 4096 * kRows, entries, kF32), {}, ones, 1}).get(),
+  EXPECT_THAT(Start(TopKInputs{Coo(kRows, 4096 * kRows, entries, kF32), {}, ones, 1}).get(),
               Fails(reason::kTooLarge, "query 0 names 50000 rows"));
 }
 
 TEST_P(Searches, TheTransposeOfAnInlineMatrixIsAdmitted) {
-  EXPECT_THAT(Start(TopKCall{Coo(1, 1 << 26, {}), Op::kTranspose, Coo(1, 1 << 26, {}), 1}).get(),
+  EXPECT_THAT(Start(TopKInputs{Coo(1, 1 << 26, {}), Op::kTranspose, Coo(1, 1 << 26, {}), 1}).get(),
               Fails(reason::kTooLarge, "max_admitted_bytes"));
 }
 
 TEST_P(Searches, StoresItsHitsAsASparseMatrix) {
-  const TopKCall request = {Sparse({{1, 2, 3}}).array(), {}, Sparse({{2}}).array(), 2};
+  const TopKInputs request = {Sparse({{1, 2, 3}}).array(), {}, Sparse({{2}}).array(), 2};
   ASSERT_OK(Start(request, {.store_as = Destination{"best"}}).get().status());
   EXPECT_EQ(ToRows(*Must(rig_->catalog.Open({"best"}))->array().csr()), (Rows{{0, 4, 6}}));
 }
@@ -214,7 +214,7 @@ TEST_P(Searches, RefusalsNameTheirCause) {
   Store(Sparse({{1, 2, 0}, {0, 0, 1}}));
   const Reference a = {"a"};
   const Array two = Coo(2, 2, {});
-  const auto expect = [&](TopKCall request, Reason reason, const char* text) {
+  const auto expect = [&](TopKInputs request, Reason reason, const char* text) {
     EXPECT_THAT(Start(std::move(request)).get(), Fails(reason, text));
   };
   expect({a, {}, two, 0}, reason::kInvalidField, "k is 0, but must be from 1 to 4096");

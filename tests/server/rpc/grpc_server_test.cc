@@ -1,8 +1,8 @@
 #include "server/rpc/grpc_server.h"
 
+#include "core/loopback.h"
 #include "core/sizes.h"
 #include "kernels/backends.h"
-#include "proto/loopback.h"
 #include "server/rpc/patience.h"
 #include "tests/server/scheduler/held_lane.h"
 #include "tests/support/status_matchers.h"

@@ -13,9 +13,9 @@ struct FakeJob : Job {
 
   Ticket ticket() const override { return stated; }
   bool abandoned() const override { return left; }
-  absl::StatusOr<Progress> Step(Lane& /*lane*/, std::span<Job* const> /*batch*/) override {
+  absl::StatusOr<StepOutcome> Step(Lane& /*lane*/, std::span<Job* const> /*batch*/) override {
     RETURN_IF_ERROR(step());
-    return --steps > 0 ? Progress::kAgain : Progress::kDone;
+    return --steps > 0 ? StepOutcome::kAgain : StepOutcome::kDone;
   }
   void Finish(absl::Status status, const Ride& ride) override { finish(std::move(status), ride); }
 
