@@ -19,6 +19,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 # Ahead of what an enclosing project has set, which may have a core/ or a proto/ of its own.
 include_directories(BEFORE ${PROJECT_SOURCE_DIR})
+add_compile_definitions(SPARSEWIRE_SHORT_MACROS)
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/toolchain.cmake)

@@ -48,7 +48,7 @@ const char* NameOf(GroupLayout layout);
 std::optional<GroupLayout> GroupLayoutNamed(std::string_view name);
 
 // The most items in a batch.
-inline constexpr int64_t kMaxBatch = 1 << 22;
+inline constexpr int64_t kMaxItems = 1 << 22;
 
 // An array as a user, a file or the wire holds it. Nothing about it is checked: Dense::From and
 // Canonical::From do that. Sparse entries may come in any order, and duplicates add. In BSR, read

@@ -109,7 +109,7 @@ auto CatchBadAlloc(Work work) -> decltype(work()) {
 
 }  // namespace sparsewire
 
-#define RETURN_IF_ERROR(expression)                             \
+#define SPARSEWIRE_RETURN_IF_ERROR(expression)                  \
   do {                                                          \
     if (absl::Status failure_ = (expression); !failure_.ok()) { \
       return failure_;                                          \
@@ -118,10 +118,16 @@ auto CatchBadAlloc(Work work) -> decltype(work()) {
 
 #define SPARSEWIRE_JOIN_TOKENS(a, b) a##b
 #define SPARSEWIRE_JOIN(a, b) SPARSEWIRE_JOIN_TOKENS(a, b)
-#define SPARSEWIRE_ASSIGN_OR_RETURN(result, target, ...) \
+#define SPARSEWIRE_ASSIGN_THROUGH(result, target, ...)   \
   auto result = (__VA_ARGS__);                           \
   if (!(result).ok()) return std::move(result).status(); \
   target = *std::move(result)
 
-#define ASSIGN_OR_RETURN(target, ...) \
-  SPARSEWIRE_ASSIGN_OR_RETURN(SPARSEWIRE_JOIN(result_, __COUNTER__), target, __VA_ARGS__)
+#define SPARSEWIRE_ASSIGN_OR_RETURN(target, ...) \
+  SPARSEWIRE_ASSIGN_THROUGH(SPARSEWIRE_JOIN(result_, __COUNTER__), target, __VA_ARGS__)
+
+// Only our own build defines this, since many projects have macros with the short names.
+#ifdef SPARSEWIRE_SHORT_MACROS
+#define RETURN_IF_ERROR SPARSEWIRE_RETURN_IF_ERROR
+#define ASSIGN_OR_RETURN SPARSEWIRE_ASSIGN_OR_RETURN
+#endif

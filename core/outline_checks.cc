@@ -75,9 +75,9 @@ absl::Status CheckBatch(const Array& array) {
     return Error(reason::kInvalidField, array.batch_stride ? "batch_stride" : "batch_offsets",
                  " is set, but batch is not");
   }
-  if (*array.batch < 0 || *array.batch > kMaxBatch) {
+  if (*array.batch < 0 || *array.batch > kMaxItems) {
     return Error(*array.batch < 0 ? reason::kInvalidShape : reason::kTooLarge, "batch is ",
-                 *array.batch, ", but a batch has between 0 and ", kMaxBatch, " items");
+                 *array.batch, ", but a batch has between 0 and ", kMaxItems, " items");
   }
   if (*array.batch * array.rows() > kMaxExtent) {
     return Error(reason::kTooLarge, "batch is ", *array.batch, " and an item has ", array.rows(),

@@ -81,7 +81,7 @@ absl::StatusOr<StatedEpilogue<To>> Translate(const StatedEpilogue<From>& from,
                            .order = from.order};
   for (size_t i = from.beta == 0.0 ? 1 : 0; i < kEpilogueFields.size(); ++i) {
     if (const std::optional<From>& operand = *from.operands()[i]) {
-      ASSIGN_OR_RETURN(*to.operands()[i], translate(kEpilogueFields[i], *operand));
+      SPARSEWIRE_ASSIGN_OR_RETURN(*to.operands()[i], translate(kEpilogueFields[i], *operand));
     }
   }
   return to;

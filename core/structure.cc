@@ -88,7 +88,7 @@ Picture PictureOf(const CanonicalCsr& matrix, int64_t size) {
 }  // namespace
 
 const char* NameOf(SymmetryClass symmetry) {
-  constexpr std::array kNames = {"symmetric", "hermitian", "skew-symmetric", "pattern", "none"};
+  constexpr std::array kNames = {"symmetric", "hermitian", "skew_symmetric", "pattern", "none"};
   return kNames[static_cast<size_t>(symmetry)];
 }
 

@@ -23,7 +23,7 @@ enum class SymmetryClass : uint8_t {
   kNone,
 };
 
-// "symmetric", "hermitian", "skew-symmetric", "pattern" or "none".
+// "symmetric", "hermitian", "skew_symmetric", "pattern" or "none".
 const char* NameOf(SymmetryClass symmetry);
 
 // A matrix cut into a grid of cells, as near to square as can be. Row i of a matrix of m rows lies

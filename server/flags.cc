@@ -8,8 +8,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "core/error.h"
+#include "core/loopback.h"
 #include "core/name.h"
-#include "proto/loopback.h"
 #include "server/rpc/grpc_server.h"
 #include "server/store/s3/settings.h"
 

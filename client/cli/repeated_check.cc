@@ -8,7 +8,7 @@
 namespace sparsewire::cli {
 
 absl::Status RepeatedCheck::Verify(View y) {
-  const int64_t size = y.layout.size() * SizeOf(y.dtype);
+  const int64_t size = y.bytes();
   const Buffer known = LastRightAnswer();
   if (known.data() != nullptr && std::memcmp(known.data(), y.data, size) == 0) {
     return absl::OkStatus();

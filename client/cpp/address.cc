@@ -7,7 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/error.h"
-#include "proto/loopback.h"
+#include "core/loopback.h"
 
 namespace sparsewire {
 namespace {

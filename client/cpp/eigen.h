@@ -87,10 +87,10 @@ absl::StatusOr<T> ToEigen(const Array& array) {
   if constexpr (EigenDense<T>) {
     Array source = array;
     if (array.format != Format::kDense) {
-      ASSIGN_OR_RETURN(const Canonical sparse, Canonical::From(array));
-      ASSIGN_OR_RETURN(source, Convert(sparse, {.format = Format::kDense}));
+      SPARSEWIRE_ASSIGN_OR_RETURN(const Canonical sparse, Canonical::From(array));
+      SPARSEWIRE_ASSIGN_OR_RETURN(source, Convert(sparse, {.format = Format::kDense}));
     }
-    ASSIGN_OR_RETURN(const Dense items, Dense::From(std::move(source)));
+    SPARSEWIRE_ASSIGN_OR_RETURN(const Dense items, Dense::From(std::move(source)));
     const Dense stacked = items.Stacked();
     const View from = stacked.view();
     const auto fits = [](int64_t extent, int fixed, int most) {
@@ -107,7 +107,7 @@ absl::StatusOr<T> ToEigen(const Array& array) {
     CopyElements(from, ViewOf(dense));
     return dense;
   } else {
-    ASSIGN_OR_RETURN(const CanonicalCsr csr, CanonicalCsr::From(array));
+    SPARSEWIRE_ASSIGN_OR_RETURN(const CanonicalCsr csr, CanonicalCsr::From(array));
     return T(Eigen::Map<const Eigen::SparseMatrix<Number, Eigen::RowMajor, int32_t>>(
         csr.rows(), csr.columns(), csr.entries(), csr.offsets().data(), csr.column_indices().data(),
         csr.values().As<Number>().data()));

@@ -105,9 +105,7 @@ absl::StatusOr<FoldedArray> ReadTensor(const Checkpoint& checkpoint, FourAxes me
                  options.transpose ? "; drop" : "; add",
                  " --transpose, or expand it first with compress --layout dense");
   }
-  absl::StatusOr<FoldedArray> array = checkpoint.Read(tensor, meaning);
-  RETURN_IF_ERROR(Prefixed(label + ": ", array.status()));
-  return array;
+  return Prefixed(label + ": ", checkpoint.Read(tensor, meaning));
 }
 
 absl::StatusOr<FoldedArray> LoadSafetensors(InputFile& file, FourAxes meaning,

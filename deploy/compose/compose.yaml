@@ -10,7 +10,7 @@ x-confined: &confined
 
 x-replica: &replica
   <<: *confined
-  image: sparsewire:0.1.0-cpu
+  image: sparsewire:compose-cpu
   # It is built here, and no registry has it.
   pull_policy: never
   depends_on:

@@ -3,7 +3,7 @@
 #   export COMPOSE_FILE=compose.yaml:gpu.yaml
 #   docker compose build replica-1 && docker compose up --detach
 x-replica: &replica
-  image: sparsewire:0.1.0
+  image: sparsewire:compose-gpu
   # Where the driver keeps what it compiles for a card that is newer than the image.
   tmpfs: [/tmp]
   environment:

@@ -84,7 +84,7 @@ groups:
       - alert: SparsewireAdmissionNearlyFull
         expr: |
           avg_over_time(sparsewire_admitted_calls[5m]) / sparsewire_admitted_calls_limit > 0.7
-          or avg_over_time(sparsewire_admitted_bytes[5m]) / sparsewire_admitted_bytes_limit > 0.7
+          or avg_over_time(sparsewire_admitted_bytes[5m]) / sparsewire_admitted_limit_bytes > 0.7
         for: 10m
         labels: {severity: warning}
         annotations:

@@ -164,7 +164,7 @@ tests:
       - {series: 'sparsewire_admitted_calls{instance="a"}', values: 80x20}
       - {series: 'sparsewire_admitted_calls_limit{instance="a"}', values: 100x20}
       - {series: 'sparsewire_admitted_bytes{instance="b"}', values: 750x20}
-      - {series: 'sparsewire_admitted_bytes_limit{instance="b"}', values: 1000x20}
+      - {series: 'sparsewire_admitted_limit_bytes{instance="b"}', values: 1000x20}
       - {series: 'sparsewire_admitted_calls{instance="c"}', values: 50x20}
       - {series: 'sparsewire_admitted_calls_limit{instance="c"}', values: 100x20}
     alert_rule_test:

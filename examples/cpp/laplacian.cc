@@ -24,14 +24,15 @@ absl::Status Run(const std::string& address) {
     values.insert(values.end(), {1, -2, 1});
     offsets.push_back(3 * (row + 1));
   }
-  ASSIGN_OR_RETURN(const sw::Client client, sw::Client::Connect(address));
-  ASSIGN_OR_RETURN(const sw::Matrix a,
-                   client.Put("laplacian", sw::CsrView(kRows, kColumns, offsets, columns, values)));
+  SPARSEWIRE_ASSIGN_OR_RETURN(const sw::Client client, sw::Client::Connect(address));
+  SPARSEWIRE_ASSIGN_OR_RETURN(
+      const sw::Matrix a,
+      client.Put("laplacian", sw::CsrView(kRows, kColumns, offsets, columns, values)));
 
   std::vector<double> squares(kColumns);
   for (int i = 0; i < kColumns; ++i) squares[i] = i * i;
   std::vector<double> y(kRows);
-  RETURN_IF_ERROR(a.Multiply(squares, y).status());
+  SPARSEWIRE_RETURN_IF_ERROR(a.Multiply(squares, y).status());
 
   if (y != std::vector<double>(kRows, 2)) return absl::InternalError("the product is wrong");
   std::cout << "All " << kRows << " second differences of the squares are 2\n";

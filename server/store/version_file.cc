@@ -153,9 +153,7 @@ absl::StatusOr<StoredVersion> WriteVersion(Store& store, const Canonical& array,
 }
 
 absl::StatusOr<Canonical> ReadVersion(Store& store, const StoredVersion& stored) {
-  absl::StatusOr<Canonical> array = ReadAndCheck(store, stored);
-  RETURN_IF_ERROR(Prefixed(absl::StrCat("the file ", stored.key, ": "), array.status()));
-  return array;
+  return Prefixed(absl::StrCat("the file ", stored.key, ": "), ReadAndCheck(store, stored));
 }
 
 bool IsKeyOf(absl::string_view version, absl::string_view key) {

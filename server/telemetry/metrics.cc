@@ -42,7 +42,7 @@ void State(const Metrics::Facts& facts, prometheus::Registry& registry) {
            absl::ToUnixSeconds(absl::Now()));
   SetGauge(registry, "sparsewire_admitted_calls_limit", "The most calls in progress.",
            facts.most_admitted_calls);
-  SetGauge(registry, "sparsewire_admitted_bytes_limit", "The most memory for calls in progress.",
+  SetGauge(registry, "sparsewire_admitted_limit_bytes", "The most memory for calls in progress.",
            facts.most_admitted_bytes);
   for (const auto& [use, bytes] : {std::pair("cache", facts.most_cache_bytes),
                                    std::pair("resident", facts.most_resident_bytes),

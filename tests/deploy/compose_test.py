@@ -63,7 +63,7 @@ def test_every_service_is_confined_and_published_on_this_machine_alone(services)
 
 def test_the_replicas_have_the_image_that_is_built_and_time_to_drain(services):
     for name in REPLICAS:
-        assert services[name]["image"] == f"sparsewire:{run(SERVER, '--version').strip()}-cpu"
+        assert services[name]["image"] == "sparsewire:compose-cpu"
         settings = services[name]["environment"]
         times = [settings[f"SPARSEWIRE_DRAIN_{part}"] for part in ("DELAY", "TIMEOUT")]
         assert sum(int(time[:-1]) for time in times) < int(services[name]["stop_grace_period"][:-1])
@@ -77,7 +77,7 @@ def test_with_gpus_each_replica_has_its_own_and_all_of_its_memory():
     assert [services[name]["gpus"][0]["device_ids"] for name in REPLICAS] == [["0"], ["1"], ["2"]]
     assert services["replica-1"]["build"]["target"] == "gpu"
     for name in REPLICAS:
-        assert services[name]["image"] == f"sparsewire:{run(SERVER, '--version').strip()}"
+        assert services[name]["image"] == "sparsewire:compose-gpu"
         assert services[name]["environment"]["SPARSEWIRE_RESIDENT_BYTES"] is None
         assert services[name]["environment"]["SPARSEWIRE_STORE"].startswith("s3://")
 

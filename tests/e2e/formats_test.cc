@@ -305,7 +305,7 @@ TEST_F(Batches, ThatDoNotGoTogetherAreRefused) {
   EXPECT_THAT(client_.Multiply({.a = a, .x = x, .epilogue = {.beta = 1, .c = fewer}}),
               Fails(reason::kShapeMismatch, "c"));
   EXPECT_THAT(Put(a).Multiply(Vector(2), y), Fails(reason::kShapeMismatch, "is 3 of 2 x 1"));
-  EXPECT_THAT(client_.Multiply({a, Shared(Vec({1, 2}), kMaxBatch + 1)}),
+  EXPECT_THAT(client_.Multiply({a, Shared(Vec({1, 2}), kMaxItems + 1)}),
               Fails(reason::kTooLarge, "x.batch"));
   a.batch_offsets = Numbers(kI32, {0, 900, 1, static_cast<double>(a.values.size())});
   EXPECT_THAT(client_.Multiply({a, x}), Fails(reason::kInvalidOffsets, "a.batch_offsets"));

@@ -37,7 +37,7 @@ TEST_F(Startup, EndsWithHealthReadinessAndInfo) {
   EXPECT_EQ(info.max_message_bytes, 256 * kMiB);
   EXPECT_EQ(info.max_extent, kMaxExtent);
   EXPECT_GT(info.max_batch, 1);
-  EXPECT_EQ(info.max_items, kMaxBatch);
+  EXPECT_EQ(info.max_items, kMaxItems);
 }
 
 TEST_F(Startup, FailsOnAPortThatIsTaken) {

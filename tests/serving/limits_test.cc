@@ -160,10 +160,10 @@ TEST_F(Limit, OnExtentsAndItemsHolds) {
   Start();
   EXPECT_THAT(peer_->Ask("Put", "name: 'b'" + SparseColumn(kMaxExtent + 1)),
               NeverFits(reason::kTooLarge, absl::StrCat("between 0 and ", kMaxExtent)));
-  const std::string batch = absl::StrCat("x {array {shape: 1 batch: ", kMaxBatch + 1,
+  const std::string batch = absl::StrCat("x {array {shape: 1 batch: ", kMaxItems + 1,
                                          " batch_stride: 0 values {dtype: DTYPE_F64 list: 1}}}");
   EXPECT_THAT(peer_->Ask("Elementwise", batch),
-              NeverFits(reason::kTooLarge, absl::StrCat(kMaxBatch, " items")));
+              NeverFits(reason::kTooLarge, absl::StrCat(kMaxItems, " items")));
 }
 
 TEST_F(Limit, OnAdmittedBytesHoldsForWhatASmallRequestImplies) {

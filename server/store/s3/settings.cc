@@ -11,7 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/error.h"
-#include "proto/loopback.h"
+#include "core/loopback.h"
 
 namespace sparsewire::s3 {
 namespace {

@@ -10,7 +10,7 @@
 #include "core/error.h"
 #include "core/parallel.h"
 #include "kernels/backends.h"
-#include "server/ops/query_batch.h"
+#include "server/ops/top_k/query_batch.h"
 #include "tests/bench/kernels/baselines/baseline.h"
 #include "tests/bench/kernels/pattern.h"
 #include "tests/bench/kernels/stopwatch.h"

@@ -382,7 +382,7 @@ TEST(Reports, DescribeTheStructureInWordsAndAPicture) {
                                          ContainsRegex("symmetry +skew-symmetric"),
                                          HasSubstr("│  ██  │\n  │██    │\n  │      │\n")));
   EXPECT_THAT(ToJson(description),
-              HasSubstr(R"("symmetry":"skew-symmetric","picture":{"rows":3,)"));
+              HasSubstr(R"("symmetry":"skew_symmetric","picture":{"rows":3,)"));
 }
 
 TEST(Reports, ShowComplexNumbersIntegersAndBatches) {
