@@ -51,7 +51,7 @@ def index(documents: Sequence[str]) -> tuple[list[str], Any]:
 
 def search(matrix: sparsewire.Matrix, queries: Sequence[str], k: int) -> None:
     """Needs neither the terms nor the documents, as the index has both for labels."""
-    hits = matrix.top_k([terms_of(text) for text in queries], k, skip_unknown=True)
+    hits = matrix.top_k([terms_of(text) for text in queries], k=k, skip_unknown=True)
     for text, titles, scores in zip(queries, hits.labels, hits.scores, strict=True):
         print(f"{text}:" if len(titles) else f"{text}: nothing found")
         for title, score in zip(titles, scores, strict=True):

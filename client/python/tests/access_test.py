@@ -152,7 +152,9 @@ def test_info_tells_a_caller_its_access_and_a_stranger_nothing(connect):
     with connect(token=WRITER, server_name="sparsewire.test") as client:
         info = client.info()
         assert WRITER not in repr((client, vars(client._channel._endpoint), info))
-    assert info.access == sparsewire.Access("ann", "write", ("a" * 93, "team."))
+    assert info.access == sparsewire.Access(
+        principal="ann", role="write", prefixes=("a" * 93, "team.")
+    )
     assert (info.limits.max_calls, info.limits.idle_seconds) == (70, 30)
     for options in ({}, {"token": "wrong-0123456789abcdef"}):
         with refused("INVALID_CREDENTIALS") as failure:
@@ -178,8 +180,35 @@ def test_the_environments_credentials_go_only_to_its_server(pem, secure_address,
     monkeypatch.setenv("SPARSEWIRE_TOKEN", READER)
     with sparsewire.connect() as reader, sparsewire.connect(token=WRITER) as writer:
         assert [each.info().access.principal for each in (reader, writer)] == ["bob", "ann"]
+    with sparsewire.connect(secure_address) as stated:
+        assert stated.info().access.principal == "bob"
+    monkeypatch.setenv("SPARSEWIRE_SERVER", "a.invalid:1")
     with refused("INVALID_CREDENTIALS"):
         sparsewire.connect(secure_address, tls=True)
+
+
+@pytest.mark.parametrize(
+    ("variable", "address", "applies"),
+    [
+        ("", None, True),
+        ("", "127.0.0.1:50051", True),
+        ("", "localhost:50051", False),
+        ("", "127.0.0.1:50052", False),
+        ("unix:a", "127.0.0.1:50051", False),
+        ("unix:a", ["unix:a", "unix:b"], False),
+        ("unix:a, unix:b", ["unix:a", "unix:b"], True),
+        ("unix:a, unix:b", "unix:a", False),
+        ("no address", "unix:a", False),
+    ],
+)
+def test_the_environment_applies_if_the_address_equals_its_own(
+    no_channels, monkeypatch, variable, address, applies
+):
+    monkeypatch.setenv("SPARSEWIRE_SERVER", variable)
+    monkeypatch.setenv("SPARSEWIRE_TOKEN", READER)
+    monkeypatch.setenv("SPARSEWIRE_TLS", "1")
+    endpoint = Endpoint(address, {})
+    assert (endpoint.token is not None, endpoint.uses_tls) == (applies, applies)
 
 
 def test_files_from_windows_work_and_a_rotated_token_is_followed(connect, pem, tmp_path):

@@ -1,10 +1,12 @@
 """Calls by label that do not fit in a message, against a server whose limit is 64 KiB."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import sparse
 
-from support import methods, watch
+from support import methods, refused, watch
 
 
 def long_names(count, stem="n"):
@@ -28,8 +30,8 @@ def test_labels_that_a_reply_has_no_room_for_are_fetched(
     a = finish(either.put("a", falling(1000), column_labels=names))
     t = finish(either.put("t", falling(1000).T, row_labels=names))
     raw = finish(a.get(raw=True))
-    for hits in (a.top_k, t.T.top_k, lambda *rest: either.top_k(raw, *rest)):
-        assert listed(finish(hits([{0: 1}, {}], 900)).labels) == [names[:900], []]
+    for hits in (a.top_k, t.T.top_k, partial(either.top_k, raw)):
+        assert listed(finish(hits([{0: 1}, {}], k=900)).labels) == [names[:900], []]
     g = finish(either.put("g", sparse.eye_array(1000), labels=names))
     assert finish(g.pagerank()).labels.tolist() == names
     best = finish(g.pagerank(seeds=[[names[7]], [names[9]]], k=900))
@@ -54,7 +56,7 @@ def test_fetched_labels_are_of_the_version_that_answered(small_client, answering
     put("old")
     a = small_client.matrix("a")
     watch(small_client, move_the_name)
-    hits = a.top_k({0: 1}, 900)
+    hits = a.top_k({0: 1}, k=900)
     assert hits.version == versions[answering]
     assert listed(hits.labels) == [long_names(900, answering)]
 
@@ -66,10 +68,10 @@ def test_a_piece_carries_only_the_labels_that_it_uses(small_client, names):
     backwards = sparse.eye_array(len(names))
     stored = small_client.put("q", backwards, row_labels=names, column_labels=names[::-1])
     rpcs = watch(small_client)
-    hits = a.top_k(queries, 1, exclude=[query[:1] for query in queries], by_label=True)
+    hits = a.top_k(queries, k=1, exclude=[query[:1] for query in queries], by_label=True)
     assert listed(hits.labels) == [query[1:] for query in queries]
     assert set(methods(rpcs)) == {"TopK"} and 1 < len(rpcs) <= 8
-    assert listed(a.top_k(stored, 10).labels) == [[name] for name in names[::-1]]
+    assert listed(a.top_k(stored, k=10).labels) == [[name] for name in names[::-1]]
     assert "Put" not in methods(rpcs)
 
 
@@ -77,8 +79,8 @@ def test_a_split_call_fetches_the_labels_once(small_client):
     names = long_names(100)
     a = small_client.put("a", falling(100), row_labels=["q"], column_labels=names)
     rpcs = watch(small_client)
-    assert listed(a.top_k([[]] * 100 + [["q"]] * 100, 100).labels) == [[]] * 100 + [names] * 100
-    assert a.top_k([["q"]] * 200, 100, omit_labels=True).labels is None
+    assert listed(a.top_k([[]] * 100 + [["q"]] * 100, k=100).labels) == [[]] * 100 + [names] * 100
+    assert a.top_k([["q"]] * 200, k=100, omit_labels=True).labels is None
     assert methods(rpcs).count("Get") == 1
 
 
@@ -87,11 +89,11 @@ def test_what_cannot_be_cut_goes_by_temporary_names(small_client):
     a = small_client.put("a", sparse.diags_array(falling(2000)[0]), labels=names)
     queries, filters = [names, names[5:7]], {"exclude": names[::2], "allow": names[2:]}
     for hits in (
-        a.top_k(queries, 2, **filters),
-        small_client.top_k(a.get(raw=True), queries, 2, **filters),
+        a.top_k(queries, k=2, **filters),
+        small_client.top_k(a.get(raw=True), queries, k=2, **filters),
     ):
         assert listed(hits.labels) == [[names[3], names[5]], [names[5]]]
-    assert a.top_k(queries, 2, store_as="hits", **filters).scores.nnz == 3
+    assert a.top_k(queries, k=2, store_as="hits", **filters).scores.nnz == 3
     assert a.pagerank(seeds=[*names, names[9]], k=1).labels.tolist() == [names[9]]
 
 
@@ -118,3 +120,28 @@ def test_a_name_is_followed_to_a_graph_whose_scores_fit_no_reply(small_client):
     assert ranked.labels.tolist() == names and ranked.scores.argmax() == 7
     assert a.pagerank(seeds=["7"], k=9000).labels[0] == "7"
     assert a.pagerank(omit_labels=True).labels is None
+
+
+def test_an_error_says_what_its_piece_held(small_client):
+    names = long_names(1000)
+    a = small_client.put("a", sparse.eye_array(1000), labels=names)
+    lists = [[name] for name in names[:-1]] + [["zebra"]]
+    with refused("INVALID_FIELD", "the piece with sets of seeds 750 to 999") as failure:
+        a.pagerank(seeds=lists, k=1, skip_unknown=True)
+    assert "set 249" in failure.value.message and failure.value.request_id
+    with refused("UNKNOWN_LABEL", "the piece with queries 750 to 999"):
+        a.top_k(lists, k=1)
+    with refused("UNKNOWN_LABEL") as failure:
+        a.top_k([[*names, "zebra"]], k=1)
+    assert "piece" not in failure.value.message
+
+
+@pytest.mark.parametrize("nodes", [10, 1000, 10_000])
+def test_a_graph_that_travels_with_the_call_is_ranked_by_label(small_client, nodes):
+    names = long_names(nodes)
+    ring = sparse.eye_array(nodes, k=1) + sparse.eye_array(nodes, k=1 - nodes)
+    graph = small_client.put("a", ring, labels=names).get(raw=True)
+    assert small_client.pagerank(graph).labels.tolist() == names
+    for op, after in (("none", 6), ("transpose", 4)):
+        best = small_client.pagerank(graph, op=op, damping=0.5, seeds=[names[5]], k=2)
+        assert best.labels.tolist() == [names[5], names[after]]

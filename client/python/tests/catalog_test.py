@@ -86,7 +86,7 @@ def test_a_matrix_follows_its_name_and_a_pin_does_not(client):
 def test_a_staged_version_serves_by_its_pin_until_it_is_promoted(client):
     staged = client.put("a", np.eye(2), stage=True)
     assert_same(staged.get(), np.eye(2))
-    with refused("NAME_NOT_FOUND", "staged"):
+    with refused("VERSION_NOT_FOUND", "staged"):
         client.matrix("a")
     assert client.promote(staged.reference).current == client.matrix("a").version
 
@@ -104,6 +104,25 @@ def test_a_write_on_a_stale_generation_is_aborted(client):
         assert failure.value.code == grpc.StatusCode.ABORTED
     client.delete("a", if_generation=generation)
     assert client.list() == []
+
+
+def test_each_write_gives_the_generation_for_the_next(client):
+    a, x = client.put("a", np.eye(2)), np.ones(2)
+    last = client.put("b", x)
+    for write in (
+        lambda **to: a.multiply(x, **to),
+        lambda **to: a.multiply(1j * x, **to),
+        lambda **to: a.top_k(x, **to).scores,
+        lambda **to: a.solve(x, **to).x,
+        lambda **to: a.solve(1j * x, **to).x,
+        lambda **to: a.pagerank(**to).scores,
+        lambda **to: client.convert(a, "csr", **to),
+        lambda **to: client.compress(a, top_n=1, **to)[0],
+        lambda **to: client.conv2d(np.ones((1, 1, 1, 2)), a, stage=True, **to),
+    ):
+        last = write(store_as="b", if_generation=last.generation)
+        assert last.generation == last.T.generation == client.describe("b").generation
+    assert client.matrix("b").generation is client.matrix("b").pin().generation is None
 
 
 def test_list_reads_every_page(client):
@@ -161,9 +180,18 @@ def test_a_bad_name_is_refused_before_anything_is_sent(client, name):
         ([[1], [1, 2]], "INVALID_SHAPE"),
         ("graph.mtx", "DTYPE_MISMATCH"),
         (np.ma.masked_equal(np.eye(2), 0), "INVALID_FIELD"),
-        (sparsewire.Array("coo", (1, 9), [1.0], None, [0], [2**32 + 5]), "INDEX_OUT_OF_RANGE"),
-        (sparsewire.Array("coo", (1, 9), [1.0], None, [0], [0.5]), "DTYPE_MISMATCH"),
-        (sparsewire.Array("csr", (2, 3), [1.0, 2.0], [0, 3, 2], None, [0, 1]), "INVALID_OFFSETS"),
+        (
+            sparsewire.Array("coo", (1, 9), [1.0], row_indices=[0], column_indices=[2**32 + 5]),
+            "INDEX_OUT_OF_RANGE",
+        ),
+        (
+            sparsewire.Array("coo", (1, 9), [1.0], row_indices=[0], column_indices=[0.5]),
+            "DTYPE_MISMATCH",
+        ),
+        (
+            sparsewire.Array("csr", (2, 3), [1.0, 2.0], offsets=[0, 3, 2], column_indices=[0, 1]),
+            "INVALID_OFFSETS",
+        ),
         (sparsewire.Array("ell", (1, 1), [1.0]), "INVALID_FIELD"),
     ],
 )

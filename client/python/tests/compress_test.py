@@ -64,12 +64,12 @@ def test_the_report_says_what_was_lost(client, rng):
     w = rng.standard_normal((30, 40)).astype(np.float32)
     dropped = w - largest_of_each(w, 2, 4)
     assert client.compress(w, "2:4", prune="magnitude").report == sparsewire.CompressionReport(
-        1200,
-        600,
-        4800,
-        2400 + 150,
-        pytest.approx(np.linalg.norm(dropped) / np.linalg.norm(w), rel=1e-5),
-        abs(dropped).max(),
+        entries_before=1200,
+        entries_after=600,
+        bytes_before=4800,
+        bytes_after=2400 + 150,
+        relative_error=pytest.approx(np.linalg.norm(dropped) / np.linalg.norm(w), rel=1e-5),
+        largest_dropped=abs(dropped).max(),
     )
 
 
@@ -124,4 +124,4 @@ def test_a_matrix_larger_than_a_message_goes_by_name(client, small_client, small
     for packed in (named, asyncio.run(awaited())):
         assert_same(packed.values, expected.values)
         assert_same(packed.meta, expected.meta)
-        assert packed.report.bytes_after == expected.nbytes
+        assert packed.report.bytes_after == expected._nbytes

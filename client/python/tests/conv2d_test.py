@@ -38,8 +38,8 @@ def test_every_kind_gives_what_pytorch_gave(client, number, format, dtype):
         assert_same(client.conv2d(x, filter, dtype="f32", **geometry), theirs["y"])
         assert_same(client.conv2d_dgrad(dy, filter, x.shape, **geometry), dx)
         assert_same(client.conv2d_dgrad(dy, filter, x.shape, dtype="f32", **geometry), theirs["dx"])
-        assert_same(client.conv2d_wgrad(x, dy, filter, dense=True, **geometry), df)
-        wide = client.conv2d_wgrad(x, dy, filter, dense=True, dtype="f32", **geometry)
+        assert_same(client.conv2d_wgrad(x, dy, filter, dense_gradient=True, **geometry), df)
+        wide = client.conv2d_wgrad(x, dy, filter, dense_gradient=True, dtype="f32", **geometry)
         assert_same(wide, theirs["dfilter"])
 
         stored, at_entries = client.conv2d_wgrad(x, dy, filter, **geometry), df[f != 0]
@@ -75,7 +75,9 @@ def test_an_odd_geometry_agrees_with_a_direct_loop(client, rng, x, f, outputs, g
         options = {"filter_size": f[1:3], **geometry}
         assert_same(client.conv2d(case.x, filter, **options), case.y)
         assert_same(client.conv2d_dgrad(case.dy, filter, x, **options), case.dx)
-        assert_same(client.conv2d_wgrad(case.x, case.dy, filter, dense=True, **options), case.df)
+        assert_same(
+            client.conv2d_wgrad(case.x, case.dy, filter, dense_gradient=True, **options), case.df
+        )
 
 
 def test_either_client_has_the_three_calls(address, client, either_client, case):

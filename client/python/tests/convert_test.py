@@ -70,7 +70,9 @@ def test_a_small_capacity_is_refused_unless_it_may_truncate(client):
 
 
 def test_padding_from_elsewhere_is_ignored_if_it_is_declared(client):
-    a = Array("coo", (2, 2), np.array([3.0, 9.0]), None, [1, 2], [0, 2], padded=True)
+    a = Array(
+        "coo", (2, 2), np.array([3.0, 9.0]), row_indices=[1, 2], column_indices=[0, 2], padded=True
+    )
     assert client.convert(a, "dense").tolist() == [[0, 0], [3, 0]]
 
 

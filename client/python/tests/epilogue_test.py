@@ -117,7 +117,7 @@ def test_a_chain_is_its_steps_one_after_another(small_client, rng, width):
     expected = w2.T @ gelu_tanh(w1 @ x + b1[:, None]) + b2[:, None]
     y, info = small_client.chain(steps, x, with_info=True)
     assert_close(y, expected)
-    assert info.version.split(",") == [step.matrix.version for step in steps]
+    assert info.version.split(",") == [step._matrix.version for step in steps]
     assert_close(small_client.chain(steps, x, store_as="y").get(), expected)
     with refused("SHAPE_MISMATCH", "steps[1]: x, the result of steps[0], has 25 rows"):
         small_client.chain(steps[::-1], np.ones(30))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+import sparsewire
 from sparsewire import Batch
 from support import BF16, assert_same, refused, sparse_matrix, watch, whole_numbers
 
@@ -97,8 +98,21 @@ def test_the_epilogue_scales_adds_and_stores(client, rng, matrix, x, alpha, beta
 
 
 def test_c_is_not_read_when_beta_is_0(client):
-    y = client.put("a", np.eye(2)).multiply(np.ones(2), c=np.full(2, np.nan))
+    y = client.put("a", np.eye(2)).multiply(np.ones(2), beta=0, c=np.full(2, np.nan))
     assert_same(y, np.ones(2))
+
+
+def test_c_without_beta_is_refused(client):
+    a, x, pixel = client.put("a", np.eye(2)), np.ones(2), np.ones((1, 1, 1, 1))
+    for use in (
+        lambda: a.multiply(x, c=x),
+        lambda: a.multiply(x, c=x, beta=None),
+        lambda: client.elementwise(x, c=x),
+        lambda: client.conv2d(pixel, pixel, c=pixel),
+        lambda: sparsewire.Step(a, c=x),
+    ):
+        with refused("INVALID_FIELD", "beta is needed"):
+            use()
 
 
 def test_a_stored_result_obeys_stage_and_generation(client):

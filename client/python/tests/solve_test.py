@@ -22,7 +22,7 @@ def test_a_solve_agrees_with_scipy(client, rng, dtype, method, preconditioner):
     local = (definite if method == "cg" else dominant)(rng, N, dtype)
     b, rtol = normal(rng, N, dtype), 1e-5 if dtype in ("f4", "c8") else 1e-8
     a = client.put("a", local)
-    solved = a.solve(b, method, preconditioner=preconditioner)
+    solved = a.solve(b, method=method, preconditioner=preconditioner)
     assert (solved.x.dtype, solved.x.shape, solved.version) == (dtype, (N,), a.version)
     assert solved.converged is True and solved.stop == "converged" and solved.x.flags.writeable
     assert solved.residual <= rtol
@@ -51,10 +51,10 @@ def test_every_view_of_a_matrix_and_an_inline_one_can_be_solved(client, rng):
     local, b = dominant(rng, N, complex), normal(rng, N, complex)
     a = client.put("a", local)
     for view, matrix in [(a.T, local.T), (a.H, local.conj().T), (a.H.T, local.conj())]:
-        x = view.solve(b, "bicgstab").x
+        x = view.solve(b, method="bicgstab").x
         assert residual(matrix, x, b) <= 1e-8
-        assert view.solve(b, "bicgstab", x0=x).iterations == 0
-    assert residual(local.T, client.solve(local, b, "bicgstab", op="transpose").x, b) <= 1e-8
+        assert view.solve(b, method="bicgstab", x0=x).iterations == 0
+    assert residual(local.T, client.solve(local, b, method="bicgstab", op="transpose").x, b) <= 1e-8
     np.testing.assert_allclose(client.solve([[2, 0], [0, 4]], [2, 2]).x, [1, 0.5])
 
 

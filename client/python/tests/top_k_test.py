@@ -36,12 +36,12 @@ def test_the_hits_are_the_best_that_each_query_reaches(
     either_client, address, a, local, queries, k
 ):
     either, finish = either_client(address)
-    hits = finish(finish(either.matrix("a")).top_k(queries, k))
+    hits = finish(finish(either.matrix("a")).top_k(queries, k=k))
     assert pairs(hits) == direct(local, queries, k)
     assert len(hits) == QUERIES and hits.version == hits.info.version == a.version
     assert hits.ids[0].dtype == np.int32
     assert all(row.flags.writeable and row.flags.aligned for row in hits.ids + hits.scores)
-    assert pairs(finish(either.top_k(local, queries, k))) == pairs(hits)
+    assert pairs(finish(either.top_k(local, queries, k=k))) == pairs(hits)
 
 
 def test_the_transpose_ranks_rows(client, a, local, seen):
@@ -114,9 +114,9 @@ def test_each_query_has_its_own_exclude(client, a, local, queries, seen):
 
 
 def test_hits_can_be_excluded_to_get_the_next_page(a, local, queries):
-    first = a.top_k(queries, 3)
+    first = a.top_k(queries, k=3)
     expected = [hits[3:] for hits in direct(local, queries, 6)]
-    assert pairs(a.top_k(queries, 3, exclude=first.ids)) == expected
+    assert pairs(a.top_k(queries, k=3, exclude=first.ids)) == expected
 
 
 def test_one_list_of_ids_serves_all_queries(client, a, local, queries):
@@ -138,11 +138,11 @@ def test_an_empty_list_allows_nothing_and_excludes_nothing(a, local, queries):
 @pytest.mark.parametrize("min_score", [-2, 0, 3, 3.5, np.inf])
 def test_all_the_filters_apply_before_the_best_are_chosen(a, local, queries, seen, min_score):
     filters = {"exclude": id_lists(seen), "allow": range(10, 50), "min_score": min_score}
-    assert pairs(a.top_k(queries, 8, **filters)) == direct(local, queries, 8, **filters)
+    assert pairs(a.top_k(queries, k=8, **filters)) == direct(local, queries, 8, **filters)
 
 
 def test_hits_can_be_stored(client, a, local, queries):
-    hits = a.top_k(queries, 5, store_as="hits")
+    hits = a.top_k(queries, k=5, store_as="hits")
     assert (hits.ids, len(hits), hits.version) == (None, QUERIES, a.version)
     assert hits.scores.version == client.matrix("hits").version
     assert id_lists(hits.scores.get()) == [sorted(dict(row)) for row in direct(local, queries, 5)]

@@ -19,7 +19,7 @@ def members_of(address: Address) -> list[str]:
     if not isinstance(texts, Sequence) or not all(isinstance(text, str) for text in texts):
         message = f"the address {reprlib.repr(address)} is not a string or a list of strings"
         raise invalid("INVALID_FIELD", message)
-    members = [part.strip() for text in texts for part in text.split(",") if part.strip()]
+    members = [member for text in texts for member in split(text)]
     if not members:
         raise invalid("INVALID_FIELD", f"the address is empty, but must be {_FORMS}")
     if len(members) > _MOST_MEMBERS:
@@ -36,6 +36,11 @@ def members_of(address: Address) -> list[str]:
         if "[" not in member and ("::" in member or member.count(":") >= 7):
             raise invalid("INVALID_FIELD", f"{member!r} needs brackets, as in [::1]:50051")
     return members
+
+
+def split(address: str) -> list[str]:
+    """Its members, unchecked."""
+    return [part.strip() for part in address.split(",") if part.strip()]
 
 
 def is_dns_name(member: str) -> bool:

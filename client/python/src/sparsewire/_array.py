@@ -1,7 +1,7 @@
 """The two kinds of array that NumPy and SciPy have no type for."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -36,6 +36,7 @@ class Array:
     format: Format
     shape: tuple[int, ...]
     values: Numbers
+    _: KW_ONLY
     offsets: Numbers | None = None
     row_indices: Numbers | None = None
     column_indices: Numbers | None = None
@@ -57,13 +58,13 @@ class Array:
         return self.values.dtype
 
     @property
-    def parts(self) -> dict[str, Numbers]:
+    def _parts(self) -> dict[str, Numbers]:
         """The indices that it has and the values, by field, in the order that a server hashes."""
         fields = (*INDEX_PARTS, "meta", "values")
         return {field: part for field in fields if (part := getattr(self, field)) is not None}
 
     @property
-    def labels(self) -> dict[str, Labels]:
+    def _labels(self) -> dict[str, Labels]:
         """Those that it has, by field."""
         given = {field: getattr(self, field) for field in LABEL_FIELDS}
         return {
@@ -71,14 +72,15 @@ class Array:
         }
 
     @property
-    def label_kinds(self) -> tuple[LabelKind | None, LabelKind | None]:
+    def _label_kinds(self) -> tuple[LabelKind | None, LabelKind | None]:
         """Of the rows, and of the columns."""
-        kinds = {field: labels.kind for field, labels in self.labels.items()}
+        kinds = {field: labels._kind for field, labels in self._labels.items()}
         return kinds.get("row_labels"), kinds.get("column_labels")
 
     @property
-    def nbytes(self) -> int:
-        return sum(part.nbytes for each in (self.parts, self.labels) for part in each.values())
+    def _nbytes(self) -> int:
+        holders: list[Array | Labels] = [self, *self._labels.values()]
+        return sum(part.nbytes for each in holders for part in each._parts.values())
 
 
 @dataclass(frozen=True, eq=False)

@@ -102,8 +102,9 @@ def connect(
     timeout allows.
 
     `ca`, `cert` and `key` are PEM files. `token_file` is read again as its token is rotated. A
-    token leaves this machine only over TLS, unless `cleartext_token` is set. Without an address,
-    these options default to their variables, such as $SPARSEWIRE_TOKEN.
+    token leaves this machine only over TLS, unless `cleartext_token` is set. These options default
+    to their variables, such as $SPARSEWIRE_TOKEN, only if the address, given or not, equals
+    $SPARSEWIRE_SERVER, or 127.0.0.1:50051 if that is unset.
     """
     policy = Policy(timeout, transfer_timeout, retry_overload, failover)
     client = Client(BlockingChannel(Endpoint(address, security), policy))

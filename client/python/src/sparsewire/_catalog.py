@@ -27,6 +27,8 @@ class Named:
     pinned: bool = True
     # R and S, if this client stored it as a filter. The server keeps only the matrix.
     filter_size: tuple[int, int] | None = None
+    # Of the name, just after this client's write.
+    generation: int | None = None
 
     @property
     def reference(self) -> str:
@@ -34,6 +36,8 @@ class Named:
 
     @property
     def format(self) -> Format:
+        if self.info.format is None:
+            raise bad_reply(f"{self.name!r} has a format that this release does not know")
         return self.info.format
 
     @property
@@ -46,6 +50,8 @@ class Named:
 
     @property
     def dtype(self) -> Dtype:
+        if self.info.dtype is None:
+            raise bad_reply(f"{self.name!r} has a dtype that this release does not know")
         return self.info.dtype
 
     @property
@@ -67,7 +73,8 @@ class Destination:
     def holding(
         self, stored: catalog_pb2.PutResponse, filter_size: tuple[int, int] | None = None
     ) -> Named:
-        return Named(self.name, _records.decode_version(stored.version), filter_size=filter_size)
+        info = _records.decode_version(stored.version)
+        return Named(self.name, info, filter_size=filter_size, generation=stored.generation)
 
 
 def optional_destination(
@@ -98,7 +105,7 @@ def resolve(reference: str) -> Steps[Named]:
     description = yield from describe(reference)
     if description.current is None and "@" not in reference:
         message = f"{reference!r} has only staged versions; pin or promote one"
-        raise Error(grpc.StatusCode.NOT_FOUND, "NAME_NOT_FOUND", message)
+        raise Error(grpc.StatusCode.NOT_FOUND, "VERSION_NOT_FOUND", message)
     return Named(description.name, description.version)
 
 

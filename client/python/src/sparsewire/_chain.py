@@ -36,7 +36,7 @@ class Step:
             and _dtypes.is_complex(matrix._named.dtype)
         ):
             raise invalid("INVALID_FIELD", "a step takes A, A.T or A.H, but not A.H.T")
-        self.matrix = matrix
+        self._matrix = matrix
         self._epilogue = Epilogue.of(options, dense_operand_of)
 
 
@@ -51,21 +51,21 @@ def chain(
         raise invalid("INVALID_FIELD", "steps must be a list of at least one sparsewire.Step")
     epilogues = [step._epilogue for step in steps]
     while True:
-        products = [(step.matrix._named, step.matrix._op) for step in steps]
+        products = [(step._matrix._named, step._matrix._op) for step in steps]
         try:
             pipeline = Pipeline(x, epilogues, products, deterministic=deterministic)
             y, info = yield from _pipeline.run(pipeline, destination, room)
             break
         except Error as error:
             # The casts came from a version that the name may since have left.
-            first, (used, _) = steps[0].matrix, products[0]
+            first, (used, _) = steps[0]._matrix, products[0]
             if used.pinned or error.code != grpc.StatusCode.INVALID_ARGUMENT:
                 raise
             yield from first._follow()
             if first._named.dtype == used.dtype:
                 raise
     for step, version in zip(steps, info.version.split(","), strict=True):
-        if version != step.matrix._named.info.version:
+        if version != step._matrix._named.info.version:
             with suppress(Error):
-                yield from step.matrix._follow()
+                yield from step._matrix._follow()
     return y, info

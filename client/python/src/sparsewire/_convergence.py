@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import grpc
 import numpy as np
 
-from sparsewire._error import Error, bad_reply
+from sparsewire._error import Error
 from sparsewire._records import CallInfo
 from sparsewire._v1 import iteration_pb2
 
@@ -35,7 +35,7 @@ class Convergence(NamedTuple):
     residual: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Iterated:
     """The first four are scalars for a vector b or one set of seeds. For several, `stop` is a tuple
     and the others are NumPy arrays."""
@@ -52,14 +52,14 @@ class Iterated:
         return self.info.version
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Solution(Iterated):
     """`x` has the shape of b, or is a Matrix if it was stored. `residual` is |b - A x| / |b|."""
 
     x: Any
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Ranking(Iterated):
     """`scores` is a vector, a row for each set of seeds, or a Matrix if it was stored. With k, they
     fall, and `ids` has the node of each. `labels` has the label of each id, or without k, of
@@ -71,9 +71,8 @@ class Ranking(Iterated):
 
 
 def decode(message: iteration_pb2.Convergence) -> Convergence:
-    if message.stop not in STOPS:
-        raise bad_reply(f"the reply has stop {message.stop}, which this release does not know")
-    return Convergence(STOPS[message.stop], message.iterations, message.residual)
+    """A stop that this release does not know is some failure to converge."""
+    return Convergence(STOPS.get(message.stop, "breakdown"), message.iterations, message.residual)
 
 
 def fields_of(ends: Sequence[Convergence], single: bool) -> dict[str, Any]:

@@ -82,8 +82,8 @@ def store(
 
 def copy_of(views: Array) -> Array:
     """In memory that is aligned and writable, which that of a reply is not."""
-    copies: dict[str, Any] = {field: part.copy() for field, part in views.parts.items()}
-    copies |= {field: labels.copy() for field, labels in views.labels.items()}
+    copies: dict[str, Any] = {field: part.copy() for field, part in views._parts.items()}
+    copies |= {field: labels._copy() for field, labels in views._labels.items()}
     return replace(views, **copies)
 
 

@@ -29,13 +29,13 @@ SHORT_FLOATS = (F16, BF16)
 CODES: dict[Dtype, array_pb2.Dtype] = {
     dtype: getattr(array_pb2, f"DTYPE_{name.upper()}") for name, dtype in BY_NAME.items()
 }
-_BY_CODE = {code: dtype for dtype, code in CODES.items()}
+BY_CODE = {code: dtype for dtype, code in CODES.items()}
 
 
 def decode(code: array_pb2.Dtype) -> Dtype:
-    if code not in _BY_CODE:
+    if code not in BY_CODE:
         raise bad_reply(f"the reply has dtype {code}, which this release does not know")
-    return _BY_CODE[code]
+    return BY_CODE[code]
 
 
 def parse(dtype: DTypeLike) -> Dtype:

@@ -6,7 +6,7 @@ from typing import Any, TypedDict, cast
 import grpc
 
 from sparsewire import _tls
-from sparsewire._address import Address, is_dns_name, is_local, members_of
+from sparsewire._address import Address, is_dns_name, is_local, members_of, split
 from sparsewire._error import Error, invalid
 from sparsewire._setback import NO_CONNECTION
 from sparsewire._token import Token
@@ -63,11 +63,11 @@ class Endpoint:
     def __init__(self, address: Address | None, security: Security) -> None:
         if unknown := security.keys() - Security.__annotations__.keys():
             raise TypeError(f"connect() got an unexpected keyword argument {min(unknown)!r}")
+        usual = os.environ.get("SPARSEWIRE_SERVER") or "127.0.0.1:50051"
+        self.members = members_of(usual if address is None or address == "" else address)
         # The environment's credentials are for the environment's server, and go to no other.
-        if address is None or address == "":
-            address = os.environ.get("SPARSEWIRE_SERVER") or "127.0.0.1:50051"
+        if self.members == split(usual):
             security = _with_environment(security)
-        self.members = members_of(address)
         # Whether the address itself shows that one server may stand in for another.
         self.has_replicas = len(self.members) > 1 or is_dns_name(self.members[0])
         self._options: dict[str, int | str] = dict(_SETTINGS)

@@ -76,6 +76,8 @@ class Epilogue:
             for key in (*PER_ROW, *PER_COLUMN)
             if key in given
         }
+        if "c" in given and "beta" not in given:
+            raise invalid("INVALID_FIELD", "c is given, so beta is needed; beta=1 adds c as it is")
         if beta := complex(given.get("beta", 0)):
             if "c" not in given:
                 raise invalid("INVALID_FIELD", f"beta is {given['beta']}, so c is needed")

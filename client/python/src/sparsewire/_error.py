@@ -1,5 +1,7 @@
 """The one exception."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import grpc
@@ -36,3 +38,16 @@ def invalid(reason: str, message: str) -> Error:
 
 def bad_reply(message: str) -> Error:
     return Error(grpc.StatusCode.INTERNAL, "BAD_REPLY", message)
+
+
+@contextmanager
+def in_piece(noun: str, start: int, count: int, total: int) -> Iterator[None]:
+    """Has an Error say what a piece of a split call held, as the server counts from its start."""
+    try:
+        yield
+    except Error as error:
+        if count < total:
+            held = f"{noun} {start} to {start + count - 1}"
+            error.message = f"in the piece with {held}, counted here from 0: {error.message}"
+            error.args = (error.code, error.reason, error.message)
+        raise

@@ -24,7 +24,8 @@ def pack_exclude(exclude: Any, axis: Axis) -> Array:
     if sparse.issparse(exclude):
         csr = _id_lists.sparse_rows("exclude", exclude, columns, "query")
         marks, indices = _rows.marks(csr.nnz), csr.indices[: csr.nnz]
-        return pack("exclude", Array("csr", csr.shape, marks, csr.indptr, None, indices))
+        rows = Array("csr", csr.shape, marks, offsets=csr.indptr, column_indices=indices)
+        return pack("exclude", rows)
     if _id_lists.is_one(exclude):
         return _stacked([_ids_of("exclude", exclude, columns)], columns)
     lists = exclude if isinstance(exclude, list | tuple) else numbers_from("exclude", exclude)

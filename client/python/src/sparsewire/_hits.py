@@ -6,7 +6,7 @@ from typing import Any
 from sparsewire._records import CallInfo
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Hits:
     """`ids` and `scores` are lists with a NumPy vector for each query: at most k, the best first.
 

@@ -49,6 +49,8 @@ class Iteration(MatrixCall, ABC):
 
     # That of the result along which they are counted.
     axis: ClassVar[int]
+    # What an error calls them.
+    noun: ClassVar[str]
 
     @property
     @abstractmethod

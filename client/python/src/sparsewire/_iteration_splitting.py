@@ -7,7 +7,7 @@ import numpy as np
 
 from sparsewire import _convergence
 from sparsewire._catalog import Destination, Named
-from sparsewire._error import Error
+from sparsewire._error import Error, in_piece
 from sparsewire._iteration import Iteration, Outcome
 from sparsewire._steps import Steps
 from sparsewire._temporaries import Temporary, with_temporaries
@@ -47,13 +47,15 @@ def store(
 
 def _fetch_large(call: Iteration, temporary: Temporary, room: int) -> Steps[list[Outcome]]:
     call = yield from call.on_one_version(temporary, room)
-    outcomes = []
+    outcomes, start = [], 0
     for piece in _pieces(call, room):
-        sendable = yield from piece.within_room(temporary, room)
-        if sendable.fits(room):
-            outcomes.append((yield from sendable.fetch()))
-        else:
-            outcomes.append((yield from sendable.fetch_through((yield from temporary()))))
+        with in_piece(call.noun, start, piece.count, call.count):
+            sendable = yield from piece.within_room(temporary, room)
+            if sendable.fits(room):
+                outcomes.append((yield from sendable.fetch()))
+            else:
+                outcomes.append((yield from sendable.fetch_through((yield from temporary()))))
+        start += piece.count
     return outcomes
 
 

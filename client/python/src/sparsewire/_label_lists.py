@@ -111,7 +111,7 @@ def _stacked(lists: dict[str, Numbers], values: Numbers) -> Array:
         "csr",
         (len(lists), len(columns)),
         values,
-        np.cumsum([0, *map(len, lists.values())], dtype=_dtypes.I64),
+        offsets=np.cumsum([0, *map(len, lists.values())], dtype=_dtypes.I64),
         column_indices=np.fromiter(map(columns.__getitem__, named), _dtypes.I32, len(named)),
         column_labels=_labels.pack_labels("labels", list(columns)),
     )

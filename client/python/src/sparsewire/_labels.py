@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
@@ -22,29 +22,26 @@ class Labels:
     """Labels as they travel: integers, or with `offsets`, the UTF-8 of one text after another."""
 
     values: Numbers
+    _: KW_ONLY
     offsets: Numbers | None = None
 
     @property
-    def kind(self) -> LabelKind:
+    def _kind(self) -> LabelKind:
         return "integer" if self.offsets is None else "text"
 
     @property
-    def parts(self) -> dict[str, Numbers]:
+    def _parts(self) -> dict[str, Numbers]:
         """By field, in the order that a server hashes."""
         parts = {"offsets": self.offsets, "values": self.values}
         return {field: part for field, part in parts.items() if part is not None}
 
-    @property
-    def nbytes(self) -> int:
-        return sum(part.nbytes for part in self.parts.values())
-
     def __len__(self) -> int:
         return len(self.values) if self.offsets is None else len(self.offsets) - 1
 
-    def copy(self) -> Self:
-        return type(self)(**{field: part.copy() for field, part in self.parts.items()})
+    def _copy(self) -> Self:
+        return type(self)(**{field: part.copy() for field, part in self._parts.items()})
 
-    def take(self, positions: Numbers) -> Self:
+    def _take(self, positions: Numbers) -> Self:
         """Those at a vector of positions."""
         if self.offsets is None:
             return type(self)(self.values[positions])
@@ -52,7 +49,7 @@ class Labels:
         lengths = self.offsets[1:][positions] - starts
         offsets = _offsets_of(lengths)
         places = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
-        return type(self)(self.values[places], offsets)
+        return type(self)(self.values[places], offsets=offsets)
 
     def unpack(self) -> Numbers:
         """A NumPy vector of int64, or of objects that are str."""
@@ -128,7 +125,7 @@ def pack_labels(field: str, source: Any) -> Labels:
     joined = "".join(texts)
     lengths = map(len, texts if joined.isascii() else map(str.encode, texts))
     offsets = _offsets_of(np.fromiter(lengths, _dtypes.I64, len(texts)))
-    return Labels(np.frombuffer(joined.encode(), _dtypes.I8), offsets)
+    return Labels(np.frombuffer(joined.encode(), _dtypes.I8), offsets=offsets)
 
 
 def _offsets_of(lengths: Numbers) -> Numbers:

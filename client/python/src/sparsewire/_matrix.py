@@ -66,6 +66,11 @@ class BaseMatrix(Generic[Channel, MatrixT]):
         return self._named.reference
 
     @property
+    def generation(self) -> int | None:
+        """That of its name just after the put or `store_as` that returned it, and else None."""
+        return self._named.generation
+
+    @property
     def version(self) -> str:
         """The SHA-256 of the canonical form and its labels, in hex."""
         return self._latest().version
@@ -77,7 +82,8 @@ class BaseMatrix(Generic[Channel, MatrixT]):
 
     @property
     def dtype(self) -> Dtype:
-        return self._latest().dtype
+        self._latest()
+        return self._named.dtype
 
     @property
     def nnz(self) -> int:
@@ -138,8 +144,8 @@ class BaseMatrix(Generic[Channel, MatrixT]):
     def top_k(
         self,
         queries: Any,
-        k: int = 10,
         *,
+        k: int = 10,
         timeout: float | None = None,
         **options: Unpack[TopKOptions],
     ) -> Steps[Hits]:
@@ -165,8 +171,8 @@ class BaseMatrix(Generic[Channel, MatrixT]):
     def solve(
         self,
         b: Any,
-        method: Method = "cg",
         *,
+        method: Method = "cg",
         timeout: float | None = None,
         **options: Unpack[SolveOptions],
     ) -> Steps[Solution]:
@@ -186,8 +192,8 @@ class BaseMatrix(Generic[Channel, MatrixT]):
     @call
     def pagerank(
         self,
-        damping: float = 0.85,
         *,
+        damping: float = 0.85,
         timeout: float | None = None,
         **options: Unpack[PageRankOptions],
     ) -> Steps[Ranking]:

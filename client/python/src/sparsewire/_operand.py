@@ -7,6 +7,7 @@ from sparsewire._array import Array
 from sparsewire._catalog import Destination, Named
 from sparsewire._dense import Dense
 from sparsewire._error import invalid
+from sparsewire._labels import LabelKind
 from sparsewire._steps import Steps
 from sparsewire._temporaries import Temporary
 from sparsewire._unpacking import numbers_of
@@ -19,9 +20,14 @@ _LONGEST_VARINT = 10
 
 def request_bytes(*operands: Operand | None) -> int:
     """How much they add to a request, beyond a header of fixed size."""
-    inline = [operand for operand in operands if isinstance(operand, Array | Dense)]
-    counts = sum(len(operand.entries) for operand in inline if isinstance(operand, Array))
-    return sum(operand.nbytes for operand in inline) + counts * _LONGEST_VARINT
+    dense = sum(each.nbytes for each in operands if isinstance(each, Dense))
+    arrays = (each for each in operands if isinstance(each, Array))
+    return dense + sum(each._nbytes + len(each.entries) * _LONGEST_VARINT for each in arrays)
+
+
+def label_kinds(a: Named | Array) -> tuple[LabelKind | None, LabelKind | None]:
+    """Of the rows, and of the columns."""
+    return a.label_kinds if isinstance(a, Named) else a._label_kinds
 
 
 def encode(operand: Operand, payloads: list[memoryview]) -> compute_pb2.Operand:

@@ -89,15 +89,18 @@ def _parts_of(field: str, matrix: Any) -> Array:
     shape = matrix.shape
     match matrix.format:
         case "coo":
-            return Array("coo", shape, matrix.data, None, matrix.row, matrix.col)
+            return Array(
+                "coo", shape, matrix.data, row_indices=matrix.row, column_indices=matrix.col
+            )
         case "csr" | "csc" | "bsr":
             # SciPy allows spare room past the last offset.
             values, indices = (part[: matrix.indptr[-1]] for part in (matrix.data, matrix.indices))
+            array = Array(matrix.format, shape, values, offsets=matrix.indptr)
             if matrix.format == "csc":
-                return Array("csc", shape, values, matrix.indptr, indices)
+                return replace(array, row_indices=indices)
             if matrix.format == "csr":
-                return Array("csr", shape, values, matrix.indptr, None, indices)
-            return Array("bsr", shape, values, matrix.indptr, None, indices, matrix.blocksize)
+                return replace(array, column_indices=indices)
+            return replace(array, column_indices=indices, block_shape=matrix.blocksize)
         case _:
             return _parts_of(field, matrix.tocsr())
 
@@ -121,7 +124,7 @@ def _parts_of_batch(field: str, matrices: Any) -> Array:
 
 def _joined(items: Sequence[Array]) -> Array:
     parts: dict[str, Any] = {
-        field: np.concatenate([getattr(item, field) for item in items]) for field in items[0].parts
+        field: np.concatenate([getattr(item, field) for item in items]) for field in items[0]._parts
     }
     ends = np.cumsum([0, *(len(item.values) for item in items)])
     return replace(items[0], **parts, batch=len(items), batch_offsets=ends)
@@ -132,7 +135,7 @@ def _for_the_wire(field: str, array: Array, dtype: Dtype | None) -> Array:
     values = _dtypes.cast(f"{field}.values", values, dtype or _dtypes.loaded_as(values.dtype))
     indices: dict[str, Any] = {
         name: _indices(f"{field}.{name}", np.ravel(part))
-        for name, part in array.parts.items()
+        for name, part in array._parts.items()
         if name in INDEX_PARTS
     }
     meta = None if array.meta is None else _bytes_of(f"{field}.meta", np.asarray(array.meta))

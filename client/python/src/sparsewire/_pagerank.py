@@ -4,10 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from sparsewire import _catalog, _convergence, _iteration_splitting
+from sparsewire._array import Array
 from sparsewire._catalog import Destination, Named
 from sparsewire._convergence import Ranking
 from sparsewire._iteration import IterationOptions, Outcome
 from sparsewire._label_lists import Axis, LabelOptions
+from sparsewire._operand import label_kinds
 from sparsewire._pagerank_call import PageRankCall
 from sparsewire._product import Op
 from sparsewire._seeds import pack_seeds
@@ -26,7 +28,7 @@ class PageRankOptions(IterationOptions, LabelOptions, total=False):
 
 
 def pagerank(
-    a: Named,
+    a: Named | Array,
     op: Op,
     seeds: Any,
     destination: Destination | None,
@@ -50,7 +52,8 @@ def pagerank(
     # A sparse array has two axes, so one set travels as a row, and its scores come back as one.
     is_one_row = False
     if seeds is not None and not isinstance(seeds, Named):
-        nodes = Axis("node", a.shape[0], a.info.row_labels or a.info.column_labels, by_label)
+        rows, columns = label_kinds(a)
+        nodes = Axis("node", a.shape[0], rows or columns, by_label)
         seeds, is_one_row = pack_seeds(seeds, nodes)
     operands = {} if seeds is None else {"seeds": seeds}
     call = PageRankCall(
@@ -73,19 +76,20 @@ def pagerank(
     return ranking
 
 
-def _fetch(call: PageRankCall, a: Named, room: int) -> Steps[Outcome]:
+def _fetch(call: PageRankCall, a: Named | Array, room: int) -> Steps[Outcome]:
     if call.fits(room):
         outcome = yield from _iteration_splitting.fetch(call, room)
         lacks_labels = outcome.lacks_labels
     else:
+        if isinstance(a, Named):
+            a = yield from _catalog.pin(a)
         # Every piece would bring the same labels again.
-        a = yield from _catalog.pin(a)
         outcome = yield from _iteration_splitting.fetch(replace(call, a=a, omit_labels=True), room)
-        lacks_labels = any(a.label_kinds) and not call.omit_labels
+        lacks_labels = any(label_kinds(a)) and not call.omit_labels
     if not lacks_labels:
         return outcome
     rows, columns = yield from call.labels_of_a(outcome.info.version)
     labels = columns if rows is None else rows
     if labels is not None and outcome.ids is not None:
-        labels = labels.take(outcome.ids.ravel())
+        labels = labels._take(outcome.ids.ravel())
     return replace(outcome, labels=labels)

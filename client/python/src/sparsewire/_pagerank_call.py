@@ -20,6 +20,7 @@ class PageRankCall(Iteration):
     """Its one operand, if any, is `seeds`. `settings` leaves k unset."""
 
     axis = 0
+    noun = "sets of seeds"
 
     settings: iteration_pb2.PageRankSettings
     k: int | None

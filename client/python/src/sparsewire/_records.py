@@ -1,4 +1,7 @@
-"""What the server reports, as plain values. The .proto files describe each field."""
+"""What the server reports, as plain values. The .proto files describe each field.
+
+A word that a later server reports, and that this release does not know, is None.
+"""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -18,11 +21,11 @@ _LABEL_KINDS: dict[catalog_pb2.LabelKind, LabelKind] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class VersionInfo:
     version: str
-    format: Format
-    dtype: np.dtype[Any]
+    format: Format | None
+    dtype: np.dtype[Any] | None
     shape: tuple[int, ...]
     batch: int | None
     entries: int
@@ -32,7 +35,7 @@ class VersionInfo:
     column_labels: LabelKind | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class NameInfo:
     name: str
     generation: int
@@ -40,7 +43,7 @@ class NameInfo:
     versions: tuple[VersionInfo, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Candidate:
     kernel: str
     variant: int
@@ -49,9 +52,9 @@ class Candidate:
     failure: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PlanInfo:
-    op: str
+    op: str | None
     kernel: str
     variant: int
     bytes: int
@@ -65,7 +68,7 @@ class PlanInfo:
     convolution: bool
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Structure:
     entries: int
     explicit_zeros: int
@@ -77,7 +80,7 @@ class Structure:
     picture: NDArray[np.int32]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Description(NameInfo):
     """A name, and the version of it that was asked about."""
 
@@ -87,7 +90,7 @@ class Description(NameInfo):
     structure: Structure | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CallInfo:
     version: str
     kernel: str
@@ -96,7 +99,7 @@ class CallInfo:
     compute_seconds: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CompressionReport:
     entries_before: int
     entries_after: int
@@ -106,7 +109,7 @@ class CompressionReport:
     largest_dropped: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Limits:
     max_message_bytes: int
     max_admitted_bytes: int
@@ -123,14 +126,14 @@ class Limits:
     workspace_bytes: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Access:
     principal: str
-    role: str
+    role: str | None
     prefixes: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ServerInfo:
     release: str
     backend: str
@@ -141,22 +144,23 @@ class ServerInfo:
 
 def decode_version(message: catalog_pb2.VersionInfo) -> VersionInfo:
     return VersionInfo(
-        message.version,
-        _wire.decode_format(message.format),
-        _dtypes.decode(message.dtype),
-        tuple(message.shape),
-        message.batch if message.HasField("batch") else None,
-        message.entries,
-        message.stored_bytes,
-        message.create_time.ToDatetime(UTC),
-        _LABEL_KINDS.get(message.row_labels),
-        _LABEL_KINDS.get(message.column_labels),
+        version=message.version,
+        format=_wire.FORMATS_BY_CODE.get(message.format),
+        dtype=_dtypes.BY_CODE.get(message.dtype),
+        shape=tuple(message.shape),
+        batch=message.batch if message.HasField("batch") else None,
+        entries=message.entries,
+        stored_bytes=message.stored_bytes,
+        create_time=message.create_time.ToDatetime(UTC),
+        row_labels=_LABEL_KINDS.get(message.row_labels),
+        column_labels=_LABEL_KINDS.get(message.column_labels),
     )
 
 
 def decode_name(message: catalog_pb2.NameInfo) -> NameInfo:
     versions = tuple(map(decode_version, message.versions))
-    return NameInfo(message.name, message.generation, message.current or None, versions)
+    fields = _same_fields(NameInfo, message, current=message.current or None, versions=versions)
+    return NameInfo(**fields)
 
 
 def decode_description(message: catalog_pb2.DescribeResponse) -> Description:
@@ -180,8 +184,9 @@ def decode_report(message: array_pb2.CompressionReport) -> CompressionReport:
 def decode_server(message: service_pb2.InfoResponse) -> ServerInfo:
     limits = Limits(**_same_fields(Limits, message.limits))
     granted = message.access
-    access = Access(granted.principal, _word(granted, "role"), tuple(granted.prefixes or [""]))
-    return ServerInfo(message.release, message.backend, message.device, limits, access)
+    prefixes = tuple(granted.prefixes or [""])
+    access = Access(principal=granted.principal, role=_word(granted, "role"), prefixes=prefixes)
+    return ServerInfo(**_same_fields(ServerInfo, message, limits=limits, access=access))
 
 
 def _decode_plan(message: catalog_pb2.PlanInfo, entries: int) -> PlanInfo:
@@ -199,7 +204,7 @@ def _decode_structure(message: catalog_pb2.Structure) -> Structure:
     fields = _same_fields(Structure, message)
     picture = message.picture
     fields["picture"] = np.array(picture.counts, np.int32).reshape(picture.rows, picture.columns)
-    fields["symmetry"] = _word(message, "symmetry") if message.symmetry else None
+    fields["symmetry"] = _word(message, "symmetry")
     return Structure(**fields)
 
 
@@ -208,7 +213,8 @@ def _same_fields(record: type, message: object, **others: Any) -> dict[str, Any]
     return {field: getattr(message, field) for field in same} | others
 
 
-def _word(message: Any, field: str) -> str:
+def _word(message: Any, field: str) -> str | None:
     """The value of an enum without its prefix: "transpose" for OP_TRANSPOSE."""
     enum = message.DESCRIPTOR.fields_by_name[field].enum_type
-    return str(enum.values_by_number[getattr(message, field)].name).partition("_")[2].lower()
+    value = enum.values_by_number.get(getattr(message, field))
+    return str(value.name).partition("_")[2].lower() if value and value.number else None

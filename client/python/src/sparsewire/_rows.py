@@ -15,7 +15,7 @@ def stack(rows: Sequence[Numbers], values: Numbers, columns: int) -> Array:
     """`rows` are the column indices of each row, and `values` those of all of them."""
     offsets = np.cumsum([0, *map(len, rows)], dtype=_dtypes.I64)
     indices = np.concatenate([np.empty(0, _dtypes.I32), *rows])
-    return Array("csr", (len(rows), columns), values, offsets, None, indices)
+    return Array("csr", (len(rows), columns), values, offsets=offsets, column_indices=indices)
 
 
 def cut(csr: Array, start: int, stop: int) -> Array:
@@ -26,7 +26,7 @@ def cut(csr: Array, start: int, stop: int) -> Array:
     indices, labels, columns = indices_of(csr)[entries], csr.column_labels, csr.shape[1]
     if labels is not None:
         used, places = np.unique(indices, return_inverse=True)
-        indices, labels, columns = places.astype(_dtypes.I32), labels.take(used), len(used)
+        indices, labels, columns = places.astype(_dtypes.I32), labels._take(used), len(used)
     return replace(
         csr,
         shape=(stop - start, columns),

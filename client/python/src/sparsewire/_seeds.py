@@ -101,7 +101,7 @@ def _check_weights(rows: Array, single: bool) -> None:
         row = np.searchsorted(rows.offsets, bad[0], "right") - 1
         node = _rows.indices_of(rows)[bad[:1]]
         if rows.column_labels is not None:
-            node = rows.column_labels.take(node).unpack()
+            node = rows.column_labels._take(node).unpack()
         raise invalid(
             "INVALID_FIELD",
             f"{field(row)} gives node {node.item()!r} a weight of {weights[bad[0]]}, "

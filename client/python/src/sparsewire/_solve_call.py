@@ -18,6 +18,7 @@ class SolveCall(Iteration):
     """op(a) x = b. The operands are b, and perhaps an x0 of its shape."""
 
     axis = 1
+    noun = "right-hand sides"
 
     settings: iteration_pb2.SolveSettings
 

@@ -9,7 +9,7 @@ from sparsewire._error import invalid
 from sparsewire._filters import pack_allow, pack_exclude
 from sparsewire._hits import Hits
 from sparsewire._label_lists import Axis, LabelOptions
-from sparsewire._operand import Operand
+from sparsewire._operand import Operand, label_kinds
 from sparsewire._product import Op
 from sparsewire._queries import pack_queries
 from sparsewire._settings import count_setting, real_setting
@@ -71,5 +71,5 @@ def top_k(
 def _axes_of(a: Named | Array, op: Op, by_label: bool | None) -> tuple[Axis, Axis]:
     """The rows and the columns of op(a)."""
     rows, columns = shape_of(a, op)
-    kinds = a.label_kinds[:: 1 if op == "none" else -1]
+    kinds = label_kinds(a)[:: 1 if op == "none" else -1]
     return Axis("row", rows, kinds[0], by_label), Axis("column", columns, kinds[1], by_label)

@@ -70,12 +70,14 @@ class TopKCall(MatrixCall):
         labels = None
         if reply.HasField("labels"):
             labels = _rows.split(_wire.decode_labels(reply.labels, payloads).unpack(), hits.offsets)
-        return Hits(ids, scores, _records.decode_call(reply.info), labels), reply.labels_too_large
+        info = _records.decode_call(reply.info)
+        return Hits(ids=ids, scores=scores, info=info, labels=labels), reply.labels_too_large
 
     def store(self, destination: Destination) -> Steps[Hits]:
         """The scores are left as a Named."""
         reply, _ = yield from self._ask(destination)
-        return Hits(None, destination.holding(reply.stored), _records.decode_call(reply.info))
+        info = _records.decode_call(reply.info)
+        return Hits(ids=None, scores=destination.holding(reply.stored), info=info)
 
     def _ask(
         self, destination: Destination | None

@@ -7,7 +7,7 @@ import numpy as np
 
 from sparsewire import _catalog, _operand, _rows
 from sparsewire._catalog import Destination, Named
-from sparsewire._error import bad_reply, invalid
+from sparsewire._error import bad_reply, in_piece, invalid
 from sparsewire._hits import Hits
 from sparsewire._steps import Steps
 from sparsewire._temporaries import Temporary, with_temporaries
@@ -37,7 +37,7 @@ def _labelled(hits: Hits, call: TopKCall) -> Steps[Hits]:
     if labels is None:
         raise bad_reply("the reply has no room for labels, but the matrix has none")
     offsets = np.cumsum([0, *map(len, hits.ids)])
-    chosen = labels.take(np.concatenate(hits.ids)).unpack()
+    chosen = labels._take(np.concatenate(hits.ids)).unpack()
     return replace(hits, labels=_rows.split(chosen, offsets))
 
 
@@ -50,19 +50,20 @@ def _fetch_large(call: TopKCall, temporary: Temporary, room: int) -> Steps[tuple
     if call.count > 1:
         _check_cut_operands(call)
         call = yield from _ready_to_cut(call, temporary, room)
-    parts, lacks_labels = [], False
+    parts, lacks_labels, start = [], False, 0
     for piece in _pieces(call, room):
-        sendable = yield from piece.within_room(temporary, room)
         # Once one reply has had no room for them, all the labels will be fetched.
-        part, lacks = yield from replace(
-            sendable, omit_labels=call.omit_labels or lacks_labels
-        ).fetch()
+        omit_labels = call.omit_labels or lacks_labels
+        with in_piece("queries", start, piece.count, call.count):
+            sendable = yield from piece.within_room(temporary, room)
+            part, lacks = yield from replace(sendable, omit_labels=omit_labels).fetch()
+        start += piece.count
         parts.append(part)
         lacks_labels |= lacks
     ids = [row for part in parts for row in part.ids]
     scores = [row for part in parts for row in part.scores]
     labels = None if parts[-1].labels is None else [row for part in parts for row in part.labels]
-    return Hits(ids, scores, parts[-1].info, labels), lacks_labels
+    return Hits(ids=ids, scores=scores, info=parts[-1].info, labels=labels), lacks_labels
 
 
 def _check_cut_operands(call: TopKCall) -> None:

@@ -29,6 +29,7 @@ _FORMATS: dict[Format, array_pb2.Format] = {
     name: getattr(array_pb2, f"FORMAT_{_SPELT_OUT.get(name, name).upper()}")
     for name in get_args(Format)
 }
+FORMATS_BY_CODE = {code: name for name, code in _FORMATS.items()}
 _LAYOUTS: dict[Layout, array_pb2.Layout] = {
     name: getattr(array_pb2, f"LAYOUT_{name.upper()}") for name in get_args(Layout)
 }
@@ -80,15 +81,11 @@ def encode_layout(name: Layout) -> array_pb2.Layout:
     return encode_word("layout", name, _LAYOUTS)
 
 
-def decode_format(code: array_pb2.Format) -> Format:
-    return _decode_word("format", code, _FORMATS)
-
-
 def encode_array(array: Array, payloads: list[memoryview]) -> array_pb2.Array:
     """Appends views of the parts, which are flat and contiguous, to `payloads`."""
-    parts = _encode_parts(array.parts, payloads)
-    for field, labels in array.labels.items():
-        parts[field] = array_pb2.Labels(**_encode_parts(labels.parts, payloads))
+    parts = _encode_parts(array._parts, payloads)
+    for field, labels in array._labels.items():
+        parts[field] = array_pb2.Labels(**_encode_parts(labels._parts, payloads))
     return array_pb2.Array(
         format=encode_format(array.format),
         shape=array.shape,
@@ -110,7 +107,7 @@ def decode_array(message: array_pb2.Array, payloads: Sequence[memoryview]) -> Ar
         if message.HasField(field):
             parts[field] = decode_labels(getattr(message, field), payloads)
     return Array(
-        format=decode_format(message.format),
+        format=_decode_word("format", message.format, _FORMATS),
         shape=tuple(message.shape),
         strides=tuple(message.strides),
         block_shape=tuple(message.block_shape),
