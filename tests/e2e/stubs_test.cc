@@ -260,6 +260,21 @@ TEST_F(Stubs, AreToldOfUnknownEnumsAndMissingFields) {
   EXPECT_THAT(Call(&Stub::Multiply, a), Fails(reason::kInvalidField, "x"));
 }
 
+TEST_F(Stubs, AreToldOfAFieldOfALaterReleaseAtAnyDepth) {
+  const auto with_field = [](google::protobuf::Message& message) {
+    message.GetReflection()->MutableUnknownFields(&message)->AddVarint(99, 1);
+  };
+  v1::PutRequest put = Part("name: 'a'" + kListed);
+  with_field(*put.mutable_array()->mutable_values());
+  EXPECT_THAT(Put({put}), Fails(reason::kInvalidField, "field 99 of Elements is set"));
+  auto chain = Parse<v1::ChainRequest>("steps {matrix: 'a'} steps {matrix: 'a'}" + kX);
+  with_field(*chain.mutable_steps(1));
+  grpc::ClientContext context;
+  v1::ChainResponse response;
+  EXPECT_THAT(WithTrailer(stub_->Chain(&context, chain, &response), context),
+              Fails(reason::kInvalidField, "field 99 of ChainStep is set"));
+}
+
 TEST_F(Stubs, AreToldOfSizesThatOverflow) {
   const auto with_x = [&](const std::string& outline) {
     return Call(

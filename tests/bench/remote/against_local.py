@@ -73,7 +73,7 @@ def top_k(client: sparsewire.Client, rows: int, row_entries: int) -> None:
             return np.array([best(row) for row in np.split(scores.data, scores.indptr[1:-1])])
 
         title = f"Top {K} for {queries.shape[0]} of 50 entries, {rows:,} rows of {row_entries:,}"
-        compare(title, here, lambda: np.array(remote.top_k(queries, K).scores))
+        compare(title, here, lambda: np.array(remote.top_k(queries, k=K).scores))
 
     for count in (1, 256):
         search(uniform(count, rows, 50))

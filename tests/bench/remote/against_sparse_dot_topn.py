@@ -101,7 +101,7 @@ def run(client: sparsewire.Client, size: int, samples: int) -> bool:
     for _ in range(samples + 1):
         time.sleep(REST_SECONDS)
         start = time.perf_counter()
-        hits = a.top_k(queries, K)
+        hits = a.top_k(queries, k=K)
         whole = time.perf_counter() - start
         time.sleep(REST_SECONDS)
         start = time.perf_counter()

@@ -62,7 +62,11 @@ class Banded:
             list(threads.map(fill, self.blocks()))
         offsets = np.arange(self.rows + 1, dtype=np.int32) * np.int32(shape[1])
         return sparsewire.Array(
-            "csr", (self.rows, self.columns), values.ravel(), offsets, None, indices.ravel()
+            "csr",
+            (self.rows, self.columns),
+            values.ravel(),
+            offsets=offsets,
+            column_indices=indices.ravel(),
         )
 
     def x(self, width: int) -> Floats:
@@ -96,7 +100,8 @@ def report(description: sparsewire.Description) -> None:
 
 def run(client: sparsewire.Client, matrix: Banded, widest: int, wait: bool) -> bool:
     csr, x = matrix.csr(), matrix.x(1)
-    csr_bytes = sum(part.nbytes for part in csr.parts.values())
+    parts = csr.offsets, csr.column_indices, csr.values
+    csr_bytes = sum(part.nbytes for part in parts if part is not None)
     print(f"{matrix.rows:,} rows, {len(csr.values):,} entries, on {client.info().device}")
 
     start = time.monotonic()

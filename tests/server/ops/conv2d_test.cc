@@ -128,9 +128,11 @@ TEST_P(Convolutions, WgradSumsInF32AndRoundsOnce) {
 TEST_P(Convolutions, CallersWithOneFilterAndGeometryShareABatch) {
   const ConvShape shape = ConvShapeOf({1, 5, 7, 3}, 5, 3, kSame);
   std::vector<ConvCase> cases;
-  for (const int64_t images : {1, 3, 2, 1}) ConvShape own = shape;
-  own.images = images;
-  cases.push_back(SparseCase(own, kF16, cases.size()));
+  for (const int64_t images : {1, 3, 2, 1}) {
+    ConvShape own = shape;
+    own.images = images;
+    cases.push_back(SparseCase(own, kF16, cases.size()));
+  }
   cases[1].x = DenseOf(Rows(105, {NAN, NAN, NAN}), kF16);
   cases.push_back(SparseCase(ConvShapeOf({1, 7, 5, 3}, 5, 3, kSame), kF16));
   StoreUntuned(cases[0].filter);

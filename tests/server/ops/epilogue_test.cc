@@ -3,6 +3,7 @@
 
 #include "core/convert.h"
 #include "core/product_check.h"
+#include "server/ops/product/batched_product.h"
 #include "tests/server/ops/computing.h"
 #include "tests/support/epilogues.h"
 

@@ -6,6 +6,7 @@
 #include "core/convert.h"
 #include "core/product_check.h"
 #include "core/product_types.h"
+#include "server/ops/product/panels.h"
 #include "tests/server/ops/computing.h"
 #include "tests/server/scheduler/held_lane.h"
 #include "tests/support/epilogues.h"

@@ -63,7 +63,6 @@ struct Kept {
   const char* name;
   const char* version;  // Its start, from Python's hashlib by the rule in docs/store.md.
   Array array;
-  bool staged = false;
 };
 
 // In the order in which they were put.
@@ -100,25 +99,10 @@ std::vector<Kept> Contents() {
       {"labels-vector",
        "12453510248e5f06",
        {.shape = {2}, .values = Values(kF32, {1, 2}), .row_labels = Labels::OfTexts({"", "a"})}},
-      {"staged", "bf2959aaf65f52ad", Csr(kF32, {1, 1, 1}), true},
+      {"staged", "bf2959aaf65f52ad", Csr(kF32, {1, 1, 1})},
       {"web", "bf2959aaf65f52ad", Csr(kF32, {1, 1, 1})},
       {"web", "edff9e26cb76db17", Csr(kF32, {2, 2, 2})},
-      {"web", "93989298119aa800", Csr(kF32, {3, 3, 3}), true}};
-}
-
-// docs/store.md says when this may be run.
-TEST(Format1Fixture, DISABLED_IsMadeAgain) {
-  fs::remove_all(kFixture);
-  Catalog catalog(Must(OpenDirectoryStore(kFixture)), {.clock = [] { return kMade; }});
-  for (const Kept& kept : Contents()) {
-    ASSERT_OK(catalog.Put(kept.name, Must(Canonical::From(kept.array)), {.stage = kept.staged}));
-  }
-  const std::string current = Must(catalog.Describe({"web"})).record.current;
-  ASSERT_OK(catalog.store().WriteData(NoteKey(current, kTopic), absl::Cord(kNote)));
-  ASSERT_OK(catalog.Put("deleted", Sparse({{1}}), {}));
-  ASSERT_OK(catalog.Delete("deleted", {}));
-  for (const char* made_on_demand : {"lock", "reserve"})
-    fs::remove(fs::path(kFixture) / made_on_demand);
+      {"web", "93989298119aa800", Csr(kF32, {3, 3, 3})}};
 }
 
 class Format1 : public ::testing::Test {
