@@ -9,25 +9,27 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-BELOW_SERVER = {"kernels", "proto", "core/io", "core"}
-BELOW_OPS = {"server/scheduler", "server/catalog", "server/store", *BELOW_SERVER}
+CORE = {"core/io", "core"}
+BELOW_OPS = {"server/scheduler", "server/catalog", "server/store", "kernels", *CORE}
+BELOW_RPC = {"server/access", "server/ops", "server/telemetry", "proto", *BELOW_OPS}
 
-# What each layer may include besides itself. Tests may include anything.
+# What each layer may include besides itself, as docs/architecture.md draws it. Tests may include
+# anything.
 MAY_USE: Mapping[str, set[str]] = {
     "core": set(),
     "core/io": {"core"},
     "proto": {"core"},
     "kernels": {"core"},
-    "client/cpp": {"proto", "core/io", "core"},
-    "client/cli": {"client/cpp", "proto", "core/io", "core"},
+    "client/cpp": {"proto", "core"},
+    "client/cli": {"client/cpp", "proto", *CORE},
     "server/access": {"core"},
-    "server/telemetry": BELOW_SERVER,
-    "server/store": BELOW_SERVER,
-    "server/catalog": {"server/store", *BELOW_SERVER},
-    "server/scheduler": BELOW_SERVER,
+    "server/telemetry": {"core"},
+    "server/store": CORE,
+    "server/catalog": {"server/store", "kernels", *CORE},
+    "server/scheduler": {"kernels", "core"},
     "server/ops": BELOW_OPS,
-    "server/rpc": {"server/access", "server/ops", "server/telemetry", *BELOW_OPS},
-    "server": {"server/rpc", "server/access", "server/ops", "server/telemetry", *BELOW_OPS},
+    "server/rpc": BELOW_RPC,
+    "server": {"server/rpc", *BELOW_RPC},
 }
 
 # These have roots of their own, and are built against the installed headers.
