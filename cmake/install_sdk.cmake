@@ -19,6 +19,5 @@ block()
   write_basic_package_version_file(${version_file} COMPATIBILITY SameMinorVersion)
   install(FILES cmake/SparsewireConfig.cmake ${version_file} DESTINATION ${package_dir})
 
-  install(FILES ${SPARSEWIRE_SDK_HEADERS} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/sparsewire)
-  install(DIRECTORY proto/sparsewire TYPE INCLUDE)
+  install(DIRECTORY ${SPARSEWIRE_SDK_INCLUDE_DIR}/sparsewire proto/sparsewire TYPE INCLUDE)
 endblock()

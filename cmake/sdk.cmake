@@ -1,7 +1,7 @@
 # The SDK as its users see it: the target sparsewire::client, and headers under sparsewire/ alone.
 #
 # In the tree, headers name each other by paths such as core/array.h, which a user's own folders
-# could shadow. So users get copies, all in one folder, with those paths rewritten.
+# could shadow. So users get copies, all under one folder, with those paths rewritten.
 
 set(SPARSEWIRE_SDK_LIBRARIES client transport codec messages core)
 set(SPARSEWIRE_SDK_INCLUDE_DIR ${PROJECT_BINARY_DIR}/include)
@@ -22,34 +22,47 @@ function(sparsewire_with_includes result)
   set(${result} ${found} PARENT_SCOPE)
 endfunction()
 
-# Copies the given headers and what they include, and sets `result` to the copies.
-function(sparsewire_publish_headers result)
+# Copies the given headers, which are the stable ones, to sparsewire/, and what they include to
+# sparsewire/internal/.
+function(sparsewire_publish_headers)
   sparsewire_with_includes(headers ${ARGN})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
-  list(TRANSFORM headers REPLACE "^.*/" sparsewire/ OUTPUT_VARIABLE names)
-  set(copies "")
-  foreach(header name IN ZIP_LISTS headers names)
-    set(copy ${SPARSEWIRE_SDK_INCLUDE_DIR}/${name})
-    if(copy IN_LIST copies)
-      message(FATAL_ERROR "${header} and another public header would both be ${name}")
+  set(names "")
+  foreach(header IN LISTS headers)
+    cmake_path(GET header FILENAME name)
+    if(NOT header IN_LIST ARGN)
+      string(PREPEND name internal/)
     endif()
-    list(APPEND copies ${copy})
+    if(sparsewire/${name} IN_LIST names)
+      message(FATAL_ERROR "${header} and another header would both be sparsewire/${name}")
+    endif()
+    list(APPEND names sparsewire/${name})
+  endforeach()
+
+  # The whole folder is installed, so nothing may stay in it from an earlier configuration.
+  file(GLOB_RECURSE present RELATIVE ${SPARSEWIRE_SDK_INCLUDE_DIR}
+       ${SPARSEWIRE_SDK_INCLUDE_DIR}/sparsewire/*)
+  foreach(name IN LISTS present)
+    if(NOT name IN_LIST names)
+      file(REMOVE ${SPARSEWIRE_SDK_INCLUDE_DIR}/${name})
+    endif()
+  endforeach()
+
+  foreach(header name IN ZIP_LISTS headers names)
     file(READ ${PROJECT_SOURCE_DIR}/${header} text)
     foreach(old new IN ZIP_LISTS headers names)
       string(REPLACE ${old} ${new} text "${text}")
     endforeach()
-    file(CONFIGURE OUTPUT ${copy} CONTENT "@text@" @ONLY)
+    file(CONFIGURE OUTPUT ${SPARSEWIRE_SDK_INCLUDE_DIR}/${name} CONTENT "@text@" @ONLY)
     # The manual's examples use these names, in tests that also include the originals.
-    if(SPARSEWIRE_TESTS)
+    if(SPARSEWIRE_TESTS AND header IN_LIST ARGN)
       file(CONFIGURE OUTPUT generated/${name} CONTENT "#include \"${header}\"\n")
     endif()
   endforeach()
-  set(${result} ${copies} PARENT_SCOPE)
 endfunction()
 
-sparsewire_publish_headers(SPARSEWIRE_SDK_HEADERS
-  client/cpp/client.h client/cpp/eigen.h core/product_types.h core/two_four.h
-  proto/process_settings.h)
+sparsewire_publish_headers(
+  client/cpp/client.h client/cpp/eigen.h client/cpp/local.h proto/process_settings.h)
 
 target_compile_features(sparsewire_client INTERFACE cxx_std_20)
 if(NOT PROJECT_IS_TOP_LEVEL)

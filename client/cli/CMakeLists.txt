@@ -19,5 +19,7 @@ sparsewire_library(cli
 
 # These run once for a command, and optimizing their templates would double the time to build them.
 set_source_files_properties(command_line.cc report_json.cc PROPERTIES COMPILE_OPTIONS -O0)
+set_property(SOURCE command_line.cc
+  PROPERTY COMPILE_DEFINITIONS SPARSEWIRE_RELEASE="${PROJECT_VERSION}")
 
 sparsewire_program(sparsewire SOURCES main.cc DEPS sparsewire::cli)

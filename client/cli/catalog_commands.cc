@@ -1,5 +1,7 @@
 #include "client/cli/catalog_commands.h"
 
+#include "client/cpp/outlines.h"
+
 namespace sparsewire::cli {
 
 absl::StatusOr<Listing> Run(const Client& client, const ListArguments& arguments) {
@@ -28,11 +30,20 @@ absl::StatusOr<PinnedMatrix> Pin(const Client& client, const std::string& refere
   ASSIGN_OR_RETURN(const Matrix opened, client.Open(reference));
   ASSIGN_OR_RETURN(const Matrix matrix, opened.Pin());
   ASSIGN_OR_RETURN(const Description description, matrix.Describe());
-  return PinnedMatrix{matrix, description.version};
+  ASSIGN_OR_RETURN(const Outline outline, OutlineOf(matrix.name(), description.version));
+  return PinnedMatrix{matrix, description.version, outline};
+}
+
+absl::Status CheckKnowsLabels(const PinnedMatrix& pinned) {
+  if (pinned.version.row_labels && pinned.version.column_labels) return absl::OkStatus();
+  return Error(reason::kBadReply, Quoted(pinned.matrix.name()),
+               " has a kind of label that only a later client knows");
 }
 
 absl::StatusOr<Stored> Receipt(const Matrix& pinned) {
-  ASSIGN_OR_RETURN(const Description description, pinned.Describe());
+  ASSIGN_OR_RETURN(Description description, pinned.Describe());
+  // Another write may have come since.
+  description.name.generation = pinned.generation().value_or(description.name.generation);
   return Stored{description.name, description.version};
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "client/cpp/client.h"
+#include "core/canonical.h"
 
 namespace sparsewire::cli {
 
@@ -55,9 +56,13 @@ absl::StatusOr<ServerInfo> Run(const Client& client, const InfoArguments& argume
 struct PinnedMatrix {
   Matrix matrix;
   VersionInfo version;
+  Outline outline;
 };
 
 absl::StatusOr<PinnedMatrix> Pin(const Client& client, const std::string& reference);
+
+// Passes if both kinds of label are set. Without them, a label could be taken for a position.
+absl::Status CheckKnowsLabels(const PinnedMatrix& pinned);
 
 // What a command that makes a version reports.
 struct Stored {
@@ -69,7 +74,21 @@ struct Stored {
   int64_t nodes_without_edges = 0;  // Of an edge list whose nodes were read as positions.
 };
 
+// `pinned` is what a write has returned, and the receipt has its generation.
 absl::StatusOr<Stored> Receipt(const Matrix& pinned);
+
+// What is printed for a value that only a later release knows.
+inline constexpr const char* kUnknown = "unknown";
+
+template <typename Enum>
+const char* NameOrUnknown(const std::optional<Enum>& value) {
+  return value ? NameOf(*value) : kUnknown;
+}
+
+// Whether a server works out a symmetry for it.
+inline bool HasSymmetry(const VersionInfo& version) {
+  return !version.batch && version.rows == version.columns;
+}
 
 // The rows that a structure counts: those of every item.
 inline int64_t StackedRows(const VersionInfo& version) {

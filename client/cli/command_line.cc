@@ -43,7 +43,9 @@ void DeclareProgram(CLI::App& program, Invocation& invocation, SecurityOptions& 
   program.require_subcommand(0, 1);
   program.footer(
       "--server and each option of security has a variable, such as SPARSEWIRE_TOKEN_FILE.\n"
+      "Those of security count only for the server that SPARSEWIRE_SERVER names, or its default.\n"
       "Each command has its own help:\n  sparsewire put --help");
+  program.set_version_flag("--version", SPARSEWIRE_RELEASE, "Print the release and exit");
   DeclareSharedOptions(program, invocation);
   AddCommand<PutArguments>(program, invocation, "put", "Store a matrix from a file",
                            "web graph.mtx.gz --dtype f32");
@@ -77,7 +79,7 @@ void DeclareProgram(CLI::App& program, Invocation& invocation, SecurityOptions& 
                              "K b.npy -o x.npy --preconditioner jacobi --rtol 1e-10");
   AddCommand<PageRankArguments>(program, invocation, "pagerank",
                                 "Rank the nodes of a graph, where A[i, j] leads from i to j",
-                                "web -k 10 --seed 4 --seed 17:2.5");
+                                "web -k 10 --seed 4 --seed 17 --weights 1,2.5");
   AddCommand<LoadArguments>(program, invocation, "load",
                             "Measure many callers at once, checking every answer",
                             "web --concurrency 64 --duration 10s");
@@ -128,8 +130,8 @@ absl::Status SettleHealth(const CLI::App& program, HealthArguments& health, Clie
 absl::StatusOr<Invocation> ParseCommandLine(std::vector<std::string> words) {
   Invocation invocation;
   if (!Variable("SPARSEWIRE_SERVER").empty()) invocation.server = Variable("SPARSEWIRE_SERVER");
+  const std::string usual_server = invocation.server;
   SecurityOptions security;
-  RETURN_IF_ERROR(security.ReadSwitches());
   RETURN_IF_ERROR(CheckHasNoToken(words));
   CLI::App program("Keeps sparse matrices on a Sparsewire server, and multiplies by them.",
                    "sparsewire");
@@ -140,6 +142,8 @@ absl::StatusOr<Invocation> ParseCommandLine(std::vector<std::string> words) {
     program.parse(words);
   } catch (const CLI::CallForHelp&) {
     return Invocation{.help = program.help()};
+  } catch (const CLI::CallForVersion&) {
+    return Invocation{.help = SPARSEWIRE_RELEASE "\n"};
   } catch (const CLI::ParseError& failure) {
     const std::vector<CLI::App*> commands = program.get_subcommands();
     return absl::InvalidArgumentError(
@@ -149,9 +153,7 @@ absl::StatusOr<Invocation> ParseCommandLine(std::vector<std::string> words) {
   if (program.get_subcommands().empty()) {
     return absl::InvalidArgumentError("a command is required (see sparsewire --help)");
   }
-  const std::string usual_server = Variable("SPARSEWIRE_SERVER");
-  if (!usual_server.empty() && invocation.server != usual_server)
-    security.ForgetTheEnvironmentsToken();
+  if (invocation.server == usual_server) RETURN_IF_ERROR(security.FillFromEnvironment());
   security.ApplyTo(invocation.client);
   if (const auto* compress = std::get_if<CompressArguments>(&invocation.command)) {
     if (!compress->pattern && !compress->threshold && !compress->top_n && !compress->layout) {

@@ -27,7 +27,7 @@ using Command =
 
 // What a command line asks for.
 struct Invocation {
-  std::optional<std::string> help;  // If there is any, it is printed and nothing is run.
+  std::optional<std::string> help;  // Or the release. It is printed, and nothing is run.
   std::string server = "127.0.0.1:50051";
   ClientOptions client;
   bool json = false;

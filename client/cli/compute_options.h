@@ -30,8 +30,8 @@ inline void AddEpilogue(CLI::App& app, StatedEpilogue<std::string>& epilogue,
     return app.add_option(flag, target, help + ": a dense file, or stored:NAME")->type_name("FILE");
   };
   AddScalar(app, "--alpha", epilogue.alpha, "Scale the product, as by 2 or 1-2i (default: 1)");
-  CLI::Option* c = operand("--c", epilogue.c, "Add this");
-  AddScalar(app, "--beta", epilogue.beta, "Scale c (default: 1)")->needs(c);
+  CLI::Option* c = operand("--c", epilogue.c, "Add beta times this");
+  c->needs(AddScalar(app, "--beta", epilogue.beta, "Scale c; 1 adds it as it is")->needs(c));
   operand("--scale-per-row", epilogue.scale_per_row, "Scale each " + row + " of the product");
   operand("--scale-per-column", epilogue.scale_per_column,
           "Scale each " + column + " of the product");
@@ -145,7 +145,7 @@ inline void Declare(CLI::App& app, TopKArguments& search) {
   AddWords(app, "--query", search.query.words, "LABEL",
            "A label of the one query, in place of QUERIES; may be repeated");
   AddWeights(app, search.query, "--query");
-  AddInteger(app, "-k", search.k, 1, kMostHitsOfAQuery,
+  AddInteger(app, "-k", search.k, 1, kMaxExtent,
              absl::StrCat("The most hits of a query (default: ", search.k, ")"));
   app.add_option("--exclude", search.exclude,
                  "Never these: labels, ids, an edge list of query and label, a matrix with a row "
@@ -195,11 +195,15 @@ inline void Declare(CLI::App& app, SolveArguments& solve) {
 inline void Declare(CLI::App& app, PageRankArguments& rank) {
   PageRankSettings& settings = rank.settings;
   AddMatrix(app, rank.reference);
-  AddInteger(
-      app, "-k", settings.k, 1, kMaxExtent,
-      absl::StrCat("Print the best N nodes (default: ", kUsualBestNodes, ", or none with -o)"));
+  AddInteger(app, "-k", settings.k, 1, kMaxExtent,
+             absl::StrCat("Print the best N nodes (default: ", kDefaultK, ", or none with -o)"));
   app.add_option("-o,--output", rank.output, "Write every node's score to a file; .csv has labels")
       ->type_name("FILE");
+  app.add_option("--store-as", rank.store_as,
+                 "Keep every node's score on the server, as a version of this name")
+      ->type_name("NAME")
+      ->excludes("--output")
+      ->excludes("-k");
   AddWords(app, "--seed", rank.seeds.words, "NODE",
            "Start afresh at this label, or without labels, at this id from 0; may be repeated");
   AddWeights(app, rank.seeds, "--seed");

@@ -46,7 +46,6 @@ absl::StatusOr<Inputs> Open(const Client& client, const Conv2dArguments& argumen
                         : Input::Open(client, field, source);
   };
   ASSIGN_OR_RETURN(inputs.epilogue, Translate<Input>(arguments.epilogue, open));
-  if (!inputs.epilogue.c) inputs.epilogue.beta = 0;
   return inputs;
 }
 
@@ -127,7 +126,7 @@ absl::StatusOr<ConvShape> CheckShapes(const VersionInfo& filter, const Inputs& i
 }
 
 absl::StatusOr<DType> DTypeOfImages(const PinnedMatrix& filter, const Inputs& inputs) {
-  const DType dtype = filter.version.dtype;
+  const DType dtype = filter.outline.dtype;
   if (IsInteger(dtype) || IsComplex(dtype)) {
     return Error(reason::kDTypeMismatch, Quoted(filter.matrix.name()), " is ", NameOf(dtype),
                  ", but a filter is f32, f64, f16 or bf16; put it with --dtype");
@@ -219,8 +218,7 @@ absl::Status CheckSuitsKind(const Conv2dArguments& arguments) {
   if (arguments.dense_gradient && kind != ConvKind::kWgrad) {
     return misuse("takes no --dense-gradient, as wgrad does");
   }
-  StatedEpilogue<std::string> epilogue = arguments.epilogue;
-  if (!epilogue.c) epilogue.beta = 0;
+  const StatedEpilogue<std::string>& epilogue = arguments.epilogue;
   if (kind == ConvKind::kFprop || epilogue.keeps_values()) return absl::OkStatus();
   return misuse("takes no part of the epilogue but --dtype");
 }

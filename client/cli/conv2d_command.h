@@ -20,7 +20,7 @@ struct Conv2dArguments {
   std::optional<std::string> dy;
   std::vector<int64_t> x_shape;  // Four extents, or none.
   ConvGeometry geometry;
-  StatedEpilogue<std::string> epilogue = {.beta = 1};  // Beta counts only with c.
+  StatedEpilogue<std::string> epilogue;
   int64_t split_k = 0;
   bool dense_gradient = false;
   // At most one of these.

@@ -101,7 +101,7 @@ absl::StatusOr<Saved> Run(const Client& client, const GetArguments& arguments) {
   RETURN_IF_ERROR(CheckOutput(arguments.output, arguments.conversion));
   ASSIGN_OR_RETURN(const PinnedMatrix pinned, Pin(client, arguments.reference));
   Conversion conversion = arguments.conversion;
-  conversion.format = ChooseFormat(arguments.output, conversion, pinned.version.format);
+  conversion.format = ChooseFormat(arguments.output, conversion, pinned.outline.format);
   ASSIGN_OR_RETURN(const Array array, Download(pinned.matrix, conversion));
   ASSIGN_OR_RETURN(const Written written, Write(arguments.output, {array}, arguments.labels));
   return Saved{pinned.matrix.name(), pinned.version.version, written};

@@ -31,10 +31,8 @@ absl::StatusOr<Input> Input::OpenAs(FourAxes meaning, const Client& client, cons
   const std::string mention = absl::StrCat(role, " (", Quoted(source), ")");
   if (absl::string_view name = source; absl::ConsumePrefix(&name, "stored:")) {
     ASSIGN_OR_RETURN(const PinnedMatrix stored, Pin(client, std::string(name)));
-    RETURN_IF_ERROR(CheckDense(mention, stored.version.format));
-    const VersionInfo& version = stored.version;
-    return Input(mention, {version.format, version.dtype, version.shape, version.batch},
-                 stored.matrix);
+    RETURN_IF_ERROR(CheckDense(mention, stored.outline.format));
+    return Input(mention, stored.outline, stored.matrix);
   }
   ASSIGN_OR_RETURN(const FoldedArray file, Read(source, meaning));
   RETURN_IF_ERROR(CheckDense(mention, file.array.format));

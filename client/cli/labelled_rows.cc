@@ -4,7 +4,6 @@
 #include <span>
 #include <unordered_map>
 
-#include "absl/strings/numbers.h"
 #include "client/cli/transfers.h"
 #include "core/io/array_file.h"
 #include "core/io/label_file.h"
@@ -57,37 +56,9 @@ absl::Status TypedNodes::CheckWeights(const char* flag) const {
                ", one for each ", flag);
 }
 
-absl::StatusOr<std::vector<std::pair<std::string, double>>> TypedNodes::Parse(
-    const char* flag, bool are_numbers) const {
-  RETURN_IF_ERROR(CheckWeights(flag));
-  std::vector<std::pair<std::string, double>> nodes;
-  for (const std::string& word : words) {
-    const double stated = weights.empty() ? 1 : weights[nodes.size()];
-    auto& [node, weight] = nodes.emplace_back(word, stated);
-    const size_t colon = word.find(':');
-    if (!are_numbers || colon == std::string::npos) continue;
-    if (!weights.empty()) {
-      return Error(reason::kInvalidField, flag, ": ", Quoted(word),
-                   " has a weight, and so has --weights");
-    }
-    node.resize(colon);
-    if (!absl::SimpleAtod(word.substr(colon + 1), &weight)) {
-      return Error(reason::kInvalidField, flag, ": ", Quoted(word),
-                   " is not of the form 17 or 17:2.5");
-    }
-  }
-  return nodes;
-}
-
 absl::StatusOr<Array> AxisReader::Typed(const char* flag, const TypedNodes& nodes) const {
-  ASSIGN_OR_RETURN(const auto parsed, nodes.Parse(flag, kind_ == LabelKind::kInteger));
-  std::vector<Label> labels;
-  std::vector<double> weights;
-  for (const auto& [label, weight] : parsed) {
-    labels.emplace_back(label);
-    weights.push_back(weight);
-  }
-  return OneRow(flag, ByLabel(std::move(labels), std::move(weights)));
+  return OneRow(flag,
+                ByLabel(std::vector<Label>(nodes.words.begin(), nodes.words.end()), nodes.weights));
 }
 
 absl::StatusOr<Array> AxisReader::Typed(const char* flag,

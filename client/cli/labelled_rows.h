@@ -27,9 +27,7 @@ struct TypedNodes {
   // `flag` is that option.
   absl::Status CheckWeights(const char* flag) const;
 
-  // Each node as it is spelt, and its weight. One that is a number may have ":WEIGHT" after it.
-  absl::StatusOr<std::vector<std::pair<std::string, double>>> Parse(const char* flag,
-                                                                    bool are_numbers) const;
+  double weight(size_t at) const { return weights.empty() ? 1 : weights[at]; }
 
   std::vector<std::string> words;
   std::vector<double> weights;  // One for each word, or none.

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "client/cli/catalog_commands.h"
 #include "client/cli/typography.h"
 #include "core/error.h"
 #include "core/io/array_file.h"
@@ -10,13 +11,13 @@
 namespace sparsewire::cli {
 
 std::string LabelKindsText(const VersionInfo& version) {
-  const LabelKind rows = version.row_labels;
-  const LabelKind columns = version.column_labels;
+  const std::optional<LabelKind> rows = version.row_labels;
+  const std::optional<LabelKind> columns = version.column_labels;
   if (rows == columns || version.shape.size() == 1)
-    return rows == LabelKind::kNone ? "" : NameOf(rows);
+    return rows == LabelKind::kNone ? "" : NameOrUnknown(rows);
   std::vector<std::string> axes;
-  if (rows != LabelKind::kNone) axes.push_back(absl::StrCat(NameOf(rows), " rows"));
-  if (columns != LabelKind::kNone) axes.push_back(absl::StrCat(NameOf(columns), " columns"));
+  if (rows != LabelKind::kNone) axes.push_back(absl::StrCat(NameOrUnknown(rows), " rows"));
+  if (columns != LabelKind::kNone) axes.push_back(absl::StrCat(NameOrUnknown(columns), " columns"));
   return absl::StrJoin(axes, ", ");
 }
 

@@ -108,7 +108,7 @@ class CheckedProducts : public Workload {
 absl::Status CheckWidth(const Client& client, const VersionInfo& version, int64_t width) {
   ASSIGN_OR_RETURN(const ServerInfo server, client.Info());
   const int64_t bytes = SaturatingProduct(std::max(version.rows, version.columns), width,
-                                          SizeOf(UsualResultDType(version.dtype)));
+                                          SizeOf(UsualResultDType(*version.dtype)));
   if (bytes <= server.max_message_bytes) return absl::OkStatus();
   return Error(reason::kTooLarge, "at width ", width, " an operand takes ", bytes,
                " bytes, but the server's messages hold at most ", server.max_message_bytes);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -59,9 +60,15 @@ std::string RequestText(const absl::Status& status) {
   return absl::StrCat(" (request ", id, ")");
 }
 
-int Complain(const absl::Status& status, int exit_code) {
-  std::fprintf(stderr, "sparsewire: %s: %s\n", absl::StatusCodeToString(status.code()).c_str(),
-               OneLine(absl::StrCat(status.message(), RequestText(status))).c_str());
+std::string FailureText(const absl::Status& status) {
+  const std::string reason = ReasonOf(status);
+  const std::string cause = reason.empty() ? absl::StatusCodeToString(status.code()) : reason;
+  return OneLine(absl::StrCat("sparsewire: ", cause, ": ", status.message(), RequestText(status))) +
+         "\n";
+}
+
+int Complain(const absl::Status& status, bool json, int exit_code) {
+  std::fputs((json ? FailureJson(status) : FailureText(status)).c_str(), stderr);
   return exit_code;
 }
 
@@ -70,12 +77,15 @@ int Main(const std::vector<std::string>& words) {
   // gRPC would log each failed handshake, beside our one line.
   setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0);
   const absl::StatusOr<Invocation> invocation = ParseCommandLine(words);
-  if (!invocation.ok()) return Complain(invocation.status(), kMisused);
+  if (!invocation.ok()) {
+    return Complain(invocation.status(), std::ranges::count(words, "--json") > 0, kMisused);
+  }
   try {
     const absl::StatusOr<int> exit_code = Execute(*invocation);
-    return exit_code.ok() ? *exit_code : Complain(exit_code.status(), kFailed);
+    return exit_code.ok() ? *exit_code : Complain(exit_code.status(), invocation->json, kFailed);
   } catch (const std::bad_alloc&) {
-    return Complain(Error(reason::kOutOfMemory, "this machine has too little memory"), kFailed);
+    return Complain(Error(reason::kOutOfMemory, "this machine has too little memory"),
+                    invocation->json, kFailed);
   }
 }
 

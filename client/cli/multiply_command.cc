@@ -24,7 +24,7 @@ bool IsAnythingComplex(const Input& x, const StatedEpilogue<Input>& epilogue) {
 absl::StatusOr<Product> ProductOf(const PinnedMatrix& a, const Input& x,
                                   const StatedEpilogue<Input>& epilogue,
                                   const MultiplyArguments& arguments) {
-  const DType x_dtype = Multiplies(a.version.dtype, x.dtype()) ? x.dtype() : a.version.dtype;
+  const DType x_dtype = Multiplies(a.outline.dtype, x.dtype()) ? x.dtype() : a.outline.dtype;
   Product product = {.a = a.matrix, .op = arguments.op, .deterministic = arguments.deterministic};
   ASSIGN_OR_RETURN(product.x, x.ToOperand(x_dtype));
   ASSIGN_OR_RETURN(product.epilogue,
@@ -37,10 +37,10 @@ absl::StatusOr<Product> ProductOf(const PinnedMatrix& a, const Input& x,
 absl::StatusOr<Result> MultiplyByParts(const Client& client, const PinnedMatrix& a, const Input& x,
                                        const StatedEpilogue<Input>& epilogue,
                                        const MultiplyArguments& arguments) {
-  const DType dtype = a.version.dtype == DType::kF64 ? DType::kC128 : DType::kC64;
+  const DType dtype = a.outline.dtype == DType::kF64 ? DType::kC128 : DType::kC64;
   if (epilogue.dtype.value_or(dtype) != dtype) {
     return Error(reason::kDTypeMismatch, "--dtype is ", NameOf(*epilogue.dtype),
-                 ", but a complex product with a matrix of ", NameOf(a.version.dtype), " is ",
+                 ", but a complex product with a matrix of ", NameOf(a.outline.dtype), " is ",
                  NameOf(dtype));
   }
   ASSIGN_OR_RETURN(const Dense whole, x.ToDense(dtype));
@@ -73,11 +73,11 @@ absl::StatusOr<MultiplyOutcome> Run(const Client& client, const MultiplyArgument
   const auto open = [&](const char* field, const std::string& source) {
     return Input::Open(client, field, source);
   };
-  ASSIGN_OR_RETURN(StatedEpilogue<Input> epilogue, Translate<Input>(arguments.epilogue, open));
-  if (!epilogue.c) epilogue.beta = 0;
+  ASSIGN_OR_RETURN(const StatedEpilogue<Input> epilogue,
+                   Translate<Input>(arguments.epilogue, open));
 
-  if (IsAnythingComplex(x, epilogue) && !IsComplex(a.version.dtype) &&
-      !IsInteger(a.version.dtype)) {
+  if (IsAnythingComplex(x, epilogue) && !IsComplex(a.outline.dtype) &&
+      !IsInteger(a.outline.dtype)) {
     ASSIGN_OR_RETURN(const Result result, MultiplyByParts(client, a, x, epilogue, arguments));
     if (!store_as) return Deliver(a, result, arguments.output);
     ASSIGN_OR_RETURN(const Matrix stored, Upload(client, *store_as, result.array));

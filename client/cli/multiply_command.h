@@ -14,7 +14,7 @@ struct MultiplyArguments {
   std::string reference;
   std::string x;  // A file, or "stored:NAME". So are the operands of the epilogue.
   Op op = Op::kNone;
-  StatedEpilogue<std::string> epilogue = {.beta = 1};  // Beta counts only with c.
+  StatedEpilogue<std::string> epilogue;
   bool deterministic = false;
   // At most one of these.
   std::optional<std::string> output;

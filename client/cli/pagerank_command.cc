@@ -7,7 +7,10 @@
 #include "client/cli/catalog_commands.h"
 #include "client/cli/score_lines.h"
 #include "client/cli/ways_on.h"
+#include "client/cpp/iterations.h"
+#include "client/cpp/local.h"
 #include "core/io/array_file.h"
+#include "core/name.h"
 
 namespace sparsewire::cli {
 namespace {
@@ -21,9 +24,9 @@ struct Seeds {
 };
 
 absl::StatusOr<Seeds> PositionsOf(const TypedNodes& typed, const std::string& name) {
-  ASSIGN_OR_RETURN(const auto nodes, typed.Parse("--seed", /*are_numbers=*/true));
   std::vector<Seed> seeds;
-  for (const auto& [word, weight] : nodes) {
+  for (const std::string& word : typed.words) {
+    const double weight = typed.weight(seeds.size());
     if (absl::SimpleAtoi(word, &seeds.emplace_back(Seed{.weight = weight}).node)) continue;
     return Error(reason::kInvalidField, "--seed: ", Quoted(word),
                  " is not a number, and the nodes of ", Quoted(name), " have no labels");
@@ -63,7 +66,7 @@ absl::StatusOr<PageRankResult> Rank(const Client& client, const Matrix& a, const
                                     const PageRankArguments& arguments) {
   const Op op = arguments.transpose ? Op::kTranspose : Op::kNone;
   PageRankSettings settings = arguments.settings;
-  settings.k = settings.k.value_or(kUsualBestNodes);
+  settings.k = settings.k.value_or(kDefaultK);
   if (arguments.output) settings.k.reset();
   if (seeds.positions) {
     return a.PageRank({.op = op,
@@ -90,18 +93,52 @@ absl::StatusOr<PageRankResult> Rank(const Client& client, const Matrix& a, const
   return result;
 }
 
+// The seeds of the command line go as a vector, so that the stored scores are one too.
+absl::StatusOr<std::optional<WeightedRows>> SeedsToStoreBy(const PinnedMatrix& a,
+                                                           const Seeds& seeds) {
+  std::optional<Array> row = seeds.typed_labels;
+  if (seeds.positions) {
+    ASSIGN_OR_RETURN(row, RowOfSeeds(*seeds.positions, a.matrix.name(), a.outline));
+  }
+  if (!row) return seeds.sets;
+  ASSIGN_OR_RETURN(const Array dense, Convert(*row, {.format = Format::kDense}));
+  return std::optional<WeightedRows>(
+      Array{.shape = {dense.columns()}, .values = dense.values, .row_labels = row->column_labels});
+}
+
+absl::StatusOr<Ranked> RankInto(const Client& client, const PinnedMatrix& a, const Seeds& seeds,
+                                const PageRankArguments& arguments) {
+  RandomWalk walk = {.a = a.matrix,
+                     .op = arguments.transpose ? Op::kTranspose : Op::kNone,
+                     .settings = arguments.settings,
+                     .accept_unconverged = arguments.accept_unconverged,
+                     .skip_unknown = arguments.matching.skip_unknown};
+  ASSIGN_OR_RETURN(walk.seeds, SeedsToStoreBy(a, seeds));
+  const absl::StatusOr<StoredIteration> result = client.PageRankInto(*arguments.store_as, walk);
+  RETURN_IF_ERROR(WithSkipFlag(WithWaysOn(result.status(), arguments.settings)));
+  Ranked report = {.name = a.matrix.name(),
+                   .call = result->info,
+                   .convergence = result->convergence,
+                   .set_labels = seeds.set_labels};
+  ASSIGN_OR_RETURN(report.stored, Receipt(result->matrix));
+  return report;
+}
+
 }  // namespace
 
 absl::StatusOr<Ranked> Run(const Client& client, const PageRankArguments& arguments) {
   const std::optional<std::string>& output = arguments.output;
   const bool as_lines = output && HoldsLabels(*output);
   if (output && !as_lines) RETURN_IF_ERROR(CheckExtension(*output, Format::kDense));
+  if (arguments.store_as) RETURN_IF_ERROR(CheckName(*arguments.store_as));
   ASSIGN_OR_RETURN(const PinnedMatrix a, Pin(client, arguments.reference));
   const std::string& name = a.matrix.name();
+  RETURN_IF_ERROR(CheckKnowsLabels(a));
   const LabelKind kind =
-      a.version.row_labels != LabelKind::kNone ? a.version.row_labels : a.version.column_labels;
+      a.version.row_labels != LabelKind::kNone ? *a.version.row_labels : *a.version.column_labels;
   const AxisReader nodes(kind, "the nodes of " + Quoted(name), arguments.matching);
   ASSIGN_OR_RETURN(const Seeds seeds, OpenSeeds(client, arguments, name, nodes));
+  if (arguments.store_as) return RankInto(client, a, seeds, arguments);
   const absl::StatusOr<PageRankResult> result = Rank(client, a.matrix, seeds, arguments);
   RETURN_IF_ERROR(WithSkipFlag(WithWaysOn(result.status(), arguments.settings)));
   Ranked report = {

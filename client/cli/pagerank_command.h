@@ -4,15 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "client/cli/catalog_commands.h"
 #include "client/cli/labelled_rows.h"
 #include "client/cpp/best_nodes.h"
 #include "client/cpp/client.h"
 #include "core/canonical.h"
 
 namespace sparsewire::cli {
-
-// How many of the best nodes are printed if the user asks for neither those nor a file.
-inline constexpr int64_t kUsualBestNodes = 10;
 
 struct PageRankArguments {
   std::string reference;
@@ -23,7 +21,9 @@ struct PageRankArguments {
   Matching matching;
   PageRankSettings settings;
   bool accept_unconverged = false;
-  std::optional<std::string> output;  // It gets all the scores, whatever k is.
+  // At most one of these, which gets all the scores. The second takes no k.
+  std::optional<std::string> output;
+  std::optional<std::string> store_as;
 };
 
 struct Ranked {
@@ -36,6 +36,7 @@ struct Ranked {
   std::optional<Labels> best_labels;  // That of each id.
   std::optional<Labels> set_labels;
   bool labels_left_out = false;  // Of the output.
+  std::optional<Stored> stored;
 };
 
 absl::StatusOr<Ranked> Run(const Client& client, const PageRankArguments& arguments);

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "client/cli/catalog_commands.h"
 #include "client/cli/typography.h"
 #include "core/conv_geometry.h"
 
@@ -12,8 +13,9 @@ namespace sparsewire::cli {
 namespace {
 
 const char* ProductText(const PlanInfo& plan) {
+  if (!plan.op) return kUnknown;
   if (plan.convolution) return NameOf(plan.op == Op::kNone ? ConvKind::kFprop : ConvKind::kDgrad);
-  return std::array{"A x", "A^T x", "A^H x"}[static_cast<size_t>(plan.op)];
+  return std::array{"A x", "A^T x", "A^H x"}[static_cast<size_t>(*plan.op)];
 }
 
 std::string WidthsText(const PlanInfo& plan) {

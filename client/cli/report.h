@@ -27,4 +27,7 @@ using Report = std::variant<Stored, Saved, Written, CompressOutcome, Drawn, List
 std::string ToText(const Report& report);
 std::string ToJson(const Report& report);
 
+// What --json prints on standard error.
+std::string FailureJson(const absl::Status& failure);
+
 }  // namespace sparsewire::cli

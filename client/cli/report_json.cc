@@ -6,19 +6,23 @@
 namespace sparsewire::cli {
 namespace {
 
-double Milliseconds(absl::Duration duration) { return absl::ToDoubleMilliseconds(duration); }
+double Seconds(absl::Duration duration) { return absl::ToDoubleSeconds(duration); }
+
+Object NullIfEmpty(const std::string& text) { return text.empty() ? Object() : Object(text); }
 
 template <typename T>
 Object OrNull(const std::optional<T>& value) {
   return value ? Object(*value) : Object();
 }
 
-Object Json(LabelKind kind) { return kind == LabelKind::kNone ? Object() : Object(NameOf(kind)); }
+Object Json(std::optional<LabelKind> kind) {
+  return kind == LabelKind::kNone ? Object() : Object(NameOrUnknown(kind));
+}
 
 Object Json(const VersionInfo& version) {
   return {{"version", version.version},
-          {"format", NameOf(version.format)},
-          {"dtype", NameOf(version.dtype)},
+          {"format", NameOrUnknown(version.format)},
+          {"dtype", NameOrUnknown(version.dtype)},
           {"shape", version.shape},
           {"batch", OrNull(version.batch)},
           {"rows", version.rows},
@@ -27,7 +31,8 @@ Object Json(const VersionInfo& version) {
           {"column_labels", Json(version.column_labels)},
           {"entries", version.entries},
           {"stored_bytes", version.stored_bytes},
-          {"created", absl::FormatTime(absl::RFC3339_sec, version.created, absl::UTCTimeZone())}};
+          {"create_time",
+           absl::FormatTime(absl::RFC3339_sec, version.create_time, absl::UTCTimeZone())}};
 }
 
 Object Json(const std::string& name, const VersionInfo& version) {
@@ -41,7 +46,7 @@ Object Json(const NameInfo& name) {
   for (const VersionInfo& version : name.versions) versions.push_back(Json(version));
   return {{"name", name.name},
           {"generation", name.generation},
-          {"current", name.current.empty() ? Object() : Object(name.current)},
+          {"current", NullIfEmpty(name.current)},
           {"versions", versions}};
 }
 
@@ -87,7 +92,8 @@ Object Json(const Listing& names) {
   return list;
 }
 
-Object Json(const Structure& structure) {
+Object Json(const Structure& structure, const VersionInfo& version) {
+  const bool has_symmetry = structure.symmetry || HasSymmetry(version);
   const Picture& picture = structure.picture;
   return {{"entries", structure.entries},
           {"explicit_zeros", structure.explicit_zeros},
@@ -95,7 +101,7 @@ Object Json(const Structure& structure) {
           {"median_row", structure.median_row},
           {"longest_row", structure.longest_row},
           {"empty_rows", structure.empty_rows},
-          {"symmetry", structure.symmetry ? Object(NameOf(*structure.symmetry)) : Object()},
+          {"symmetry", has_symmetry ? Object(NameOrUnknown(structure.symmetry)) : Object()},
           {"picture",
            {{"rows", picture.rows}, {"columns", picture.columns}, {"counts", picture.counts}}}};
 }
@@ -105,7 +111,7 @@ Object Json(const Candidate& candidate) {
     return {{"kernel", candidate.kernel}, {"failure", candidate.failure}};
   return {{"kernel", candidate.kernel},
           {"variant", candidate.variant},
-          {"seconds", absl::ToDoubleSeconds(candidate.time)},
+          {"seconds", Seconds(candidate.time)},
           {"bytes", candidate.bytes}};
 }
 
@@ -113,7 +119,7 @@ Object Json(const PlanInfo& plan, int64_t entries) {
   constexpr std::array kOps = {"none", "transpose", "adjoint"};
   Object candidates = Object::array();
   for (const Candidate& candidate : plan.candidates) candidates.push_back(Json(candidate));
-  return {{"op", kOps[static_cast<size_t>(plan.op)]},
+  return {{"op", plan.op ? kOps[static_cast<size_t>(*plan.op)] : kUnknown},
           {"kernel", plan.kernel},
           {"bytes", plan.bytes},
           {"bytes_per_entry",
@@ -137,7 +143,8 @@ Object Json(const Description& description) {
   for (const PlanInfo& plan : description.plans) {
     object["plans"].push_back(Json(plan, description.version.entries));
   }
-  if (description.structure) object["structure"] = Json(*description.structure);
+  if (description.structure)
+    object["structure"] = Json(*description.structure, description.version);
   return object;
 }
 
@@ -180,8 +187,8 @@ Object Json(const std::string& name, const CallInfo& call) {
           {"version", call.version},
           {"kernel", call.kernel},
           {"batch_size", call.batch_size},
-          {"queue_ms", Milliseconds(call.queue_time)},
-          {"compute_ms", Milliseconds(call.compute_time)}};
+          {"queue_seconds", Seconds(call.queue_time)},
+          {"compute_seconds", Seconds(call.compute_time)}};
 }
 
 Object Json(const Dense& result, const std::optional<std::string>& output) {
@@ -217,11 +224,12 @@ Object Json(const Solved& solved) {
 }
 
 Object Json(const Ranked& ranked) {
-  const auto& [name, call, convergence, scores, best, output, labels, set_labels, left_out] =
-      ranked;
+  const auto& [name, call, convergence, scores, best, output, labels, set_labels, left_out,
+               stored] = ranked;
   Object object = Json(name, call);
   object.update(Json(convergence));
-  object["dtype"] = NameOf(scores.dtype);
+  object.update(stored ? Object{{"stored", Json(*stored)}}
+                       : Object{{"dtype", NameOf(scores.dtype)}});
   if (output) object.update({{"output", *output}, {"shape", scores.shape}});
   if (best) object.update({{"ids", Values(best->ids)}, {"scores", Values(best->scores)}});
   if (labels) object["labels"] = Values(*labels, best->ids.shape);
@@ -273,37 +281,38 @@ Object Json(const Convolved& convolved) {
 }
 
 Object Json(const AccessInfo& access) {
-  return {{"principal", access.principal.empty() ? Object() : Object(access.principal)},
-          {"role", NameOf(access.role)},
+  return {{"principal", NullIfEmpty(access.principal)},
+          {"role", NameOrUnknown(access.role)},
           {"prefixes", access.prefixes}};
 }
 
 Object Json(const ServerInfo& server) {
+  const Object limits = {{"max_message_bytes", server.max_message_bytes},
+                         {"max_admitted_bytes", server.max_admitted_bytes},
+                         {"max_extent", server.max_extent},
+                         {"max_batch", server.max_batch},
+                         {"max_items", server.max_items},
+                         {"max_calls", server.max_calls},
+                         {"max_streams", server.max_streams},
+                         {"idle_seconds", Seconds(server.idle_timeout)},
+                         {"max_names", server.max_names},
+                         {"max_stored_bytes", server.max_stored_bytes},
+                         {"cache_bytes", server.cache_bytes},
+                         {"resident_bytes", server.resident_bytes},
+                         {"workspace_bytes", server.workspace_bytes}};
   return {{"release", server.release},
           {"backend", server.backend},
           {"device", server.device},
-          {"max_message_bytes", server.max_message_bytes},
-          {"max_admitted_bytes", server.max_admitted_bytes},
-          {"max_extent", server.max_extent},
-          {"max_batch", server.max_batch},
-          {"max_items", server.max_items},
-          {"max_calls", server.max_calls},
-          {"max_streams", server.max_streams},
-          {"idle_seconds", absl::ToDoubleSeconds(server.idle_timeout)},
-          {"max_names", server.max_names},
-          {"max_stored_bytes", server.max_stored_bytes},
-          {"cache_bytes", server.cache_bytes},
-          {"resident_bytes", server.resident_bytes},
-          {"workspace_bytes", server.workspace_bytes},
+          {"limits", limits},
           {"access", Json(server.access)}};
 }
 
 Object Json(const Latencies& latencies) {
-  return {{"mean", Milliseconds(latencies.mean())},
-          {"p50", Milliseconds(latencies.Percentile(50))},
-          {"p90", Milliseconds(latencies.Percentile(90))},
-          {"p99", Milliseconds(latencies.Percentile(99))},
-          {"max", Milliseconds(latencies.max())}};
+  return {{"mean", Seconds(latencies.mean())},
+          {"p50", Seconds(latencies.Percentile(50))},
+          {"p90", Seconds(latencies.Percentile(90))},
+          {"p99", Seconds(latencies.Percentile(99))},
+          {"max", Seconds(latencies.max())}};
 }
 
 Object Json(const LoadReport& report) {
@@ -318,15 +327,15 @@ Object Json(const LoadReport& report) {
           {"connections", arguments.connections},
           {"width", arguments.width},
           {"transpose", arguments.transpose},
-          {"seconds", absl::ToDoubleSeconds(loop.elapsed)},
+          {"seconds", Seconds(loop.elapsed)},
           {"calls", loop.latencies.count()},
           {"wrong_answers", loop.wrong_answers},
           {"failed_calls", loop.failed_calls},
           {"refusals", refusals},
           {"calls_per_second", loop.calls_per_second()},
-          {"latency_ms", Json(loop.latencies)},
-          {"mean_queue_ms", Milliseconds(service.mean_queue_time())},
-          {"mean_compute_ms", Milliseconds(service.mean_compute_time())},
+          {"latency_seconds", Json(loop.latencies)},
+          {"mean_queue_seconds", Seconds(service.mean_queue_time())},
+          {"mean_compute_seconds", Seconds(service.mean_compute_time())},
           {"mean_batch_size", service.mean_batch_size()},
           {"calls_by_batch_size", calls_by_batch_size},
           {"calls_by_kernel", service.calls_by_kernel()}};
@@ -335,23 +344,36 @@ Object Json(const LoadReport& report) {
 Object Json(const HealthReport& report) {
   Object members = Object::array();
   for (const auto& [address, fault] : report.members) {
-    members.push_back({{"address", address},
-                       {"serving", fault.empty()},
-                       {"cause", fault.empty() ? Object() : Object(fault)}});
+    members.push_back(
+        {{"address", address}, {"serving", fault.empty()}, {"cause", NullIfEmpty(fault)}});
   }
   return {{"serving", report.all_serve()}, {"servers", members}};
 }
 
-template <typename... Outcomes>
-Object Json(const std::variant<Outcomes...>& either) {
-  return std::visit([](const auto& outcome) { return Json(outcome); }, either);
+// Of a command that may be given --store-as.
+template <typename Returned>
+Object Json(const std::variant<Returned, Stored>& either) {
+  const auto* stored = std::get_if<Stored>(&either);
+  return stored != nullptr ? Object{{"stored", Json(*stored)}} : Json(std::get<Returned>(either));
+}
+
+// A path need not be UTF-8.
+std::string Line(const Object& object) {
+  return object.dump(-1, ' ', false, Object::error_handler_t::replace) + "\n";
 }
 
 }  // namespace
 
 std::string ToJson(const Report& report) {
-  // A path need not be UTF-8.
-  return Json(report).dump(-1, ' ', false, Object::error_handler_t::replace) + "\n";
+  return std::visit([](const auto& outcome) { return Line(Json(outcome)); }, report);
+}
+
+std::string FailureJson(const absl::Status& failure) {
+  return Line({{"error",
+                {{"code", absl::StatusCodeToString(failure.code())},
+                 {"reason", NullIfEmpty(ReasonOf(failure))},
+                 {"message", std::string(failure.message())},
+                 {"request_id", NullIfEmpty(RequestIdOf(failure))}}}});
 }
 
 }  // namespace sparsewire::cli

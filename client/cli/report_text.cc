@@ -30,29 +30,27 @@ std::string PinText(const std::string& name, const std::string& version) {
   return Reference{name, Short(version)}.ToString();
 }
 
-Outline OutlineOf(const VersionInfo& version) {
-  return {version.format, version.dtype, version.shape, version.batch};
-}
-
 // "1,000 x 1,200", "3 of 1,000 x 1,200", or for a vector, "1,000".
-std::string ExtentsText(const Outline& outline) {
-  return absl::StrCat(outline.batch ? CountText(*outline.batch) + " of " : "",
-                      CountText(outline.rows()),
-                      outline.shape.size() == 1 ? "" : " x " + CountText(outline.columns()));
+std::string ExtentsText(const std::vector<int64_t>& shape, std::optional<int64_t> batch) {
+  const auto count = [](std::string* out, int64_t n) { *out += CountText(n); };
+  return absl::StrCat(batch ? CountText(*batch) + " of " : "", absl::StrJoin(shape, " x ", count));
 }
 
-std::string Summary(const Outline& outline, int64_t entries) {
-  const bool vector = outline.shape.size() == 1;
-  return absl::StrCat(ExtentsText(outline), " ", NameOf(outline.dtype), ", ",
-                      outline.format != Format::kDense ? Counted(entries, "entry", "entries")
-                      : vector                         ? "a vector"
-                                                       : "dense");
+// `array` is an Outline or a VersionInfo.
+std::string Summary(const auto& array, int64_t entries) {
+  const bool vector = array.shape.size() == 1;
+  return absl::StrCat(ExtentsText(array.shape, array.batch), " ", NameOrUnknown<DType>(array.dtype),
+                      ", ",
+                      array.format != Format::kDense ? Counted(entries, "entry", "entries")
+                      : vector                       ? "a vector"
+                                                     : "dense");
 }
 
 std::string Summary(const VersionInfo& version) {
   const std::string labels = LabelKindsText(version);
-  return absl::StrCat(Summary(OutlineOf(version), version.entries),
-                      IsGrouped(version.format) ? absl::StrCat(", ", NameOf(version.format)) : "",
+  const bool grouped = version.format && IsGrouped(*version.format);
+  return absl::StrCat(Summary(version, version.entries),
+                      grouped ? absl::StrCat(", ", NameOf(*version.format)) : "",
                       labels.empty() ? "" : "; labels: " + labels);
 }
 
@@ -67,16 +65,16 @@ std::string VersionsText(const std::string& first, Table rows, absl::string_view
 std::vector<std::string> VersionRow(const std::string& first, const VersionInfo& version) {
   return {first,
           Short(version.version),
-          ExtentsText(OutlineOf(version)),
-          NameOf(version.dtype),
+          ExtentsText(version.shape, version.batch),
+          NameOrUnknown(version.dtype),
           CountText(version.entries),
           BytesText(version.stored_bytes),
-          absl::FormatTime("%Y-%m-%d %H:%M:%S", version.created, absl::LocalTimeZone()),
+          absl::FormatTime("%Y-%m-%d %H:%M:%S", version.create_time, absl::LocalTimeZone()),
           LabelKindsText(version)};
 }
 
 std::string ExtentsText(const std::array<int64_t, 4>& extents) {
-  return absl::StrJoin(extents, " x ", [](std::string* out, int64_t n) { *out += CountText(n); });
+  return ExtentsText({extents.begin(), extents.end()}, std::nullopt);
 }
 
 std::string FilterText(const std::array<int64_t, 4>& extents) {
@@ -147,11 +145,12 @@ std::string Text(const Listing& names) {
 
 std::string Text(const Description& description) {
   const auto& [name, version, resident_bytes, plans, structure] = description;
-  Table facts = {{"shape", ExtentsText(OutlineOf(version))}, {"dtype", NameOf(version.dtype)}};
+  Table facts = {{"shape", ExtentsText(version.shape, version.batch)},
+                 {"dtype", NameOrUnknown(version.dtype)}};
   if (!LabelKindsText(version).empty()) facts.push_back({"labels", LabelKindsText(version)});
   std::ranges::move(EntryFacts(version, structure), std::back_inserter(facts));
-  facts.push_back(
-      {"stored", absl::StrCat(BytesText(version.stored_bytes), ", ", NameOf(version.format))});
+  facts.push_back({"stored", absl::StrCat(BytesText(version.stored_bytes), ", ",
+                                          NameOrUnknown(version.format))});
   facts.push_back({"resident", resident_bytes == 0 ? "no" : BytesText(resident_bytes)});
   facts.push_back({"generation", absl::StrCat(name.generation)});
   Table versions;
@@ -266,10 +265,11 @@ std::string WroteText(const char* what, const std::string& summary, const std::s
 }
 
 std::string Text(const Ranked& ranked) {
-  const std::string summary = Summary(ranked.scores, ranked.scores.size());
   return absl::StrCat(
-      BestNodesText(ranked),
-      ranked.output ? WroteText("scores", summary, *ranked.output, ranked.labels_left_out) : "",
+      ranked.stored ? Text(*ranked.stored) : BestNodesText(ranked),
+      ranked.output ? WroteText("scores", Summary(ranked.scores, ranked.scores.size()),
+                                *ranked.output, ranked.labels_left_out)
+                    : "",
       ConvergenceText(ranked.convergence, kSetOfSeeds), ServiceText(ranked.name, ranked.call));
 }
 
@@ -289,7 +289,7 @@ std::string Text(const ServerInfo& server) {
        {"back end", server.backend},
        {"device", server.device},
        {"principal", access.principal.empty() ? "(not authenticated)" : access.principal},
-       {"role", NameOf(access.role)},
+       {"role", NameOrUnknown(access.role)},
        {"names", absl::StrJoin(access.prefixes, " ", starred)},
        {"largest batch", CountText(server.max_batch)},
        {"most items", CountText(server.max_items)},

@@ -30,7 +30,7 @@ absl::StatusOr<Inputs> Open(const Client& client, const SolveArguments& argument
 }
 
 absl::StatusOr<DType> DTypeOfSystem(const PinnedMatrix& a) {
-  const DType dtype = a.version.dtype;
+  const DType dtype = a.outline.dtype;
   if (!IsInteger(dtype)) return SumDType(dtype);
   return Error(reason::kDTypeMismatch, Quoted(a.matrix.name()), " is ", NameOf(dtype),
                ", but a solve needs a float type; put it with --dtype");

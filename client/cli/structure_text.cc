@@ -44,7 +44,10 @@ Table EntryFacts(const VersionInfo& version, const std::optional<Structure>& str
   if (!dense) facts.push_back({"explicit zeros", ShareText(structure->explicit_zeros, entries)});
   facts.push_back({"row lengths", RowLengthsText(*structure, rows)});
   facts.push_back({"empty rows", ShareText(structure->empty_rows, rows)});
-  if (structure->symmetry) facts.push_back({"symmetry", SymmetryText(*structure->symmetry)});
+  if (structure->symmetry || HasSymmetry(version)) {
+    facts.push_back(
+        {"symmetry", structure->symmetry ? SymmetryText(*structure->symmetry) : kUnknown});
+  }
   return facts;
 }
 

@@ -65,7 +65,7 @@ absl::StatusOr<Queries> OpenQueries(const Client& client, const TopKArguments& a
     return CastQueries(std::move(file), mention, a);
   }
   ASSIGN_OR_RETURN(const PinnedMatrix stored, Pin(client, std::string(name)));
-  if (NeedsCast(a, stored.version.dtype)) {
+  if (NeedsCast(a, stored.outline.dtype)) {
     ASSIGN_OR_RETURN(Array fetched, Download(stored.matrix));
     return CastQueries(std::move(fetched), mention, a);
   }
@@ -138,9 +138,9 @@ absl::Status AddFilters(const Client& client, const TopKArguments& arguments,
 std::pair<Axis, Axis> AxesOf(const PinnedMatrix& a, const TopKArguments& arguments) {
   const std::string name = Quoted(a.matrix.name());
   const Axis rows = {a.version.rows,
-                     {a.version.row_labels, "the rows of " + name, arguments.matching}};
+                     {*a.version.row_labels, "the rows of " + name, arguments.matching}};
   const Axis columns = {a.version.columns,
-                        {a.version.column_labels, "the columns of " + name, arguments.matching}};
+                        {*a.version.column_labels, "the columns of " + name, arguments.matching}};
   return arguments.transpose ? std::pair(columns, rows) : std::pair(rows, columns);
 }
 
@@ -181,8 +181,9 @@ absl::StatusOr<TopKOutcome> Run(const Client& client, const TopKArguments& argum
   if (output) RETURN_IF_ERROR(CheckExtension(*output, Format::kCsr));
   if (arguments.store_as) RETURN_IF_ERROR(CheckName(*arguments.store_as));
   ASSIGN_OR_RETURN(const PinnedMatrix a, Pin(client, arguments.reference));
+  RETURN_IF_ERROR(CheckKnowsLabels(a));
   const auto [rows, columns] = AxesOf(a, arguments);
-  ASSIGN_OR_RETURN(const Queries queries, OpenQueries(client, arguments, a.version.dtype, rows));
+  ASSIGN_OR_RETURN(const Queries queries, OpenQueries(client, arguments, a.outline.dtype, rows));
   const bool drops_labels = output && !HoldsLabels(*output);
   Search search = {.a = a.matrix,
                    .op = arguments.transpose ? Op::kTranspose : Op::kNone,

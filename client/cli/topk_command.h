@@ -23,7 +23,7 @@ struct TopKArguments {
   std::vector<std::string> excluded_labels;
   std::vector<std::string> allowed_labels;
   Matching matching;
-  int64_t k = kUsualHits;
+  int64_t k = kDefaultK;
   std::optional<double> min_score;
   bool transpose = false;
   // At most one of these.

@@ -14,8 +14,10 @@ namespace {
 
 absl::Status Advised(const absl::Status& status, const std::vector<absl::string_view>& ways) {
   if (ReasonOf(status) != reason::kNotConverged.name) return status;
-  return Error(reason::kNotConverged, absl::StripSuffix(status.message(), kHowToAccept), "; try ",
-               absl::StrJoin(ways, " or "), "; --accept-unconverged takes it as it is");
+  return WithRequestId(
+      Error(reason::kNotConverged, absl::StripSuffix(status.message(), kHowToAccept), "; try ",
+            absl::StrJoin(ways, " or "), "; --accept-unconverged takes it as it is"),
+      RequestIdOf(status));
 }
 
 }  // namespace
@@ -49,7 +51,8 @@ absl::Status WithSkipFlag(const absl::Status& status) {
   constexpr absl::string_view kEffect = " passes over such labels";
   absl::string_view fault = status.message();
   if (!absl::ConsumeSuffix(&fault, absl::StrCat("skip_unknown", kEffect))) return status;
-  return Error(reason::kUnknownLabel, fault, "--skip-unknown", kEffect);
+  return WithRequestId(Error(reason::kUnknownLabel, fault, "--skip-unknown", kEffect),
+                       RequestIdOf(status));
 }
 
 }  // namespace sparsewire::cli

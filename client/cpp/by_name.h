@@ -53,16 +53,15 @@ inline absl::StatusOr<Result> InOrder(absl::StatusOr<Result> result, Order order
   return Result{InOrder(dense, order), std::move(result->info)};
 }
 
-// Returns the version that was stored.
 template <typename AnyTerms>
-absl::StatusOr<std::string> StoreUnder(Session& session, absl::string_view name,
-                                       absl::StatusOr<AnyTerms> terms,
-                                       const StoreOptions& options) {
+absl::StatusOr<StoredVersion> StoreUnder(Session& session, absl::string_view name,
+                                         absl::StatusOr<AnyTerms> terms,
+                                         const StoreOptions& options) {
   ASSIGN_OR_RETURN(const v1::Destination destination, DestinationOf(name, options));
   RETURN_IF_ERROR(terms.status());
   Temporaries temporaries(session, session.TransferDeadline(options.timeout));
   ASSIGN_OR_RETURN(const auto response, StoreAs(session, *terms, destination, temporaries));
-  return response.stored().version().version();
+  return Decode(response.stored());
 }
 
 }  // namespace sparsewire

@@ -20,22 +20,6 @@ namespace {
 constexpr int kMostConnections = 1024;
 constexpr int kNamesPerPage = 1000;
 
-absl::StatusOr<Matrix> Pinned(const Client& client, absl::string_view name,
-                              const absl::StatusOr<std::string>& stored_version) {
-  RETURN_IF_ERROR(stored_version.status());
-  return BlameServer(client.Open(absl::StrCat(name, "@", *stored_version)));
-}
-
-absl::StatusOr<StoredIteration> IterateInto(const Client& client, Session& session,
-                                            absl::string_view name, const auto& call,
-                                            const StoreOptions& options) {
-  IterationInfo outcome;
-  ASSIGN_OR_RETURN(Matrix matrix,
-                   Pinned(client, name, Store(session, name, call, options, outcome)));
-  return StoredIteration{std::move(matrix), std::move(outcome.convergence),
-                         std::move(outcome.info)};
-}
-
 }  // namespace
 
 Matrix::Matrix(std::shared_ptr<Session> session, std::string name, std::string version)
@@ -100,6 +84,14 @@ absl::StatusOr<TopKResult> Matrix::TopK(const ByLabel& queries, const TopKOption
 
 Client::Client(std::shared_ptr<Session> session) : session_(std::move(session)) {}
 
+absl::StatusOr<Matrix> Client::Pinned(absl::string_view name,
+                                      const absl::StatusOr<StoredVersion>& stored) const {
+  RETURN_IF_ERROR(stored.status());
+  ASSIGN_OR_RETURN(Matrix matrix, BlameServer(Open(absl::StrCat(name, "@", stored->version))));
+  matrix.generation_ = stored->generation;
+  return matrix;
+}
+
 absl::StatusOr<Client> Client::Connect(absl::string_view address, const ClientOptions& options) {
   if (options.connections < 1 || options.connections > kMostConnections) {
     return Error(reason::kInvalidField, "connections is ", options.connections,
@@ -121,7 +113,7 @@ absl::StatusOr<Client> Client::Connect(absl::string_view address, const ClientOp
 absl::StatusOr<Matrix> Client::Put(absl::string_view name, const Array& array,
                                    const PutOptions& options) const {
   RETURN_IF_ERROR(CheckName(name));
-  return Pinned(*this, name, PutMatrix(*session_, name, array, options));
+  return Pinned(name, PutMatrix(*session_, name, array, options));
 }
 
 absl::StatusOr<Matrix> Client::Open(absl::string_view reference) const {
@@ -207,23 +199,23 @@ absl::StatusOr<Result> Client::Convert(const Operand& source, const Conversion& 
 
 absl::StatusOr<Matrix> Client::MultiplyInto(absl::string_view name, const Product& product,
                                             const StoreOptions& options) const {
-  return Pinned(*this, name, StoreProduct(*session_, name, product, options));
+  return Pinned(name, StoreProduct(*session_, name, product, options));
 }
 
 absl::StatusOr<Matrix> Client::ElementwiseInto(absl::string_view name, const Mapping& mapping,
                                                const StoreOptions& options) const {
-  return Pinned(*this, name, Store(*session_, name, mapping, options));
+  return Pinned(name, Store(*session_, name, mapping, options));
 }
 
 absl::StatusOr<Matrix> Client::ChainInto(absl::string_view name, const ProductChain& chain,
                                          const StoreOptions& options) const {
-  return Pinned(*this, name, Store(*session_, name, chain, options));
+  return Pinned(name, Store(*session_, name, chain, options));
 }
 
 absl::StatusOr<Matrix> Client::ConvertInto(absl::string_view name, const Operand& source,
                                            const Conversion& conversion,
                                            const StoreOptions& options) const {
-  return Pinned(*this, name, StoreConverted(*session_, name, source, conversion, options));
+  return Pinned(name, StoreConverted(*session_, name, source, conversion, options));
 }
 
 absl::StatusOr<CompressResult> Client::Compress(const Operand& source,
@@ -237,9 +229,8 @@ absl::StatusOr<StoredCompression> Client::CompressInto(absl::string_view name,
                                                        const Compression& compression,
                                                        const StoreOptions& options) const {
   CompressionReport report;
-  ASSIGN_OR_RETURN(
-      Matrix matrix,
-      Pinned(*this, name, StoreCompressed(*session_, name, source, compression, options, report)));
+  ASSIGN_OR_RETURN(Matrix matrix, Pinned(name, StoreCompressed(*session_, name, source, compression,
+                                                               options, report)));
   return StoredCompression{std::move(matrix), report};
 }
 
@@ -252,9 +243,8 @@ absl::StatusOr<StoredConvolution> Client::Conv2dInto(absl::string_view name,
                                                      const Convolution& convolution,
                                                      const StoreOptions& options) const {
   ConvExtents shapes;
-  ASSIGN_OR_RETURN(
-      Matrix matrix,
-      Pinned(*this, name, StoreConvolution(*session_, name, convolution, options, shapes)));
+  ASSIGN_OR_RETURN(Matrix matrix,
+                   Pinned(name, StoreConvolution(*session_, name, convolution, options, shapes)));
   return StoredConvolution{std::move(matrix), shapes};
 }
 
@@ -271,12 +261,18 @@ absl::StatusOr<PageRankResult> Client::PageRank(const RandomWalk& walk,
 absl::StatusOr<StoredIteration> Client::SolveInto(absl::string_view name,
                                                   const LinearSystem& system,
                                                   const StoreOptions& options) const {
-  return IterateInto(*this, *session_, name, system, options);
+  IterationInfo outcome;
+  ASSIGN_OR_RETURN(Matrix matrix, Pinned(name, Store(*session_, name, system, options, outcome)));
+  return StoredIteration{std::move(matrix), std::move(outcome.convergence),
+                         std::move(outcome.info)};
 }
 
 absl::StatusOr<StoredIteration> Client::PageRankInto(absl::string_view name, const RandomWalk& walk,
                                                      const StoreOptions& options) const {
-  return IterateInto(*this, *session_, name, walk, options);
+  IterationInfo outcome;
+  ASSIGN_OR_RETURN(Matrix matrix, Pinned(name, Store(*session_, name, walk, options, outcome)));
+  return StoredIteration{std::move(matrix), std::move(outcome.convergence),
+                         std::move(outcome.info)};
 }
 
 absl::StatusOr<TopKResult> Client::TopK(const Search& search, const CallOptions& options) const {
@@ -285,7 +281,7 @@ absl::StatusOr<TopKResult> Client::TopK(const Search& search, const CallOptions&
 
 absl::StatusOr<Matrix> Client::TopKInto(absl::string_view name, const Search& search,
                                         const StoreOptions& options) const {
-  return Pinned(*this, name, StoreHits(*session_, name, search, options));
+  return Pinned(name, StoreHits(*session_, name, search, options));
 }
 
 absl::StatusOr<ServerInfo> Client::Info(const CallOptions& options) const {

@@ -1,5 +1,6 @@
-// The C++ SDK. A Client or a Matrix is a cheap handle that may be copied and shared between
-// threads. A failed call's status carries what ReasonOf, RequestIdOf and RetryHintOf read.
+// The C++ SDK. docs/cpp.md lists the names that are stable.
+// A Client or a Matrix is a cheap handle that may be copied and shared between threads. A failed
+// call's status carries what ReasonOf, RequestIdOf and RetryHintOf read.
 // Operands and results may have any size. What one message cannot hold is split by columns, items,
 // images or queries, on one version, or else goes under temporary names, which takes the right to
 // write.
@@ -29,6 +30,7 @@
 namespace sparsewire {
 
 struct Session;
+struct StoredVersion;
 
 // Runs exactly once, on one of the SDK's threads, or on the caller's if the call is refused before
 // it is sent. It must not block, but may start more asynchronous calls.
@@ -42,6 +44,9 @@ class Matrix {
   const std::string& version() const { return version_; }
   // "name", or "name@version" if pinned.
   std::string reference() const;
+  // The name's generation just after the write that returned this handle, for the if_generation of
+  // the next. Unset in one from Open or Pin.
+  std::optional<int64_t> generation() const { return generation_; }
 
   // The same matrix, held at the version that its name points at now.
   absl::StatusOr<Matrix> Pin(const CallOptions& options = {}) const;
@@ -56,7 +61,7 @@ class Matrix {
   absl::StatusOr<VersionLabels> GetLabels(const CallOptions& options = {}) const;
 
   // x and y have any strides; a std::vector or a span is one column. The result takes the dtype of
-  // y, which core/product_types.h must allow. y is written only if the call succeeds.
+  // y, one that docs/cpp.md lists. y is written only if the call succeeds.
   absl::StatusOr<CallInfo> Multiply(View x, MutableView y,
                                     const MultiplyOptions& options = {}) const;
 
@@ -84,6 +89,7 @@ class Matrix {
   std::shared_ptr<Session> session_;
   std::string name_;
   std::string version_;
+  std::optional<int64_t> generation_;
 };
 
 // An array that is sent with a call, or one on the server.
@@ -185,7 +191,7 @@ struct Search {
   // A matrix in any format with a row for each query, or one dense vector. In a's dtype, or f32 if
   // that has 16 bits. Lists of labels are cast to that, which takes a Describe.
   WeightedRows queries;
-  int64_t k = kUsualHits;
+  int64_t k = kDefaultK;
   std::optional<IdSets> exclude;  // A set for each query, or one for all.
   std::optional<IdSets> allow;    // One set. Nothing else can then be a hit.
   std::optional<double> min_score;
@@ -299,6 +305,9 @@ class Client {
 
  private:
   explicit Client(std::shared_ptr<Session> session);
+
+  absl::StatusOr<Matrix> Pinned(absl::string_view name,
+                                const absl::StatusOr<StoredVersion>& stored) const;
 
   std::shared_ptr<Session> session_;
 };

@@ -63,17 +63,18 @@ absl::StatusOr<CompressResult> FetchCompressed(Session& session, const Operand& 
   return CompressResult{std::move(result.array), DecodeReport(response.report()), info};
 }
 
-absl::StatusOr<std::string> StoreCompressed(Session& session, absl::string_view name,
-                                            const Operand& operand, const Compression& compression,
-                                            const StoreOptions& options,
-                                            CompressionReport& report) {
+absl::StatusOr<StoredVersion> StoreCompressed(Session& session, absl::string_view name,
+                                              const Operand& operand,
+                                              const Compression& compression,
+                                              const StoreOptions& options,
+                                              CompressionReport& report) {
   const absl::Time deadline = session.TransferDeadline(options.timeout);
   ASSIGN_OR_RETURN(const v1::Destination destination, DestinationOf(name, options));
   ASSIGN_OR_RETURN(const Source source, SourceOf("source", operand));
   ASSIGN_OR_RETURN(const v1::CompressResponse response,
                    Store(session, source, compression, destination, deadline));
   report = DecodeReport(response.report());
-  return response.stored().version().version();
+  return Decode(response.stored());
 }
 
 }  // namespace sparsewire

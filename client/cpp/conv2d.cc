@@ -166,15 +166,15 @@ absl::StatusOr<ConvResult> FetchConvolution(Session& session, const Convolution&
   return LargeConvolution(session, std::move(terms), deadlines.transfer).Fetch();
 }
 
-absl::StatusOr<std::string> StoreConvolution(Session& session, absl::string_view name,
-                                             const Convolution& convolution,
-                                             const StoreOptions& options, ConvExtents& shapes) {
+absl::StatusOr<StoredVersion> StoreConvolution(Session& session, absl::string_view name,
+                                               const Convolution& convolution,
+                                               const StoreOptions& options, ConvExtents& shapes) {
   ASSIGN_OR_RETURN(const v1::Destination destination, DestinationOf(name, options));
   ASSIGN_OR_RETURN(ConvTerms terms, ConvTerms::Of(convolution));
   Temporaries temporaries(session, session.TransferDeadline(options.timeout));
   ASSIGN_OR_RETURN(const auto response, StoreAs(session, terms, destination, temporaries));
   ASSIGN_OR_RETURN(shapes, DecodeExtents(terms, response));
-  return response.stored().version().version();
+  return Decode(response.stored());
 }
 
 }  // namespace sparsewire

@@ -2,18 +2,17 @@
 // name.
 #pragma once
 
-#include <string>
-
 #include "client/cpp/client.h"
+#include "client/cpp/stored_version.h"
 
 namespace sparsewire {
 
 absl::StatusOr<ConvResult> FetchConvolution(Session& session, const Convolution& convolution,
                                             const CallOptions& options);
 
-// Returns the version that was stored, and fills in `shapes`.
-absl::StatusOr<std::string> StoreConvolution(Session& session, absl::string_view name,
-                                             const Convolution& convolution,
-                                             const StoreOptions& options, ConvExtents& shapes);
+// Also fills in `shapes`.
+absl::StatusOr<StoredVersion> StoreConvolution(Session& session, absl::string_view name,
+                                               const Convolution& convolution,
+                                               const StoreOptions& options, ConvExtents& shapes);
 
 }  // namespace sparsewire

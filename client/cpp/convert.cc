@@ -40,9 +40,9 @@ absl::StatusOr<Result> FetchConverted(Session& session, const Operand& operand,
   return result;
 }
 
-absl::StatusOr<std::string> StoreConverted(Session& session, absl::string_view name,
-                                           const Operand& operand, const Conversion& conversion,
-                                           const StoreOptions& options) {
+absl::StatusOr<StoredVersion> StoreConverted(Session& session, absl::string_view name,
+                                             const Operand& operand, const Conversion& conversion,
+                                             const StoreOptions& options) {
   const absl::Time deadline = session.TransferDeadline(options.timeout);
   ASSIGN_OR_RETURN(const v1::Destination destination, DestinationOf(name, options));
   ASSIGN_OR_RETURN(Source source, SourceOf("source", operand));
@@ -52,7 +52,7 @@ absl::StatusOr<std::string> StoreConverted(Session& session, absl::string_view n
   v1::ConvertResponse response;
   RETURN_IF_ERROR(SendInlineOrByName(session, "Convert", std::move(source), destination, request,
                                      response, deadline));
-  return response.stored().version().version();
+  return Decode(response.stored());
 }
 
 }  // namespace sparsewire

@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/cpp/client.h"
+#include "client/cpp/local.h"
 #include "core/canonical_csr.h"
 #include "core/dense.h"
 
@@ -87,8 +88,7 @@ absl::StatusOr<T> ToEigen(const Array& array) {
   if constexpr (EigenDense<T>) {
     Array source = array;
     if (array.format != Format::kDense) {
-      SPARSEWIRE_ASSIGN_OR_RETURN(const Canonical sparse, Canonical::From(array));
-      SPARSEWIRE_ASSIGN_OR_RETURN(source, Convert(sparse, {.format = Format::kDense}));
+      SPARSEWIRE_ASSIGN_OR_RETURN(source, Convert(array, {.format = Format::kDense}));
     }
     SPARSEWIRE_ASSIGN_OR_RETURN(const Dense items, Dense::From(std::move(source)));
     const Dense stacked = items.Stacked();

@@ -138,37 +138,16 @@ absl::StatusOr<PageRankResult> FetchScores(Session& session, WalkTerms& terms, a
 }
 
 template <typename AnyTerms>
-absl::StatusOr<std::string> StoreOutcome(Session& session, absl::string_view name, const auto& call,
-                                         const StoreOptions& options, absl::string_view each,
-                                         IterationInfo& outcome) {
+absl::StatusOr<StoredVersion> StoreOutcome(Session& session, absl::string_view name,
+                                           const auto& call, const StoreOptions& options,
+                                           absl::string_view each, IterationInfo& outcome) {
   ASSIGN_OR_RETURN(const v1::Destination destination, DestinationOf(name, options));
   ASSIGN_OR_RETURN(AnyTerms terms, AnyTerms::Of(call));
   Temporaries temporaries(session, session.TransferDeadline(options.timeout));
   const auto response = StoreAs(session, terms, destination, temporaries);
   RETURN_IF_ERROR(WithHowToAccept(response.status()));
   ASSIGN_OR_RETURN(outcome, Judge(call, *response, response->convergence_size(), each));
-  return response->stored().version().version();
-}
-
-// One sparse row, so that its size does not grow with the graph.
-absl::StatusOr<Array> RowOf(const std::vector<Seed>& seeds, const std::string& name,
-                            const Outline& graph) {
-  std::vector<int64_t> nodes;
-  std::vector<double> weights;
-  for (const auto& [node, weight] : seeds) {
-    if (node < 0 || node >= graph.rows()) {
-      return Error(reason::kIndexOutOfRange, "a seed is node ", node, ", but ", Quoted(name),
-                   " has ", graph.rows(), " nodes, counted from 0");
-    }
-    if (!(weight >= 0 && std::isfinite(weight))) {
-      return Error(reason::kInvalidField, "the weight of seed ", node, " is ", weight,
-                   ", but must be finite and not negative");
-    }
-    nodes.push_back(node);
-    weights.push_back(weight);
-  }
-  return CooArray(1, graph.rows(), Elements::Own(std::vector<int64_t>(seeds.size())),
-                  Elements::Own(std::move(nodes)), Elements::Own(std::move(weights)));
+  return Decode(response->stored());
 }
 
 absl::StatusOr<PageRankResult> Rank(Session& session, const RandomWalk& walk, WalkTerms terms,
@@ -187,6 +166,26 @@ absl::StatusOr<PageRankResult> Rank(Session& session, const RandomWalk& walk, Wa
 
 }  // namespace
 
+absl::StatusOr<Array> RowOfSeeds(const std::vector<Seed>& seeds, const std::string& name,
+                                 const Outline& graph) {
+  std::vector<int64_t> nodes;
+  std::vector<double> weights;
+  for (const auto& [node, weight] : seeds) {
+    if (node < 0 || node >= graph.rows()) {
+      return Error(reason::kIndexOutOfRange, "a seed is node ", node, ", but ", Quoted(name),
+                   " has ", graph.rows(), " nodes, counted from 0");
+    }
+    if (!(weight >= 0 && std::isfinite(weight))) {
+      return Error(reason::kInvalidField, "the weight of seed ", node, " is ", weight,
+                   ", but must be finite and not negative");
+    }
+    nodes.push_back(node);
+    weights.push_back(weight);
+  }
+  return CooArray(1, graph.rows(), Elements::Own(std::vector<int64_t>(seeds.size())),
+                  Elements::Own(std::move(nodes)), Elements::Own(std::move(weights)));
+}
+
 absl::StatusOr<SolveResult> Fetch(Session& session, const LinearSystem& system,
                                   const CallOptions& options) {
   ASSIGN_OR_RETURN(SolveTerms terms, SolveTerms::Of(system));
@@ -203,14 +202,15 @@ absl::StatusOr<PageRankResult> Fetch(Session& session, const RandomWalk& walk,
   return Rank(session, walk, std::move(terms), session.TransferDeadline(options.timeout));
 }
 
-absl::StatusOr<std::string> Store(Session& session, absl::string_view name,
-                                  const LinearSystem& system, const StoreOptions& options,
-                                  IterationInfo& outcome) {
+absl::StatusOr<StoredVersion> Store(Session& session, absl::string_view name,
+                                    const LinearSystem& system, const StoreOptions& options,
+                                    IterationInfo& outcome) {
   return StoreOutcome<SolveTerms>(session, name, system, options, kRightHandSide, outcome);
 }
 
-absl::StatusOr<std::string> Store(Session& session, absl::string_view name, const RandomWalk& walk,
-                                  const StoreOptions& options, IterationInfo& outcome) {
+absl::StatusOr<StoredVersion> Store(Session& session, absl::string_view name,
+                                    const RandomWalk& walk, const StoreOptions& options,
+                                    IterationInfo& outcome) {
   return StoreOutcome<WalkTerms>(session, name, walk, options, kSetOfSeeds, outcome);
 }
 
@@ -261,7 +261,7 @@ absl::StatusOr<PageRankResult> RankNodes(Session& session, const Matrix& a,
   ASSIGN_OR_RETURN(WalkTerms terms, WalkTerms::Of(walk));
   if (options.seeds) {
     ASSIGN_OR_RETURN(const Outline graph, PinSource(session, terms.a, deadline));
-    ASSIGN_OR_RETURN(terms.seeds, RowOf(*options.seeds, a.name(), graph));
+    ASSIGN_OR_RETURN(terms.seeds, RowOfSeeds(*options.seeds, a.name(), graph));
   }
   ASSIGN_OR_RETURN(PageRankResult result, Rank(session, walk, std::move(terms), deadline));
   result.scores.shape = {result.scores.values.size()};

@@ -231,8 +231,8 @@ absl::StatusOr<Result> FetchProduct(Session& session, const Product& product,
   return AnySizeProduct(session, std::move(terms), session.DeadlinesOf(options.timeout)).Fetch();
 }
 
-absl::StatusOr<std::string> StoreProduct(Session& session, absl::string_view name,
-                                         const Product& product, const StoreOptions& options) {
+absl::StatusOr<StoredVersion> StoreProduct(Session& session, absl::string_view name,
+                                           const Product& product, const StoreOptions& options) {
   return StoreUnder(session, name, Terms::Of(product), options);
 }
 

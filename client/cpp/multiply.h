@@ -2,9 +2,9 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "client/cpp/client.h"
+#include "client/cpp/stored_version.h"
 
 namespace sparsewire {
 
@@ -24,8 +24,7 @@ void MultiplyViewsAsync(std::shared_ptr<Session> session, const ViewProduct& cal
 absl::StatusOr<Result> FetchProduct(Session& session, const Product& product,
                                     const CallOptions& options);
 
-// Returns the version that was stored.
-absl::StatusOr<std::string> StoreProduct(Session& session, absl::string_view name,
-                                         const Product& product, const StoreOptions& options);
+absl::StatusOr<StoredVersion> StoreProduct(Session& session, absl::string_view name,
+                                           const Product& product, const StoreOptions& options);
 
 }  // namespace sparsewire

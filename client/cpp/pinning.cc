@@ -1,5 +1,7 @@
 #include "client/cpp/pinning.h"
 
+#include "client/cpp/outlines.h"
+
 namespace sparsewire {
 
 absl::StatusOr<Outline> PinSource(Session& session, Source& source, absl::Time deadline) {
@@ -13,7 +15,7 @@ absl::StatusOr<Outline> PinSource(Session& session, Source& source, absl::Time d
   const VersionInfo& found = description.version;
   // Describe falls back on a staged version, which a name must not serve.
   if (!description.name.current.empty()) reference->version = found.version;
-  return Outline{found.format, found.dtype, found.shape, found.batch};
+  return OutlineOf(reference->name, found);
 }
 
 }  // namespace sparsewire

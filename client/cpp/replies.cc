@@ -13,38 +13,43 @@
 namespace sparsewire {
 namespace {
 
-absl::StatusOr<LabelKind> DecodeKind(v1::LabelKind kind) {
-  if (v1::LabelKind_IsValid(kind)) return static_cast<LabelKind>(kind);
-  return BlameServer(Error(reason::kInvalidField, static_cast<int>(kind), " is no kind of label"));
+template <typename T>
+std::optional<T> IfKnown(const absl::StatusOr<T>& decoded) {
+  return decoded.ok() ? std::optional(*decoded) : std::nullopt;
+}
+
+std::optional<LabelKind> DecodeKind(v1::LabelKind kind) {
+  if (!v1::LabelKind_IsValid(kind)) return std::nullopt;
+  return static_cast<LabelKind>(kind);
 }
 
 absl::StatusOr<VersionInfo> DecodeVersion(const v1::VersionInfo& message) {
-  ASSIGN_OR_RETURN(const DType dtype, BlameServer(DecodeDType(message.dtype())));
-  ASSIGN_OR_RETURN(const Format format, BlameServer(DecodeFormat(message.format())));
+  const std::optional<Format> format = IfKnown(DecodeFormat(message.format()));
   const int rank = message.shape_size();
-  if (rank != 2 && !(rank == 1 && format == Format::kDense)) {
+  const bool suits_format =
+      format ? rank == 2 || (rank == 1 && format == Format::kDense) : rank > 0;
+  if (!suits_format) {
     return BlameServer(
         Error(reason::kInvalidShape, "shape has ", rank, " extents, but a matrix has 2"));
   }
-  ASSIGN_OR_RETURN(const LabelKind row_labels, DecodeKind(message.row_labels()));
-  ASSIGN_OR_RETURN(const LabelKind column_labels, DecodeKind(message.column_labels()));
   return VersionInfo{.version = message.version(),
                      .format = format,
-                     .dtype = dtype,
+                     .dtype = IfKnown(DecodeDType(message.dtype())),
                      .shape = {message.shape().begin(), message.shape().end()},
                      .batch = message.has_batch() ? std::optional(message.batch()) : std::nullopt,
                      .rows = message.shape(0),
                      .columns = rank == 1 ? 1 : message.shape(1),
                      .entries = message.entries(),
                      .stored_bytes = message.stored_bytes(),
-                     .created = absl::FromUnixSeconds(message.create_time().seconds()) +
-                                absl::Nanoseconds(message.create_time().nanos()),
-                     .row_labels = row_labels,
-                     .column_labels = column_labels};
+                     .create_time = absl::FromUnixSeconds(message.create_time().seconds()) +
+                                    absl::Nanoseconds(message.create_time().nanos()),
+                     .row_labels = DecodeKind(message.row_labels()),
+                     .column_labels = DecodeKind(message.column_labels())};
 }
 
-absl::StatusOr<PlanInfo> DecodePlan(const v1::PlanInfo& message) {
-  PlanInfo plan = {.kernel = message.kernel(),
+PlanInfo DecodePlan(const v1::PlanInfo& message) {
+  PlanInfo plan = {.op = IfKnown(DecodeOp(message.op())),
+                   .kernel = message.kernel(),
                    .bytes = message.bytes(),
                    .variant = message.variant(),
                    .min_width = message.min_width(),
@@ -53,7 +58,6 @@ absl::StatusOr<PlanInfo> DecodePlan(const v1::PlanInfo& message) {
                    .pending = message.pending(),
                    .timed_width = message.timed_width(),
                    .convolution = message.convolution()};
-  ASSIGN_OR_RETURN(plan.op, BlameServer(DecodeOp(message.op())));
   for (const v1::Candidate& each : message.candidates()) {
     plan.candidates.push_back({each.kernel(), each.variant(), absl::Seconds(each.seconds()),
                                each.bytes(), each.failure()});
@@ -63,9 +67,10 @@ absl::StatusOr<PlanInfo> DecodePlan(const v1::PlanInfo& message) {
 
 // What the server leaves unsaid, it is left to refuse.
 AccessInfo DecodeAccess(const v1::Access& message) {
-  AccessInfo access = {.principal = message.principal()};
+  AccessInfo access = {.principal = message.principal(), .role = std::nullopt};
   if (message.role() == v1::ROLE_READ) access.role = AccessInfo::Role::kRead;
   if (message.role() == v1::ROLE_WRITE) access.role = AccessInfo::Role::kWrite;
+  if (message.role() == v1::ROLE_ADMIN) access.role = AccessInfo::Role::kAdmin;
   if (!message.prefixes().empty()) {
     access.prefixes.assign(message.prefixes().begin(), message.prefixes().end());
   }
@@ -127,6 +132,10 @@ CallInfo Decode(const v1::CallInfo& message) {
           .compute_time = absl::Seconds(message.compute_seconds())};
 }
 
+StoredVersion Decode(const v1::PutResponse& message) {
+  return {message.version().version(), message.generation()};
+}
+
 ServerInfo Decode(const v1::InfoResponse& message) {
   const v1::Limits& limits = message.limits();
   return {.release = message.release(),
@@ -162,7 +171,7 @@ absl::StatusOr<Description> Decode(const v1::DescribeResponse& message) {
   ASSIGN_OR_RETURN(description.name, Decode(message.name()));
   ASSIGN_OR_RETURN(description.version, DecodeVersion(message.version()));
   for (const v1::PlanInfo& plan : message.plans()) {
-    ASSIGN_OR_RETURN(description.plans.emplace_back(), DecodePlan(plan));
+    description.plans.push_back(DecodePlan(plan));
   }
   if (message.has_structure()) {
     ASSIGN_OR_RETURN(description.structure, BlameServer(DecodeStructure(message.structure())));

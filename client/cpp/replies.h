@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/cord.h"
+#include "client/cpp/stored_version.h"
 #include "client/cpp/types.h"
 #include "core/canonical.h"
 #include "sparsewire/v1/service.pb.h"
@@ -36,6 +37,9 @@ absl::StatusOr<Labels> Decode(const v1::Labels& message, std::span<const Buffer>
                               int64_t count);
 
 CallInfo Decode(const v1::CallInfo& message);
+StoredVersion Decode(const v1::PutResponse& message);
+
+// These leave unset what only a later release knows.
 ServerInfo Decode(const v1::InfoResponse& message);
 absl::StatusOr<NameInfo> Decode(const v1::NameInfo& message);
 absl::StatusOr<Description> Decode(const v1::DescribeResponse& message);

@@ -34,11 +34,8 @@ absl::StatusOr<Source> RowsOfIds(const char* field, std::span<const IdList> list
 
 absl::StatusOr<SearchTerms> SearchTerms::Of(Session& session, const Search& search,
                                             absl::Time deadline) {
-  // The server's TOO_LARGE for k would be taken for a call to split.
-  if (search.k < 1 || search.k > kMostHitsOfAQuery) {
-    return Error(search.k < 1 ? reason::kInvalidField : reason::kTooLarge, "k is ", search.k,
-                 ", but must be from 1 to ", kMostHitsOfAQuery);
-  }
+  if (search.k < 1)
+    return Error(reason::kInvalidField, "k is ", search.k, ", but must be at least 1");
   SearchTerms terms = {.op = search.op,
                        .k = search.k,
                        .min_score = search.min_score,

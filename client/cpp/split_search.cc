@@ -45,7 +45,8 @@ class SplitSearch {
           most_queries_ = run.count / 2;
           continue;
         }
-        if (run.count == 1) reply = ByName(part);
+        // If the query is small, something else is too large, such as k, and a name will not help.
+        if (run.count == 1 && OwnBytes(part) > room_) reply = ByName(part);
       }
       RETURN_IF_ERROR(reply.status());
       TopKResult& result = reply->result;
@@ -146,6 +147,10 @@ class SplitSearch {
     part.queries = queries_->Cut(run);
     if (exclude_) part.exclude = exclude_->Cut(run);
     return part;
+  }
+
+  int64_t OwnBytes(const SearchTerms& part) const {
+    return InlineBytes(part.queries) + (exclude_ ? InlineBytes(part.exclude) : 0);
   }
 
   // The hits of one query fit in the smallest message that a server can be set to.

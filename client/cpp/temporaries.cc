@@ -61,8 +61,9 @@ absl::Status Temporaries::Put(Source& source) {
   if (array == nullptr) return absl::OkStatus();
   Reference copy;
   ASSIGN_OR_RETURN(copy.name, NewName());
-  ASSIGN_OR_RETURN(copy.version,
+  ASSIGN_OR_RETURN(const StoredVersion stored,
                    PutMatrix(session_, copy.name, *array, {.timeout = deadline_ - absl::Now()}));
+  copy.version = stored.version;
   source = std::move(copy);
   return absl::OkStatus();
 }

@@ -48,13 +48,13 @@ absl::StatusOr<TopKResult> FetchHits(Session& session, const Matrix& a, Weighted
   return FetchHits(session, search, {options.timeout});
 }
 
-absl::StatusOr<std::string> StoreHits(Session& session, absl::string_view name,
-                                      const Search& search, const StoreOptions& options) {
+absl::StatusOr<StoredVersion> StoreHits(Session& session, absl::string_view name,
+                                        const Search& search, const StoreOptions& options) {
   ASSIGN_OR_RETURN(const v1::Destination destination, DestinationOf(name, options));
   Temporaries temporaries(session, session.TransferDeadline(options.timeout));
   ASSIGN_OR_RETURN(SearchTerms terms, SearchTerms::Of(session, search, temporaries.deadline()));
   ASSIGN_OR_RETURN(const auto response, StoreAs(session, terms, destination, temporaries));
-  return response.stored().version().version();
+  return Decode(response.stored());
 }
 
 }  // namespace sparsewire

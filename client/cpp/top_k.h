@@ -1,9 +1,8 @@
 // The TopK call.
 #pragma once
 
-#include <string>
-
 #include "client/cpp/client.h"
+#include "client/cpp/stored_version.h"
 
 namespace sparsewire {
 
@@ -13,8 +12,7 @@ absl::StatusOr<TopKResult> FetchHits(Session& session, const Search& search,
 absl::StatusOr<TopKResult> FetchHits(Session& session, const Matrix& a, WeightedRows queries,
                                      const TopKOptions& options);
 
-// Returns the version that was stored.
-absl::StatusOr<std::string> StoreHits(Session& session, absl::string_view name,
-                                      const Search& search, const StoreOptions& options);
+absl::StatusOr<StoredVersion> StoreHits(Session& session, absl::string_view name,
+                                        const Search& search, const StoreOptions& options);
 
 }  // namespace sparsewire

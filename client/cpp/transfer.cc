@@ -116,8 +116,8 @@ absl::Status Receive(Session& session, const Reference& reference, v1::GetReques
 
 }  // namespace
 
-absl::StatusOr<std::string> PutMatrix(Session& session, absl::string_view name, const Array& array,
-                                      const PutOptions& options) {
+absl::StatusOr<StoredVersion> PutMatrix(Session& session, absl::string_view name,
+                                        const Array& array, const PutOptions& options) {
   RETURN_IF_ERROR(CheckArray("array", array));
   v1::PutRequest first;
   std::vector<Elements> payloads;
@@ -150,7 +150,7 @@ absl::StatusOr<std::string> PutMatrix(Session& session, absl::string_view name, 
                                             session.TransferDeadline(options.timeout), intent));
   v1::PutResponse response;
   RETURN_IF_ERROR(BlameServer(ParseMessage(reply, response).status()));
-  return response.version().version();
+  return Decode(response);
 }
 
 absl::StatusOr<Result> GetMatrix(Session& session, const Reference& reference,

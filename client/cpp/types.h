@@ -158,9 +158,8 @@ struct PageRankOptions {
   std::optional<absl::Duration> timeout;
 };
 
-// The k of a TopK that states none, and the largest that a server takes.
-inline constexpr int64_t kUsualHits = 10;
-inline constexpr int64_t kMostHitsOfAQuery = 4096;
+// The k of a TopK that states none.
+inline constexpr int64_t kDefaultK = 10;
 
 // Columns of op(A), counted from 0, and never labels. They may repeat, and come in any order.
 using IdList = std::vector<int64_t>;
@@ -169,7 +168,7 @@ using IdLists = std::vector<IdList>;
 // The best k of each row of queries op(A).
 struct TopKOptions {
   Op op = Op::kNone;
-  int64_t k = kUsualHits;
+  int64_t k = kDefaultK;
   IdLists exclude;              // A list for each query, one for all, or none.
   std::optional<IdList> allow;  // If it is set, only these can be hits.
   // In place of those two.
@@ -272,19 +271,20 @@ struct VersionLabels {
   std::optional<Labels> columns;
 };
 
+// A format, a dtype or a kind of label is unset if it is one that this release does not know.
 struct VersionInfo {
   std::string version;
-  Format format = Format::kCsr;  // Dense, 2:4, 1:2, or CSR for any other.
-  DType dtype = DType::kF64;
+  std::optional<Format> format = Format::kCsr;  // Dense, 2:4, 1:2, or CSR for any other.
+  std::optional<DType> dtype = DType::kF64;
   std::vector<int64_t> shape;  // Of one item. A dense vector has one extent.
   std::optional<int64_t> batch;
   int64_t rows = 0;     // The first extent.
   int64_t columns = 0;  // The second, or 1.
   int64_t entries = 0;  // Of all items. Every element of a dense array counts.
   int64_t stored_bytes = 0;
-  absl::Time created;
-  LabelKind row_labels = LabelKind::kNone;
-  LabelKind column_labels = LabelKind::kNone;
+  absl::Time create_time;
+  std::optional<LabelKind> row_labels = LabelKind::kNone;
+  std::optional<LabelKind> column_labels = LabelKind::kNone;
 };
 
 struct NameInfo {
@@ -305,7 +305,7 @@ struct Candidate {
 
 // What serves the products of one op whose x has from min_width to max_width columns.
 struct PlanInfo {
-  Op op = Op::kNone;
+  std::optional<Op> op = Op::kNone;  // Unset if this release does not know it.
   std::string kernel;
   int64_t bytes = 0;
   int variant = 0;
@@ -324,7 +324,8 @@ struct Description {
   VersionInfo version;  // The pinned one, or else the current one, or else the newest staged.
   int64_t resident_bytes = 0;
   std::vector<PlanInfo> plans;
-  std::optional<Structure> structure;  // Only if it was asked for.
+  // Only if it was asked for. Its symmetry is also unset if this release does not know it.
+  std::optional<Structure> structure;
 };
 
 // Whom the server takes the caller for.
@@ -332,8 +333,8 @@ struct AccessInfo {
   // Each includes those before it.
   enum class Role : uint8_t { kRead, kWrite, kAdmin };
 
-  std::string principal;  // Empty if the server authenticates nobody.
-  Role role = Role::kAdmin;
+  std::string principal;                     // Empty if the server authenticates nobody.
+  std::optional<Role> role = Role::kAdmin;   // Unset if this release does not know it.
   std::vector<std::string> prefixes = {""};  // The caller may use the names that start with one.
 };
 

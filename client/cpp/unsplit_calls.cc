@@ -37,13 +37,13 @@ absl::StatusOr<Result> Fetch(Session& session, const Mapping& mapping, const Cal
   return result;
 }
 
-absl::StatusOr<std::string> Store(Session& session, absl::string_view name,
-                                  const ProductChain& chain, const StoreOptions& options) {
+absl::StatusOr<StoredVersion> Store(Session& session, absl::string_view name,
+                                    const ProductChain& chain, const StoreOptions& options) {
   return StoreUnder(session, name, ChainTerms::Of(chain), options);
 }
 
-absl::StatusOr<std::string> Store(Session& session, absl::string_view name, const Mapping& mapping,
-                                  const StoreOptions& options) {
+absl::StatusOr<StoredVersion> Store(Session& session, absl::string_view name,
+                                    const Mapping& mapping, const StoreOptions& options) {
   return StoreUnder(session, name, MappingTerms::Of(mapping), options);
 }
 

@@ -109,9 +109,9 @@ TEST_F(ClientAccess, TakesTheCommandLinesCredentialsFromOptionsOrVariables) {
                      "SPARSEWIRE_KEY=" + pem_.key("client")};
   EXPECT_THAT(Cli(server, {"info", "--json"}, variables).out,
               HasSubstr(R"("access":{"principal":"bob","role":"read","prefixes":[""]})"));
-  ExpectOneLine(Cli(server, {"rm", "a"}, variables), "PERMISSION_DENIED.*[(]request .+[)]");
+  ExpectOneLine(Cli(server, {"rm", "a"}, variables), "ROLE_TOO_LOW.*[(]request .+[)]");
   variables[0] += "-wrong";
-  ExpectOneLine(Cli(server, {"ls"}, variables), "UNAUTHENTICATED");
+  ExpectOneLine(Cli(server, {"ls"}, variables), "INVALID_CREDENTIALS");
 }
 
 TEST_F(ClientAccess, NamesTheLikelyCauseOfAFailedHandshakeInOneLine) {

@@ -45,6 +45,27 @@ TEST_F(Catalog, GivesBackSortedRowsWithDuplicatesAddedAndZerosKept) {
   EXPECT_THAT(ToDoubles(got.values), ElementsAre(0, 2, 5));
 }
 
+TEST_F(Catalog, TakesAViewOfColumns) {
+  const std::vector<int64_t> offsets = {0, 1, 1, 3};
+  const std::vector<int64_t> rows = {1, 1, 0};
+  const Vector values = {4, 5, 6};
+  const Array view = CscView(2, 3, offsets, rows, values);
+  EXPECT_TRUE(view.values.borrowed());
+  EXPECT_EQ(Must(client_.Put("a", view)).version(),
+            Must(client_.Put("b", Sparse({{0, 0, 6}, {4, 0, 5}}).array())).version());
+}
+
+TEST_F(Catalog, TellsEachWriterTheGenerationForItsNextWrite) {
+  const Matrix first = Must(client_.Put("a", Diagonal({1, 2})));
+  const Matrix second = Must(client_.ConvertInto("a", first, {.dtype = DType::kF32},
+                                                 {.if_generation = first.generation()}));
+  EXPECT_EQ(second.generation(), Must(second.Describe()).name.generation);
+  EXPECT_THAT(client_.Put("a", Diagonal({3}), {.if_generation = first.generation()}),
+              Fails(reason::kGenerationMismatch, ""));
+  EXPECT_EQ(Must(second.Pin()).generation(), std::nullopt);
+  EXPECT_EQ(Must(client_.Open("a")).generation(), std::nullopt);
+}
+
 TEST_F(Catalog, GivesBackAMatrixWithNoEntries) {
   for (int64_t rows : {0, 2}) {
     const Array got = Must(Must(client_.Put("a", Coo(rows, 3, {}))).Get());

@@ -96,7 +96,8 @@ TEST_F(CliConv2d, TakesBothGradients) {
 TEST_F(CliConv2d, CastsImagesToTheFiltersDTypeButKeepsF32) {
   ASSERT_OK(client_.Put("half", DenseOf({{1, 0, 0, 1}, {1, 1, 1, 1}}, DType::kF16).array()));
   EXPECT_EQ(Report(Conv2d({"half", x_}))["dtype"], "f16");
-  EXPECT_EQ(Report(Conv2d({"half", x_, "--dtype", "f32", "--c", dy_}))["dtype"], "f32");
+  EXPECT_EQ(Report(Conv2d({"half", x_, "--dtype", "f32", "--c", dy_, "--beta", "1"}))["dtype"],
+            "f32");
   EXPECT_EQ(Report(Conv2d({"half", x_, "--kind", "wgrad", "--dy", dy_}))["dtype"], "f32");
   ASSERT_OK(client_.Put("bytes", DenseOf({{1}}, DType::kI8).array()));
   ExpectFailure({"conv2d", "bytes", x_}, "\"bytes\" is i8, but a filter is");
@@ -121,7 +122,7 @@ TEST_F(CliConv2d, NamesTheCauseOfAFailureAndWritesNothing) {
   const std::string turned = SaveTensor("turned.npy", Counting({1, 2, 1, 2}));
   ExpectFailure(Conv2d({"f", x_, "--kind", "wgrad", "--dy", turned, "--store-as", "g"}),
                 "is 1 x 2 x 1 x 2, but y is 1 x 1 x 2 x 2; if");
-  ExpectFailure(Conv2d({"f", x_, "--c", turned}), "but y is 1 x 1 x 2 x 2");
+  ExpectFailure(Conv2d({"f", x_, "--c", turned, "--beta", "1"}), "but y is 1 x 1 x 2 x 2");
   ExpectFailure({"conv2d", "absent", x_, "-o", Path("y.mtx")}, "must end in .npy or .safetensors");
   EXPECT_FALSE(std::filesystem::exists(Path("y.npy")));
   EXPECT_EQ(Must(client_.List()).size(), 1);

@@ -92,8 +92,9 @@ TEST_F(CliLabels, NameAQueryAndItsFiltersOnTheLine) {
   EXPECT_EQ(weighted["labels"].dump(), R"([["c:2","bob"]])");
   EXPECT_EQ(weighted["scores"], Json::parse("[[7, 2]]"));
   EXPECT_EQ(Found({"bought", "--query", "ann", "--allow-label", "10"}), "[[10]]");
-  EXPECT_EQ(Report({"topk", "bought", "--transpose", "--query", "20:0.5"})["scores"],
-            Json::parse("[[2, 1]]"));
+  EXPECT_EQ(
+      Report({"topk", "bought", "--transpose", "--query", "20", "--weights", "0.5"})["scores"],
+      Json::parse("[[2, 1]]"));
 
   ExpectFailure({"topk", "follows", "--query", "zed"}, "\"zed\", which is not among");
   ExpectFailure({"topk", "follows", "--query", "zed"}, "--skip-unknown");
@@ -154,8 +155,10 @@ TEST_F(CliLabels, NameSeedsAndNodes) {
   EXPECT_EQ(sets["labels"].dump(), R"([["7"],["ann"]])");
 
   Report({"put", "sparse", SaveText("sparse.csv", "5,9000000000\n9000000000,5\n")});
-  EXPECT_EQ(Report({"pagerank", "sparse", "--seed", "9000000000:2", "-k", "1"})["labels"].dump(),
-            "[9000000000]");
+  EXPECT_EQ(
+      Report({"pagerank", "sparse", "--seed", "9000000000", "--weights", "2", "-k", "1"})["labels"]
+          .dump(),
+      "[9000000000]");
 }
 
 TEST_F(CliLabels, CannotDriveATerminalOrBendATable) {

@@ -83,7 +83,7 @@ TEST_F(Cli, TakesAMatrixMarketFileThroughItsWholeLife) {
 
   Report({"rm", "web"});
   EXPECT_EQ(Report({"ls", "w"}), Json::array());
-  ExpectFailure({"describe", "web"}, "NOT_FOUND");
+  ExpectFailure({"describe", "web"}, "sparsewire: NAME_NOT_FOUND: ");
 }
 
 TEST_F(Cli, WritesATransposedProductOfManyColumns) {
@@ -194,7 +194,7 @@ TEST_F(Cli, CastsXToTheMatrixsDTypeButKeepsF32AndNeverMakesAFloatAnInteger) {
   ASSERT_OK(client_.Put("bytes", Diagonal({1, 100}, DType::kI8)));
   const std::string whole =
       SaveText("whole.mtx", "%%MatrixMarket matrix array integer general\n2 1\n3\n100\n");
-  EXPECT_EQ(Report({"multiply", "bytes", whole, "--c", whole})["values"],
+  EXPECT_EQ(Report({"multiply", "bytes", whole, "--c", whole, "--beta", "1"})["values"],
             Json::parse("[[6], [10100]]"));
   EXPECT_EQ(Report({"multiply", "bytes", whole, "--alpha", "0.5", "--dtype", "f32"})["values"],
             Json::parse("[[1.5], [5000]]"));
@@ -219,9 +219,10 @@ TEST_F(Cli, GivesAComplexResultForAComplexXOnARealMatrix) {
   const Json product = Report({"multiply", "a", x});
   EXPECT_EQ(product["dtype"], "c64");
   EXPECT_EQ(product["values"], Json::parse("[[1, 21], [0, 30]]"));
-  EXPECT_EQ(Report({"multiply", "a", x, "--transpose", "--alpha", "1i", "--c", x_})["values"],
+  EXPECT_EQ(Report({"multiply", "a", x, "--transpose", "--alpha", "1i", "--c", x_, "--beta",
+                    "1"})["values"],
             Json::parse("[[0, 1], [-22, 2]]"));
-  EXPECT_EQ(Report({"multiply", "a", x, "--store-as", "y"})["dtype"], "c64");
+  EXPECT_EQ(Report({"multiply", "a", x, "--store-as", "y"})["stored"]["dtype"], "c64");
 }
 
 TEST_F(Cli, AppliesScalesBiasesActivationsAndGates) {
@@ -258,8 +259,9 @@ TEST_F(Cli, MultipliesBatches) {
 TEST_F(Cli, TakesOperandsFromTheServerAndLeavesAResultThere) {
   ASSERT_OK(client_.Put("a", Diagonal({2, 3})));
   Report({"put", "x", x_, "--dtype", "f32"});
-  EXPECT_EQ(Report({"multiply", "a", "stored:x", "--store-as", "y"})["format"], "dense");
-  EXPECT_EQ(Report({"multiply", "a", "stored:y", "--c", "stored:x"})["values"], Json({5, 100}));
+  EXPECT_EQ(Report({"multiply", "a", "stored:x", "--store-as", "y"})["stored"]["format"], "dense");
+  EXPECT_EQ(Report({"multiply", "a", "stored:y", "--c", "stored:x", "--beta", "1"})["values"],
+            Json({5, 100}));
   ExpectFailure({"multiply", "a", "stored:a"}, "is sparse");
 }
 
@@ -269,7 +271,8 @@ TEST_F(Cli, StagesAndPromotes) {
   const std::string pin = "a@" + second["version"].get<std::string>().substr(0, 12);
   EXPECT_EQ(Report({"multiply", "a", x_})["values"], Json({1, 10}));
   EXPECT_EQ(Report({"multiply", pin, x_})["values"], Json({2, 20}));
-  ExpectFailure({"promote", pin, "--if-generation", first["generation"].dump()}, "ABORTED");
+  ExpectFailure({"promote", pin, "--if-generation", first["generation"].dump()},
+                "sparsewire: GENERATION_MISMATCH: ");
   EXPECT_EQ(Report({"promote", pin})["current"], second["version"]);
   EXPECT_EQ(Report({"multiply", "a", x_})["values"], Json({2, 20}));
 }
@@ -282,7 +285,7 @@ TEST_F(Cli, LoadsAServerAndAccountsForEveryCall) {
     EXPECT_GE(report["calls"], 16);
     EXPECT_EQ(report["wrong_answers"], 0);
     EXPECT_EQ(report["failed_calls"], 0);
-    EXPECT_LE(report["latency_ms"]["p50"], report["latency_ms"]["p99"]);
+    EXPECT_LE(report["latency_seconds"]["p50"], report["latency_seconds"]["p99"]);
     int64_t calls = 0;
     for (const Json& count : report["calls_by_batch_size"]) calls += count.get<int64_t>();
     EXPECT_EQ(report["calls"], calls);
@@ -301,6 +304,22 @@ TEST_F(Cli, NamesTheCauseOfAFailureAndChangesNothing) {
   EXPECT_FALSE(std::filesystem::exists(Path("y.npy")));
   EXPECT_FALSE(std::filesystem::exists(Path("y.mtx")));
   EXPECT_THAT(Must(client_.List()), ElementsAre(testing::Field(&NameInfo::current, a.version())));
+}
+
+TEST_F(Cli, PrintsAFailureAsJsonOnStandardErrorIfAskedForJson) {
+  const Outcome absent = Run({"describe", "absent", "--json"});
+  EXPECT_EQ(absent.exit_code, 1);
+  EXPECT_EQ(absent.out, "");
+  const Json error = Json::parse(absent.err)["error"];
+  EXPECT_EQ(error["code"], "NOT_FOUND");
+  EXPECT_EQ(error["reason"], "NAME_NOT_FOUND");
+  EXPECT_THAT(error["message"].get<std::string>(), HasSubstr("absent"));
+  EXPECT_TRUE(error["request_id"].is_string());
+
+  const Outcome misused = Run({"describe", "--json"});
+  EXPECT_EQ(misused.exit_code, 2);
+  EXPECT_EQ(Json::parse(misused.err)["error"]["reason"], nullptr);
+  EXPECT_THAT(Run({"describe"}).err, testing::StartsWith("sparsewire: INVALID_ARGUMENT: "));
 }
 
 TEST_F(Cli, ChecksTheOutputsExtensionBeforeAnyWork) {

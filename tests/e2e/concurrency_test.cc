@@ -145,7 +145,7 @@ TEST_F(Callers, MayHaveVectorsAndIndicesThatEndOffA16ByteBoundary) {
   }
 }
 
-TEST_F(Callers, MayTogetherBeWiderThanALaunchGrid) {
+TEST_F(Callers, EachGetTheirOwnAnswerToAVeryWideXSentAtOnce) {
   constexpr int kWidth = 262'145;
   const Matrix a = Must(client_.Put("a", Diagonal({2, 3}, DType::kF32)));
   std::vector<Dense> inputs;

@@ -213,9 +213,8 @@ TEST_F(CliPageRank, TakesSeedsAsWordsOrInAFileOfAnyFormat) {
     words.insert(words.begin(), {"pagerank", "web", "--damping", "0"});
     return Report(words)["scores"];
   };
-  EXPECT_EQ(scores({"--seed", "0", "--seed", "2:3"}), Json({0.75, 0.25, 0}));
   EXPECT_EQ(scores({"--seed", "0", "--seed", "2", "--weights", "1,3"}), Json({0.75, 0.25, 0}));
-  ExpectFailure({"pagerank", "web", "--seed", "2:"}, "is not of the form 17 or 17:2.5");
+  ExpectFailure({"pagerank", "web", "--seed", "2:3"}, "is not a number");
   ExpectFailure({"pagerank", "web", "--seed", "ann"}, "have no labels");
   EXPECT_EQ(scores({"--seeds", Save("s.mtx", Column({1, 0, 3}, DType::kF64).array())}),
             Json({0.75, 0.25, 0}));
@@ -225,6 +224,15 @@ TEST_F(CliPageRank, TakesSeedsAsWordsOrInAFileOfAnyFormat) {
   Report({"put", "sets", sets});
   EXPECT_THAT(Run({"pagerank", "web", "--seeds", "stored:sets", "-k", "1"}).out,
               ContainsRegex("SET +RANK +NODE +SCORE\n +0 +1 +2 .*\n +1 +1 +0 .*\nAll 2 converged"));
+}
+
+TEST_F(CliPageRank, StoresEveryScoreAsAVector) {
+  const Json report = Report({"pagerank", "web", "--damping", "0", "--seed", "0", "--seed", "2",
+                              "--weights", "1,3", "--store-as", "ranks"});
+  EXPECT_EQ(report["converged"], true);
+  EXPECT_EQ(report["stored"]["shape"], Json({3}));
+  EXPECT_THAT(ToDoubles(Must(Must(client_.Open("ranks")).Get()).values), AreNear({0.25, 0, 0.75}));
+  EXPECT_THAT(Run({"pagerank", "web", "--store-as", "ranks"}).out, HasSubstr("Stored ranks@"));
 }
 
 TEST_F(CliPageRank, FailsWithAWayOnAndWritesNothingUnlessToldToAccept) {

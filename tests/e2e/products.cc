@@ -55,8 +55,8 @@ absl::StatusOr<Vector> Times(const Matrix& a, const Vector& x, const MultiplyOpt
   ASSIGN_OR_RETURN(const Description description, a.Describe());
   const VersionInfo& version = description.version;
   const int64_t rows = options.op == Op::kNone ? version.rows : version.columns;
-  const Answer y(Layout::RowMajor(rows, 1), UsualResultDType(version.dtype));
-  RETURN_IF_ERROR(a.Multiply(Column(x, version.dtype).view(), y.view(), options).status());
+  const Answer y(Layout::RowMajor(rows, 1), UsualResultDType(*version.dtype));
+  RETURN_IF_ERROR(a.Multiply(Column(x, *version.dtype).view(), y.view(), options).status());
   return y.numbers();
 }
 

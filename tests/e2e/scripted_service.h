@@ -88,8 +88,16 @@ class ScriptedService : public v1::SparsewireService::Service {
   grpc::Status List(grpc::ServerContext*, const v1::ListRequest* request,
                     v1::ListResponse* reply) override {
     const std::string name = request->page_token() + "n";
-    reply->add_names()->set_name(name);
+    *reply->add_names() = description.name();
+    reply->mutable_names(0)->set_name(name);
     if (name.size() < 3) reply->set_next_page_token(name);
+    return grpc::Status::OK;
+  }
+
+  grpc::Status Describe(grpc::ServerContext*, const v1::DescribeRequest*,
+                        v1::DescribeResponse* reply) override {
+    if (!description.has_version()) return {grpc::UNIMPLEMENTED, ""};
+    *reply = description;
     return grpc::Status::OK;
   }
 
@@ -107,6 +115,7 @@ class ScriptedService : public v1::SparsewireService::Service {
   std::set<std::string> peers;
   std::string uploaded;
   v1::Access access;
+  v1::DescribeResponse description;
   std::string authorization;  // Of the last Info.
   std::string revoked = "none";
   int64_t most_columns = INT64_MAX;

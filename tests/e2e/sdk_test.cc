@@ -55,6 +55,31 @@ TEST_F(Sdk, FollowsAListingToItsLastPage) {
   EXPECT_THAT(Must(Connect().List()), ElementsAre(named("n"), named("nn"), named("nnn")));
 }
 
+TEST_F(Sdk, LeavesUnsetWhatOnlyALaterServerKnows) {
+  constexpr int kLater = 99;
+  v1::DescribeResponse& later = service_.description;
+  v1::VersionInfo& version = *later.mutable_version();
+  version.add_shape(2);
+  version.set_format(static_cast<v1::Format>(kLater));
+  version.set_dtype(static_cast<v1::Dtype>(kLater));
+  version.set_row_labels(static_cast<v1::LabelKind>(kLater));
+  *later.mutable_name()->add_versions() = version;
+  later.add_plans()->set_op(static_cast<v1::Op>(kLater));
+  later.mutable_structure()->set_symmetry(static_cast<v1::Symmetry>(kLater));
+  service_.access.set_role(static_cast<v1::Role>(kLater));
+
+  const Description description = Must(Open().Describe());
+  EXPECT_EQ(description.version.format, std::nullopt);
+  EXPECT_EQ(description.version.dtype, std::nullopt);
+  EXPECT_EQ(description.version.row_labels, std::nullopt);
+  EXPECT_EQ(description.version.column_labels, LabelKind::kNone);
+  EXPECT_EQ(description.plans.at(0).op, std::nullopt);
+  EXPECT_EQ(description.structure.value().symmetry, std::nullopt);
+  EXPECT_EQ(Must(Connect().List()).at(0).versions.at(0).rows, 2);
+  EXPECT_EQ(Must(Connect().Info()).access.role, std::nullopt);
+  EXPECT_THAT(Open().TopK(ByLabel({"a"})), Fails(reason::kBadReply, "a later client"));
+}
+
 TEST_F(Sdk, OpensASocketForEachConnection) {
   const Matrix a = Open({.connections = 3});
   for (int i = 0; i < 6; ++i) ASSERT_OK(a.Multiply(x_, y_));

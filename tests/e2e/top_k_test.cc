@@ -147,7 +147,7 @@ TEST_F(BestKInSmallMessages, AreTheSameWithFiltersThatAllQueriesShare) {
 TEST_F(BestKInSmallMessages, AreTheSameForOneLongVectorOrNoQueries) {
   for (const Array& queries :
        {Column(Vector(kItems, 1), DType::kF32).array(), Coo(0, kItems, {}, DType::kF32)}) {
-    const Search search = {.a = a_, .queries = queries, .k = kMostHitsOfAQuery};
+    const Search search = {.a = a_, .queries = queries, .k = 4096};
     ExpectSame(search, search);
   }
 }
@@ -184,7 +184,7 @@ TEST_F(CliTopK, PrintsWritesOrStoresTheHits) {
   EXPECT_THAT(Run({"topk", "items", file_, "-o", Path("hits.npz")}).out,
               HasSubstr("Wrote the hits (3 x 4 f64, 7 entries)"));
   EXPECT_EQ(Report({"topk", "items", file_, "-o", Path("hits.mtx")})["entries"], 7);
-  EXPECT_EQ(Report({"topk", "items", file_, "--store-as", "hits"})["version"],
+  EXPECT_EQ(Report({"topk", "items", file_, "--store-as", "hits"})["stored"]["version"],
             Report({"put", "copy", Path("hits.npz")})["version"]);
   ExpectFailure({"topk", "items", file_, "-o", Path("hits.npy")}, "hits.npy");
 }

@@ -6,6 +6,8 @@ source "$(dirname "$0")/checks.sh"
 for component in programs sdk; do cmake --install "$1" --component "$component" --prefix first; done
 mv first moved
 expect sparsewire ls moved/include
+expect 'client.h eigen.h internal local.h process_settings.h v1' \
+  env --chdir moved/include/sparsewire bash -c 'echo *'
 ! grep --recursive --fixed-strings -e "$SOURCE" -e "$1" moved/lib*/cmake ||
   fail "the package names the tree that built it"
 protoc --proto_path moved/include --descriptor_set_out api.binpb sparsewire/v1/service.proto

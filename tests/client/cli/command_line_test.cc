@@ -89,8 +89,8 @@ TEST(CommandLine, ReadsSolveAndPageRank) {
   EXPECT_EQ(solve.settings,
             (SolveSettings{SolveMethod::kBicgstab, Preconditioner::kJacobi, 1e-3, 0}));
   const auto rank = ParseAs<PageRankArguments>(
-      "pagerank --seed 4 --seed 017:2.5 web -k 3 --damping 1 --tolerance 0 --max-iterations 7");
-  EXPECT_THAT(rank.seeds.words, ElementsAre("4", "017:2.5"));
+      "pagerank --seed 4 --seed 017 web -k 3 --damping 1 --tolerance 0 --max-iterations 7");
+  EXPECT_THAT(rank.seeds.words, ElementsAre("4", "017"));
   EXPECT_EQ(rank.settings, (PageRankSettings{1, 0, 7, 3}));
 }
 
@@ -157,7 +157,13 @@ TEST(CommandLine, TakesSecurityFromOptionsBeforeVariables) {
   EXPECT_EQ(given.token, "");
   EXPECT_TRUE(given.cleartext_token);
   EXPECT_EQ(Must(Parse("ls")).client.token, "hush");
+  EXPECT_EQ(Must(Parse("ls --server 127.0.0.1:50051")).client.token, "hush");
+  const ClientOptions elsewhere = Must(Parse("ls --server 127.0.0.1:2")).client;
+  EXPECT_EQ(elsewhere.token, "");
+  EXPECT_EQ(elsewhere.tls, std::nullopt);
+  EXPECT_FALSE(elsewhere.cleartext_token);
   setenv("SPARSEWIRE_SERVER", "127.0.0.1:1", 1);
+  EXPECT_EQ(Must(Parse("ls --server 127.0.0.1:50051")).client.token, "");
   EXPECT_EQ(Must(Parse("ls --server 127.0.0.1:1")).client.token, "hush");
   EXPECT_EQ(Must(Parse("ls --server 127.0.0.1:2")).client.token, "");
   unsetenv("SPARSEWIRE_SERVER");
@@ -209,7 +215,9 @@ TEST(CommandLine, NamesWhatIsWrong) {
   const std::pair<const char*, const char*> cases[] = {
       {"", "a command is required"},
       {"frobnicate", "frobnicate"},
-      {"topk items q.npz -k 4097", "from 1 to 4096"},
+      {"topk items q.npz -k 0", "from 1 to"},
+      {"pagerank web --store-as r -k 3", "excludes"},
+      {"multiply web x.npy --c c.npy", "--c requires --beta"},
       {"topk items q.npz --min-score nan", "is not a number"},
       {"topk items q.npz -o h.npz --store-as h", "excludes"},
       {"solve K b --method gmres", "is not one of cg|bicgstab"},
@@ -383,6 +391,27 @@ TEST(Reports, DescribeTheStructureInWordsAndAPicture) {
                                          HasSubstr("│  ██  │\n  │██    │\n  │      │\n")));
   EXPECT_THAT(ToJson(description),
               HasSubstr(R"("symmetry":"skew_symmetric","picture":{"rows":3,)"));
+}
+
+TEST(Reports, CallUnknownWhatOnlyALaterServerKnows) {
+  const VersionInfo later = {.format = std::nullopt,
+                             .dtype = std::nullopt,
+                             .shape = {1, 1},
+                             .rows = 1,
+                             .columns = 1,
+                             .row_labels = std::nullopt};
+  const Description description = {.name = {.name = "web", .versions = {later}},
+                                   .version = later,
+                                   .plans = {{.op = std::nullopt, .kernel = "new"}},
+                                   .structure = Structure{.picture = {1, 1, {0}}}};
+  for (const std::string key : {"format", "dtype", "row_labels", "op", "symmetry"}) {
+    EXPECT_THAT(ToJson(description), HasSubstr('"' + key + R"(":"unknown")"));
+  }
+  EXPECT_THAT(ToText(description),
+              AllOf(ContainsRegex("dtype +unknown"), ContainsRegex("labels +unknown rows"),
+                    ContainsRegex("symmetry +unknown"), ContainsRegex("unknown +0 +new")));
+  EXPECT_THAT(ToText(Listing{description.name}), ContainsRegex("1 x 1 +unknown"));
+  EXPECT_THAT(ToText(ServerInfo{.access = {.role = std::nullopt}}), ContainsRegex("role +unknown"));
 }
 
 TEST(Reports, ShowComplexNumbersIntegersAndBatches) {

@@ -1,7 +1,7 @@
 #include <sparsewire/client.h>
 #include <sparsewire/eigen.h>
+#include <sparsewire/local.h>
 #include <sparsewire/process_settings.h>
-#include <sparsewire/two_four.h>
 
 #include "core/error.h"
 
