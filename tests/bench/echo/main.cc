@@ -30,7 +30,7 @@ absl::Status Report(const LoadOptions& options, const LoopResult& result) {
                                      {"p90", latencies.Percentile(90)},
                                      {"p99", latencies.Percentile(99)},
                                      {"max", latencies.max()}}) {
-    report["latency_ms"][key] = absl::ToDoubleMilliseconds(latency);
+    report["latency_seconds"][key] = absl::ToDoubleSeconds(latency);
   }
   std::cout << report << '\n';
   return absl::OkStatus();

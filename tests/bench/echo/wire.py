@@ -56,7 +56,9 @@ def measure(command: list[str], callers: int, seconds: float) -> float:
     load = ["--concurrency", str(callers), "--connections", str(min(callers, 8))]
     output = subprocess.check_output([*command, *load, "--duration", f"{seconds}s"])
     report = json.loads(output)
-    return float(1000 * report["latency_ms"]["p50"] if callers == 1 else report["calls_per_second"])
+    return float(
+        1e6 * report["latency_seconds"]["p50"] if callers == 1 else report["calls_per_second"]
+    )
 
 
 def main() -> None:
