@@ -17,6 +17,7 @@ add_subdirectory(replicas)
 if(NOT SPARSEWIRE_BELOW_RPC)
   add_subdirectory(client/cli)
   add_subdirectory(fuzz)
+  add_subdirectory(release)
 endif()
 
 # A user's project is not built with the sanitizers, and so could not link this build.
