@@ -31,8 +31,15 @@ lint_shell() {
 
 lint_proto() {
   use_conda_programs buf
-  cd proto
-  if command -v buf >/dev/null; then buf lint; fi
+  command -v buf >/dev/null || return 0
+  buf lint proto
+  local released
+  for released in tests/release/*/api.binpb; do buf breaking proto --against "$released"; done
+}
+
+lint_release() {
+  sha256sum --check --quiet tests/release/SHA256SUMS ||
+    die "what holds a release may not change: see CONTRIBUTING.md"
 }
 
 lint_messages() {
@@ -74,7 +81,7 @@ done
 install_packages build test lint
 cd "$ROOT"
 failed=()
-for check in format includes shell proto messages python tidy; do
+for check in format includes shell proto release messages python tidy; do
   say "Checking: $check"
   # As the condition of an `if` or `||`, a check would run on past its first error.
   set +e

@@ -33,7 +33,7 @@ MAY_USE: Mapping[str, set[str]] = {
 }
 
 # These have roots of their own, and are built against the installed headers.
-USERS_PROJECTS = ("examples/", "tests/packages/")
+USERS_PROJECTS = ("examples/", "tests/packages/", "tests/release/")
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 set_directory_properties(PROPERTIES INCLUDE_DIRECTORIES "" COMPILE_DEFINITIONS "")
 
 function(release_tests version)
-  file(GLOB sources ${version}/*.cc)
+  file(GLOB sources ${version}/cpp/*.cc)
   string(REPLACE . _ program release_${version})
   add_executable(${program} ${sources})
   target_include_directories(${program} SYSTEM PRIVATE ${SPARSEWIRE_SDK_INCLUDE_DIR})
@@ -21,7 +21,7 @@ function(release_tests version)
   add_test(NAME Release.${version}.Program
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with_server.sh ${bin} $<TARGET_FILE:${program}>)
   add_test(NAME Release.${version}.Script
-           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${version}/script.sh ${bin})
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${version}/shell/main.sh ${bin})
   set_tests_properties(Release.${version}.Program Release.${version}.Script
                        PROPERTIES LABELS grpc TIMEOUT 300)
 endfunction()

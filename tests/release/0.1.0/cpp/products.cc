@@ -8,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-#include "program_checks.h"
+#include "checks.h"
 
 namespace release {
 namespace {

@@ -7,7 +7,7 @@
 #include <iostream>
 #include <string>
 
-#include "program_checks.h"
+#include "checks.h"
 
 namespace {
 

@@ -22,10 +22,10 @@ fail() {
   exit 1
 }
 
-# Takes a pattern of script_match.py, and the words of a command that must succeed.
+# Takes a pattern of match.py, and the words of a command that must succeed.
 gives() {
   sparsewire "${@:2}" --json >out.json || fail "sparsewire ${*:2} exited $?"
-  python "$HERE/script_match.py" "$1" <out.json ||
+  python "$HERE/match.py" "$1" <out.json ||
     fail "sparsewire ${*:2} printed $(<out.json), not $1"
 }
 
@@ -44,7 +44,7 @@ refuses() {
   exits 1 sparsewire "${@:3}"
   [[ $(<err.txt) == "sparsewire: $2: "* ]] || fail "sparsewire ${*:3} said $(<err.txt), not $2"
   exits 1 sparsewire "${@:3}" --json
-  python "$HERE/script_match.py" "{'error': ERROR | {'code': '$1', 'reason': '$2'}}" <err.txt ||
+  python "$HERE/match.py" "{'error': ERROR | {'code': '$1', 'reason': '$2'}}" <err.txt ||
     fail "sparsewire ${*:3} said $(<err.txt), not $1 and $2"
 }
 
@@ -72,8 +72,8 @@ stop_server() {
 }
 
 start_server
-source "$HERE/script_catalog.sh"
-source "$HERE/script_compute.sh"
+source "$HERE/catalog.sh"
+source "$HERE/compute.sh"
 stop_server
-source "$HERE/script_server.sh"
+source "$HERE/server.sh"
 echo "The command line and the server keep the promises of 0.1.0"

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# The part of script.sh for the commands that compute. It uses a, taps and bought, which
-# script_catalog.sh has put.
+# The part of main.sh for the commands that compute. It uses a, taps and bought, which
+# catalog.sh has put.
 
 dense x.mtx 2 1 1 10
 dense ones.mtx 2 1 1 1

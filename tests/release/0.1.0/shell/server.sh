@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The part of script.sh for the server's flags, its HTTP pages, TLS and tokens. It uses the store
+# The part of main.sh for the server's flags, its HTTP pages, TLS and tokens. It uses the store
 # that the other parts have filled.
 
 # Prints a page of the server, and fails unless its status is 200.

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The part of script.sh for files, names and exit codes.
+# The part of main.sh for files, names and exit codes.
 
 # [[1, 2], [0, 3]]
 printf '%s\n' 0,0,1 0,1,2 1,1,3 >a.csv
@@ -118,5 +118,5 @@ echo nonsense >bad.mtx
 refuses INVALID_ARGUMENT INVALID_FILE put bad bad.mtx
 exits 2 sparsewire
 exits 2 sparsewire describe --json
-python "$HERE/script_match.py" '{"error": ERROR | {"code": "INVALID_ARGUMENT"}}' <err.txt ||
+python "$HERE/match.py" '{"error": ERROR | {"code": "INVALID_ARGUMENT"}}' <err.txt ||
   fail "a bad command line gave $(<err.txt)"

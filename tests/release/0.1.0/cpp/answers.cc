@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "program_checks.h"
+#include "checks.h"
 
 namespace release {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "program_checks.h"
+#include "checks.h"
 
 namespace release {
 namespace {
