@@ -146,9 +146,15 @@ absl::StatusOr<Invocation> ParseCommandLine(std::vector<std::string> words) {
     return Invocation{.help = SPARSEWIRE_RELEASE "\n"};
   } catch (const CLI::ParseError& failure) {
     const std::vector<CLI::App*> commands = program.get_subcommands();
-    return absl::InvalidArgumentError(
-        absl::StrCat(failure.what(), " (see sparsewire ",
-                     commands.empty() ? "" : commands[0]->get_name() + " ", "--help)"));
+    // CLI11 would list every word that is left, backwards.
+    const std::vector<std::string> left = program.remaining(/*recurse=*/true);
+    const bool is_extra =
+        dynamic_cast<const CLI::ExtrasError*>(&failure) != nullptr && !left.empty();
+    return absl::InvalidArgumentError(absl::StrCat(
+        is_extra ? Quoted(left[0]) + (commands.empty() && left[0][0] != '-' ? " is not a command"
+                                                                            : " was not expected")
+                 : failure.what(),
+        " (see sparsewire ", commands.empty() ? "" : commands[0]->get_name() + " ", "--help)"));
   }
   if (program.get_subcommands().empty()) {
     return absl::InvalidArgumentError("a command is required (see sparsewire --help)");

@@ -29,15 +29,15 @@ absl::Status WithWaysOn(const absl::Status& status, const SolveSettings& setting
   };
   std::vector<absl::string_view> ways;
   if (may_be(Stop::kMaxIterations) || may_be(Stop::kBreakdown)) {
-    ways.emplace_back(settings.method == SolveMethod::kCg
-                          ? "--method bicgstab (the matrix may not be symmetric and definite)"
-                          : "another --x0 (or the matrix may be singular)");
-    if (settings.preconditioner == Preconditioner::kNone) {
+    if (settings.preconditioner == Preconditioner::kNone)
       ways.emplace_back("--preconditioner jacobi");
-    }
+    ways.emplace_back(settings.method == SolveMethod::kCg
+                          ? "--method bicgstab (if the matrix is not symmetric and definite)"
+                          : "another --x0 (or the matrix may be singular)");
   }
   if (may_be(Stop::kMaxIterations)) ways.emplace_back("a higher --max-iterations");
-  if (may_be(Stop::kStagnated)) ways.emplace_back("a larger --rtol");
+  if (may_be(Stop::kStagnated))
+    ways.emplace_back("a larger --rtol (or the matrix in f64, if it is not)");
   return Advised(status, ways);
 }
 

@@ -46,7 +46,10 @@ absl::StatusOr<std::vector<std::string>> MembersOf(absl::string_view address) {
                    " has a space; put commas between addresses");
     }
     // Left to itself, gRPC would try port 443.
-    if (!HasPort(member)) return Error(reason::kInvalidField, Quoted(member), " is not ", kForms);
+    if (!HasPort(member) || absl::StartsWith(member, "http://") ||
+        absl::StartsWith(member, "https://")) {
+      return Error(reason::kInvalidField, Quoted(member), " is not ", kForms);
+    }
     if (LacksBrackets(member)) {
       return Error(reason::kInvalidField, Quoted(member), " needs brackets, as in [::1]:50051");
     }

@@ -97,7 +97,8 @@ absl::StatusOr<CheckpointTensor> Checkpoint::Find(const std::optional<std::strin
   if (!name) {
     if (tensors.size() == 1) return tensors[0];
     return Error(reason::kInvalidFile, "an array is one tensor, but the file has ", tensors.size(),
-                 ": ", NearestNames(tensors, ""), "; name one with --tensor");
+                 ": ", NearestNames(tensors, ""),
+                 "; name one with --tensor, as put and convert can");
   }
   const auto found = std::ranges::find(tensors, *name, &CheckpointTensor::name);
   if (found != tensors.end()) return *found;

@@ -21,10 +21,11 @@ constexpr absl::string_view kSourceNames[] = {"source", "src",  "from", "row",
                                               "origin", "user", "i"};
 constexpr absl::string_view kTargetNames[] = {"target", "dst", "dest", "destination", "to",
                                               "column", "col", "item", "movie",       "j"};
-constexpr absl::string_view kWeightNames[] = {"weight", "weights", "value",
-                                              "val",    "rating",  "count"};
-constexpr absl::string_view kOtherNames[] = {"",   "unnamed0", "index", "edge", "time", "timestamp",
-                                             "ts", "unixts",   "date",  "year", "type", "label"};
+constexpr absl::string_view kWeightNames[] = {"weight", "weights", "value",      "val", "rating",
+                                              "count",  "score",   "similarity", "w"};
+constexpr absl::string_view kOtherNames[] = {"",          "unnamed0", "index",  "edge", "time",
+                                             "timestamp", "ts",       "unixts", "date", "year",
+                                             "type",      "label",    "tstamp", "t",    "rank"};
 // NOLINTEND(modernize-avoid-c-arrays)
 
 // Such as "from" for "From Node ID".
@@ -95,6 +96,10 @@ void FindWeights(const Cells& header, const Cells& edge, EdgeColumns& columns) {
   columns.weight = 0;
   while (is_node(columns.weight) || is_other(columns.weight)) ++columns.weight;
   columns.weights = WeightsIn(edge[columns.weight]);
+  for (int column = columns.weight + 1; column < header.size(); ++column) {
+    if (!is_node(column) && !is_other(column) && RealIn(edge[column]))
+      columns.rival_weight = column;
+  }
 }
 
 absl::StatusOr<double> ParseWeight(absl::string_view cell) {
@@ -137,6 +142,10 @@ absl::StatusOr<double> EdgeColumns::WeightOf(absl::string_view line, const Cells
     return Error(reason::kInvalidFile, "the line has ", cells.size(),
                  " columns, but the first row has ", width,
                  "; to say which are which, give the edge columns");
+  }
+  if (rival_weight) {
+    return Error(reason::kInvalidFile, "the weight may be in column ", weight + 1, " or in column ",
+                 *rival_weight + 1, "; call one of them weight, or give the edge columns");
   }
   if (weights == Weights::kNone) return 1;
   if (weights != Weights::kNoneSoFar) return ParseWeight(cell);

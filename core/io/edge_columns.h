@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,7 @@ struct EdgeColumns {
   int weight = 2;
   Weights weights = Weights::kNone;
   int width = std::numeric_limits<int>::max();  // Which no edge may exceed.
+  std::optional<int> rival_weight;  // Numbers that the header makes as likely to be the weights.
 };
 
 // Whether a row calls two of its columns source and target, or the like.

@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "core/error.h"
 #include "core/io/named_edges_separator.h"
+#include "core/sizes.h"
 
 namespace sparsewire {
 namespace {
@@ -25,6 +26,26 @@ bool HasLetter(absl::string_view cell) { return std::ranges::any_of(cell, absl::
 bool AllHaveNumbers(Lines lines, char separator, int column) {
   return std::ranges::all_of(
       lines, [&](const TextLine& line) { return IsNumber(CellsOf(line, separator)[column]); });
+}
+
+absl::Status CheckMayBeEdges(Lines lines) {
+  // The rest of this file reads each line once for each of its cells.
+  constexpr int kMostCells = 1024;
+  for (const TextLine& line : lines) {
+    const auto is_too_wide = [&](char each) { return Cells(line.text, each).size() > kMostCells; };
+    if (line.text.size() > 64 * kKiB || std::ranges::any_of(kSeparators, is_too_wide)) {
+      return line.Refused(absl::StrCat("is longer than 64 KiB or has over ", kMostCells,
+                                       " cells, so it is no edge"));
+    }
+  }
+  const auto is_one_number = [](const TextLine& line) {
+    return RealIn(absl::StripAsciiWhitespace(line.text)).has_value();
+  };
+  if (lines.size() == 1 || !std::ranges::all_of(lines.subspan(1), is_one_number))
+    return absl::OkStatus();
+  return Error(reason::kInvalidFile,
+               "each line has one number, but a text file is read as an edge list; save a vector "
+               "as .npy, .mtx or .safetensors");
 }
 
 // How many lines are titles, if a header row follows them: all above one that names the nodes, or
@@ -116,6 +137,7 @@ bool IsQuotedName(absl::string_view line) {
 
 absl::StatusOr<EdgeListLayout> NamedEdgesLayout(const Preamble& preamble,
                                                 const ReadOptions& options, EdgeListLayout layout) {
+  RETURN_IF_ERROR(CheckMayBeEdges(preamble.lines));
   ASSIGN_OR_RETURN(layout.separator, options.separator
                                          ? *options.separator
                                          : SeparatorOf(preamble.lines, preamble.is_csv));

@@ -1,7 +1,6 @@
 #include "core/io/node_names.h"
 
-#include <oneapi/tbb/parallel_sort.h>
-
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -21,7 +20,7 @@ namespace {
 template <typename Label, typename Key>
 std::vector<Label> Renumber(std::vector<std::pair<Key, int32_t>> numbered,
                             std::initializer_list<std::span<int32_t>> runs) {
-  tbb::parallel_sort(numbered.begin(), numbered.end());
+  std::ranges::sort(numbered);
   std::vector<Label> labels;
   std::vector<int32_t> positions(numbered.size());
   for (const auto& [key, number] : numbered) {

@@ -180,7 +180,9 @@ TEST_F(UnderCaps, JsonThatWouldSwellIsRefusedBeforeItIsBuilt) {
 
 TEST_F(UnderCaps, AnEdgeListGivesUpOnLongLinesOfText) {
   const std::string line = Repeated("a,b;c|d\te ", 25'000) + "\n";
-  ExpectOfFile("line 2: ", "a.csv.gz", Repeated(Gzipped(line), 100));
+  ExpectOfFile("so it is no edge", "a.csv.gz", Repeated(Gzipped(line), 100));
+  const std::string widest = "a,b" + Repeated(",1", 1000) + "\n";
+  ExpectOfFile("accepted", "a.csv", Repeated(widest, 100));
 }
 
 TEST_F(UnderCaps, AnItemThatMillionsShareIsNotWrittenOutForEach) {

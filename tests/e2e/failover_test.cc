@@ -390,6 +390,7 @@ TEST(Address, IsAListAsPeopleTypeIt) {
   EXPECT_THAT(MembersOf("a:1 b:2"), Fails(reason::kInvalidField, "commas"));
   EXPECT_THAT(MembersOf("a,b:2"), Fails(reason::kInvalidField, "\"a\" is not HOST:PORT"));
   EXPECT_THAT(MembersOf("a"), Fails(reason::kInvalidField, "\"a\" is not HOST:PORT"));
+  EXPECT_THAT(MembersOf("http://a:1"), Fails(reason::kInvalidField, "is not HOST:PORT"));
   EXPECT_THAT(MembersOf("fd00::3"), Fails(reason::kInvalidField, "needs brackets"));
   EXPECT_THAT(MembersOf("[::1],b:2"), Fails(reason::kInvalidField, "\"[::1]\" is not"));
   EXPECT_THAT(MembersOf(absl::StrJoin(std::vector<std::string>(65, "a:1"), ",")),

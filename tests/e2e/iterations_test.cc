@@ -185,7 +185,7 @@ TEST_F(CliSolve, GivesAComplexXForAComplexBWithTheResidualOfTheWhole) {
 
 TEST_F(CliSolve, FailsWithAWayOnAndWritesNothingUnlessToldToAccept) {
   Words words = {"solve", "S", b_file_, "--max-iterations", "2", "-o", Path("x.npy")};
-  ExpectFailure(words, "try --method bicgstab (the matrix may not be symmetric and definite)");
+  ExpectFailure(words, "try --preconditioner jacobi or --method bicgstab (if the matrix is not");
   EXPECT_FALSE(std::filesystem::exists(Path("x.npy")));
   EXPECT_THAT(Run({"solve", "S", b_file_, "--max-iterations", "2", "--store-as", "x"}).err,
               AllOf(HasSubstr("--accept-unconverged"), Not(HasSubstr("_unconverged"))));

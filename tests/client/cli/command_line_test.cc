@@ -214,7 +214,8 @@ TEST(CommandLine, HasHelpWithAValidExampleForEachCommand) {
 TEST(CommandLine, NamesWhatIsWrong) {
   const std::pair<const char*, const char*> cases[] = {
       {"", "a command is required"},
-      {"frobnicate", "frobnicate"},
+      {"frobnicate web x.npy", R"("frobnicate" is not a command)"},
+      {"multiply web x.npy --tranpose yes", R"("--tranpose" was not expected)"},
       {"topk items q.npz -k 0", "from 1 to"},
       {"pagerank web --store-as r -k 3", "excludes"},
       {"multiply web x.npy --c c.npy", "--c requires --beta"},

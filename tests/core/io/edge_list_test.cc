@@ -85,6 +85,7 @@ TEST_F(EdgeList, FindsItsColumnsAmongOthers) {
           "Source,Target,Type,Id,Label,Weight\n0,1,Directed,7,\"a, b\",1.5\n2,0,Directed,8,,-3\n",
           "weight\tnote\tTo Node\tFrom Node\n1.5\ta b\t1\t0\n-3\t\t0\t2\n",
           ",buyer,seller,amount\n0,0,1,1.5\n1,2,0,-3\n",
+          "item,similar,rank,score\n0,1,1,1.5\n2,0,2,-3\n",
           "value,a,b\n1.5,0,1\n-3,2,0\n",
           "movieId,userId,rating\n1,0,1.5\n0,2,-3\n",
           "node,neighbour,time,amount\n0,1,99,1.5\n2,0,98,-3\n",
@@ -133,6 +134,8 @@ TEST_F(EdgeList, NamesTheLineAndTheCauseRatherThanGuess) {
       {"0;1;1,234\n", "a comma may mark decimals or thousands"},
       {"from,to,weight\n0,1,2,5\n", "line 2: the line has 4 columns, but the first row has 3"},
       {"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 1\n", "must end in .mtx"},
+      {"from,to,km,fare\n0,1,2,5\n", "line 2: the weight may be in column 3 or in column 4"},
+      {"b\n1.5\n2e0\n", "each line has one number, but a text file is read as an edge list"},
       {"# nothing\n", "line 1: the file ends before its first edge"},
   };
   for (const auto& [text, fault] : cases) EXPECT_THAT(Read(text), IsRefused(fault)) << text;
