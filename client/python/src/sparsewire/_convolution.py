@@ -43,9 +43,6 @@ class DgradOptions(WgradOptions, total=False):
     order: Order
 
 
-_OPTIONS: dict[Kind, type] = {"fprop": FpropOptions, "dgrad": DgradOptions, "wgrad": WgradOptions}
-
-
 @dataclass(frozen=True)
 class Convolution:
     """All of a call but its filter, on whose version the shapes and the casts depend."""
@@ -66,8 +63,6 @@ class Convolution:
         dense_gradient: bool,
         options: dict[str, Any],
     ) -> "Convolution":
-        if unknown := options.keys() - _OPTIONS[kind].__annotations__:
-            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         images = {key: _images_of(key, source) for key, source in sources.items()}
         geometry = {key: options[key] for key in options.keys() & GeometryOptions.__annotations__}
         epilogue = {key: options[key] for key in options.keys() - geometry}
