@@ -100,7 +100,7 @@ def test_a_part_that_fails_counts_by_its_size(stop, of_part, size, whole, scale)
 
 def test_a_failure_to_converge_raises_with_the_work_so_far(client, rng):
     a, b = client.put("a", definite(rng, N)), normal(rng, N)
-    with refused("NOT_CONVERGED", "after 1 iteration. Pass accept_unconverged=True") as failure:
+    with refused("NOT_CONVERGED", "after 1 iteration. Try ") as failure:
         a.solve(b, max_iterations=1)
     error = pickle.loads(pickle.dumps(failure.value))
     assert error.code == grpc.StatusCode.FAILED_PRECONDITION
@@ -111,6 +111,31 @@ def test_a_failure_to_converge_raises_with_the_work_so_far(client, rng):
         client.solve([[0, 1], [1, 0]], [1, 0])
     with refused("NOT_CONVERGED", "rounding keeps it from getting closer"):
         client.solve(definite(rng, N, "f4"), b, rtol=1e-12)
+
+
+JACOBI, MORE = 'preconditioner="jacobi"', "a higher max_iterations"
+X0 = "another x0 (or the matrix may be singular)"
+BICGSTAB = 'method="bicgstab" (if the matrix is not symmetric and definite)'
+
+
+@pytest.mark.parametrize("store_as", [None, "x"])
+@pytest.mark.parametrize(
+    ("dtype", "options", "ways"),
+    [
+        ("f8", {"max_iterations": 1}, [JACOBI, BICGSTAB, MORE]),
+        ("f8", {"max_iterations": 1, "preconditioner": "jacobi"}, [BICGSTAB, MORE]),
+        ("f8", {"max_iterations": 1, "method": "bicgstab"}, [JACOBI, X0, MORE]),
+        ("f4", {"rtol": 1e-12}, ["the matrix in f64", "a larger rtol"]),
+        ("c8", {"rtol": 1e-12}, ["the matrix in c128", "a larger rtol"]),
+        ("f8", {"rtol": 1e-20}, ["a larger rtol"]),
+        (None, {}, [JACOBI, BICGSTAB]),
+        (None, {"method": "bicgstab"}, [JACOBI, X0]),
+    ],
+)
+def test_a_failure_says_what_to_try(client, rng, dtype, options, ways, store_as):
+    a, b = (definite(rng, N, dtype), normal(rng, N)) if dtype else ([[0, 1], [1, 0]], [1, 0])
+    with refused("NOT_CONVERGED", f". Try {', or '.join(ways)}. Pass accept_unconverged=True"):
+        client.solve(a, b, store_as=store_as, **options)
 
 
 @pytest.mark.parametrize("columns", [1, [1], [0, 1, 2]])

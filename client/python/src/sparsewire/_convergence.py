@@ -25,6 +25,7 @@ _EXPLANATIONS: dict[Stop, str] = {
     "stagnated": "rounding keeps it from getting closer",
     "breakdown": "it broke down",
 }
+HOW_TO_ACCEPT = ". Pass accept_unconverged=True to take it as it is"
 
 
 class Convergence(NamedTuple):
@@ -108,5 +109,9 @@ def check(result: Iterated, each: str) -> None:
 
 
 def not_converged(cause: str) -> Error:
-    message = f"{cause}. Pass accept_unconverged=True to take it as it is"
-    return Error(grpc.StatusCode.FAILED_PRECONDITION, "NOT_CONVERGED", message)
+    return Error(grpc.StatusCode.FAILED_PRECONDITION, "NOT_CONVERGED", cause + HOW_TO_ACCEPT)
+
+
+def stops_told_in(message: str) -> set[Stop]:
+    """Those that the server's refusal to store may stand for: any, if its words are new."""
+    return {stop for stop, words in _EXPLANATIONS.items() if words in message} or set(_EXPLANATIONS)

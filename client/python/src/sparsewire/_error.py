@@ -30,6 +30,10 @@ class Error(Exception):
     def __str__(self) -> str:
         return f"{self.reason or self.code.name}: {self.message}"
 
+    def _reword(self, message: str) -> None:
+        self.message = message
+        self.args = (self.code, self.reason, message)
+
 
 def invalid(reason: str, message: str) -> Error:
     """A refusal of the caller's input, in the form that the server would give it."""
@@ -48,6 +52,5 @@ def in_piece(noun: str, start: int, count: int, total: int) -> Iterator[None]:
     except Error as error:
         if count < total:
             held = f"{noun} {start} to {start + count - 1}"
-            error.message = f"in the piece with {held}, counted here from 0: {error.message}"
-            error.args = (error.code, error.reason, error.message)
+            error._reword(f"in the piece with {held}, counted here from 0: {error.message}")
         raise

@@ -18,6 +18,7 @@ from sparsewire._settings import count_setting, real_setting
 from sparsewire._solve_call import SolveCall
 from sparsewire._steps import Steps
 from sparsewire._v1 import iteration_pb2
+from sparsewire._ways_on import advising
 
 Method: TypeAlias = Literal["cg", "bicgstab"]
 Preconditioner: TypeAlias = Literal["none", "jacobi"]
@@ -83,17 +84,22 @@ def solve(
         ready[key] = each if isinstance(each, Named) else _checked(key, each, dtype)
     _check_shapes(ready)
     call = SolveCall(a, op, dict(ready), settings)
+    summed_in = _dtype_of_x(a.dtype, is_complex)
     if indirect:
         held = {key: each.numbers for key, each in ready.items() if isinstance(each, Dense)}
         outcome = yield from (_conjugated if is_complex else _as_real_columns)(call, held, room)
     elif destination:
-        outcome = yield from _iteration_splitting.store(call, destination, accept_unconverged, room)
+        with advising(settings, summed_in):
+            outcome = yield from _iteration_splitting.store(
+                call, destination, accept_unconverged, room
+            )
     else:
         outcome = yield from _iteration_splitting.fetch(call, room)
     fields = _convergence.fields_of(outcome.ends, single=len(outcome.values.shape) == 1)
     solution = Solution(**fields, info=outcome.info, x=outcome.values)
     if not accept_unconverged:
-        _convergence.check(solution, "right-hand side")
+        with advising(settings, summed_in):
+            _convergence.check(solution, "right-hand side")
     if not (indirect and destination):
         return solution
     stored = yield from _catalog.put(destination, Dense(solution.x).pack(), room)
