@@ -1,6 +1,7 @@
 """Dense operands in the caller's memory, and how their strides travel."""
 
 from dataclasses import dataclass
+from numbers import Number
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,8 @@ from sparsewire._array import Array, Batch
 from sparsewire._dtypes import Dtype, Numbers
 from sparsewire._error import invalid
 
+_MOST_QUOTED = 256
+
 
 @dataclass(frozen=True)
 class Dense:
@@ -22,8 +25,11 @@ class Dense:
 
     @classmethod
     def of(cls, field: str, source: Any) -> Self:
-        """Takes a Batch, or whatever NumPy makes an array of."""
+        """Takes a Batch, a list, a tuple, or whatever exports an array."""
         batched = isinstance(source, Batch)
+        if batched and isinstance(source.items, list | tuple):
+            for position, item in enumerate(source.items):
+                _check_array_like(f"{field}[{position}]", item)
         dense = cls(numbers_from(field, source.items if batched else source), batched)
         if len(dense.shape) not in (1, 2):
             raise invalid(
@@ -79,11 +85,7 @@ def is_one_item_throughout(items: Any) -> bool:
 
 
 def numbers_from(field: str, source: Any) -> Numbers:
-    if issparse(source) or isinstance(source, Array | np.ma.MaskedArray):
-        raise invalid(
-            "INVALID_FIELD",
-            f"{field} is of type {type(source).__name__}, but must be a plain dense array",
-        )
+    _check_array_like(field, source)
     if is_one_item_throughout(source) and isinstance(source[0], np.ndarray):
         source = np.broadcast_to(source[0], (len(source), *source[0].shape))
     try:
@@ -92,6 +94,36 @@ def numbers_from(field: str, source: Any) -> Numbers:
         raise invalid("INVALID_SHAPE", f"{field} is not an array: {error}") from None
     _dtypes.check_numeric(field, numbers)
     return numbers
+
+
+def _check_array_like(field: str, source: Any) -> None:
+    """NumPy would make an array of anything with a length and items, such as a graph's nodes."""
+    kind = type(source).__name__
+    if issparse(source) or isinstance(source, Array | np.ma.MaskedArray):
+        raise invalid(
+            "INVALID_FIELD", f"{field} is of type {kind}, but must be a plain dense array"
+        )
+    if isinstance(source, str):
+        name = repr(source[:_MOST_QUOTED])
+        raise invalid(
+            "DTYPE_MISMATCH",
+            f"{field} is the str {name}, not an array: for a stored one, use client.matrix({name})",
+        )
+    # A number is left to be refused for its shape.
+    if not (isinstance(source, np.ndarray | list | tuple | Number) or _exports_an_array(source)):
+        raise invalid(
+            "DTYPE_MISMATCH", f"{field} is of type {kind}, but must be an array, a list or a tuple"
+        )
+
+
+def _exports_an_array(source: Any) -> bool:
+    if hasattr(source, "__array__") or hasattr(source, "__array_interface__"):
+        return True
+    try:
+        memoryview(source).release()
+    except TypeError:
+        return False
+    return True
 
 
 def _strides(numbers: Numbers) -> tuple[int, ...]:

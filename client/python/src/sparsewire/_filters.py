@@ -18,6 +18,7 @@ from sparsewire._packing import pack
 def pack_exclude(exclude: Any, axis: Axis) -> Array:
     """A row for each query, or one for all."""
     _id_lists.check_plain("exclude", exclude)
+    axis.check_has_no_index("exclude", exclude)
     if axis.is_named_by_label("exclude", exclude):
         return _label_lists.marked_rows(_label_lists.lists_in("exclude", exclude))
     columns = axis.extent
@@ -36,6 +37,7 @@ def pack_exclude(exclude: Any, axis: Axis) -> Array:
 def pack_allow(allow: Any, axis: Axis) -> Array:
     """One row, which is empty if nothing is allowed."""
     _id_lists.check_plain("allow", allow)
+    axis.check_has_no_index("allow", allow)
     if axis.is_named_by_label("allow", allow):
         return _label_lists.marked_rows({"allow": allow})
     return _stacked([_ids_of("allow", allow, axis.extent)], axis.extent)

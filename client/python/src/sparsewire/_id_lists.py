@@ -1,7 +1,7 @@
 """Reads the rows or columns that a caller names, in seeds, queries and filters."""
 
 import reprlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from scipy import sparse
@@ -29,6 +29,8 @@ def is_one(source: Any) -> bool:
 
 
 def vector(field: str, source: Any) -> Numbers:
+    if isinstance(source, Sequence) and not isinstance(source, list | str | bytes):
+        source = list(source)
     numbers = numbers_from(field, source)
     if numbers.ndim != 1:
         raise invalid(

@@ -31,6 +31,22 @@ class Axis:
     kind: LabelKind | None
     by_label: bool | None
 
+    def check_has_no_index(self, field: str, source: Any) -> None:
+        """NumPy drops the index of a Series or a DataFrame, which may be meant as labels."""
+        if self.kind is None:
+            return
+        given = lists_in(field, source) if isinstance(source, list | tuple) else {field: source}
+        for name, each in given.items():
+            # That of a list is a method.
+            if hasattr(each, "index") and not callable(each.index):
+                to_dict = ".to_dict()" if _id_lists.is_one(each) else ".to_dict() of each row"
+                raise invalid(
+                    "INVALID_FIELD",
+                    f"{name} is a {type(each).__name__} with an index, and the {self.noun}s have "
+                    f"labels: give {to_dict} to go by its labels, or .to_numpy() for its values "
+                    "alone",
+                )
+
     def is_named_by_label(self, field: str, source: Any) -> bool:
         _labels.check_not_text(field, source)
         if sparse.issparse(source):

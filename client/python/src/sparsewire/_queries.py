@@ -18,6 +18,7 @@ from sparsewire._packing import pack
 def pack_queries(queries: Any, axis: Axis, matrix: Dtype) -> Array | Dense:
     """CSR, unless they were dense. `axis` is the rows of op(A), and `matrix` is its dtype."""
     _id_lists.check_plain("queries", queries)
+    axis.check_has_no_index("queries", queries)
     if _may_name_rows(queries) and axis.is_named_by_label("queries", queries):
         lists = _label_lists.lists_in("queries", queries)
         return _label_lists.weighted_rows(lists, _dtype_of_weights(matrix))

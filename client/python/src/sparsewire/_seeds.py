@@ -18,6 +18,7 @@ from sparsewire._packing import pack
 def pack_seeds(seeds: Any, axis: Axis) -> tuple[Array, bool]:
     """A CSR matrix, and whether the caller gave one set rather than a list or a matrix of them."""
     _id_lists.check_plain("seeds", seeds)
+    axis.check_has_no_index("seeds", seeds)
     single = _id_lists.is_one(seeds)
     if axis.is_named_by_label("seeds", seeds):
         rows = _label_lists.weighted_rows(_label_lists.lists_in("seeds", seeds), _dtypes.F64)
