@@ -8,6 +8,7 @@ import csv
 import sys
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -31,8 +32,9 @@ def made_up_histories(users: int = 2000, items: int = 300, tastes: int = 10) -> 
 
 def read_histories(file: Path) -> list[History]:
     chosen = defaultdict(set)
-    for user, item in filter(None, csv.reader(file.read_text().splitlines())):
-        chosen[user].add(item)
+    with file.open(encoding="utf-8-sig", newline="") as lines:
+        for user, item, *_ in islice(filter(None, csv.reader(lines)), 1, None):
+            chosen[user].add(item)
     return list(map(sorted, chosen.values()))
 
 
@@ -91,7 +93,12 @@ def main(arguments: argparse.Namespace) -> None:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", nargs="?", type=Path, help="user,item on each line; else made up")
+    parser.add_argument(
+        "file",
+        nargs="?",
+        type=Path,
+        help="CSV with a header row, whose first two columns are user and item; else made up",
+    )
     parser.add_argument("--name", default="similar-items", help="of the model on the server")
     parser.add_argument("--neighbours", type=int, default=20, help="that an item keeps")
     parser.add_argument("--versions", type=int, default=4)

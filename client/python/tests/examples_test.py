@@ -61,12 +61,15 @@ def test_every_recommendation_is_that_of_its_version(run):
     assert len({line.partition(", ")[2].split()[1] for line in versions}) == 3
 
 
-def test_the_recommender_reads_a_file(run, tmp_path):
-    (tmp_path / "chosen").write_text("ann,pen\nann,ink\nann,pen\n\nbo,cap\nbo,pen\n")
+@pytest.mark.parametrize("rest", ["", ",5,2020"])
+def test_the_recommender_reads_two_columns_below_a_header(run, client, tmp_path, rest):
+    rows = f"user,item{rest}\nann,pen{rest}\nann,ink\nann,pen\n\nbo,café{rest}\nbo,pen\n"
+    (tmp_path / "chosen").write_text(rows, encoding="utf-8-sig")
     *_, verdict = run(
         "recommender/recommend.py", tmp_path / "chosen", "--versions", 2, "--calls", 8
     )
     assert verdict.startswith("No call failed")
+    assert client.matrix("similar-items").labels().rows.tolist() == ["café", "ink", "pen"]
 
 
 def test_the_search_finds_built_in_documents(run):
