@@ -318,11 +318,16 @@ def test_the_commands_on_the_page_run(client, gpt2, rng):
     layer = "resnet.encoder.stages.0.layers.0.layer.1.convolution.weight"
     save("model.safetensors", {**gpt2, layer: weights(rng, (4, 8, 3, 3), np.float32)})
     np.save("x.npy", np.ones((1, 5, 5, 8), np.float16))
+    np.save("tokens.npy", tokens := rng.standard_normal((64, 3)).astype(np.float16))
     # The last block is the example, which needs PyTorch.
     *scripts, _ = blocks("docs/two_four.md", "sh")
     for script in scripts:
         subprocess.run(["bash", "-ec", script], check=True, stdout=subprocess.DEVNULL)
+        if "tokens.npy" in script:
+            y = np.load("y.npy")
+    w, bias, *_ = gpt2.values()
     assert client.matrix("fc").shape == (256, 64)
+    np.testing.assert_allclose(y, largest(w.T, 2, 4) @ tokens + bias[:, None], atol=5e-3)
 
 
 def test_the_example_serves_a_pruned_block(client, address, gpt2, rng, tmp_path, monkeypatch):
