@@ -361,7 +361,7 @@ def test_an_address_is_a_list_as_people_type_it():
     assert members_of(" a:1,[::1]:2 ,\tunix:/my socket,, dns:///b:3,\r\n") == members
     assert members_of(tuple(members)) == members
     faults = {" , ": "empty", "a:1 b:2": "commas", "a,b:2": "'a' is not", "a:1," * 65: "than 64"}
-    faults |= {"a": "'a' is not", "fd00::3": "needs brackets"}
+    faults |= {"a": "'a' is not", "fd00::3": "needs brackets", "http://a:1": "is not HOST"}
     others = [([], "empty"), (("a", 1), "list of strings"), (b"a:1", "list of strings")]
     for address, fault in [*faults.items(), *others]:
         with refused("INVALID_FIELD", fault):

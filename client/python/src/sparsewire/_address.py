@@ -31,7 +31,8 @@ def members_of(address: Address) -> list[str]:
         if len(member.split()) > 1:
             raise invalid("INVALID_FIELD", f"{member!r} has a space; put commas between addresses")
         # Left to itself, gRPC would try port 443.
-        if ":" not in member or not member.rpartition(":")[2].isdigit():
+        has_port = ":" in member and member.rpartition(":")[2].isdigit()
+        if not has_port or member.startswith(("http://", "https://")):
             raise invalid("INVALID_FIELD", f"{member!r} is not {_FORMS}")
         if "[" not in member and ("::" in member or member.count(":") >= 7):
             raise invalid("INVALID_FIELD", f"{member!r} needs brackets, as in [::1]:50051")
