@@ -21,7 +21,7 @@ struct Key {
 
 // The hash and the equality of a set that holds positions in `own`, and is asked about any Key.
 struct ByLabel {
-  using is_transparent = void;
+  using is_transparent = void;  // NOLINT(readability-identifier-naming): Abseil looks for it.
 
   size_t operator()(auto one) const {
     const Key key = KeyOf(one);

@@ -25,7 +25,7 @@ absl::Status CheckCount(const std::string& file, int64_t count, const std::strin
 
 absl::StatusOr<Labels> ReadAxis(const std::string& file, const std::string& source, int64_t extent,
                                 const char* axis) {
-  ASSIGN_OR_RETURN(const Labels labels, ReadLabels(file));
+  ASSIGN_OR_RETURN(Labels labels, ReadLabels(file));
   RETURN_IF_ERROR(CheckCount(file, labels.size(), source, extent, axis));
   RETURN_IF_ERROR(Prefixed(Quoted(file) + ": ", LabelIndex::From(labels).status()));
   return labels;

@@ -90,10 +90,8 @@ absl::StatusOr<std::optional<Array>> AxisReader::LabelFile(const std::string& pa
     return Error(reason::kInvalidFile, Quoted(path),
                  " may hold a label or an edge on each line; end its name in .labels or in .edges");
   }
-  std::vector<Label> labels;
-  for (int64_t at = 0; at < lines.size(); ++at) {
-    labels.emplace_back(lines.ToString(at));
-  }
+  std::vector<Label> labels(lines.size());
+  for (int64_t at = 0; at < lines.size(); ++at) labels[at] = lines.ToString(at);
   return OneRow(Quoted(path), ByLabel(std::move(labels)));
 }
 

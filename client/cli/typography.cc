@@ -33,10 +33,11 @@ size_t ControlLength(absl::string_view text) {
     return start >= first && start <= last;
   };
   if (starts_between("\xc2\x80", "\xc2\x9f")) return 2;
-  return starts_between("\xe2\x80\xa8", "\xe2\x80\xae") ||
-                 starts_between("\xe2\x81\xa6", "\xe2\x81\xa9")
-             ? 3
-             : 0;
+  // NOLINTBEGIN(misc-misleading-bidirectional): these are the characters to escape.
+  const bool reorders = starts_between("\xe2\x80\xa8", "\xe2\x80\xae") ||
+                        starts_between("\xe2\x81\xa6", "\xe2\x81\xa9");
+  // NOLINTEND(misc-misleading-bidirectional)
+  return reorders ? 3 : 0;
 }
 
 // The columns that a terminal gives to UTF-8 text, whatever the locale of this process is.
