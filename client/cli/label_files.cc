@@ -55,8 +55,10 @@ absl::StatusOr<int64_t> CountLeftOut(const Array& array, bool is_edge_list, bool
 absl::Status CheckAllDiffer(const std::vector<std::string>& paths) {
   std::vector<std::filesystem::path> seen;
   for (const std::string& path : paths) {
-    const std::filesystem::path normal = std::filesystem::path(path).lexically_normal();
-    if (std::ranges::count(seen, normal) > 0) {
+    std::error_code unreachable;  // Writing it will tell why.
+    const std::filesystem::path normal = std::filesystem::weakly_canonical(
+        std::filesystem::absolute(path, unreachable), unreachable);
+    if (!unreachable && std::ranges::count(seen, normal) > 0) {
       return Error(reason::kInvalidField, Quoted(path), " is named for two outputs");
     }
     seen.push_back(normal);

@@ -85,8 +85,8 @@ absl::StatusOr<std::optional<Array>> AxisReader::LabelFile(const std::string& pa
   ASSIGN_OR_RETURN(const Labels lines, ReadLabels(path));
   if (is_table && LinesWithAny(lines, ",;|\t") > 0) return std::nullopt;
   // Taken for labels, the lines of an edge list would all be passed over in silence.
-  if (matching_.skip_unknown && is_array && lines.size() > 0 &&
-      LinesWithAny(lines, ",;|\t ") == lines.size()) {
+  if (matching_.skip_unknown && !HasExtension(path, ".labels") &&
+      2 * LinesWithAny(lines, ",;|\t ") > lines.size()) {
     return Error(reason::kInvalidFile, Quoted(path),
                  " may hold a label or an edge on each line; end its name in .labels or in .edges");
   }

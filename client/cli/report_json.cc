@@ -359,7 +359,7 @@ Object Json(const std::variant<Returned, Stored>& either) {
 
 // A path need not be UTF-8.
 std::string Line(const Object& object) {
-  return object.dump(-1, ' ', false, Object::error_handler_t::replace) + "\n";
+  return object.dump(-1, ' ', /*ensure_ascii=*/true, Object::error_handler_t::replace) + "\n";
 }
 
 }  // namespace

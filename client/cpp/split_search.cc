@@ -113,7 +113,19 @@ class SplitSearch {
       return Error(reason::kShapeMismatch, field, " is ", ShapeText(array.shape, array.batch),
                    ", but must be one matrix");
     }
-    return Prefixed(absl::StrCat(field, "."), SparseRows::From(array));
+    ASSIGN_OR_RETURN(SparseRows rows, Prefixed(absl::StrCat(field, "."), SparseRows::From(array)));
+    if (array.shape.size() == 2) RETURN_IF_ERROR(NoteRowLabels(field, array.row_labels));
+    return rows;
+  }
+
+  // Compares them as the server would, since the parts have none.
+  absl::Status NoteRowLabels(const char* field, const std::optional<Labels>& labels) {
+    if (!labels) return absl::OkStatus();
+    RETURN_IF_ERROR(Prefixed(absl::StrCat(field, ".row_labels."), CheckLabels(*labels)));
+    if (!row_labels_) row_labels_ = labels;
+    if (row_labels_ == labels) return absl::OkStatus();
+    return Error(reason::kShapeMismatch,
+                 "the rows of exclude have other labels than those of queries, or another order");
   }
 
   // Stores what every part would repeat, the largest first, until half a message is left.
@@ -171,8 +183,9 @@ class SplitSearch {
 
   std::optional<SparseRows> queries_;
   std::optional<SparseRows> exclude_;  // Only if it has a row for each query.
-  int64_t most_queries_ = 1;           // Of a part.
-  int64_t room_ = 0;                   // In a request, for the rows of those two.
+  std::optional<Labels> row_labels_;
+  int64_t most_queries_ = 1;  // Of a part.
+  int64_t room_ = 0;          // In a request, for the rows of those two.
 };
 
 }  // namespace

@@ -39,6 +39,20 @@ TEST_F(CliLabels, AreShownByKind) {
   EXPECT_THAT(Run({"ls"}).out, ContainsRegex("LABELS\nbought .* text rows, integer columns\n"));
 }
 
+TEST_F(CliLabels, AreNotSavedOverAnotherOutputUnderAnotherSpelling) {
+  std::filesystem::create_directory_symlink(".", Path("here"));
+  ExpectFailure({"get", "follows", "-o", Path("f.npz"), "--labels", Path("here/f.npz")},
+                "is named for two outputs");
+}
+
+TEST_F(CliLabels, AreEscapedInJsonSoThatNoTerminalObeysThem) {
+  Report({"put", "odd",
+          SaveText("odd.csv",
+                   "source,target,weight\na,\xc2\x9b"
+                   "1m,1\n")});
+  EXPECT_THAT(Run({"topk", "odd", "--query", "a", "--json"}).out, HasSubstr(R"("\u009b1m")"));
+}
+
 TEST_F(CliLabels, LeaveOutTheNodesThatPositionsWouldAdd) {
   const std::string gaps = SaveText("gaps.csv", "1,2\n2,5\n");
   EXPECT_THAT(Run({"put", "gaps", gaps}).out,
@@ -123,9 +137,11 @@ TEST_F(CliLabels, NameQueriesAndFiltersInFiles) {
                 "\"q0\", which is not among the queries");
   EXPECT_EQ(Found({"follows", queries, "--exclude", others, "--skip-unknown"}),
             R"([["bob"],["7","c:2"]])");
-  ExpectFailure(
-      {"topk", "follows", queries, "--exclude", SaveText("e.txt", "q1 bob\n"), "--skip-unknown"},
-      "a label or an edge");
+  for (const std::string& edges :
+       {SaveText("e.txt", "#seen\nq1 bob\nq2 7\n"), SaveText("e.dat", "q1,bob\n")}) {
+    ExpectFailure({"topk", "follows", queries, "--exclude", edges, "--skip-unknown"},
+                  "a label or an edge");
+  }
 
   Report({"topk", "follows", queries, "-k", "1", "-o", Path("hits.csv")});
   EXPECT_THAT(TextIn("hits.csv"), HasSubstr("\nq1,c:2,3\nq2,7,5\n"));

@@ -1,5 +1,7 @@
 // Labels, through the C++ SDK.
 
+#include <numeric>
+
 #include "tests/e2e/products.h"
 #include "tests/e2e/server.h"
 #include "tests/support/status_matchers.h"
@@ -143,6 +145,16 @@ TEST_F(LabelsInSmallMessages, GoInThePartsThatUseThem) {
                 ElementsAre(Label(NameOfNode((node + 2 - node % 2) % kNodes))));
   }
   EXPECT_LT(Calls("TopK") - calls, 30) << "with all the labels, each query would go alone";
+}
+
+TEST_F(LabelsInSmallMessages, OfExclusionsMustBeThoseOfTheQueries) {
+  Array others = ring_;
+  std::vector<int32_t> backwards(kNodes);
+  std::iota(backwards.rbegin(), backwards.rend(), 0);
+  others.row_labels = ring_.row_labels.value_or(Labels()).Select(backwards);
+  EXPECT_OK(client_.TopK({.a = stored_, .queries = ring_, .exclude = ring_}));
+  EXPECT_THAT(client_.TopK({.a = stored_, .queries = ring_, .exclude = others}),
+              Fails(reason::kShapeMismatch, "other labels than those of queries"));
 }
 
 TEST_F(LabelsInSmallMessages, OfHitsComeThoughNoReplyHoldsThem) {

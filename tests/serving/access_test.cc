@@ -67,7 +67,7 @@ const std::multimap<std::string, Sample> kSamples = {
     {"Info", {"reader", ""}},
 };
 
-const std::set<std::string> kTextThatIsNoName = {"payloads", "page_token"};
+const std::set<std::string> kTextThatIsNoName = {"payloads", "page_token", "texts"};
 
 bool CanHoldAName(const pb::FieldDescriptor& field) {
   if (const pb::Descriptor* type = field.message_type()) {

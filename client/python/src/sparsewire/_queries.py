@@ -19,7 +19,7 @@ def pack_queries(queries: Any, axis: Axis, matrix: Dtype) -> Array | Dense:
     """CSR, unless they were dense. `axis` is the rows of op(A), and `matrix` is its dtype."""
     _id_lists.check_plain("queries", queries)
     axis.check_has_no_index("queries", queries)
-    if _may_name_rows(queries) and axis.is_named_by_label("queries", queries):
+    if _may_name_rows(queries, axis) and axis.is_named_by_label("queries", queries):
         lists = _label_lists.lists_in("queries", queries)
         return _label_lists.weighted_rows(lists, _dtype_of_weights(matrix))
     rows = axis.extent
@@ -41,13 +41,14 @@ def pack_queries(queries: Any, axis: Axis, matrix: Dtype) -> Array | Dense:
     return dense.cast("queries", _dtypes.for_x(dense.dtype, matrix))
 
 
-def _may_name_rows(queries: Any) -> bool:
-    """An empty list is no queries, and a matrix of numbers has their weights."""
+def _may_name_rows(queries: Any, axis: Axis) -> bool:
+    """An empty list is no queries. A matrix of numbers has weights, unless said to have labels."""
     if isinstance(queries, list | tuple):
         return bool(queries)
     if sparse.issparse(queries):
         return False
-    return _id_lists.is_one(queries) or np.asarray(queries).dtype.kind in "OTU"
+    kinds = "OTUiu" if axis.by_label else "OTU"
+    return _id_lists.is_one(queries) or np.asarray(queries).dtype.kind in kinds
 
 
 def _query_of(field: str, query: Any, rows: int, matrix: Dtype) -> tuple[Numbers, Numbers]:

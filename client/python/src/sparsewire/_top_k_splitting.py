@@ -9,6 +9,7 @@ from sparsewire import _catalog, _operand, _rows
 from sparsewire._catalog import Destination, Named
 from sparsewire._error import bad_reply, in_piece, invalid
 from sparsewire._hits import Hits
+from sparsewire._labels import pack_labels
 from sparsewire._steps import Steps
 from sparsewire._temporaries import Temporary, with_temporaries
 from sparsewire._top_k_call import TopKCall, rows_of
@@ -50,6 +51,7 @@ def _fetch_large(call: TopKCall, temporary: Temporary, room: int) -> Steps[tuple
     if call.count > 1:
         _check_cut_operands(call)
         call = yield from _ready_to_cut(call, temporary, room)
+        _check_same_row_labels(call)
     parts, lacks_labels, start = [], False, 0
     for piece in _pieces(call, room):
         # Once one reply has had no room for them, all the labels will be fetched.
@@ -78,6 +80,17 @@ def _check_cut_operands(call: TopKCall) -> None:
                 f"{key} has {rows_of(each)} rows, but needs 1, or one for each of the "
                 f"{call.count} queries",
             )
+
+
+def _check_same_row_labels(call: TopKCall) -> None:
+    """As the server would, but the pieces have none."""
+    stated = (getattr(call.operands[key], "row_labels", None) for key in call.keys_by_query)
+    labels = [pack_labels("row_labels", each).unpack() for each in stated if each is not None]
+    if not all(np.array_equal(each, labels[0]) for each in labels[1:]):
+        raise invalid(
+            "SHAPE_MISMATCH",
+            "the rows of exclude have other labels than those of queries, or another order",
+        )
 
 
 def _ready_to_cut(call: TopKCall, temporary: Temporary, room: int) -> Steps[TopKCall]:
