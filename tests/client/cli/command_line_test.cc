@@ -442,7 +442,7 @@ TEST(Reports, PreviewACornerOfAProductButGiveScriptsAllOfIt) {
 TEST(Reports, KeepAnyPathAsText) {
   const Saved saved = {"web", Version('a').version, {"a\n\xFF.mtx", {.shape = {1, 1}}}};
   EXPECT_THAT(ToText(saved), HasSubstr("\"a\\n"));
-  EXPECT_THAT(ToJson(saved), HasSubstr("\"a\\n\uFFFD.mtx\""));
+  EXPECT_THAT(ToJson(saved), HasSubstr(R"("a\n\ufffd.mtx")"));
 }
 
 TEST(Reports, ShowAServersLimitsAndTheCallersAccess) {
