@@ -67,6 +67,15 @@ std::string FailureText(const absl::Status& status) {
          "\n";
 }
 
+absl::Status WithWhyNoToken(const absl::Status& status, const ClientOptions& client) {
+  const bool was_passed_over = client.token.empty() && client.token_file.empty() &&
+                               (std::getenv("SPARSEWIRE_TOKEN") != nullptr ||
+                                std::getenv("SPARSEWIRE_TOKEN_FILE") != nullptr);
+  if (!absl::IsUnauthenticated(status) || !was_passed_over) return status;
+  return Suffixed(status,
+                  "; the environment's goes only to the server that SPARSEWIRE_SERVER names");
+}
+
 int Complain(const absl::Status& status, bool json, int exit_code) {
   std::fputs((json ? FailureJson(status) : FailureText(status)).c_str(), stderr);
   return exit_code;
@@ -82,7 +91,9 @@ int Main(const std::vector<std::string>& words) {
   }
   try {
     const absl::StatusOr<int> exit_code = Execute(*invocation);
-    return exit_code.ok() ? *exit_code : Complain(exit_code.status(), invocation->json, kFailed);
+    if (exit_code.ok()) return *exit_code;
+    return Complain(WithWhyNoToken(exit_code.status(), invocation->client), invocation->json,
+                    kFailed);
   } catch (const std::bad_alloc&) {
     return Complain(Error(reason::kOutOfMemory, "this machine has too little memory"),
                     invocation->json, kFailed);

@@ -83,7 +83,7 @@ def project(data, directory):
 
 
 def is_served(address, *options, token=""):
-    environment = {"SPARSEWIRE_TOKEN": token} if token else {}
+    environment = {"SPARSEWIRE_SERVER": address, "SPARSEWIRE_TOKEN": token} if token else {}
     return cli(address, *options, "ls", how=attempt, environment=environment).returncode == 0
 
 

@@ -157,5 +157,13 @@ TEST_F(ClientAccess, GetsEveryCallThroughAServerThatTakesOneAtATime) {
   EXPECT_THAT(load.out, ContainsRegex("0 wrong, 0 failed\n +overload +[0-9,]+ refusal"));
 }
 
+TEST_F(ClientAccess, SaysWhyTheEnvironmentsTokenDidNotGoToAnotherServer) {
+  const Server server(WithTokens());
+  const Outcome outcome = Process("sparsewire", {"ls", "--server", server.address()},
+                                  {"SPARSEWIRE_TOKEN=" + std::string(kReader)})
+                              .Wait();
+  ExpectOneLine(outcome, "INVALID_CREDENTIALS.*only to the server that SPARSEWIRE_SERVER names");
+}
+
 }  // namespace
 }  // namespace sparsewire

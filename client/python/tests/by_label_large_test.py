@@ -131,11 +131,6 @@ def test_split_queries_refuse_exclusions_that_are_labelled_for_others(small_clie
         a.top_k(queries, k=30, exclude=small_client.put("seen", rows, row_labels=users[::-1]))
 
 
-def test_an_integer_matrix_of_queries_has_labels_if_it_is_said_to(small_client):
-    a = small_client.put("a", np.array([[0, 1, 3], [0, 0, 1], [1, 0, 0]]), labels=[10, 20, 30])
-    assert listed(a.top_k(np.array([[10, 10, 20]]), by_label=True).scores) == [[7, 2]]
-
-
 def test_an_error_says_what_its_piece_held(small_client):
     names = long_names(1000)
     a = small_client.put("a", sparse.eye_array(1000), labels=names)

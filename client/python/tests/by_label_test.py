@@ -83,10 +83,17 @@ def test_integers_on_an_axis_with_integer_labels_need_by_label(client):
     assert a.pagerank(seeds=[0], by_label=False, k=1).labels.tolist() == [2]
 
 
+def test_an_integer_matrix_of_queries_has_weights_and_is_refused_by_label(client):
+    a, row = client.put("a", np.eye(3), labels=[2, 0, 1]), np.array([[0, 2, 0]])
+    assert pairs(a.top_k(row)) == pairs(a.top_k(row, by_label=False)) == [[(1, 2)]]
+    with refused("DTYPE_MISMATCH", "may be labels or weights"):
+        a.top_k(row, by_label=True)
+
+
 @pytest.mark.parametrize("by_label", [None, True, False])
 def test_weights_masks_and_matrices_go_by_position(client, by_label):
     a, row = client.put("a", np.eye(3), labels=[2, 0, 1]), np.array([[1, 2, 0]])
-    for query in ([1, 2.0, 0], row[0] * 1.0, row, sparse.csr_array(row)):
+    for query in ([1, 2.0, 0], row[0] * 1.0, row * 1.0, sparse.csr_array(row)):
         hits = a.top_k(query, exclude=[True, False, False], by_label=by_label)
         assert pairs(hits) == [[(1, 2)]]
     assert a.pagerank(seeds=[1.0, 0, 0], by_label=by_label, k=1).ids.tolist() == [0]

@@ -19,7 +19,7 @@ def pack_queries(queries: Any, axis: Axis, matrix: Dtype) -> Array | Dense:
     """CSR, unless they were dense. `axis` is the rows of op(A), and `matrix` is its dtype."""
     _id_lists.check_plain("queries", queries)
     axis.check_has_no_index("queries", queries)
-    if _may_name_rows(queries, axis) and axis.is_named_by_label("queries", queries):
+    if _may_name_rows(queries) and axis.is_named_by_label("queries", queries):
         lists = _label_lists.lists_in("queries", queries)
         return _label_lists.weighted_rows(lists, _dtype_of_weights(matrix))
     rows = axis.extent
@@ -32,6 +32,12 @@ def pack_queries(queries: Any, axis: Axis, matrix: Dtype) -> Array | Dense:
         read = [_query_of(f"queries[{i}]", each, rows, matrix) for i, each in enumerate(queries)]
         return _stacked(read, rows, matrix)
     dense = Dense.of("queries", queries)
+    if axis.by_label and dense.dtype.kind in "iu":
+        raise invalid(
+            "DTYPE_MISMATCH",
+            "queries is a matrix of integers, which with by_label may be labels or weights. "
+            "Give .tolist() for labels, or floats for weights",
+        )
     if dense.shape[-1] != rows:
         raise invalid(
             "SHAPE_MISMATCH",
@@ -41,14 +47,13 @@ def pack_queries(queries: Any, axis: Axis, matrix: Dtype) -> Array | Dense:
     return dense.cast("queries", _dtypes.for_x(dense.dtype, matrix))
 
 
-def _may_name_rows(queries: Any, axis: Axis) -> bool:
-    """An empty list is no queries. A matrix of numbers has weights, unless said to have labels."""
+def _may_name_rows(queries: Any) -> bool:
+    """An empty list is no queries, and a matrix of numbers has their weights."""
     if isinstance(queries, list | tuple):
         return bool(queries)
     if sparse.issparse(queries):
         return False
-    kinds = "OTUiu" if axis.by_label else "OTU"
-    return _id_lists.is_one(queries) or np.asarray(queries).dtype.kind in kinds
+    return _id_lists.is_one(queries) or np.asarray(queries).dtype.kind in "OTU"
 
 
 def _query_of(field: str, query: Any, rows: int, matrix: Dtype) -> tuple[Numbers, Numbers]:
