@@ -114,14 +114,13 @@ class SplitSearch {
                    ", but must be one matrix");
     }
     ASSIGN_OR_RETURN(SparseRows rows, Prefixed(absl::StrCat(field, "."), SparseRows::From(array)));
-    if (array.shape.size() == 2) RETURN_IF_ERROR(NoteRowLabels(field, array.row_labels));
+    if (array.shape.size() == 2) RETURN_IF_ERROR(NoteRowLabels(array.row_labels));
     return rows;
   }
 
-  // Compares them as the server would, since the parts have none.
-  absl::Status NoteRowLabels(const char* field, const std::optional<Labels>& labels) {
+  // Compares them as the server would, since the parts have none. SparseRows has checked them.
+  absl::Status NoteRowLabels(const std::optional<Labels>& labels) {
     if (!labels) return absl::OkStatus();
-    RETURN_IF_ERROR(Prefixed(absl::StrCat(field, ".row_labels."), CheckLabels(*labels)));
     if (!row_labels_) row_labels_ = labels;
     if (row_labels_ == labels) return absl::OkStatus();
     return Error(reason::kShapeMismatch,

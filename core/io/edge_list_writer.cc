@@ -5,12 +5,12 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "core/canonical.h"
 #include "core/convert.h"
 #include "core/error.h"
 #include "core/io/edge_list.h"
 #include "core/io/edge_list_layout.h"
+#include "core/io/node_names.h"
 #include "core/io/text_writer.h"
 
 namespace sparsewire {
@@ -34,8 +34,7 @@ absl::StatusOr<std::vector<std::string>> CellsOf(const std::optional<LabelIndex>
     }
     const bool is_plain = std::ranges::none_of(
         cell, [](char c) { return absl::ascii_isspace(c) || absl::StrContains(",;|\"#%{", c); });
-    cells.push_back(is_plain ? std::move(cell)
-                             : "\"" + absl::StrReplaceAll(cell, {{"\"", "\"\""}}) + "\"");
+    cells.push_back(is_plain ? std::move(cell) : InQuotes(cell));
   }
   return cells;
 }

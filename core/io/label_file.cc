@@ -6,12 +6,10 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_replace.h"
 #include "core/error.h"
 #include "core/io/gzip.h"
 #include "core/io/node_names.h"
 #include "core/io/text_reader.h"
-#include "core/utf8.h"
 
 namespace sparsewire {
 namespace {
@@ -22,7 +20,7 @@ bool IsQuoted(absl::string_view line) {
 
 std::string Unquoted(absl::string_view line) {
   if (!IsQuoted(line)) return std::string(line);
-  return absl::StrReplaceAll(line.substr(1, line.size() - 2), {{"\"\"", "\""}});
+  return Undoubled(line.substr(1, line.size() - 2));
 }
 
 absl::StatusOr<std::vector<std::string>> ReadNames(InputFile& file) {
@@ -33,10 +31,7 @@ absl::StatusOr<std::vector<std::string>> ReadNames(InputFile& file) {
     if (!line) return names;
     const absl::string_view name = absl::StripAsciiWhitespace(*line);
     if (name.empty()) continue;
-    if (!IsUtf8(name)) {
-      return text.AtLine(
-          Error(reason::kInvalidFile, Quoted(name), " is not UTF-8; save the file as that"));
-    }
+    RETURN_IF_ERROR(text.AtLine(CheckEncoding(name)));
     names.push_back(Unquoted(name));
   }
 }
@@ -59,7 +54,7 @@ absl::StatusOr<std::string> LinesOf(const Labels& labels) {
       return Error(reason::kInvalidField, "the label ", Quoted(name), " is not one line");
     }
     if (name.empty() || IsQuoted(name) || absl::StripAsciiWhitespace(name) != name) {
-      absl::StrAppend(&lines, "\"", absl::StrReplaceAll(name, {{"\"", "\"\""}}), "\"\n");
+      absl::StrAppend(&lines, InQuotes(name), "\n");
     } else {
       absl::StrAppend(&lines, name, "\n");
     }

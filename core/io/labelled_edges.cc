@@ -5,7 +5,6 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_replace.h"
 #include "core/error.h"
 #include "core/io/named_edges_layout.h"
 #include "core/io/node_names.h"
@@ -22,9 +21,8 @@ absl::Status ParseName(absl::string_view cell, const char* role, NodeNames& name
     return Error(reason::kInvalidFile, "the quote that opens ", Quoted(cell),
                  " is not closed on this line");
   }
-  ASSIGN_OR_RETURN(number, absl::StrContains(cell, "\"\"")
-                               ? names.NumberOf(absl::StrReplaceAll(cell, {{"\"\"", "\""}}))
-                               : names.NumberOf(cell));
+  ASSIGN_OR_RETURN(number, absl::StrContains(cell, "\"\"") ? names.NumberOf(Undoubled(cell))
+                                                           : names.NumberOf(cell));
   return absl::OkStatus();
 }
 

@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "core/error.h"
 #include "core/io/cells.h"
@@ -47,14 +48,25 @@ std::optional<int64_t> IntegerLabelIn(absl::string_view name) {
   return std::nullopt;
 }
 
+absl::Status CheckEncoding(absl::string_view name) {
+  if (IsUtf8(name)) return absl::OkStatus();
+  return Error(reason::kInvalidFile, Quoted(name), " is not UTF-8; save the file as that");
+}
+
+std::string InQuotes(absl::string_view name) {
+  return absl::StrCat("\"", absl::StrReplaceAll(name, {{"\"", "\"\""}}), "\"");
+}
+
+std::string Undoubled(absl::string_view quoted) {
+  return absl::StrReplaceAll(quoted, {{"\"\"", "\""}});
+}
+
 absl::StatusOr<int32_t> NodeNames::NumberOf(absl::string_view name) {
   Shard& shard = shards_[ShardOf(name)];
   const std::lock_guard lock(shard.mutex);
   if (const auto found = shard.numbers.find(name); found != shard.numbers.end())
     return found->second;
-  if (!IsUtf8(name)) {
-    return Error(reason::kInvalidFile, Quoted(name), " is not UTF-8; save the file as that");
-  }
+  RETURN_IF_ERROR(CheckEncoding(name));
   const int64_t number = count_++;
   if (number >= kMaxExtent)
     return Error(reason::kTooLarge, "there are over ", kMaxExtent, " nodes");

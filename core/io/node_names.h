@@ -19,6 +19,13 @@ namespace sparsewire {
 // as a leading zero. A whole number that was saved as a float counts.
 std::optional<int64_t> IntegerLabelIn(absl::string_view name);
 
+// kInvalidFile unless it is UTF-8.
+absl::Status CheckEncoding(absl::string_view name);
+
+// A name in double quotes, with each quote in it doubled; and what stood between those, undoubled.
+std::string InQuotes(absl::string_view name);
+std::string Undoubled(absl::string_view quoted);
+
 // Gathers the names that the lines of a file give their nodes, and makes labels of them.
 class NodeNames {
  public:
