@@ -182,9 +182,23 @@ def test_the_environments_credentials_go_only_to_its_server(pem, secure_address,
         assert [each.info().access.principal for each in (reader, writer)] == ["bob", "ann"]
     with sparsewire.connect(secure_address) as stated:
         assert stated.info().access.principal == "bob"
-    monkeypatch.setenv("SPARSEWIRE_SERVER", "a.invalid:1")
-    with refused("INVALID_CREDENTIALS"):
-        sparsewire.connect(secure_address, tls=True)
+
+
+@pytest.mark.parametrize("variable", ["SPARSEWIRE_TOKEN", "SPARSEWIRE_TOKEN_FILE"])
+def test_a_refusal_says_why_the_environments_token_was_held_back(
+    either_client, pem, secure_address, monkeypatch, variable
+):
+    def is_explained(address=secure_address, **options):
+        with refused("INVALID_CREDENTIALS") as failure:
+            either_client(address, ca=pem / "ca.crt", **options)
+        return str(failure.value).endswith("only to the server that SPARSEWIRE_SERVER names")
+
+    assert not is_explained()
+    monkeypatch.setenv(variable, READER)
+    assert is_explained() and is_explained([secure_address, secure_address])
+    assert not is_explained(token="wrong-0123456789abcdef")
+    monkeypatch.setenv("SPARSEWIRE_SERVER", secure_address)
+    assert not is_explained(token=None)
 
 
 @pytest.mark.parametrize(

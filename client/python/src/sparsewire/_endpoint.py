@@ -43,6 +43,7 @@ _REPLICA_SETTINGS = dict.fromkeys(
     6_000,
 )
 _TLS_OPTIONS = ("tls", "ca", "server_name", "cert", "key")
+_WHY_NO_TOKEN = "; the environment's goes only to the server that SPARSEWIRE_SERVER names"
 _YES, _NO = ("1", "true", "t", "yes", "y"), ("0", "false", "f", "no", "n")
 
 
@@ -66,7 +67,8 @@ class Endpoint:
         usual = os.environ.get("SPARSEWIRE_SERVER") or "127.0.0.1:50051"
         self.members = members_of(usual if address is None or address == "" else address)
         # The environment's credentials are for the environment's server, and go to no other.
-        if self.members == split(usual):
+        is_usual = self.members == split(usual)
+        if is_usual:
             security = _with_environment(security)
         # Whether the address itself shows that one server may stand in for another.
         self.has_replicas = len(self.members) > 1 or is_dns_name(self.members[0])
@@ -80,6 +82,8 @@ class Endpoint:
             files = security.get("ca"), security.get("cert"), security.get("key")
             self._credentials = _tls.credentials(*files)
         self.token = self._token_of(security)
+        has_variable = any(map(os.environ.get, ("SPARSEWIRE_TOKEN", "SPARSEWIRE_TOKEN_FILE")))
+        self._holds_token_back = has_variable and not (is_usual or self.token)
 
     def open(self, api: Any, member: str) -> Any:
         """A channel of `api`, which is grpc or grpc.aio."""
@@ -101,13 +105,16 @@ class Endpoint:
         if not reason:
             cause = message.startswith(NO_CONNECTION) and _tls.likely_cause(message, self.uses_tls)
             message = f"{member}: " + (f"{cause} ({message})" if cause else message)
+        if failure.code() == grpc.StatusCode.UNAUTHENTICATED:
+            if self.token:
+                self.token.expire()
+            elif self._holds_token_back:
+                message += _WHY_NO_TOKEN
         error = Error(failure.code(), reason, message)
         error.request_id = trailers.get("x-request-id", "")
         # In gRPC's protocol, a hint that is negative or no number forbids a retry.
         if (hint := trailers.get("grpc-retry-pushback-ms", "")).isdecimal():
             error.retry_after = int(hint) / 1000
-        if error.code == grpc.StatusCode.UNAUTHENTICATED and self.token:
-            self.token.expire()
         return error
 
     def _token_of(self, security: Security) -> Token | None:
