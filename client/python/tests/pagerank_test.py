@@ -107,6 +107,18 @@ def test_a_failure_to_converge_raises_with_the_work_so_far(a):
     assert_close(failure.value.result.scores, accepted.scores)
 
 
+@pytest.mark.parametrize("store_as", [None, "scores"])
+@pytest.mark.parametrize(
+    ("damping", "ways"),
+    [(0.85, "a higher max_iterations, or a larger tolerance"), (1, "a damping below 1")],
+)
+def test_a_failure_to_converge_says_what_to_try(client, store_as, damping, ways):
+    periodic = [[0, 1, 1], [1, 0, 0], [1, 0, 0]]
+    advice = f"after 5 iterations. Try {ways}. Pass accept_unconverged=True to take it as it is"
+    with refused("NOT_CONVERGED", advice):
+        client.pagerank(periodic, damping=damping, max_iterations=5, store_as=store_as)
+
+
 def test_scores_may_be_stored(a, local):
     assert_close(a.pagerank(store_as="all").scores.get(), by_networkx(local))
     one = a.pagerank(seeds=[1], store_as="one", max_iterations=1, accept_unconverged=True)

@@ -25,7 +25,6 @@ _EXPLANATIONS: dict[Stop, str] = {
     "stagnated": "rounding keeps it from getting closer",
     "breakdown": "it broke down",
 }
-HOW_TO_ACCEPT = ". Pass accept_unconverged=True to take it as it is"
 
 
 class Convergence(NamedTuple):
@@ -99,17 +98,14 @@ def check(result: Iterated, each: str) -> None:
         np.ravel(field)[first].item() for field in (result.stop, result.iterations, result.residual)
     )
     subject = "the iteration" if np.size(result.converged) == 1 else f"{each} {first}"
-    error = not_converged(
+    cause = (
         f"{subject} did not converge: {_EXPLANATIONS[stop]}, with a residual of {residual:g} "
         f"after {iterations} iteration{'' if iterations == 1 else 's'}"
         + (f"; nor did {len(failed) - 1} more" if len(failed) > 1 else "")
     )
+    error = Error(grpc.StatusCode.FAILED_PRECONDITION, "NOT_CONVERGED", cause)
     error.result = result
     raise error
-
-
-def not_converged(cause: str) -> Error:
-    return Error(grpc.StatusCode.FAILED_PRECONDITION, "NOT_CONVERGED", cause + HOW_TO_ACCEPT)
 
 
 def stops_told_in(message: str) -> set[Stop]:

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from sparsewire import _convergence
 from sparsewire._catalog import Destination, Named
-from sparsewire._error import Error, in_piece
+from sparsewire._error import in_piece
 from sparsewire._iteration import Iteration, Outcome
 from sparsewire._steps import Steps
 from sparsewire._temporaries import Temporary, with_temporaries
@@ -35,14 +34,7 @@ def store(
         sendable = yield from call.within_room(temporary, room)
         return (yield from sendable.store(destination, unconverged))
 
-    try:
-        return (yield from with_temporaries(work))
-    except Error as error:
-        if error.reason != "NOT_CONVERGED":
-            raise
-        advised = _convergence.not_converged(error.message)
-        advised.request_id = error.request_id
-        raise advised from None
+    return with_temporaries(work)
 
 
 def _fetch_large(call: Iteration, temporary: Temporary, room: int) -> Steps[list[Outcome]]:

@@ -16,6 +16,7 @@ from sparsewire._seeds import pack_seeds
 from sparsewire._settings import count_setting, real_setting
 from sparsewire._steps import Steps
 from sparsewire._v1 import iteration_pb2
+from sparsewire._ways_on import advising, of_pagerank
 
 
 class PageRankOptions(IterationOptions, LabelOptions, total=False):
@@ -60,7 +61,10 @@ def pagerank(
         a, op, operands, settings, count_setting("k", k, 1), bool(skip_unknown), bool(omit_labels)
     )
     if destination:
-        outcome = yield from _iteration_splitting.store(call, destination, accept_unconverged, room)
+        with advising(lambda _: of_pagerank(settings)):
+            outcome = yield from _iteration_splitting.store(
+                call, destination, accept_unconverged, room
+            )
     else:
         outcome = yield from _fetch(call, a, room)
     scores, ids = outcome.values, outcome.ids
@@ -72,7 +76,8 @@ def pagerank(
         labels = labels.reshape(ids.shape)
     ranking = Ranking(**fields, info=outcome.info, scores=scores, ids=ids, labels=labels)
     if not accept_unconverged:
-        _convergence.check(ranking, "set of seeds")
+        with advising(lambda _: of_pagerank(settings)):
+            _convergence.check(ranking, "set of seeds")
     return ranking
 
 

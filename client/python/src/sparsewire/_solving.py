@@ -1,6 +1,7 @@
 """Solves as callers state them: the casts, and the two kinds that the server does not have."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -18,7 +19,7 @@ from sparsewire._settings import count_setting, real_setting
 from sparsewire._solve_call import SolveCall
 from sparsewire._steps import Steps
 from sparsewire._v1 import iteration_pb2
-from sparsewire._ways_on import advising
+from sparsewire._ways_on import advising, of_solve
 
 Method: TypeAlias = Literal["cg", "bicgstab"]
 Preconditioner: TypeAlias = Literal["none", "jacobi"]
@@ -84,12 +85,12 @@ def solve(
         ready[key] = each if isinstance(each, Named) else _checked(key, each, dtype)
     _check_shapes(ready)
     call = SolveCall(a, op, dict(ready), settings)
-    summed_in = _dtype_of_x(a.dtype, is_complex)
+    ways = partial(of_solve, settings, _dtype_of_x(a.dtype, is_complex))
     if indirect:
         held = {key: each.numbers for key, each in ready.items() if isinstance(each, Dense)}
         outcome = yield from (_conjugated if is_complex else _as_real_columns)(call, held, room)
     elif destination:
-        with advising(settings, summed_in):
+        with advising(ways):
             outcome = yield from _iteration_splitting.store(
                 call, destination, accept_unconverged, room
             )
@@ -98,7 +99,7 @@ def solve(
     fields = _convergence.fields_of(outcome.ends, single=len(outcome.values.shape) == 1)
     solution = Solution(**fields, info=outcome.info, x=outcome.values)
     if not accept_unconverged:
-        with advising(settings, summed_in):
+        with advising(ways):
             _convergence.check(solution, "right-hand side")
     if not (indirect and destination):
         return solution

@@ -1,29 +1,29 @@
-"""What to try after a solve that did not converge. The command line gives the same advice."""
+"""What to try after an iteration that did not converge. The command line gives the same advice."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 
 import numpy as np
 
 from sparsewire import _convergence, _dtypes
-from sparsewire._convergence import HOW_TO_ACCEPT, Stop
+from sparsewire._convergence import Stop
 from sparsewire._dtypes import Dtype
 from sparsewire._error import Error
 from sparsewire._v1 import iteration_pb2
 
+_HOW_TO_ACCEPT = "Pass accept_unconverged=True to take it as it is"
 _IN_DOUBLE = {_dtypes.F32: "f64", _dtypes.C64: "c128"}
 
 
 @contextmanager
-def advising(settings: iteration_pb2.SolveSettings, dtype: Dtype) -> Iterator[None]:
-    """Adds them to a NOT_CONVERGED. `dtype` is that in which the products were summed."""
+def advising(ways_after: Callable[[Set[Stop]], Iterator[str]]) -> Iterator[None]:
+    """Adds them to a NOT_CONVERGED, be it the client's or the server's refusal to store."""
     try:
         yield
     except Error as error:
         if error.reason == "NOT_CONVERGED":
-            ways = ", or ".join(_ways(_stops_of(error), settings, dtype))
-            cause = error.message.removesuffix(HOW_TO_ACCEPT)
-            error._reword(f"{cause}. Try {ways}{HOW_TO_ACCEPT}")
+            ways = ", or ".join(ways_after(_stops_of(error)))
+            error._reword(f"{error.message}. Try {ways}. {_HOW_TO_ACCEPT}")
         raise
 
 
@@ -33,7 +33,18 @@ def _stops_of(error: Error) -> Set[Stop]:
     return set(np.ravel(error.result.stop).tolist())
 
 
-def _ways(stops: Set[Stop], settings: iteration_pb2.SolveSettings, dtype: Dtype) -> Iterator[str]:
+def of_pagerank(settings: iteration_pb2.PageRankSettings) -> Iterator[str]:
+    # With no damping, the scores of a periodic graph go round for ever.
+    if settings.damping == 1:
+        yield "a damping below 1"
+    else:
+        yield from ("a higher max_iterations", "a larger tolerance")
+
+
+def of_solve(
+    settings: iteration_pb2.SolveSettings, dtype: Dtype, stops: Set[Stop]
+) -> Iterator[str]:
+    """`dtype` is that in which the products were summed."""
     if stops & {"max_iterations", "breakdown"}:
         if settings.preconditioner != iteration_pb2.PRECONDITIONER_JACOBI:
             yield 'preconditioner="jacobi"'
