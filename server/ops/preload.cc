@@ -4,6 +4,8 @@
 
 #include <future>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
@@ -60,18 +62,25 @@ void PreloadOne(const Context& context, absl::string_view text) {
   status.ok() ? spdlog::info("preloaded {}", Quoted(text)) : Warn(text, status);
 }
 
+// Unlike List, this has the names whose records cannot be read, so that loading them tells why.
+absl::StatusOr<std::vector<std::string>> NamesToLoad(Store& store, absl::string_view prefix) {
+  std::vector<std::string> names;
+  RETURN_IF_ERROR(store.ScanRecords(prefix, "", [&](absl::string_view name, const auto& found) {
+    const absl::StatusOr<TaggedRecord> read = DecodeFound(name, found);
+    if (!IsTemporary(name) && !(read.ok() && read->record.current.empty())) {
+      names.emplace_back(name);
+    }
+    return true;
+  }));
+  return names;
+}
+
 void PreloadAll(const Context& context, absl::string_view prefix) {
   const std::string pattern = absl::StrCat(prefix, "*");
-  std::string token;
-  do {
-    const absl::StatusOr<Catalog::Page> page =
-        OutwaitingTheStore(pattern, [&] { return context.catalog.List(prefix, token, 0); });
-    if (!page.ok()) return Warn(pattern, page.status());
-    for (const Record& record : page->records) {
-      if (!record.current.empty() && !IsTemporary(record.name)) PreloadOne(context, record.name);
-    }
-    token = page->next_token;
-  } while (!token.empty());
+  const absl::StatusOr<std::vector<std::string>> names =
+      OutwaitingTheStore(pattern, [&] { return NamesToLoad(context.catalog.store(), prefix); });
+  if (!names.ok()) return Warn(pattern, names.status());
+  for (const std::string& name : *names) PreloadOne(context, name);
 }
 
 }  // namespace

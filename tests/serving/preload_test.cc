@@ -73,6 +73,26 @@ TEST_F(Preload, OutwaitsAStoreThatCannotBeRead) {
   EXPECT_THAT(process_->Stop(SIGTERM).err, HasSubstr("preloaded \"last\""));
 }
 
+TEST(PreloadByPrefix, TellsOfADamagedRecordButNotOfANameThatIsGone) {
+  const ScratchDirectory store;
+  {
+    const Server first(Flags{{"--store", store.path()}});
+    const Peer peer(first.address());
+    Must(peer.Ask("Put", "name: 'damaged'" + SparseColumn(1)));
+    for (const auto& file : std::filesystem::directory_iterator(store.path() / "names")) {
+      std::filesystem::resize_file(file, file.file_size() / 2);
+    }
+    Must(peer.Ask("Put", "name: 'sound'" + SparseColumn(2)));
+    Must(peer.Ask("Put", "name: 'gone'" + SparseColumn(3)));
+    Must(peer.Ask("Delete", "name: 'gone'"));
+  }
+  Process second("sparsewire-server", ServerArguments(store.path(), {{"--preload", "*"}}));
+  ASSERT_THAT(second.ReadLine(), testing::StartsWith("ready "));
+  EXPECT_THAT(second.Stop(SIGTERM).err,
+              testing::AllOf(HasSubstr("cannot preload \"damaged\": the record of"),
+                             HasSubstr("preloaded \"sound\""), Not(HasSubstr("gone"))));
+}
+
 TEST_F(Preload, GivesWayToSigterm) {
   const Outcome outcome = process_->Stop(SIGTERM);
   EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
