@@ -18,9 +18,9 @@ namespace sparsewire {
 class Backend {
  public:
   struct Options {
-    // 0 takes a quarter of the back end's memory, and three quarters is the most.
+    // 0 takes a quarter of a GPU's memory or an eighth of the host's. Three quarters is the most.
     int64_t workspace_bytes = 0;
-    // For matrices and their plans. The rest of the back end's memory is the most.
+    // For matrices and their plans: at most the rest, or by default a quarter of the host's memory.
     int64_t resident_bytes = kSaturated;
     int64_t staging_bytes = kGiB;
   };

@@ -127,12 +127,13 @@ void AddLimits(CLI::App& app, Flags& flags) {
   AddSize(app, "--max-message-bytes", flags.max_message_bytes,
           "The largest request or reply [256MiB]", GrpcServer::kLargestMessage);
   AddSize(app, "--max-admitted-bytes", flags.max_admitted_bytes,
-          "Host memory for the calls in progress [half of it]");
-  AddSize(app, "--cache-bytes", flags.cache_bytes, "Host memory for versions [a third of it]");
+          "Host memory for the calls in progress [half of it; on the CPU, a quarter]");
+  AddSize(app, "--cache-bytes", flags.cache_bytes,
+          "Host memory for versions [a third of it; on the CPU, a quarter]");
   AddSize(app, "--workspace-bytes", flags.workspace_bytes,
-          "The back end's memory for running batches [a quarter of it]");
+          "The back end's memory for running batches [a quarter of it; on the CPU, an eighth]");
   AddSize(app, "--resident-bytes", flags.resident_bytes,
-          "The back end's memory for matrices and their plans [the rest of it]");
+          "The back end's memory for matrices and their plans [the rest; on the CPU, a quarter]");
   AddTime(app, "--idle-timeout", flags.idle_timeout,
           "How long to wait for a caller to send or take a message [60s]");
   AddTime(app, "--max-connection-age", flags.max_connection_age,

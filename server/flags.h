@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "core/host_memory.h"
 #include "core/sizes.h"
 #include "server/rpc/tls_files.h"
 
@@ -36,8 +35,9 @@ struct Flags {
   int64_t max_connections = 10'000;
   int64_t max_streams = 1024;
   int64_t max_message_bytes = 256 * kMiB;
-  int64_t max_admitted_bytes = HostMemoryBytes() / 2;
-  int64_t cache_bytes = HostMemoryBytes() / 3;
+  // The defaults of these four depend on the back end.
+  int64_t max_admitted_bytes = 0;
+  int64_t cache_bytes = 0;
   int64_t workspace_bytes = 0;
   int64_t resident_bytes = kSaturated;
   absl::Duration idle_timeout = absl::Seconds(60);

@@ -7,6 +7,7 @@
 
 #include "absl/strings/match.h"
 #include "core/error.h"
+#include "core/host_memory.h"
 #include "core/parallel.h"
 #include "kernels/backends.h"
 #include "kernels/served_kernels.h"
@@ -27,6 +28,13 @@ constexpr absl::Duration kReloadPeriod = absl::Milliseconds(250);
 constexpr int kRecordReadsAtOnce = 256;
 
 bool IsTheCpu(const Backend& backend) { return absl::string_view(backend.name()) == "cpu"; }
+
+// The CPU back end takes its own share of the host's memory, and leaves less.
+void DivideHostMemory(Flags& flags, const Backend& backend) {
+  const int64_t bytes = HostMemoryBytes();
+  if (flags.max_admitted_bytes == 0) flags.max_admitted_bytes = bytes / (IsTheCpu(backend) ? 4 : 2);
+  if (flags.cache_bytes == 0) flags.cache_bytes = bytes / (IsTheCpu(backend) ? 4 : 3);
+}
 
 // On the CPU, a large batch can take any time and be none the worse.
 absl::Duration LaneTimeout(const Flags& flags, const Backend& backend) {
@@ -80,8 +88,9 @@ std::string WithPort(const std::string& address, int port) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Flags& flags, OpenedBackend opened) {
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(Flags flags, OpenedBackend opened) {
   Parts parts = {std::move(opened.backend)};
+  DivideHostMemory(flags, *parts.backend);
   parts.metrics = std::make_unique<Metrics>(FactsOf(flags, *parts.backend));
   RETURN_IF_ERROR(flags.tls.Check());
   ASSIGN_OR_RETURN(parts.gatekeeper, Gatekeeper::Open(flags.tokens));

@@ -21,7 +21,7 @@ namespace sparsewire {
 class Server {
  public:
   // Returns when it is warm and listens, but is not yet ready.
-  static absl::StatusOr<std::unique_ptr<Server>> Start(const Flags& flags, OpenedBackend opened);
+  static absl::StatusOr<std::unique_ptr<Server>> Start(Flags flags, OpenedBackend opened);
 
   // Such as "grpc=127.0.0.1:50051 http=127.0.0.1:9400 backend=cuda", with the ports really bound.
   const std::string& whereabouts() const { return whereabouts_; }

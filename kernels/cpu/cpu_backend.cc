@@ -25,10 +25,17 @@ std::string ProcessorModel() {
   return "unnamed processor";
 }
 
+// The host's memory also has to hold the calls in progress, and the versions as they are stored.
+Backend::Options LeavingRoom(Backend::Options options) {
+  if (options.workspace_bytes == 0) options.workspace_bytes = HostMemoryBytes() / 8;
+  if (options.resident_bytes == kSaturated) options.resident_bytes = HostMemoryBytes() / 4;
+  return options;
+}
+
 class CpuBackend : public Backend {
  public:
   explicit CpuBackend(const Options& options)
-      : Backend(options, HostMemoryBytes(), Buffer::Allocate) {}
+      : Backend(LeavingRoom(options), HostMemoryBytes(), Buffer::Allocate) {}
 
   absl::StatusOr<std::unique_ptr<Lane>> NewLane() override {
     return std::make_unique<CpuLane>(budgets());

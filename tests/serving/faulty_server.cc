@@ -11,6 +11,7 @@
 
 #include "absl/time/clock.h"
 #include "core/error.h"
+#include "core/host_memory.h"
 #include "server/serve.h"
 #include "tests/serving/orders.h"
 

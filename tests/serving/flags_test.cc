@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "core/host_memory.h"
 #include "tests/e2e/certificates.h"
 #include "tests/e2e/server.h"
 #include "tests/serving/tokens_file.h"
@@ -152,6 +153,14 @@ TEST_F(EveryFlag, RefusesABadValueInOneLineThatSaysWhereItIs) {
     variables[flag] = kBad;
     EXPECT_THAT(Refusal({}, AsVariables(variables)), says_where);
   }
+}
+
+TEST(Start, OnTheCpuHasBudgetsThatFitTheHostTogether) {
+  const ServerInfo info = Must(Server(Flags{{"--backend", "cpu"}}).Connect().Info());
+  EXPECT_EQ(info.max_admitted_bytes, HostMemoryBytes() / 4);
+  EXPECT_EQ(info.cache_bytes, HostMemoryBytes() / 4);
+  EXPECT_EQ(info.resident_bytes, HostMemoryBytes() / 4);
+  EXPECT_EQ(info.workspace_bytes, HostMemoryBytes() / 8);
 }
 
 TEST(Start, IsRefusedInOneLineWhateverTheValueHolds) {

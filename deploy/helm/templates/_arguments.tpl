@@ -1,5 +1,5 @@
 {{/*
-The server's own defaults add up to more than a small container has, and on the CPU to more than any.
+The server's own defaults leave a small container too little for staging and the allocator.
 */}}
 {{- define "sparsewire.budgets" -}}
 {{- $limit := .Values.resources.limits.memory -}}
