@@ -93,6 +93,8 @@ def info() -> Steps[ServerInfo]:
 
 
 def describe(reference: str, picture_size: int = 0) -> Steps[Description]:
+    if picture_size and abs(picture_size) >= 1 << 31:
+        raise invalid("INVALID_FIELD", f"picture_size is {picture_size}, which is out of range")
     request = catalog_pb2.DescribeRequest(
         name=_names.check_reference(reference), picture_size=picture_size
     )

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 import grpc
 
-from sparsewire import _dtypes, _pipeline
+from sparsewire import _dtypes, _pipeline, _settings
 from sparsewire._catalog import Destination, Named
 from sparsewire._dense import Dense
 from sparsewire._dtypes import Numbers
@@ -37,7 +37,9 @@ class Step:
         ):
             raise invalid("INVALID_FIELD", "a step takes A, A.T or A.H, but not A.H.T")
         self._matrix = matrix
-        self._epilogue = Epilogue.of(options, dense_operand_of)
+        self._epilogue = Epilogue.of(
+            _settings.read(options, EpilogueOptions.__annotations__), dense_operand_of
+        )
 
 
 def chain(
@@ -47,7 +49,9 @@ def chain(
     destination: Destination | None,
     room: int,
 ) -> Steps[tuple[Numbers | Named, CallInfo]]:
-    if not steps or not all(isinstance(step, Step) for step in steps):
+    if not (isinstance(steps, Sequence) and steps) or not all(
+        isinstance(step, Step) for step in steps
+    ):
         raise invalid("INVALID_FIELD", "steps must be a list of at least one sparsewire.Step")
     epilogues = [step._epilogue for step in steps]
     while True:

@@ -10,7 +10,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overloa
 
 import grpc
 
-from sparsewire import _names, _signatures
+from sparsewire import _names, _settings, _signatures
 from sparsewire._balancer import Balancer, Member
 from sparsewire._endpoint import SERVICE, Endpoint
 from sparsewire._error import Error
@@ -224,13 +224,14 @@ def call(steps: Callable[Concatenate[Any, P], Steps[R]]) -> _Method[P, R]:
     The method returns the result if the channel is blocking, and otherwise a coroutine.
     """
     signature = _signatures.public_signature(steps)
-    keywords = frozenset(signature.parameters)
+    annotations = {key: each.annotation for key, each in signature.parameters.items()}
 
     @wraps(steps)
     def method(self: Any, *arguments: Any, **options: Any) -> Any:
-        if not keywords.issuperset(options):
+        if options.keys() - annotations.keys():
             name = f"{type(self).__name__}.{steps.__name__}"
             raise _signatures.unknown_keyword(name, signature, options)
+        options = _settings.read(options, annotations)
         return self._channel.run(steps(self, *arguments, **options), options.get("timeout"))
 
     vars(method)["__signature__"] = signature

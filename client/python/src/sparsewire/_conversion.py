@@ -9,6 +9,7 @@ from sparsewire import _catalog, _dtypes, _operand, _wire
 from sparsewire._array import GROUPED_FORMATS, Array, Format, Layout
 from sparsewire._catalog import Destination, Named
 from sparsewire._error import Error, invalid
+from sparsewire._settings import extents
 from sparsewire._steps import Steps, ask
 from sparsewire._temporaries import Temporary, with_temporaries
 from sparsewire._unpacking import in_rows, unpack
@@ -46,7 +47,9 @@ class Conversion:
             dtype=_code_of(self.dtype),
             drop_zeros=self.drop_zeros,
             index_dtype=_code_of(self.index_dtype),
-            block_shape=self.block_shape,
+            block_shape=None
+            if self.block_shape is None
+            else extents("block_shape", self.block_shape),
             capacity=self.capacity,
             truncate=self.truncate,
             layout=_wire.encode_layout(self.layout),

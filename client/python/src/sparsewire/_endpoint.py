@@ -5,7 +5,7 @@ from typing import Any, TypedDict, cast
 
 import grpc
 
-from sparsewire import _tls
+from sparsewire import _settings, _tls
 from sparsewire._address import Address, is_dns_name, is_local, members_of, split
 from sparsewire._error import Error, invalid
 from sparsewire._setback import NO_CONNECTION
@@ -64,6 +64,7 @@ class Endpoint:
     def __init__(self, address: Address | None, security: Security) -> None:
         if unknown := security.keys() - Security.__annotations__.keys():
             raise TypeError(f"connect() got an unexpected keyword argument {min(unknown)!r}")
+        security = _settings.read(security, Security.__annotations__)
         usual = os.environ.get("SPARSEWIRE_SERVER") or "127.0.0.1:50051"
         self.members = members_of(usual if address is None or address == "" else address)
         # The environment's credentials are for the environment's server, and go to no other.

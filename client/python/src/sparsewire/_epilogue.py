@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, TypedDict, get_args
 import numpy as np
 from numpy.typing import DTypeLike
 
-from sparsewire import _dtypes, _operand
+from sparsewire import _dtypes, _operand, _wire
 from sparsewire._catalog import Named
 from sparsewire._dense import Dense
 from sparsewire._dtypes import Dtype, Numbers
@@ -68,9 +68,8 @@ class Epilogue:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         given: dict[str, Any] = {key: each for key, each in options.items() if each is not None}
         for key, kind in _CHOICES.items():
-            if key in given and given[key] not in get_args(kind):
-                choices = ", ".join(get_args(kind))
-                raise invalid("INVALID_FIELD", f"{key} {given[key]!r} is not one of {choices}")
+            if key in given:
+                _wire.encode_word(key, given[key], dict.fromkeys(get_args(kind)))
         operands = {
             key: _with_known_dtype(key, operand_of(key, given[key]))
             for key in (*PER_ROW, *PER_COLUMN)
@@ -78,12 +77,12 @@ class Epilogue:
         }
         if "c" in given and "beta" not in given:
             raise invalid("INVALID_FIELD", "c is given, so beta is needed; beta=1 adds c as it is")
-        if beta := complex(given.get("beta", 0)):
+        if beta := given.get("beta", 0):
             if "c" not in given:
-                raise invalid("INVALID_FIELD", f"beta is {given['beta']}, so c is needed")
+                raise invalid("INVALID_FIELD", "beta is not 0, so c is needed")
             operands["c"] = operand_of("c", given["c"])
         return cls(
-            complex(given.get("alpha", 1)),
+            given.get("alpha", 1),
             beta,
             operands,
             dtype=_dtypes.parse(given["dtype"]) if "dtype" in given else None,

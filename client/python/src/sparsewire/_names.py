@@ -24,6 +24,12 @@ def check_name(name: object) -> str:
     raise invalid("INVALID_NAME", f"name {reprlib.repr(name)} {rule}")
 
 
+def check_prefix(prefix: object) -> str:
+    if isinstance(prefix, str) and prefix.isascii():
+        return prefix
+    raise invalid("INVALID_NAME", f"prefix {reprlib.repr(prefix)} must be the start of a name")
+
+
 def check_reference(reference: object) -> str:
     """Takes "name" or "name@version"."""
     if not isinstance(reference, str) or "@" not in reference:

@@ -13,7 +13,7 @@ from sparsewire._operand import label_kinds
 from sparsewire._pagerank_call import PageRankCall
 from sparsewire._product import Op
 from sparsewire._seeds import pack_seeds
-from sparsewire._settings import count_setting, real_setting
+from sparsewire._settings import at_least
 from sparsewire._steps import Steps
 from sparsewire._v1 import iteration_pb2
 from sparsewire._ways_on import advising, of_pagerank
@@ -46,9 +46,9 @@ def pagerank(
 ) -> Steps[Ranking]:
     """`seeds` is None, a Named, or as the caller gave it. Stored scores are left as a Named."""
     settings = iteration_pb2.PageRankSettings(
-        damping=real_setting("damping", damping),
-        tolerance=real_setting("tolerance", tolerance),
-        max_iterations=count_setting("max_iterations", max_iterations, 1),
+        damping=damping,
+        tolerance=tolerance,
+        max_iterations=at_least("max_iterations", max_iterations, 1),
     )
     # A sparse array has two axes, so one set travels as a row, and its scores come back as one.
     is_one_row = False
@@ -57,9 +57,7 @@ def pagerank(
         nodes = Axis("node", a.shape[0], rows or columns, by_label)
         seeds, is_one_row = pack_seeds(seeds, nodes)
     operands = {} if seeds is None else {"seeds": seeds}
-    call = PageRankCall(
-        a, op, operands, settings, count_setting("k", k, 1), bool(skip_unknown), bool(omit_labels)
-    )
+    call = PageRankCall(a, op, operands, settings, at_least("k", k, 1), skip_unknown, omit_labels)
     if destination:
         with advising(lambda _: of_pagerank(settings)):
             outcome = yield from _iteration_splitting.store(

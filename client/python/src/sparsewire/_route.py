@@ -1,7 +1,6 @@
 """The attempts at one RPC: where each goes, and whether and when another follows."""
 
 import time
-from dataclasses import dataclass
 
 import grpc
 
@@ -11,6 +10,7 @@ from sparsewire._balancer import Balancer, Member
 from sparsewire._error import Error
 from sparsewire._intent import Effect, Intent
 from sparsewire._setback import Setback
+from sparsewire._settings import flag, real
 
 # How long a call pauses, in all, for a replica to take it. That outlasts a proxy's health checks,
 # and gRPC's longest wait to reconnect.
@@ -32,12 +32,14 @@ _MOST_BLIND_TRIES = 32
 _LONGEST_BLIND_SEARCH = 10.0
 
 
-@dataclass(frozen=True)
 class Policy:
-    timeout: float
-    transfer_timeout: float
-    retry_overload: bool
-    failover: bool
+    def __init__(
+        self, timeout: float, transfer_timeout: float, retry_overload: bool, failover: bool
+    ) -> None:
+        self.timeout = real("timeout", timeout)
+        self.transfer_timeout = real("transfer_timeout", transfer_timeout)
+        self.retry_overload = flag("retry_overload", retry_overload)
+        self.failover = flag("failover", failover)
 
 
 class Route:

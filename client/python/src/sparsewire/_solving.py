@@ -15,7 +15,7 @@ from sparsewire._dtypes import Dtype, Numbers
 from sparsewire._error import invalid
 from sparsewire._iteration import IterationOptions, Outcome
 from sparsewire._product import Op
-from sparsewire._settings import count_setting, real_setting
+from sparsewire._settings import at_least
 from sparsewire._solve_call import SolveCall
 from sparsewire._steps import Steps
 from sparsewire._v1 import iteration_pb2
@@ -58,8 +58,8 @@ def settings_of(
         preconditioner=_wire.encode_word(
             "preconditioner", preconditioner or "none", _PRECONDITIONERS
         ),
-        rtol=real_setting("rtol", rtol),
-        max_iterations=count_setting("max_iterations", max_iterations, 0),
+        rtol=rtol,
+        max_iterations=at_least("max_iterations", max_iterations, 0),
     )
 
 

@@ -12,7 +12,7 @@ from sparsewire._label_lists import Axis, LabelOptions
 from sparsewire._operand import Operand, label_kinds
 from sparsewire._product import Op
 from sparsewire._queries import pack_queries
-from sparsewire._settings import count_setting, real_setting
+from sparsewire._settings import at_least
 from sparsewire._steps import Steps
 from sparsewire._top_k_call import TopKCall, shape_of
 
@@ -48,7 +48,7 @@ def top_k(
         raise invalid(
             "DTYPE_MISMATCH", f"the matrix is {a.dtype}, but top_k needs f16, bf16, f32 or f64"
         )
-    most = count_setting("k", k, 1)
+    most = at_least("k", k, 1)
     if most is None:
         raise invalid("INVALID_FIELD", "k is None, but must be a whole number, at least 1")
     rows, columns = _axes_of(a, op, by_label)
@@ -61,8 +61,7 @@ def top_k(
     for key, given, pack in (("exclude", exclude, pack_exclude), ("allow", allow, pack_allow)):
         if given is not None:
             operands[key] = given if isinstance(given, Named) else pack(given, columns)
-    least = real_setting("min_score", min_score)
-    call = TopKCall(a, op, operands, most, least, bool(skip_unknown), bool(omit_labels))
+    call = TopKCall(a, op, operands, most, min_score, skip_unknown, omit_labels)
     if destination:
         return (yield from _top_k_splitting.store(call, destination, room))
     return (yield from _top_k_splitting.fetch(call, room))

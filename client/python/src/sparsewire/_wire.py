@@ -68,7 +68,7 @@ def parse(kind: type[M], wire: bytes) -> tuple[M, list[memoryview]]:
 
 
 def encode_word(field: str, word: W, codes: Mapping[W, C]) -> C:
-    if word not in codes:
+    if not isinstance(word, str) or word not in codes:
         raise invalid("INVALID_FIELD", f"{field} {word!r} is not one of {', '.join(codes)}")
     return codes[word]
 

@@ -71,7 +71,7 @@ class CatalogCalls(Calls[Channel, MatrixT]):
     ) -> Steps[builtins.list[NameInfo]]:
         """Every name that starts with `prefix`, in byte order."""
         names: builtins.list[NameInfo] = []
-        request = catalog_pb2.ListRequest(prefix=prefix)
+        request = catalog_pb2.ListRequest(prefix=_names.check_prefix(prefix))
         while True:
             page, _ = yield from ask("List", request, catalog_pb2.ListResponse)
             names += map(_records.decode_name, page.names)

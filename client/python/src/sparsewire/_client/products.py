@@ -50,7 +50,7 @@ class ProductCalls(Calls[Channel, MatrixT]):
 
         Only x is cast, so each step's result must have a dtype that the next matrix takes.
         """
-        compute = partial(_chain.chain, tuple(steps), dense_operand_of("x", x), deterministic)
+        compute = partial(_chain.chain, steps, dense_operand_of("x", x), deterministic)
         result, _ = yield from self._deliver(compute, **options)
         return result
 
