@@ -25,8 +25,8 @@ def start_server(store, *flags, listen="127.0.0.1:0"):
 
 
 @contextmanager
-def serving(store, *flags):
-    server, address = start_server(store, *flags)
+def serving(store, *flags, **where):
+    server, address = start_server(store, *flags, **where)
     with server:
         try:
             yield address

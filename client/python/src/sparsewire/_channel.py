@@ -1,21 +1,23 @@
 """The only I/O: two channels that run the steps of a call, one blocking and one under asyncio."""
 
 import asyncio
+import os
 import threading
 import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from functools import cached_property, wraps
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
+from functools import partial, wraps
+from typing import Any, Concatenate, NoReturn, ParamSpec, Protocol, TypeVar, cast, overload
 
 import grpc
 
-from sparsewire import _names, _settings, _signatures
+from sparsewire import _catalog, _names, _settings, _signatures
 from sparsewire._balancer import Balancer, Member
 from sparsewire._endpoint import SERVICE, Endpoint
 from sparsewire._error import Error
+from sparsewire._records import ServerInfo
 from sparsewire._route import Policy, Route
-from sparsewire._setback import setback_of
+from sparsewire._setback import Setback, setback_of
 from sparsewire._steps import Download, R, Rpc, Run, Steps, Unary, Upload
 
 P = ParamSpec("P")
@@ -36,8 +38,39 @@ class _Channel:
     def __init__(self, endpoint: Endpoint, policy: Policy) -> None:
         self._endpoint = endpoint
         self._policy = policy
-        self._balancer = Balancer(endpoint)
+        self._balancers = {os.getpid(): Balancer(endpoint)}
         self._closed = threading.Event()
+        # As the server last stated it.
+        self.max_message_bytes: int | None = None
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a Client or a Matrix holds a connection, so cannot be pickled or deep-copied; "
+            "send matrix.reference, and give it to client.matrix() at the other end"
+        )
+
+    @property
+    def _balancer(self) -> Balancer:
+        """The child of a fork gets its own. Using its parent's may hang, as may dropping it."""
+        pid = os.getpid()
+        return self._balancers.get(pid) or self._balancers.setdefault(pid, Balancer(self._endpoint))
+
+    def info(self) -> Steps[ServerInfo]:
+        server = yield from _catalog.info()
+        self.max_message_bytes = server.limits.max_message_bytes
+        return server
+
+    def within_limit(self, steps: Steps[R], anew: Callable[[], Steps[R]]) -> Steps[R]:
+        """Starts a call anew if it was cut for a limit that a restart has since lowered."""
+        assumed = self.max_message_bytes
+        try:
+            return (yield from steps)
+        except Error as error:
+            if error.reason != "TOO_LARGE" or assumed is None:
+                raise
+            if (yield from self.info()).limits.max_message_bytes >= assumed:
+                raise
+        return (yield from anew())
 
     def _route(self, rpc: Rpc, deadline: float | None) -> Route:
         if isinstance(rpc, Unary) and rpc.own_deadline is not None:
@@ -51,7 +84,7 @@ class _Channel:
     def _admit(self, route: Route) -> None:
         """Begins an attempt, or refuses it."""
         if self._closed.is_set():
-            raise route.verdict(Error(grpc.StatusCode.CANCELLED, "", "the client is closed"))
+            raise route.verdict(_closed())
         if not route.seconds_left > 0:
             late = Error(grpc.StatusCode.DEADLINE_EXCEEDED, "", "the call's timeout has passed")
             raise route.verdict(late)
@@ -65,6 +98,12 @@ class _Channel:
             headers += (("sparsewire-request-bytes", str(len(rpc.request))),)
         return {"timeout": min(route.seconds_left, _LONGEST_TIMEOUT), "metadata": headers}
 
+    def _raise_if_closed(self, route: Route) -> None:
+        """For an attempt that ended with no status, as gRPC ends those on a closed channel."""
+        if self._closed.is_set():
+            route.pause_after(_closed(), Setback.BROKEN)
+            raise route.verdict(_closed()) from None
+
     def _pause_or_raise(self, failure: Any, route: Route) -> float:
         """Returns the seconds until the next attempt, if there is to be one."""
         error = self._endpoint.error_of(route.member.address, failure)
@@ -74,13 +113,17 @@ class _Channel:
         return min(pause, _LONGEST_TIMEOUT)
 
 
+def _closed() -> Error:
+    return Error(grpc.StatusCode.CANCELLED, "", "the client is closed")
+
+
 class BlockingChannel(_Channel):
     def run(self, steps: Steps[R], timeout: float | None) -> R:
         run = Run(steps, timeout)
         while run.rpc:
             try:
                 reply = self._persist(run.rpc, self._route(run.rpc, run.deadline))
-            except (Exception, KeyboardInterrupt) as failure:
+            except BaseException as failure:
                 run.fail(failure)
             else:
                 run.succeed(reply)
@@ -96,11 +139,14 @@ class BlockingChannel(_Channel):
     def _persist(self, rpc: Rpc, route: Route) -> bytes:
         while True:
             self._balancer.close_replaced()
-            self._admit(route)
             try:
+                self._admit(route)
                 return self._send(rpc, route)
             except grpc.RpcError as failure:
                 pause = self._pause_or_raise(failure, route)
+            except ValueError:
+                self._raise_if_closed(route)
+                raise
             finally:
                 route.leave()
             self._closed.wait(pause)
@@ -127,12 +173,14 @@ class AsyncChannel(_Channel):
     def __init__(self, endpoint: Endpoint, policy: Policy) -> None:
         super().__init__(endpoint, policy)
         self._aio: dict[Member, Any] = {}
-
-    @cached_property
-    def _closing(self) -> asyncio.Event:
-        return asyncio.Event()
+        self._closing = asyncio.Event()
+        self._loop: asyncio.AbstractEventLoop | None = None
 
     async def run(self, steps: Steps[R], timeout: float | None) -> R:
+        self._loop = self._loop or asyncio.get_running_loop()
+        if self._loop is not asyncio.get_running_loop():
+            message = "the client was first used in another event loop; connect anew in each"
+            raise Error(grpc.StatusCode.FAILED_PRECONDITION, "", message)
         run = Run(steps, timeout)
         while run.rpc:
             try:
@@ -172,6 +220,11 @@ class AsyncChannel(_Channel):
                 return await self._send(rpc, route)
             except grpc.RpcError as failure:
                 pause = self._pause_or_raise(failure, route)
+            except (asyncio.CancelledError, grpc.aio.UsageError):
+                task = asyncio.current_task()
+                if not (task and task.cancelling()):
+                    self._raise_if_closed(route)
+                raise
             finally:
                 route.leave()
             with suppress(TimeoutError):
@@ -232,7 +285,8 @@ def call(steps: Callable[Concatenate[Any, P], Steps[R]]) -> _Method[P, R]:
             name = f"{type(self).__name__}.{steps.__name__}"
             raise _signatures.unknown_keyword(name, signature, options)
         options = _settings.read(options, annotations)
-        return self._channel.run(steps(self, *arguments, **options), options.get("timeout"))
+        channel, begin = self._channel, partial(steps, self, *arguments, **options)
+        return channel.run(channel.within_limit(begin(), begin), options.get("timeout"))
 
     vars(method)["__signature__"] = signature
     return cast(_Method[P, R], method)

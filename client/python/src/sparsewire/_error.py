@@ -11,7 +11,7 @@ class Error(Exception):
     """A call that failed, on the server, on the way there, or in the client's own checks.
 
     `reason` is a stable name for the cause, such as "NAME_NOT_FOUND". It is empty if the failure
-    comes from the network. `request_id` is that under which the server logged the call, or empty.
+    lies in the connection. `request_id` is that under which the server logged the call, or empty.
     `retry_after` is the server's hint, in seconds, on a call that it refused and so did nothing.
     `result` is the Solution or Ranking of a call that raises NOT_CONVERGED, unless it stayed on the
     server.

@@ -9,7 +9,7 @@ from sparsewire._catalog import Named
 from sparsewire._channel import Channel
 from sparsewire._dtypes import Numbers
 from sparsewire._matrix import MatrixT
-from sparsewire._records import CallInfo, ServerInfo
+from sparsewire._records import CallInfo
 from sparsewire._steps import Steps
 
 # More than the names, shapes and numbers of any request or reply take.
@@ -19,16 +19,11 @@ _HEADER_BYTES = 4096
 class Calls(ABC, Generic[Channel, MatrixT]):
     def __init__(self, channel: Channel) -> None:
         self._channel: Channel = channel
-        self._server: ServerInfo | None = None
-
-    def _info(self) -> Steps[ServerInfo]:
-        self._server = yield from _catalog.info()
-        return self._server
 
     def _room(self) -> Steps[int]:
         """The most bulk bytes in a message."""
-        server = self._server or (yield from self._info())
-        return server.limits.max_message_bytes - _HEADER_BYTES
+        known = self._channel.max_message_bytes
+        return (known or (yield from self._channel.info()).limits.max_message_bytes) - _HEADER_BYTES
 
     @abstractmethod
     def _handle(self, named: Named) -> MatrixT: ...

@@ -108,4 +108,4 @@ class CatalogCalls(Calls[Channel, MatrixT]):
     @call
     def info(self, *, timeout: float | None = None) -> Steps[ServerInfo]:
         """The server's release, back end, device and limits, and what it lets this caller do."""
-        return self._info()
+        return self._channel.info()
