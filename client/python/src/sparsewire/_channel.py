@@ -66,7 +66,8 @@ class _Channel:
         try:
             return (yield from steps)
         except Error as error:
-            if error.reason != "TOO_LARGE" or assumed is None:
+            # The client's own refusals have no request id.
+            if error.reason != "TOO_LARGE" or not error.request_id or assumed is None:
                 raise
             if (yield from self.info()).limits.max_message_bytes >= assumed:
                 raise
