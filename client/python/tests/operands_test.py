@@ -6,8 +6,9 @@ from collections import deque
 import networkx as nx
 import numpy as np
 import pytest
+from scipy import sparse
 
-from sparsewire import Batch
+from sparsewire import Array, Batch
 from support import refused
 
 
@@ -77,3 +78,45 @@ def test_a_name_is_refused_with_the_way_to_give_it(client):
         client.multiply([[1]], [1], bias_per_row="b1")
     client.put("fc1", [[2]]), client.put("b1", [3])
     assert client.multiply(client.matrix("fc1"), [1], bias_per_row=client.matrix("b1")) == [5]
+
+
+MASKED = np.ma.array([1.0, 2.0], mask=[False, True])
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        [MASKED, MASKED],
+        (np.ones(2), MASKED),
+        [[1, 2], [3, np.ma.masked]],
+        Batch([[MASKED]]),
+        Array("dense", (2,), MASKED),
+    ],
+)
+def test_a_mask_is_not_dropped_at_any_depth(client, given):
+    with refused("INVALID_FIELD") as failure:
+        client.put("a", given)
+    assert "masked" in failure.value.message.lower()
+
+
+@pytest.mark.parametrize(
+    ("given", "reason", "text"),
+    [
+        (Array("dense", (1.0,), [1.0]), "INVALID_FIELD", "matrix.shape is (1.0,), but must be"),
+        (Array("dense", (1,), [1.0], batch="1"), "INVALID_FIELD", "batch is '1', but must be"),
+        (Array("csr", (1, 1), [], offsets=["a"]), "DTYPE_MISMATCH", "matrix.offsets has dtype"),
+        (Batch(3), "INVALID_SHAPE", "an item of matrix has 0 axes"),
+        (sparse.coo_array([1, 2]), "INVALID_SHAPE", "give a vector as .toarray()"),
+    ],
+)
+def test_a_matrix_that_is_built_wrongly_is_refused_by_its_field(client, given, reason, text):
+    with refused(reason, text):
+        client.put("a", given)
+
+
+def test_a_stored_vector_is_no_linear_operator(client):
+    a, v = client.put("a", sparse.eye_array(2)), client.put("v", [1, 2])
+    with refused("INVALID_FIELD", "x is a .T or .H of 'v'"):
+        a @ v.T
+    with refused("INVALID_FIELD", "sparse"):
+        v @ a

@@ -38,10 +38,12 @@ class Matrix(BaseMatrix[BlockingChannel, "Matrix"], LinearOperator):  # type: ig
 
     def __matmul__(self, x: Any) -> Any:
         """With another operator, unless that is a stored dense array, gives their product."""
-        is_dense = isinstance(x, Matrix) and x._named.info.format == "dense" and not x._transposed
-        if isinstance(x, LinearOperator) and not is_dense:
-            return LinearOperator.dot(self, x)
-        return self.multiply(x)
+        if not isinstance(x, LinearOperator) or len(self._named.shape) == 1:
+            return self.multiply(x)
+        is_dense = isinstance(x, Matrix) and x._named.info.format == "dense"
+        if is_dense and (len(x._named.shape) == 1 or not x._transposed):
+            return self.multiply(x)
+        return LinearOperator.dot(self, x)
 
     def matvec(self, x: Any) -> Numbers:
         return np.asarray(self.multiply(x))

@@ -86,6 +86,8 @@ def is_one_item_throughout(items: Any) -> bool:
 
 def numbers_from(field: str, source: Any) -> Numbers:
     _check_array_like(field, source)
+    if _holds_a_mask(source):
+        raise invalid("INVALID_FIELD", f"{field} holds a masked array; give its .filled(0)")
     if is_one_item_throughout(source) and isinstance(source[0], np.ndarray):
         source = np.broadcast_to(source[0], (len(source), *source[0].shape))
     try:
@@ -100,8 +102,9 @@ def _check_array_like(field: str, source: Any) -> None:
     """NumPy would make an array of anything with a length and items, such as a graph's nodes."""
     kind = type(source).__name__
     if issparse(source) or isinstance(source, Array | np.ma.MaskedArray):
+        way = "; give its .toarray()" if issparse(source) else ""
         raise invalid(
-            "INVALID_FIELD", f"{field} is of type {kind}, but must be a plain dense array"
+            "INVALID_FIELD", f"{field} is of type {kind}, but must be a plain dense array{way}"
         )
     if isinstance(source, str):
         name = repr(source[:_MOST_QUOTED])
@@ -114,6 +117,17 @@ def _check_array_like(field: str, source: Any) -> None:
         raise invalid(
             "DTYPE_MISMATCH", f"{field} is of type {kind}, but must be an array, a list or a tuple"
         )
+
+
+def _holds_a_mask(source: Any, axes: int = 4) -> bool:
+    """NumPy would read what lies under the mask of an item of a list."""
+    if not (axes and isinstance(source, list | tuple)):
+        return False
+    kinds = set(map(type, source))
+    if any(issubclass(kind, np.ma.MaskedArray) for kind in kinds):
+        return True
+    is_nested = any(issubclass(kind, list | tuple) for kind in kinds)
+    return is_nested and any(_holds_a_mask(item, axes - 1) for item in source)
 
 
 def _exports_an_array(source: Any) -> bool:

@@ -47,7 +47,8 @@ def parse(dtype: DTypeLike) -> Dtype:
     except TypeError:
         parsed = None
     if parsed is None or parsed not in CODES:
-        raise invalid("DTYPE_MISMATCH", f"dtype {dtype!r} is not one of {', '.join(BY_NAME)}")
+        shown = dtype.name if isinstance(dtype, np.dtype) else dtype
+        raise invalid("DTYPE_MISMATCH", f"dtype {shown!r} is not one of {', '.join(BY_NAME)}")
     return parsed
 
 

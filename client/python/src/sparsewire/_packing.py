@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sparsewire import _dtypes
+from sparsewire import _dtypes, _settings
 from sparsewire._array import INDEX_PARTS, LABEL_FIELDS, Array, Batch
 from sparsewire._dense import Dense, is_one_item_throughout, numbers_from
 from sparsewire._dtypes import Dtype, Numbers
@@ -19,8 +19,8 @@ from sparsewire._labels import Labels, pack_labels
 def pack(field: str, source: Any, dtype: Dtype | None = None) -> Array:
     """Shares the memory of `source` where it can. The server checks the structure."""
     if isinstance(source, Array):
-        values = np.asarray(source.values)
-        return _for_the_wire(field, source, dtype or _dtypes.parse(values.dtype))
+        array = _as_written(field, source)
+        return _for_the_wire(field, array, dtype or _dtypes.parse(array.dtype))
     if sparse.issparse(source):
         return _for_the_wire(field, _parts_of(field, source), dtype)
     if isinstance(source, Batch) and _holds_sparse(source.items):
@@ -75,16 +75,28 @@ def _labels_along(field: str, source: Any, shape: tuple[int, ...], axis: int) ->
     return labels
 
 
+def _as_written(field: str, array: Array) -> Array:
+    """Reads the fields of one that the caller may have built."""
+    fields: dict[str, Any] = {
+        key: numbers_from(f"{field}.{key}", part) for key, part in array._parts.items()
+    }
+    for key in ("shape", "block_shape", "strides", "entries"):
+        fields[key] = _settings.extents(f"{field}.{key}", getattr(array, key))
+    return replace(array, **_settings.read(vars(array), Array.__annotations__) | fields)
+
+
 def _holds_sparse(items: Any) -> bool:
-    return not isinstance(items, np.ndarray) and any(map(sparse.issparse, items))
+    return isinstance(items, Sequence) and any(map(sparse.issparse, items))
 
 
 def _parts_of(field: str, matrix: Any) -> Array:
     if matrix.ndim != 2:
+        way = "a batch goes in sparsewire.Batch"
+        if matrix.ndim == 1:
+            way = "give a vector as .toarray(), or a row as .reshape(1, -1)"
         raise invalid(
             "INVALID_SHAPE",
-            f"{field} has {matrix.ndim} axes, but a sparse array needs 2; "
-            "a batch goes in sparsewire.Batch",
+            f"{field} has shape {matrix.shape}, but a sparse array needs 2 axes; {way}",
         )
     shape = matrix.shape
     match matrix.format:
@@ -138,7 +150,7 @@ def _for_the_wire(field: str, array: Array, dtype: Dtype | None) -> Array:
         for name, part in array._parts.items()
         if name in INDEX_PARTS
     }
-    meta = None if array.meta is None else _bytes_of(f"{field}.meta", np.asarray(array.meta))
+    meta = None if array.meta is None else _bytes_of(f"{field}.meta", array.meta)
     array = replace(array, values=np.ascontiguousarray(values), meta=meta, **indices)
     return with_labels(array, array.row_labels, array.column_labels, None)
 
