@@ -70,7 +70,7 @@ std::string BytesText(int64_t bytes) {
 }
 
 std::string DurationText(absl::Duration duration) {
-  return InFittingUnit(absl::ToDoubleMicroseconds(duration), 1000, {"us", "ms", "s"});
+  return InFittingUnit(absl::ToDoubleNanoseconds(duration), 1000, {"ns", "us", "ms", "s"});
 }
 
 std::string PercentText(double part, double whole) {

@@ -262,6 +262,8 @@ TEST(Typography, SetsNumbersToThreeFiguresInAFittingUnit) {
   EXPECT_EQ(CountText(1234567), "1,234,567");
   EXPECT_EQ(BytesText(12), "12 B");
   EXPECT_EQ(BytesText(1536 * kKiB), "1.50 MiB");
+  EXPECT_EQ(DurationText(absl::Nanoseconds(240)), "240 ns");
+  EXPECT_EQ(DurationText(absl::Nanoseconds(1440)), "1.44 us");
   EXPECT_EQ(DurationText(absl::Microseconds(999.7)), "1.00 ms");
   EXPECT_EQ(DurationText(absl::Milliseconds(12.34)), "12.3 ms");
   EXPECT_EQ(DurationText(absl::Hours(1)), "3600 s");
@@ -473,7 +475,7 @@ TEST(Reports, SumUpALoad) {
   }
   EXPECT_THAT(ToText(report),
               AllOf(HasSubstr("2,000 calls/s"), HasSubstr("p99 1.00 ms"),
-                    HasSubstr("spmm (75.0%), spmv (25.0%)"), ContainsRegex("queue time +30 us"),
+                    HasSubstr("spmm (75.0%), spmv (25.0%)"), ContainsRegex("queue time +30.0 us"),
                     ContainsRegex("3-4 +75.0% +#{23}\n")));
   EXPECT_THAT(ToJson(report),
               HasSubstr(R"("mean_batch_size":3.0,"calls_by_batch_size":{"1":1,"3":1,"4":2})"));
