@@ -27,9 +27,13 @@ inline constexpr const char* kInputHelp =
     "A .mtx, .npz, .npy or .safetensors file, or an edge list; plain or gzipped";
 inline constexpr const char* kOutputHelp = "The file to write; its extension names its kind";
 
-inline void AddIfGeneration(CLI::App& app, std::optional<int64_t>& generation) {
-  AddInteger(app, "--if-generation", generation, 0, std::numeric_limits<int64_t>::max(),
-             "Fail unless the name has this generation; 0 means that it is new");
+inline CLI::Option* AddStage(CLI::App& app, bool& stage) {
+  return app.add_flag("--stage", stage, "Keep the version without moving the name to it");
+}
+
+inline CLI::Option* AddIfGeneration(CLI::App& app, std::optional<int64_t>& generation) {
+  return AddInteger(app, "--if-generation", generation, 0, std::numeric_limits<int64_t>::max(),
+                    "Fail unless the name has this generation; 0 means that it is new");
 }
 
 inline void AddReading(CLI::App& app, ReadOptions& reading) {
@@ -92,7 +96,7 @@ inline void Declare(CLI::App& app, PutArguments& put) {
             "Store it packed; its zeros must have this pattern already");
   AddReading(app, put.reading);
   AddLabelFiles(app, put.labels, "--", "Read");
-  app.add_flag("--stage", put.options.stage, "Keep the version without moving the name to it");
+  AddStage(app, put.options.stage);
   app.add_flag("--wait", put.options.wait, "Return only when the kernels are tuned for it");
   AddIfGeneration(app, put.options.if_generation);
 }

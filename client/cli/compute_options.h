@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "client/cli/catalog_options.h"
 #include "client/cli/conv2d_command.h"
 #include "client/cli/load_command.h"
 #include "client/cli/multiply_command.h"
@@ -48,14 +49,21 @@ inline void AddGate(CLI::App& app, StatedEpilogue<std::string>& epilogue) {
   app.get_option("--pairing")->needs("--gate");
 }
 
+CLI::Option* AddStoreAs(CLI::App& app, auto& arguments, const std::string& result) {
+  CLI::Option* store_as =
+      app.add_option("--store-as", arguments.store_as,
+                     "Keep " + result + " on the server, as a version of this name")
+          ->type_name("NAME");
+  AddStage(app, arguments.storing.stage)->needs(store_as);
+  AddIfGeneration(app, arguments.storing.if_generation)->needs(store_as);
+  return store_as;
+}
+
 void AddDestination(CLI::App& app, auto& arguments, const std::string& result) {
   CLI::Option* output = app.add_option("-o,--output", arguments.output,
                                        "Write " + result + " to a file, not the screen")
                             ->type_name("FILE");
-  app.add_option("--store-as", arguments.store_as,
-                 "Keep " + result + " on the server, as a version of this name")
-      ->type_name("NAME")
-      ->excludes(output);
+  AddStoreAs(app, arguments, result)->excludes(output);
 }
 
 inline void AddOp(CLI::App& app, Op& op, const std::string& verb) {
@@ -199,11 +207,7 @@ inline void Declare(CLI::App& app, PageRankArguments& rank) {
              absl::StrCat("Print the best N nodes (default: ", kDefaultK, ", or none with -o)"));
   app.add_option("-o,--output", rank.output, "Write every node's score to a file; .csv has labels")
       ->type_name("FILE");
-  app.add_option("--store-as", rank.store_as,
-                 "Keep every node's score on the server, as a version of this name")
-      ->type_name("NAME")
-      ->excludes("--output")
-      ->excludes("-k");
+  AddStoreAs(app, rank, "every node's score")->excludes("--output")->excludes("-k");
   AddWords(app, "--seed", rank.seeds.words, "NODE",
            "Start afresh at this label, or without labels, at this id from 0; may be repeated");
   AddWeights(app, rank.seeds, "--seed");

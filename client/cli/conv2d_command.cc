@@ -186,8 +186,8 @@ absl::StatusOr<Conv2dOutcome> Deliver(const std::string& name, const ConvResult&
 }
 
 absl::StatusOr<Conv2dOutcome> Store(const Client& client, const std::string& name,
-                                    const Convolution& convolution) {
-  ASSIGN_OR_RETURN(const StoredConvolution result, client.Conv2dInto(name, convolution));
+                                    const Convolution& convolution, const StoreOptions& options) {
+  ASSIGN_OR_RETURN(const StoredConvolution result, client.Conv2dInto(name, convolution, options));
   ASSIGN_OR_RETURN(Stored stored, Receipt(result.matrix));
   stored.filter_shape = result.shapes.filter;
   if (convolution.kind != ConvKind::kWgrad)
@@ -233,7 +233,9 @@ absl::StatusOr<Conv2dOutcome> Run(const Client& client, const Conv2dArguments& a
   ASSIGN_OR_RETURN(const PinnedMatrix filter, Pin(client, arguments.filter));
   ASSIGN_OR_RETURN(const Inputs inputs, Open(client, arguments));
   ASSIGN_OR_RETURN(const Convolution convolution, ConvolutionOf(filter, inputs, arguments));
-  if (arguments.store_as) return Store(client, *arguments.store_as, convolution);
+  if (arguments.store_as) {
+    return Store(client, *arguments.store_as, convolution, arguments.storing);
+  }
   ASSIGN_OR_RETURN(const ConvResult result, client.Conv2d(convolution));
   return Deliver(filter.matrix.name(), result, arguments);
 }

@@ -26,6 +26,7 @@ struct Conv2dArguments {
   // At most one of these.
   std::optional<std::string> output;
   std::optional<std::string> store_as;
+  StoreOptions storing;
 };
 
 // That the kind has what it needs, and nothing that it would not read.

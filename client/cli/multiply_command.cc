@@ -80,12 +80,14 @@ absl::StatusOr<MultiplyOutcome> Run(const Client& client, const MultiplyArgument
       !IsInteger(a.outline.dtype)) {
     ASSIGN_OR_RETURN(const Result result, MultiplyByParts(client, a, x, epilogue, arguments));
     if (!store_as) return Deliver(a, result, arguments.output);
-    ASSIGN_OR_RETURN(const Matrix stored, Upload(client, *store_as, result.array));
+    ASSIGN_OR_RETURN(const Matrix stored,
+                     UploadResult(client, *store_as, result.array, arguments.storing));
     return Receipt(stored);
   }
   ASSIGN_OR_RETURN(const Product product, ProductOf(a, x, epilogue, arguments));
   if (store_as) {
-    ASSIGN_OR_RETURN(const Matrix stored, client.MultiplyInto(*store_as, product));
+    ASSIGN_OR_RETURN(const Matrix stored,
+                     client.MultiplyInto(*store_as, product, arguments.storing));
     return Receipt(stored);
   }
   ASSIGN_OR_RETURN(const Result result, client.Multiply(product));

@@ -19,6 +19,7 @@ struct MultiplyArguments {
   // At most one of these.
   std::optional<std::string> output;
   std::optional<std::string> store_as;
+  StoreOptions storing;
 };
 
 struct Multiplied {

@@ -114,7 +114,8 @@ absl::StatusOr<Ranked> RankInto(const Client& client, const PinnedMatrix& a, con
                      .accept_unconverged = arguments.accept_unconverged,
                      .skip_unknown = arguments.matching.skip_unknown};
   ASSIGN_OR_RETURN(walk.seeds, SeedsToStoreBy(a, seeds));
-  const absl::StatusOr<StoredIteration> result = client.PageRankInto(*arguments.store_as, walk);
+  const absl::StatusOr<StoredIteration> result =
+      client.PageRankInto(*arguments.store_as, walk, arguments.storing);
   RETURN_IF_ERROR(WithSkipFlag(WithWaysOn(result.status(), arguments.settings)));
   Ranked report = {.name = a.matrix.name(),
                    .call = result->info,

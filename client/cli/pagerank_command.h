@@ -24,6 +24,7 @@ struct PageRankArguments {
   // At most one of these, which gets all the scores. The second takes no k.
   std::optional<std::string> output;
   std::optional<std::string> store_as;
+  StoreOptions storing;
 };
 
 struct Ranked {

@@ -91,7 +91,8 @@ absl::StatusOr<SolveResult> SolveByParts(const Client& client, LinearSystem syst
 absl::StatusOr<Solved> Store(const Client& client, const std::string& name, LinearSystem system,
                              const SolveArguments& arguments) {
   system.accept_unconverged = arguments.accept_unconverged;
-  const absl::StatusOr<StoredIteration> result = client.SolveInto(*arguments.store_as, system);
+  const absl::StatusOr<StoredIteration> result =
+      client.SolveInto(*arguments.store_as, system, arguments.storing);
   RETURN_IF_ERROR(WithWaysOn(result.status(), arguments.settings));
   ASSIGN_OR_RETURN(const Stored stored, Receipt(result->matrix));
   return Solved{name, result->info, result->convergence, stored};
@@ -104,7 +105,8 @@ absl::StatusOr<Solved> Deliver(const Client& client, const std::string& name,
                                arguments.settings, result.convergence));
   }
   if (arguments.store_as) {
-    ASSIGN_OR_RETURN(const Matrix matrix, Upload(client, *arguments.store_as, result.x));
+    ASSIGN_OR_RETURN(const Matrix matrix,
+                     UploadResult(client, *arguments.store_as, result.x, arguments.storing));
     ASSIGN_OR_RETURN(const Stored stored, Receipt(matrix));
     return Solved{name, result.info, result.convergence, stored};
   }

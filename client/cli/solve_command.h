@@ -22,6 +22,7 @@ struct SolveArguments {
   // At most one of these.
   std::optional<std::string> output;
   std::optional<std::string> store_as;
+  StoreOptions storing;
 };
 
 struct Solved {

@@ -194,7 +194,8 @@ absl::StatusOr<TopKOutcome> Run(const Client& client, const TopKArguments& argum
                    .omit_labels = drops_labels};
   RETURN_IF_ERROR(AddFilters(client, arguments, queries, columns, search));
   if (arguments.store_as) {
-    const absl::StatusOr<Matrix> stored = client.TopKInto(*arguments.store_as, search);
+    const absl::StatusOr<Matrix> stored =
+        client.TopKInto(*arguments.store_as, search, arguments.storing);
     RETURN_IF_ERROR(WithSkipFlag(stored.status()));
     return Receipt(*stored);
   }

@@ -29,6 +29,7 @@ struct TopKArguments {
   // At most one of these.
   std::optional<std::string> output;
   std::optional<std::string> store_as;
+  StoreOptions storing;
 };
 
 // That there are queries, and as many weights as they need.

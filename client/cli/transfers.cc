@@ -26,6 +26,12 @@ absl::StatusOr<Matrix> Upload(const Client& client, const std::string& name, con
   return client.Put(name, array, options);
 }
 
+absl::StatusOr<Matrix> UploadResult(const Client& client, const std::string& name,
+                                    const Array& result, const StoreOptions& options) {
+  return Upload(client, name, result,
+                {.stage = options.stage, .if_generation = options.if_generation});
+}
+
 absl::StatusOr<Array> Download(const Matrix& matrix, const Conversion& conversion) {
   ProgressBar bar("Downloading");
   return matrix.Get({.conversion = conversion, .progress = bar.callback()});

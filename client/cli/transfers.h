@@ -18,6 +18,10 @@ absl::StatusOr<FoldedArray> Read(const std::string& file, FourAxes meaning,
 absl::StatusOr<Matrix> Upload(const Client& client, const std::string& name, const Array& array,
                               PutOptions options = {});
 
+// For a result that was finished here, and is kept as if the server had made it.
+absl::StatusOr<Matrix> UploadResult(const Client& client, const std::string& name,
+                                    const Array& result, const StoreOptions& options);
+
 absl::StatusOr<Array> Download(const Matrix& matrix, const Conversion& conversion = {});
 
 }  // namespace sparsewire::cli

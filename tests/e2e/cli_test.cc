@@ -277,6 +277,35 @@ TEST_F(Cli, StagesAndPromotes) {
   EXPECT_EQ(Report({"multiply", "a", x_})["values"], Json({2, 20}));
 }
 
+TEST_F(Cli, StagesAndGuardsEveryStoredResult) {
+  ASSERT_OK(client_.Put("a", Diagonal({2, 3})));
+  const std::string complex =
+      Save("z.npy", {.shape = {2}, .values = Elements::Own<C128>({{1, 1}, {0, 10}})});
+  const std::string pixel = Save("pixel.npy", DenseOf({{1, 2}}).array());
+  for (const Words& command : std::vector<Words>{{"multiply", "a", x_},
+                                                 {"multiply", "a", complex},
+                                                 {"solve", "a", x_},
+                                                 {"solve", "a", complex},
+                                                 {"topk", "a", x_},
+                                                 {"pagerank", "a"},
+                                                 {"conv2d", "a", pixel, "--x-shape", "1,1,1,2"}}) {
+    SCOPED_TRACE(testing::PrintToString(command));
+    const auto with = [&](Words words) {
+      words.insert(words.begin(), command.begin(), command.end());
+      words.insert(words.end(), {"--store-as", "y"});
+      return words;
+    };
+    const Json before = Report({"put", "y", x_});
+    ExpectFailure(with({"--if-generation", "0"}), "sparsewire: GENERATION_MISMATCH: ");
+    const Json staged =
+        Report(with({"--stage", "--if-generation", before["generation"].dump()}))["stored"];
+    EXPECT_EQ(staged["staged"], true);
+    EXPECT_EQ(Report({"describe", "y"})["version"], before["version"]);
+    Report(with({"--if-generation", staged["generation"].dump()}));
+    EXPECT_EQ(Report({"describe", "y"})["version"], staged["version"]);
+  }
+}
+
 TEST_F(Cli, LoadsAServerAndAccountsForEveryCall) {
   ASSERT_OK(client_.Put("a", Ragged(500, 300, DType::kF32).array()));
   for (Words words : {Words{}, Words{"--transpose", "--width", "3"}}) {

@@ -217,6 +217,8 @@ TEST(CommandLine, NamesWhatIsWrong) {
       {"frobnicate web x.npy", R"("frobnicate" is not a command)"},
       {"multiply web x.npy --tranpose yes", R"("--tranpose" was not expected)"},
       {"topk items q.npz -k 0", "from 1 to"},
+      {"pagerank web --stage", "--stage requires --store-as"},
+      {"solve K b.npy --if-generation 3", "--if-generation requires --store-as"},
       {"pagerank web --store-as r -k 3", "excludes"},
       {"multiply web x.npy --c c.npy", "--c requires --beta"},
       {"topk items q.npz --min-score nan", "is not a number"},
