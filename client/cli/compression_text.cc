@@ -5,6 +5,7 @@
 #include "client/cli/labels_text.h"
 #include "client/cli/typography.h"
 #include "core/error.h"
+#include "core/io/array_file.h"
 
 namespace sparsewire::cli {
 namespace {
@@ -48,8 +49,9 @@ std::string CompressionText(const CompressOutcome& outcome) {
   absl::StrAppend(&text, "Wrote ", Quoted(outcome.output), ": ", outcome.compressed.size(),
                   " compressed, ", outcome.copied.size(), " left alone; ",
                   BytesText(outcome.output_bytes), " from ", BytesText(outcome.input_bytes), "\n");
-  return text +
-         LeftOutText(outcome.output, outcome.labels_left_out, "convert the input with --save-");
+  const LabelFate labels = {.left_out = outcome.labels_left_out,
+                            .in_edge_list = HoldsLabels(outcome.output)};
+  return text + LeftOutText(labels, "convert the input with --save-");
 }
 
 }  // namespace sparsewire::cli

@@ -76,7 +76,8 @@ inline void AddOp(CLI::App& app, Op& op, const std::string& verb) {
 
 inline void Declare(CLI::App& app, MultiplyArguments& multiply) {
   AddMatrix(app, multiply.reference);
-  AddOperand(app, "X", multiply.x, "A dense file, or stored:NAME; cast to the matrix's dtype");
+  AddOperand(app, "X", multiply.x,
+             "A dense file or a table of text, or stored:NAME; cast to the matrix's dtype");
   AddDestination(app, multiply, "y");
   AddOp(app, multiply.op, "Multiply by");
   AddEpilogue(app, multiply.epilogue, "row", "column");
@@ -183,8 +184,9 @@ inline void AddAcceptance(CLI::App& app, bool& accept) {
 inline void Declare(CLI::App& app, SolveArguments& solve) {
   SolveSettings& settings = solve.settings;
   AddMatrix(app, solve.reference);
-  AddOperand(app, "B", solve.b,
-             "A dense file, or stored:NAME, with a column for each right-hand side");
+  AddOperand(
+      app, "B", solve.b,
+      "A dense file or a table of text, or stored:NAME, with a column for each right-hand side");
   AddDestination(app, solve, "x");
   AddOp(app, solve.op, "Solve with");
   AddChoice(app, "--method", settings.method, kSolveMethods,

@@ -33,7 +33,8 @@ struct Inputs {
   StatedEpilogue<Input> epilogue;
 };
 
-absl::StatusOr<Inputs> Open(const Client& client, const Conv2dArguments& arguments) {
+absl::StatusOr<Inputs> Open(const Client& client, const Conv2dArguments& arguments,
+                            int64_t channels) {
   Inputs inputs;
   if (arguments.x) {
     ASSIGN_OR_RETURN(inputs.x, Input::OpenImages(client, "x", *arguments.x));
@@ -42,8 +43,9 @@ absl::StatusOr<Inputs> Open(const Client& client, const Conv2dArguments& argumen
     ASSIGN_OR_RETURN(inputs.dy, Input::OpenImages(client, "dy", *arguments.dy));
   }
   const auto open = [&](const std::string& field, const std::string& source) {
-    return field == "c" ? Input::OpenImages(client, field, source)
-                        : Input::Open(client, field, source);
+    if (field == "c") return Input::OpenImages(client, field, source);
+    return Input::Open(client, field, source,
+                       field.ends_with("row") ? std::optional(channels) : std::nullopt);
   };
   ASSIGN_OR_RETURN(inputs.epilogue, Translate<Input>(arguments.epilogue, open));
   return inputs;
@@ -231,7 +233,7 @@ absl::StatusOr<Conv2dOutcome> Run(const Client& client, const Conv2dArguments& a
   if (arguments.output) RETURN_IF_ERROR(CheckOutput(*arguments.output, arguments.kind));
   if (arguments.store_as) RETURN_IF_ERROR(CheckName(*arguments.store_as));
   ASSIGN_OR_RETURN(const PinnedMatrix filter, Pin(client, arguments.filter));
-  ASSIGN_OR_RETURN(const Inputs inputs, Open(client, arguments));
+  ASSIGN_OR_RETURN(const Inputs inputs, Open(client, arguments, filter.outline.rows()));
   ASSIGN_OR_RETURN(const Convolution convolution, ConvolutionOf(filter, inputs, arguments));
   if (arguments.store_as) {
     return Store(client, *arguments.store_as, convolution, arguments.storing);

@@ -85,7 +85,8 @@ absl::StatusOr<Stored> Run(const Client& client, const PutArguments& arguments) 
   ASSIGN_OR_RETURN(FoldedArray file, ReadToPut(arguments));
   Array& array = file.array;
   RETURN_IF_ERROR(AttachLabels(arguments.labels, arguments.file, array));
-  const bool is_bare_graph = HoldsLabels(arguments.file) && !arguments.labels.any();
+  const bool is_bare_graph =
+      HoldsLabels(arguments.file) && array.format != Format::kDense && !arguments.labels.any();
   const int64_t nodes_without_edges = is_bare_graph ? NodesWithoutEdges(array) : 0;
   if (arguments.pattern) {
     ASSIGN_OR_RETURN(array, InPattern({std::move(array), file.extents}, *arguments.pattern));

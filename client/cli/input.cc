@@ -4,6 +4,7 @@
 #include "client/cli/catalog_commands.h"
 #include "client/cli/transfers.h"
 #include "core/cast.h"
+#include "core/io/array_file.h"
 
 namespace sparsewire::cli {
 namespace {
@@ -17,24 +18,26 @@ absl::Status CheckDense(const std::string& mention, Format format) {
 }  // namespace
 
 absl::StatusOr<Input> Input::Open(const Client& client, const std::string& role,
-                                  const std::string& source) {
-  return OpenAs(FourAxes::kRefused, client, role, source);
+                                  const std::string& source, std::optional<int64_t> wanted_rows) {
+  return OpenAs(FourAxes::kRefused, client, role, source, wanted_rows);
 }
 
 absl::StatusOr<Input> Input::OpenImages(const Client& client, const std::string& role,
                                         const std::string& source) {
-  return OpenAs(FourAxes::kImages, client, role, source);
+  return OpenAs(FourAxes::kImages, client, role, source, std::nullopt);
 }
 
 absl::StatusOr<Input> Input::OpenAs(FourAxes meaning, const Client& client, const std::string& role,
-                                    const std::string& source) {
+                                    const std::string& source, std::optional<int64_t> wanted_rows) {
   const std::string mention = absl::StrCat(role, " (", Quoted(source), ")");
   if (absl::string_view name = source; absl::ConsumePrefix(&name, "stored:")) {
     ASSIGN_OR_RETURN(const PinnedMatrix stored, Pin(client, std::string(name)));
     RETURN_IF_ERROR(CheckDense(mention, stored.outline.format));
     return Input(mention, stored.outline, stored.matrix);
   }
-  ASSIGN_OR_RETURN(const FoldedArray file, Read(source, meaning));
+  ASSIGN_OR_RETURN(
+      const FoldedArray file,
+      Read(source, meaning, {.table = HoldsTable(source), .wanted_rows = wanted_rows}));
   RETURN_IF_ERROR(CheckDense(mention, file.array.format));
   Input input(mention, Outline::Of(file.array), file.array);
   input.extents_ = file.extents;

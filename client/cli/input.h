@@ -17,9 +17,11 @@ namespace sparsewire::cli {
 // A dense operand as the user holds it, in a file or on the server, before it is cast.
 class Input {
  public:
-  // `source` is a path, or "stored:" and a name. `role`, such as "x", is its name in errors.
+  // `source` is a path, or "stored:" and a name. `role`, such as "x", is its name in errors. A
+  // text file is a table, and `wanted_rows` is as in ReadOptions.
   static absl::StatusOr<Input> Open(const Client& client, const std::string& role,
-                                    const std::string& source);
+                                    const std::string& source,
+                                    std::optional<int64_t> wanted_rows = {});
 
   // The same, but a file may have the four axes N, H, W and C.
   static absl::StatusOr<Input> OpenImages(const Client& client, const std::string& role,
@@ -43,7 +45,8 @@ class Input {
       : mention_(std::move(mention)), outline_(std::move(outline)), operand_(std::move(operand)) {}
 
   static absl::StatusOr<Input> OpenAs(FourAxes meaning, const Client& client,
-                                      const std::string& role, const std::string& source);
+                                      const std::string& role, const std::string& source,
+                                      std::optional<int64_t> wanted_rows);
 
   std::string mention_;
   Outline outline_;

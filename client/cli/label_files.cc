@@ -110,7 +110,8 @@ absl::StatusOr<LabelFate> SaveLabels(const LabelFiles& files, const std::string&
   std::vector<std::string> outputs = fate.files;
   outputs.push_back(output);
   RETURN_IF_ERROR(CheckAllDiffer(outputs));
-  ASSIGN_OR_RETURN(fate.left_out, CountLeftOut(array, HoldsLabels(output), rows.has_value(),
+  fate.in_edge_list = HoldsLabels(output) && array.format != Format::kDense;
+  ASSIGN_OR_RETURN(fate.left_out, CountLeftOut(array, fate.in_edge_list, rows.has_value(),
                                                files.columns.has_value()));
   if (rows) RETURN_IF_ERROR(WriteLabels(*rows, *array.row_labels));
   if (files.columns) RETURN_IF_ERROR(WriteLabels(*files.columns, *array.column_labels));

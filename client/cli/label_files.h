@@ -27,6 +27,7 @@ absl::Status AttachLabels(const LabelFiles& files, const std::string& source, Ar
 struct LabelFate {
   std::vector<std::string> files;  // Those that were written.
   int64_t left_out = 0;            // Labels that both axes share count once.
+  bool in_edge_list = false;       // Which holds the others.
 };
 
 // Writes those of `array`, whose entries go to `output`. Writes nothing if it lacks any of them.

@@ -6,6 +6,7 @@
 
 #include "client/cli/transfers.h"
 #include "core/io/array_file.h"
+#include "core/io/cells.h"
 #include "core/io/label_file.h"
 #include "core/io/node_names.h"
 
@@ -48,6 +49,15 @@ int64_t LinesWithAny(const Labels& lines, absl::string_view characters) {
   return count;
 }
 
+bool HasOneColumn(const std::string& path) {
+  const absl::StatusOr<Labels> lines = ReadLabels(path);
+  for (int64_t at = 0; lines.ok() && at < lines->size(); ++at) {
+    const std::string line = lines->ToString(at);
+    if (HasCells(line) && line.find_first_of(",;|\t ") != std::string::npos) return false;
+  }
+  return lines.ok();
+}
+
 }  // namespace
 
 absl::Status TypedNodes::CheckWeights(const char* flag) const {
@@ -75,6 +85,12 @@ absl::StatusOr<Array> AxisReader::File(const std::string& path, std::optional<DT
                                            .separator = matching_.separator}));
   if (!file.array.column_labels) return std::move(file.array);
   return InKind(Quoted(path), std::move(file.array));
+}
+
+absl::StatusOr<Array> AxisReader::FileOrColumn(const std::string& path) const {
+  absl::StatusOr<Array> array = File(path);
+  if (array.ok() || has_labels() || !HoldsTable(path) || !HasOneColumn(path)) return array;
+  return ReadArray(path, {.table = true, .header = matching_.header});
 }
 
 absl::StatusOr<std::optional<Array>> AxisReader::LabelFile(const std::string& path) const {

@@ -52,6 +52,9 @@ class AxisReader {
   // One row, or nothing if the file is not a list of labels.
   absl::StatusOr<std::optional<Array>> LabelFile(const std::string& path) const;
 
+  // As File, or where the axis has no labels, a vector if it is a text file of one column.
+  absl::StatusOr<Array> FileOrColumn(const std::string& path) const;
+
  private:
   absl::StatusOr<Array> OneRow(const std::string& source, const ByLabel& list) const;
   absl::StatusOr<Array> InKind(const std::string& source, Array coo) const;

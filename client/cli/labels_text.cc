@@ -6,7 +6,6 @@
 #include "client/cli/catalog_commands.h"
 #include "client/cli/typography.h"
 #include "core/error.h"
-#include "core/io/array_file.h"
 
 namespace sparsewire::cli {
 
@@ -21,21 +20,20 @@ std::string LabelKindsText(const VersionInfo& version) {
   return absl::StrJoin(axes, ", ");
 }
 
-std::string LeftOutText(const std::string& output, int64_t count, absl::string_view flags) {
-  if (count == 0) return "";
+std::string LeftOutText(const LabelFate& fate, absl::string_view flags) {
+  if (fate.left_out == 0) return "";
   const absl::string_view prefix = flags.substr(flags.rfind("--"));
-  return absl::StrCat("Left out ", Counted(count, "label", "labels"), ", as the file holds ",
-                      HoldsLabels(output) ? "only those that have an entry" : "none",
-                      "; to save them, ", flags, "labels FILE, or ", prefix, "row-labels and ",
-                      prefix, "column-labels\n");
+  return absl::StrCat(
+      "Left out ", Counted(fate.left_out, "label", "labels"), ", as the file holds ",
+      fate.in_edge_list ? "only those that have an entry" : "none", "; to save them, ", flags,
+      "labels FILE, or ", prefix, "row-labels and ", prefix, "column-labels\n");
 }
 
-std::string LabelFateText(const std::string& output, const LabelFate& fate,
-                          absl::string_view flags) {
+std::string LabelFateText(const LabelFate& fate, absl::string_view flags) {
   std::string text;
   for (const std::string& file : fate.files)
     absl::StrAppend(&text, "Wrote labels to ", Quoted(file), "\n");
-  return text + LeftOutText(output, fate.left_out, flags);
+  return text + LeftOutText(fate, flags);
 }
 
 std::string NodesWithoutEdgesText(int64_t count) {

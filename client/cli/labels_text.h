@@ -14,10 +14,9 @@ std::string LabelKindsText(const VersionInfo& version);
 
 // The rest are whole lines. `flags` is what stands before "labels" in the flag that saves them.
 
-std::string LeftOutText(const std::string& output, int64_t count, absl::string_view flags);
+std::string LeftOutText(const LabelFate& fate, absl::string_view flags);
 
-std::string LabelFateText(const std::string& output, const LabelFate& fate,
-                          absl::string_view flags);
+std::string LabelFateText(const LabelFate& fate, absl::string_view flags);
 
 std::string NodesWithoutEdgesText(int64_t count);
 

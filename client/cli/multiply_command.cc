@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "client/cli/complex_parts.h"
 #include "client/cli/input.h"
 #include "client/cli/transfers.h"
@@ -69,9 +70,12 @@ absl::StatusOr<MultiplyOutcome> Run(const Client& client, const MultiplyArgument
   if (arguments.output) RETURN_IF_ERROR(CheckExtension(*arguments.output, Format::kDense));
   if (store_as) RETURN_IF_ERROR(CheckName(*store_as));
   ASSIGN_OR_RETURN(const PinnedMatrix a, Pin(client, arguments.reference));
-  ASSIGN_OR_RETURN(const Input x, Input::Open(client, "x", arguments.x));
+  MatrixShape shape = a.outline.matrix();
+  if (arguments.op != Op::kNone) std::swap(shape.rows, shape.columns);
+  ASSIGN_OR_RETURN(const Input x, Input::Open(client, "x", arguments.x, shape.columns));
   const auto open = [&](const char* field, const std::string& source) {
-    return Input::Open(client, field, source);
+    const bool per_column = absl::EndsWith(field, "column");
+    return Input::Open(client, field, source, per_column ? x.outline().columns() : shape.rows);
   };
   ASSIGN_OR_RETURN(const StatedEpilogue<Input> epilogue,
                    Translate<Input>(arguments.epilogue, open));

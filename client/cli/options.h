@@ -159,7 +159,7 @@ inline CLI::Option* AddWords(CLI::App& app, const std::string& flag,
   return app.add_option(flag, target, help)->allow_extra_args(false)->type_name(type);
 }
 
-// For an edge list that does not show them.
+// For a text file that does not show them.
 inline void AddHeaderAndSeparator(CLI::App& app, std::optional<bool>& header,
                                   std::optional<char>& separator) {
   const auto take_separator = [&separator](const std::string& text) {
@@ -171,14 +171,14 @@ inline void AddHeaderAndSeparator(CLI::App& app, std::optional<bool>& header,
     }
     return separator.has_value();
   };
-  AddOption(app, "--separator", "Edge lists: what parts the cells of a line",
+  AddOption(app, "--separator", "Text files: what parts the cells of a line",
             "tab, space, comma, semicolon or bar", take_separator)
       ->type_name("tab|space|comma|semicolon|bar");
   const auto take = [&header](const std::string& text) {
     header = absl::EqualsIgnoreCase(text, "yes");
     return *header || absl::EqualsIgnoreCase(text, "no");
   };
-  AddOption(app, "--header", "Edge lists: whether the first row names the columns", "yes or no",
+  AddOption(app, "--header", "Text files: whether the first row names the columns", "yes or no",
             take)
       ->type_name("yes|no");
 }

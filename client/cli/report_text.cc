@@ -113,13 +113,12 @@ std::string Summary(const Written& file) {
 }
 
 std::string Text(const Written& file) {
-  return absl::StrCat("Wrote ", Summary(file), "\n",
-                      LabelFateText(file.output, file.labels, "add --save-"));
+  return absl::StrCat("Wrote ", Summary(file), "\n", LabelFateText(file.labels, "add --save-"));
 }
 
 std::string Text(const Saved& saved) {
   return absl::StrCat("Wrote ", PinText(saved.name, saved.version), " to ", Summary(saved.file),
-                      "\n", LabelFateText(saved.file.output, saved.file.labels, "add --"));
+                      "\n", LabelFateText(saved.file.labels, "add --"));
 }
 
 std::string Text(const CompressOutcome& outcome) { return CompressionText(outcome); }

@@ -22,10 +22,10 @@ struct Inputs {
   std::optional<Input> x0;
 };
 
-absl::StatusOr<Inputs> Open(const Client& client, const SolveArguments& arguments) {
-  ASSIGN_OR_RETURN(Input b, Input::Open(client, "b", arguments.b));
+absl::StatusOr<Inputs> Open(const Client& client, const SolveArguments& arguments, int64_t rows) {
+  ASSIGN_OR_RETURN(Input b, Input::Open(client, "b", arguments.b, rows));
   if (!arguments.x0) return Inputs{std::move(b)};
-  ASSIGN_OR_RETURN(Input x0, Input::Open(client, "x0", *arguments.x0));
+  ASSIGN_OR_RETURN(Input x0, Input::Open(client, "x0", *arguments.x0, rows));
   return Inputs{std::move(b), std::move(x0)};
 }
 
@@ -122,7 +122,7 @@ absl::StatusOr<Solved> Run(const Client& client, const SolveArguments& arguments
   if (arguments.store_as) RETURN_IF_ERROR(CheckName(*arguments.store_as));
   ASSIGN_OR_RETURN(const PinnedMatrix a, Pin(client, arguments.reference));
   ASSIGN_OR_RETURN(const DType dtype, DTypeOfSystem(a));
-  ASSIGN_OR_RETURN(const Inputs inputs, Open(client, arguments));
+  ASSIGN_OR_RETURN(const Inputs inputs, Open(client, arguments, a.outline.rows()));
   const std::string& name = a.matrix.name();
   // Deliver judges the result, as it can then suit its advice to the cause.
   LinearSystem system = {.a = a.matrix,

@@ -31,9 +31,8 @@ std::string Mention(const char* role, const std::string& source) {
   return absl::StrCat(role, " (", Quoted(source), ")");
 }
 
-absl::StatusOr<Array> ReadRows(const std::string& path, const Axis& axis) {
-  ASSIGN_OR_RETURN(Array array, axis.reader.File(path));
-  // Matrix Market can hold a vector only as a column.
+// `array` was read from `path`. Matrix Market can hold a vector only as a column.
+Array AsRows(Array array, const std::string& path, const Axis& axis) {
   if (HasExtension(path, ".mtx") && array.format == Format::kDense && array.columns() == 1 &&
       axis.length != 1) {
     array.shape.resize(1);
@@ -61,8 +60,8 @@ absl::StatusOr<Queries> OpenQueries(const Client& client, const TopKArguments& a
   const std::string mention = Mention("queries", *arguments.queries);
   absl::string_view name = *arguments.queries;
   if (!absl::ConsumePrefix(&name, "stored:")) {
-    ASSIGN_OR_RETURN(Array file, ReadRows(*arguments.queries, rows));
-    return CastQueries(std::move(file), mention, a);
+    ASSIGN_OR_RETURN(Array file, rows.reader.File(*arguments.queries));
+    return CastQueries(AsRows(std::move(file), *arguments.queries, rows), mention, a);
   }
   ASSIGN_OR_RETURN(const PinnedMatrix stored, Pin(client, std::string(name)));
   if (NeedsCast(a, stored.outline.dtype)) {
@@ -98,7 +97,8 @@ absl::StatusOr<IdSets> OpenFilter(const Client& client, const char* role, const 
     return client.Open(name);
   ASSIGN_OR_RETURN(std::optional<Array> labels, columns.reader.LabelFile(source));
   if (labels) return *std::move(labels);
-  ASSIGN_OR_RETURN(Array array, ReadRows(source, columns));
+  ASSIGN_OR_RETURN(Array array, columns.reader.FileOrColumn(source));
+  array = AsRows(std::move(array), source, columns);
   if (array.shape.size() != 1 || array.batch) return array;
   return IdsIn(array, Mention(role, source), columns.length);
 }

@@ -11,7 +11,7 @@ sparsewire_library(io
           fields.cc file.cc four_axes.cc gzip.cc json_object.cc label_file.cc labelled_edges.cc
           matrix_market_header.cc matrix_market_reader.cc matrix_market_writer.cc
           named_edges_layout.cc named_edges_separator.cc node_names.cc npy.cc npy_header.cc npz.cc
-          safetensors.cc safetensors_array.cc safetensors_header.cc symmetry.cc tensor.cc
-          text_reader.cc text_writer.cc triplets.cc zip_archive.cc
+          safetensors.cc safetensors_array.cc safetensors_header.cc symmetry.cc table.cc
+          table_layout.cc tensor.cc text_reader.cc text_writer.cc triplets.cc zip_archive.cc
   DEPS sparsewire::core absl::cleanup absl::flat_hash_map absl::inlined_vector FastFloat::fast_float
        nlohmann_json::nlohmann_json PkgConfig::ZIP ZLIB::ZLIB)

@@ -20,6 +20,7 @@
 #include "core/io/npy.h"
 #include "core/io/npz.h"
 #include "core/io/safetensors_array.h"
+#include "core/io/table.h"
 #include "core/transpose.h"
 
 namespace sparsewire {
@@ -156,6 +157,16 @@ constexpr FileKind EdgeList(absl::string_view extension) {
           .labels = true};
 }
 
+template <char kSeparator>
+constexpr FileKind EdgeListOrTable(absl::string_view extension) {
+  FileKind kind = EdgeList<kSeparator>(extension);
+  kind.write = [](const Array& array, ByteSink sink) {
+    return (array.format == Format::kDense ? WriteTable : WriteEdgeList)(array, kSeparator, sink);
+  };
+  kind.dense = true;
+  return kind;
+}
+
 constexpr std::array kFileKinds = {
     FileKind{.extension = ".mtx",
              .read = LoadMatrix<ReadMatrixMarket>,
@@ -177,9 +188,9 @@ constexpr std::array kFileKinds = {
              .batches = true,
              .tensors = true,
              .write_four_axes = WriteSafetensorsTensor},
-    EdgeList<','>(".csv"),
-    EdgeList<'\t'>(".tsv"),
-    EdgeList<' '>(".txt"),
+    EdgeListOrTable<','>(".csv"),
+    EdgeListOrTable<'\t'>(".tsv"),
+    EdgeListOrTable<' '>(".txt"),
     EdgeList<' '>(".edges"),
     EdgeList<' '>(".edgelist"),
     EdgeList<' '>(".el"),
@@ -281,6 +292,8 @@ absl::Status CheckExtension(const fs::path& path, Format format) {
 
 Format UsualFormat(const fs::path& path, Format source) {
   const absl::StatusOr<FileKind> kind = KindOf(path);
+  // Only an edge list keeps labels, and is read back with nothing stated.
+  if (source == Format::kDense && HoldsTable(path)) return Format::kCsr;
   if (!kind.ok() || kind->Holds(source)) return source;
   return kind->sparse ? Format::kCsr : Format::kDense;
 }
@@ -295,6 +308,10 @@ absl::Status WriteArray(const fs::path& path, const Array& array) {
 
 bool HoldsLabels(const fs::path& path) {
   return KindOf(path, "", [](const FileKind& kind) { return kind.labels; }).ok();
+}
+
+bool HoldsTable(const fs::path& path) {
+  return KindOf(path, "", [](const FileKind& kind) { return kind.labels && kind.dense; }).ok();
 }
 
 bool HoldsFourAxes(const fs::path& path) { return KindWithFourAxes(path).ok(); }

@@ -25,15 +25,18 @@ absl::StatusOr<FoldedArray> ReadFolded(const std::filesystem::path& path, FourAx
 absl::Status CheckExtension(const std::filesystem::path& path, Format format);
 
 // The format in which to write an array that is in `source`, if the user names none: `source` where
-// the file can hold it, and otherwise the file's own, dense or CSR.
+// the file can hold it, and otherwise the file's own, dense or CSR. A table is never usual.
 Format UsualFormat(const std::filesystem::path& path, Format source);
 
 // The file appears whole or not at all, and every value reads back exactly. A text file gets the
-// canonical form of a sparse array. Labels are left out, unless the file HoldsLabels.
+// canonical form of a sparse array. Labels are left out, unless that is an edge list.
 absl::Status WriteArray(const std::filesystem::path& path, const Array& array);
 
 // An edge list does, but only those that some entry has.
 bool HoldsLabels(const std::filesystem::path& path);
+
+// Whether it is the kind of text file that may be a dense table as well as an edge list.
+bool HoldsTable(const std::filesystem::path& path);
 
 bool HoldsFourAxes(const std::filesystem::path& path);
 absl::Status CheckHoldsImages(const std::filesystem::path& path);

@@ -51,6 +51,11 @@ Cells::Cells(absl::string_view line, char separator) {
   while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
 }
 
+int Cells::CountNumbers() const {
+  return static_cast<int>(std::ranges::count_if(
+      cells_, [](absl::string_view cell) { return RealIn(cell) || RealWithCommaIn(cell); }));
+}
+
 bool HasCells(absl::string_view line) {
   const size_t first = line.find_first_not_of(" \t\r,;|\"");
   if (first == absl::string_view::npos) return false;
@@ -77,6 +82,10 @@ std::optional<double> RealWithCommaIn(absl::string_view cell) {
   std::string with_point(cell);
   with_point[comma] = '.';
   return RealIn(with_point);
+}
+
+bool IsSpelledAsReal(absl::string_view number) {
+  return number.find_first_not_of("+-0123456789") != absl::string_view::npos;
 }
 
 }  // namespace sparsewire

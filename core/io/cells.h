@@ -28,6 +28,9 @@ class Cells {
     return column < size() ? cells_[column] : absl::string_view();
   }
 
+  // Of the cells that RealIn or RealWithCommaIn takes.
+  int CountNumbers() const;
+
  private:
   absl::InlinedVector<absl::string_view, 8> cells_;
 };
@@ -41,5 +44,8 @@ std::optional<double> RealIn(absl::string_view cell);
 
 // The same with a decimal comma. "1,234" is not taken, since its comma may mark thousands.
 std::optional<double> RealWithCommaIn(absl::string_view cell);
+
+// Whether a number has more than a sign and digits, as 1.0 and 1e3 do.
+bool IsSpelledAsReal(absl::string_view number);
 
 }  // namespace sparsewire

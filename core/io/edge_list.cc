@@ -1,6 +1,7 @@
 #include "core/io/edge_list.h"
 
 #include <algorithm>
+#include <string>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -9,6 +10,7 @@
 #include "core/error.h"
 #include "core/io/edge_list_layout.h"
 #include "core/io/labelled_edges.h"
+#include "core/io/table.h"
 #include "core/io/triplets.h"
 #include "core/sizes.h"
 
@@ -105,8 +107,12 @@ int64_t LeastOrder(const Array& coo) {
 absl::StatusOr<std::optional<Array>> ReadOnce(InputFile& file, const ReadOptions& options,
                                               bool numbers_are_labels) {
   TextReader text(file);
-  const bool is_csv =
-      absl::StrContains(absl::AsciiStrToLower(file.path().filename().native()), ".csv");
+  const std::string name = absl::AsciiStrToLower(file.path().filename().native());
+  const bool is_csv = absl::StrContains(name, ".csv");
+  ASSIGN_OR_RETURN(const bool says_table, StartsAsTable(text));
+  if (options.table || says_table) {
+    return ReadTable(text, options, is_csv || absl::StrContains(name, ".tsv"));
+  }
   ASSIGN_OR_RETURN(const EdgeListLayout layout, ReadEdgeListLayout(text, options, is_csv));
   const DType dtype = options.dtype.value_or(DType::kF64);
   if (numbers_are_labels || layout.nodes == Nodes::kLabels || layout.nodes == Nodes::kBipartite) {

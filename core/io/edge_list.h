@@ -13,7 +13,7 @@
 namespace sparsewire {
 
 // COO in the file's order, with labels unless its nodes are positions. Errors name the line at
-// fault.
+// fault. A file that the options or its first line call a table is read as one instead.
 absl::StatusOr<Array> ReadEdgeList(InputFile& file, const ReadOptions& options);
 
 // The order of the square that edges give, if they are read with nothing stated. Nothing if their

@@ -83,11 +83,9 @@ std::optional<Cells> WordsAfter(absl::string_view start, absl::string_view line)
 
 // What the options state stands.
 void NoteStatement(absl::string_view line, const ReadOptions& options, EdgeListLayout& layout) {
-  if (const std::optional<Cells> extents = WordsAfter(kShapeComment, line)) {
-    const std::optional<int64_t> rows = IntegerIn((*extents)[0]);
-    const std::optional<int64_t> columns = IntegerIn((*extents)[2]);
-    if (!rows || !columns || !options.shape.empty()) return;
-    layout.shape = {*rows, *columns};
+  if (const std::optional<MatrixShape> shape = ShapeAfter(kShapeComment, line)) {
+    if (!options.shape.empty()) return;
+    layout.shape = {shape->rows, shape->columns};
     if (layout.nodes == Nodes::kAuto) layout.nodes = Nodes::kPositions;
   }
   if (const std::optional<Cells> words = WordsAfter(kNodesComment, line)) {
@@ -113,6 +111,14 @@ absl::Status NoteComment(const TextLine& comment, Preamble& preamble) {
 }
 
 }  // namespace
+
+std::optional<MatrixShape> ShapeAfter(absl::string_view start, absl::string_view line) {
+  const Cells words = WordsAfter(start, line).value_or(Cells());
+  const std::optional<int64_t> rows = IntegerIn(words[0]);
+  const std::optional<int64_t> columns = IntegerIn(words[2]);
+  if (!rows || !columns) return std::nullopt;
+  return MatrixShape{*rows, *columns};
+}
 
 absl::Status TextLine::Refused(absl::string_view fault) const {
   return Error(reason::kInvalidFile, "line ", number, ": ",

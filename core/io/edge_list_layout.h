@@ -3,10 +3,12 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/array.h"
 #include "core/io/edge_columns.h"
 #include "core/io/read_options.h"
 #include "core/io/text_reader.h"
@@ -16,6 +18,9 @@ namespace sparsewire {
 // How the comments start in which a file speaks of itself: "# shape: 3 x 4", "# nodes: labels".
 inline constexpr absl::string_view kShapeComment = "# shape:";
 inline constexpr absl::string_view kNodesComment = "# nodes:";
+
+// The extents in a comment such as the first of those, if `line` is one and begins with `start`.
+std::optional<MatrixShape> ShapeAfter(absl::string_view start, absl::string_view line);
 
 inline constexpr absl::string_view kNoEdge = "the file ends before its first edge";
 

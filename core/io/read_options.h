@@ -38,16 +38,21 @@ struct ReadOptions {
   std::optional<std::string> tensor;  // Of a safetensors file, which may then have others.
   bool transpose = false;
 
-  // All but the last of the rest say what an edge list cannot. Other files ignore them. The first
-  // two make its nodes positions.
+  // A text file is a dense table, with a row on each line, and not an edge list.
+  bool table = false;
+  // How many rows its use needs, if that is known. It only tells a header of numbers from a row.
+  std::optional<int64_t> wanted_rows;
+
+  // These four say what an edge list cannot. Other files ignore them. The first two make its nodes
+  // positions.
   int first_index = 0;         // The number of the first node: 0 or 1.
   std::vector<int64_t> shape;  // Two extents. Empty gives the least square that has every node.
   // Which columns, counted from 1, hold the source, the target and, if there are three, the weight.
   // Empty takes those that a header row names, or else the first ones.
   std::vector<int> edge_columns;
   Nodes nodes = Nodes::kAuto;
-  // These two are for a file that does not show them: whether its first row names its columns, and
-  // what parts its cells, which is one of tab, semicolon, comma, bar and space.
+  // These two are for a text file that does not show them: whether its first row names its columns,
+  // and what parts its cells, which is one of tab, semicolon, comma, bar and space.
   std::optional<bool> header;
   std::optional<char> separator;
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "core/io/cells.h"
 #include "core/parallel.h"
 
 namespace sparsewire {
@@ -85,6 +86,21 @@ absl::Status WriteElementLines(View matrix, ByteSink sink) {
     const auto print = [&](int64_t begin, int64_t end, std::string& text) {
       for (int64_t at = begin; at < end; ++at) {
         AppendValueLine(text, matrix.At<T>(at % matrix.rows(), at / matrix.rows()));
+      }
+    };
+    return WriteLines(matrix.layout.size(), print, sink);
+  });
+}
+
+absl::Status WriteRowLines(View matrix, char separator, ByteSink sink) {
+  const int64_t columns = matrix.columns();
+  return VisitDType(matrix.dtype, [&]<typename T>(T) {
+    const auto print = [&](int64_t begin, int64_t end, std::string& text) {
+      for (int64_t at = begin; at < end; ++at) {
+        AppendValueLine(text, matrix.At<T>(at / columns, at % columns));
+        text.pop_back();
+        if (at == 0 && (text == "0" || (columns > 1 && !IsSpelledAsReal(text)))) text += ".0";
+        text += (at + 1) % columns == 0 ? '\n' : separator;
       }
     };
     return WriteLines(matrix.layout.size(), print, sink);

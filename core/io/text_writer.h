@@ -25,4 +25,8 @@ absl::Status WriteEntryLines(const CanonicalCsr& matrix, int first_index, char s
 // Each element, column after column.
 absl::Status WriteElementLines(View matrix, ByteSink sink);
 
+// A line for each row of a real matrix. A whole first number gets ".0" if it is 0 or has others
+// beside it, so that it cannot pass for a node, or for pandas' number of a row or a column.
+absl::Status WriteRowLines(View matrix, char separator, ByteSink sink);
+
 }  // namespace sparsewire

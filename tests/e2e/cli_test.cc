@@ -256,6 +256,38 @@ TEST_F(Cli, MultipliesBatches) {
   ExpectFailure({"load", "two"}, "is a batch");
 }
 
+TEST_F(Cli, TakesDenseOperandsFromTablesOfText) {
+  ASSERT_OK(client_.Put("a", Sparse({{1, 0, 2}, {0, 3, 0}}).array()));
+  for (const std::string& x :
+       {SaveText("line.txt", "1 2 3\n"), SaveText("x.csv", "0\n1.0\n2.0\n3.0\n"),
+        SaveText("indexed.csv", ",x\n0,1\n1,2\n2,3\n")}) {
+    EXPECT_EQ(Report({"multiply", "a", x})["values"], Json({7, 6})) << x;
+  }
+  const std::string two = SaveText("two.csv", "0\n10\n");
+  EXPECT_EQ(Report({"multiply", "a", two, "--transpose"})["values"], Json({0, 30, 0}));
+  EXPECT_EQ(Report({"multiply", "a", Path("x.csv"), "--c", two, "--beta", "1", "--bias-per-row",
+                    two, "--scale-per-column", SaveText("scale.csv", "0\n2.0\n")})["values"],
+            Json({14, 32}));
+  Report({"get", "a", "-o", Path("a.csv")});
+  ExpectFailure({"multiply", "a", Path("a.csv")}, "marks an edge list");
+}
+
+TEST_F(Cli, WritesAResultAsATableThatItReadsBack) {
+  ASSERT_OK(client_.Put("a", Diagonal({2, 4})));
+  Report({"multiply", "a", SaveText("x.txt", "0 0.1\n0.25 3\n"), "-o", Path("y.csv")});
+  EXPECT_EQ(Contents(Path("y.csv")), "0.0,0.2\n1,12\n");
+  Report({"solve", "a", Path("y.csv"), "--x0", Path("x.txt"), "-o", Path("back.tsv")});
+  EXPECT_EQ(Contents(Path("back.tsv")), "0.0\t0.1\n0.25\t3\n");
+}
+
+TEST_F(Cli, TakesIdsFromAColumnOfText) {
+  ASSERT_OK(client_.Put("a", Sparse({{4, 3, 2, 1}, {0, 0, 0, 0}}).array()));
+  const std::string ids = SaveText("ids.txt", "# seen so far\n0\n2\n");
+  EXPECT_EQ(Report({"topk", "a", x_, "--exclude", ids})["ids"], Json::parse("[[1, 3]]"));
+  EXPECT_EQ(Report({"topk", "a", x_, "--allow", SaveText("one.csv", "item\n3\n")})["ids"],
+            Json::parse("[[3]]"));
+}
+
 TEST_F(Cli, TakesOperandsFromTheServerAndLeavesAResultThere) {
   ASSERT_OK(client_.Put("a", Diagonal({2, 3})));
   Report({"put", "x", x_, "--dtype", "f32"});

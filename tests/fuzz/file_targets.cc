@@ -30,6 +30,9 @@ enum Switch : uint8_t {
   kStateColumns = 1 << 7,
 };
 
+// A text file has no tensors, so there the same bit says that it is a table.
+constexpr uint8_t kTable = kNameTensor;
+
 // How a kind of file is taken apart, and put together again.
 struct Container {
   std::vector<std::string> (*take_apart)(const std::string& file);
@@ -118,14 +121,16 @@ constexpr Kind kNpy = {".npy", kHeaded<8, uint16_t>};
 constexpr Kind kNpz = {".npz", kZip};
 constexpr Kind kSafetensors = {".safetensors", kHeaded<0, uint64_t>};
 
-ReadOptions OptionsOf(uint8_t switches, uint8_t dtype) {
+ReadOptions OptionsOf(uint8_t switches, uint8_t dtype, bool is_text) {
   ReadOptions options = {.transpose = (switches & kTranspose) != 0,
                          .first_index = switches & kCountFromOne ? 1 : 0,
                          .progress = [](int64_t done, int64_t total) {
                            Require(done >= 0 && done <= total, "progress is within its total");
                          }};
   if (switches & kCast) options.dtype = kDTypes[dtype % kDTypes.size()];
-  if (switches & kNameTensor) options.tensor = "matrix.weight";
+  options.table = is_text && (switches & kTable) != 0;
+  if (!is_text && switches & kNameTensor) options.tensor = "matrix.weight";
+  if (switches & kStateShape) options.wanted_rows = 2;
   if (switches & kStateShape) options.shape = {5, 7};
   if (switches & kStateColumns) options.edge_columns = {2, 1, 4};
   // The low bits of this byte pick the dtype.
@@ -138,7 +143,7 @@ template <const Kind& kKind>
 absl::Status Run(absl::string_view input) {
   if (input.size() < 2) return absl::OkStatus();
   const auto switches = static_cast<uint8_t>(input[0]);
-  const ReadOptions options = OptionsOf(switches, input[1]);
+  const ReadOptions options = OptionsOf(switches, input[1], &kKind == &kEdges);
   std::string file(input.substr(2));
   if (switches & kAssemble && kKind.container) file = kKind.container->assemble(Pieces(file));
 
@@ -225,6 +230,11 @@ std::vector<std::string> EdgesSeeds() {
   seeds.push_back(Seed(0, "A title\nwho,whom,sum\n\"#a\",\"b \"\"c\"\"\",1\nd,#a,2\n"));
   seeds.push_back(Seed(0, "007 5000\n5000 99999999999\n"));
   seeds.push_back(Seed(kStateColumns | kStateShape | kCountFromOne, "1,2,x,0.5\n"));
+  for (const char* table : {"# a b\n1.0e+00 -2.5e-01\nnan inf\n", ",0,1\n0,1.5,2\n1,3,4\n",
+                            "A title;;\r\na;b;c\r\n1,5;\"2\";3\r\n;;\r\n",
+                            "0,1\n1.5,2.0\n3.0,4.0\n", "# table: 1 x 2\n1\t2\n"}) {
+    seeds.push_back(Seed(kTable | kStateShape | kAlsoGzipped, table));
+  }
   return seeds;
 }
 

@@ -66,6 +66,7 @@ TEST_F(RoundTrip, EveryFormatAndDtypeSurvivesEveryFileThatCanHoldIt) {
       SCOPED_TRACE(name);
       const bool edges = name == "a.csv" || name == "a.tsv" || name == "a.el";
       const absl::StatusOr<Array> read = Through(name, array, array.dtype());
+      if (array.format == Format::kDense && HoldsTable(name)) continue;  // See table_test.cc.
       if (UsualFormat(name, array.format) != array.format) {
         EXPECT_THAT(read, IsRefused("the name must end in"));
       } else if (edges ? IsComplex(array.dtype())
