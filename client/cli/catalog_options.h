@@ -24,7 +24,7 @@ inline constexpr std::array kPackedLayouts = {GroupLayout::kPlain, GroupLayout::
                                               GroupLayout::kBitmask};
 
 inline constexpr const char* kInputHelp =
-    "A .mtx, .npz, .npy or .safetensors file, or an edge list; plain or gzipped";
+    "A .mtx, .npz, .npy or .safetensors file, an edge list, or a table; plain or gzipped";
 inline constexpr const char* kOutputHelp = "The file to write; its extension names its kind";
 
 inline CLI::Option* AddStage(CLI::App& app, bool& stage) {
@@ -52,6 +52,9 @@ inline void AddReading(CLI::App& app, ReadOptions& reading) {
       ->type_name("S,T[,W]");
   AddChoice(app, "--nodes", reading.nodes, kNodeKinds,
             "Edge lists: what nodes are (default: labels if they are names or lie far apart)");
+  app.add_flag("--table", reading.table,
+               "A text file is a dense table with a row on each line, not an edge list")
+      ->excludes("--first-index", "--shape", "--edge-columns", "--nodes");
   AddHeaderAndSeparator(app, reading.header, reading.separator);
 }
 

@@ -145,7 +145,8 @@ absl::StatusOr<double> EdgeColumns::WeightOf(absl::string_view line, const Cells
   }
   if (rival_weight) {
     return Error(reason::kInvalidFile, "the weight may be in column ", weight + 1, " or in column ",
-                 *rival_weight + 1, "; call one of them weight, or give the edge columns");
+                 *rival_weight + 1, "; call one of them weight, or give the edge columns",
+                 kTableHint);
   }
   if (weights == Weights::kNone) return 1;
   if (weights != Weights::kNoneSoFar) return ParseWeight(cell);

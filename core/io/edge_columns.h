@@ -42,6 +42,10 @@ bool NamesNodes(const Cells& header);
 // Whether a cell of a header row calls its column a time, a type or the like.
 bool NamesNoNode(absl::string_view cell);
 
+// The end of a message about a file that may be no edge list at all.
+inline constexpr absl::string_view kTableHint =
+    "; if the file is a dense table, put or convert it with --table";
+
 // The end of a message about a cell that is not what was expected.
 std::string ButFound(absl::string_view cell);
 

@@ -60,7 +60,8 @@ absl::Status ParseNode(absl::string_view cell, const char* role, int first_index
     hint = "; if nodes have names, give --nodes labels";
   }
   return Error(reason::kInvalidFile, "expected a ", role, " node from ", first_index, " to ",
-               extent - 1 + first_index, ButFound(cell), hint);
+               extent - 1 + first_index, ButFound(cell), hint,
+               RealIn(cell) && number.value_or(-1) < 0 ? kTableHint : "");
 }
 
 bool IsLongId(absl::string_view cell) {

@@ -19,6 +19,9 @@ using Weights = EdgeColumns::Weights;
 constexpr size_t kMostTextLines = 50;
 constexpr size_t kMostTextBytes = 256 * kKiB;
 
+// A Unix time in seconds has been larger since 1973.
+constexpr double kLeastTime = 1e8;
+
 // The row that names the columns of `edge`, or no cells if the line above is a title or a remark.
 Cells HeaderOf(const Preamble& preamble, const Cells& edge, char separator) {
   if (preamble.lines.empty()) {
@@ -66,12 +69,33 @@ absl::Status CheckSkippable(const Preamble& preamble, const Cells& edge,
     const bool wordless = std::ranges::none_of(line.text, absl::ascii_isalpha) &&
                           std::ranges::any_of(line.text, absl::ascii_isdigit);
     if (wordless || (alike && (has_node || has_weight || ++alike_lines > 1))) {
-      return line.Refused(
+      return line.Refused(absl::StrCat(
           "is not an edge between two numbered nodes, but looks like one; if it is a remark, start "
-          "it with #, and if nodes have names, give --nodes labels");
+          "it with #, and if nodes have names, give --nodes labels",
+          kTableHint));
     }
   }
   return absl::OkStatus();
+}
+
+// Refuses a first edge that is as likely to be the first row of a dense table. Two or three plain
+// integers could be that too, but they are what most edge lists look like.
+absl::Status CheckIsNoTable(const TextLine& line, const Preamble& preamble,
+                            const EdgeListLayout& layout) {
+  const Cells edge(line.text, layout.separator);
+  const Cells header = HeaderOf(preamble, edge, layout.separator);
+  if (NamesNodes(header)) return absl::OkStatus();
+  if (IsSpelledAsReal(edge[layout.columns.source]) ||
+      IsSpelledAsReal(edge[layout.columns.target])) {
+    return line.Refused(absl::StrCat("has real numbers where an edge has its nodes", kTableHint,
+                                     ", and if it is an edge list, give --nodes"));
+  }
+  if (header.size() > 0 || edge.size() <= 3 || edge.CountNumbers() < edge.size() ||
+      (edge.size() == 4 && RealIn(edge[3]).value_or(0) >= kLeastTime)) {
+    return absl::OkStatus();
+  }
+  return line.Refused(absl::StrCat("has ", edge.size(), " numbers, where an edge has two or three",
+                                   kTableHint, ", and if it is an edge list, give --edge-columns"));
 }
 
 // A spreadsheet pads the line with separators.
@@ -143,6 +167,9 @@ absl::StatusOr<EdgeListLayout> ReadEdgeListLayout(TextReader& text, const ReadOp
       RETURN_IF_ERROR(text.AtLine(NoteComment(held, preamble)));
       NoteStatement(absl::StripAsciiWhitespace(*line), options, layout);
     } else if (may_be_numbered() && IsNumberedEdge(*line, preamble, options, layout)) {
+      if (layout.nodes == Nodes::kAuto && options.edge_columns.empty()) {
+        RETURN_IF_ERROR(CheckIsNoTable(held, preamble, layout));
+      }
       if (options.header == true) preamble.lines.pop_back();
       RETURN_IF_ERROR(CheckSkippable(preamble, Cells(*line, layout.separator), layout));
       text.PutBack(*line);

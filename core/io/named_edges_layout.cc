@@ -44,8 +44,7 @@ absl::Status CheckMayBeEdges(Lines lines) {
   if (lines.size() == 1 || !std::ranges::all_of(lines.subspan(1), is_one_number))
     return absl::OkStatus();
   return Error(reason::kInvalidFile,
-               "each line has one number, but a text file is read as an edge list; save a vector "
-               "as .npy, .mtx or .safetensors");
+               "each line has one number, but the file is read as an edge list", kTableHint);
 }
 
 // How many lines are titles, if a header row follows them: all above one that names the nodes, or

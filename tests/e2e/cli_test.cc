@@ -280,6 +280,17 @@ TEST_F(Cli, WritesAResultAsATableThatItReadsBack) {
   EXPECT_EQ(Contents(Path("back.tsv")), "0.0\t0.1\n0.25\t3\n");
 }
 
+TEST_F(Cli, PutsAndConvertsATableOnlyWhenToldThatItIsOne) {
+  const std::string table = SaveText("a.txt", "1.0e+00 2.0e+00\n0.0e+00 4.0e+00\n");
+  ExpectFailure({"put", "a", table}, "put or convert it with --table");
+  const Json put = Report({"put", "a", table, "--table"});
+  EXPECT_FALSE(put.contains("nodes_without_edges"));
+  EXPECT_EQ(Report({"multiply", "a", x_})["values"], Json({21, 40}));
+  Report({"convert", table, Path("b.csv"), "--table", "--format", "dense"});
+  ExpectFailure({"put", "b", Path("b.csv")}, "--table");
+  EXPECT_EQ(Report({"put", "b", Path("b.csv"), "--table"})["version"], put["version"]);
+}
+
 TEST_F(Cli, TakesIdsFromAColumnOfText) {
   ASSERT_OK(client_.Put("a", Sparse({{4, 3, 2, 1}, {0, 0, 0, 0}}).array()));
   const std::string ids = SaveText("ids.txt", "# seen so far\n0\n2\n");

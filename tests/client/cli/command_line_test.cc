@@ -229,6 +229,7 @@ TEST(CommandLine, NamesWhatIsWrong) {
       {"topk items q.npz --query a", "one of QUERIES and --query is required"},
       {"topk items --query a --weights 1,2", "--weights has 2, but needs 1"},
       {"pagerank web --seed a --weights 1,", "is not of the form 2,0.5"},
+      {"put web a.csv --table --shape 2x2", "excludes"},
       {"put web a.csv --header maybe", "is not yes or no"},
       {"put web a.csv --separator colon", "is not tab, space, comma, semicolon or bar"},
       {"put web a.csv --labels a --row-labels b", "excludes"},

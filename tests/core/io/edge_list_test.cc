@@ -63,7 +63,7 @@ TEST_F(EdgeList, TakesEverySeparatorAndLineEnding) {
                            "  0 \t 1   1.5\n2\t\t0 -3\n",
                            "0\t1\t1.5\n2 0 -3\n",
                            "\"0\",\"1\",\"1,5\"\n\"2\",\"0\",\"-3\"\n",
-                           "0.0e+00 1.0e+00 1.5e+00\n2.0 0.0 -3.0\n",
+                           "# from to w\n0.0e+00 1.0e+00 1.5e+00\n2.0 0.0 -3.0\n",
                        });
 }
 
@@ -124,21 +124,32 @@ TEST_F(EdgeList, NamesTheLineAndTheCauseRatherThanGuess) {
       {"a,b\nann,bob\n0,1\n", R"(line 2: "ann,bob" is not an edge)"},
       {"7\n0 1\n", R"(line 1: "7" is not an edge)"},
       {"-1 2\n0 1\n", R"(line 1: expected a source node from 0 to 2147483646, but found "-1")"},
-      {"0 1.5\n", R"(line 1: expected a target node)"},
+      {"0 1\n0 1.5\n", R"(line 2: expected a target node)"},
       {"# nodes: positions\n0 2147483647\n", R"(but found "2147483647")"},
       {"0 1\n2\n", "line 2: expected a target node from 0 to 2147483646, but found nothing"},
       {"3 2\n0 1 5\n", R"(line 2: column 3 holds "5", but the first edge has no weight there)"},
       {"0,1,NA\n1,2,5\n", R"(line 2: column 3 holds "5")"},
-      {"0\t1\t5\t9\n1\t2\t\t9\n", "line 2: expected a weight, but found nothing"},
+      {"0\t1\t5\tx\n1\t2\t\t9\n", "line 2: expected a weight, but found nothing"},
       {"0,1,$5\n", R"(line 1: expected a weight, but found "$5")"},
       {"0;1;1,234\n", "a comma may mark decimals or thousands"},
       {"from,to,weight\n0,1,2,5\n", "line 2: the line has 4 columns, but the first row has 3"},
       {"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 1\n", "must end in .mtx"},
       {"from,to,km,fare\n0,1,2,5\n", "line 2: the weight may be in column 3 or in column 4"},
-      {"b\n1.5\n2e0\n", "each line has one number, but a text file is read as an edge list"},
+      {"b\n1.5\n2e0\n", "each line has one number, but the file is read as an edge list"},
       {"# nothing\n", "line 1: the file ends before its first edge"},
   };
   for (const auto& [text, fault] : cases) EXPECT_THAT(Read(text), IsRefused(fault)) << text;
+}
+
+TEST_F(EdgeList, IsNotMadeOfWhatLooksLikeADenseTable) {
+  for (const char* text :
+       {"0.5 0.25\n1.5 2\n", "1.0e+00 2.0e+00 3.0e+00\n4.0e+00 5.0e+00 6.0e+00\n", "a,b\n1.0,2.0\n",
+        "1,0,0,0\n0,1,0,0\n", "a,b,c,d\n1,2,3,4\n", ",0,1\n0,1,2\n", "0,1\n0.5,2.0\n", "1 -2\n",
+        "1\n2\n"}) {
+    EXPECT_THAT(Read(text), IsRefused("with --table")) << text;
+  }
+  EXPECT_EQ(RowsOf(Read("0.0 1.0\n2.0 0.0\n", {.nodes = Nodes::kPositions})), unweighted_);
+  EXPECT_EQ(RowsOf(Read("0 1 1.5 7\n2 0 -3 8\n", {.edge_columns = {1, 2, 3}})), weighted_);
 }
 
 TEST_F(EdgeList, KeepsEveryEdgeOfALongFile) {
