@@ -1,5 +1,6 @@
 #include "server/scheduler/scheduler.h"
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
@@ -10,6 +11,9 @@
 
 namespace sparsewire {
 namespace {
+
+// After a longer gap, the clock was set or the whole process was paused. Neither is a hung lane.
+constexpr absl::Duration kMostBetweenPatrols = absl::Seconds(1);
 
 absl::Status WhyDropped(const Batcher::Waiting& dropped) {
   const absl::Time now = absl::Now();
@@ -70,11 +74,16 @@ void Scheduler::Patrol(absl::Time now, absl::Duration longest_step) {
   std::unique_lock lock(mutex_);
   const std::vector<Batcher::Waiting> dropped = batcher_.Sweep(now);
   WakeALaneIfReady();
-  absl::Time oldest = absl::InfiniteFuture();
-  for (const Station& station : stations_) oldest = std::min(oldest, station.busy_since);
+  absl::Duration longest;
+  for (Station& station : stations_) {
+    if (!station.seen) continue;
+    station.held += std::clamp(now - *station.seen, absl::ZeroDuration(), kMostBetweenPatrols);
+    station.seen = now;
+    longest = std::max(longest, station.held);
+  }
   lock.unlock();
   FinishDropped(dropped);
-  if (now - oldest >= longest_step) {
+  if (longest >= longest_step) {
     Close(Error(reason::kDeviceLost, "a lane hangs: one step has held it for over ",
                 absl::FormatDuration(longest_step)));
   }
@@ -116,7 +125,8 @@ Batcher::Decision Scheduler::Next(Station& station) {
   while (!batcher_.ready() && !stopping_) work_.wait(lock);
   const absl::Time now = absl::Now();
   Batcher::Decision decision = batcher_.Take(now);
-  if (!decision.batch.empty()) station.busy_since = now;
+  station.held = absl::ZeroDuration();
+  if (!decision.batch.empty()) station.seen = now;
   WakeALaneIfReady();
   return decision;
 }
@@ -149,7 +159,7 @@ void Scheduler::Run(Station& station, std::vector<Batcher::Waiting> batch) {
   {
     // Another lane may start the key's next batch while this one sends its replies.
     const std::lock_guard lock(mutex_);
-    station.busy_since = absl::InfiniteFuture();
+    station.seen.reset();
     if (progress.ok() && *progress == StepOutcome::kAgain) {
       if (status_.ok()) return batcher_.Again(std::move(batch), start + compute_time);
       status = status_;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -46,7 +47,9 @@ class Scheduler {
  private:
   struct Station {
     std::unique_ptr<Lane> lane;
-    absl::Time busy_since = absl::InfiniteFuture();  // Guarded by `mutex_`.
+    // Guarded by `mutex_`: how long the step in progress has been seen to last, and until when.
+    absl::Duration held;
+    std::optional<absl::Time> seen;
   };
 
   void Serve(Station& station);

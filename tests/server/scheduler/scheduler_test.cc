@@ -150,15 +150,20 @@ TEST_F(Scheduling, AStepThatLosesTheDeviceEndsEveryWaitingJobAndEveryLaterOne) {
 }
 
 TEST_F(Scheduling, TakesALaneForHungOnlyOnceOneStepHasHeldItTooLong) {
-  const absl::Time start = absl::Now();
-  scheduler_->Patrol(start + absl::Hours(9), absl::Hours(1));
+  absl::Time now = absl::Now();
+  const auto patrol = [&](int times, absl::Duration period) {
+    for (int i = 0; i < times; ++i) scheduler_->Patrol(now += period, absl::Minutes(1));
+  };
+  patrol(100, absl::Seconds(1));
   Outcome waiting;
   const HeldLane held(*scheduler_);
   Submit({kKeyA}, waiting);
-  scheduler_->Patrol(start + absl::Minutes(59), absl::Hours(1));
+  patrol(50, absl::Seconds(1));
+  patrol(1, absl::Hours(9));  // The clock is set forward, and then back.
+  patrol(1, -absl::Hours(9));
   EXPECT_OK(scheduler_->status());
-  scheduler_->Patrol(start + absl::Hours(2), absl::Hours(1));
-  EXPECT_THAT(scheduler_->status(), Fails(reason::kDeviceLost, "held it for over 1h"));
+  patrol(10, absl::Seconds(1));
+  EXPECT_THAT(scheduler_->status(), Fails(reason::kDeviceLost, "held it for over 1m"));
   EXPECT_THAT(waiting.status, Fails(reason::kDeviceLost, "hangs"));
 }
 
