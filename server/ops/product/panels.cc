@@ -9,6 +9,10 @@
 namespace sparsewire {
 namespace {
 
+// In entries times columns. An element of a result may take an activation, and so counts as many.
+constexpr int64_t kMostWorkOfAStep = int64_t{1} << 36;
+constexpr int64_t kWorkOfAResult = 32;
+
 Share PanelOf(const Share& share, int64_t width) {
   const auto packed = [width](View view) {
     return MutableView(nullptr, view.dtype, Layout::RowMajor(view.rows(), width));
@@ -30,6 +34,15 @@ Panel FirstPanel(const Share& share, int64_t bytes) {
     if (width <= 1) break;
   }
   return panel;
+}
+
+Panel WithinWorkOfAStep(const Share& share, Panel first, int64_t entries) {
+  int64_t of_a_column = entries;
+  for (const Stage& stage : share.stages) of_a_column += kWorkOfAResult * stage.rows;
+  const int64_t width = first.share.x.columns();
+  const int64_t work = SaturatingProduct(of_a_column, width);
+  if (work <= kMostWorkOfAStep || width == 1) return first;
+  return FirstPanel(share, first.workspace_bytes / DivideUp(work, kMostWorkOfAStep));
 }
 
 Panels::Panels(Share share, Share first)

@@ -22,6 +22,10 @@ struct Panel {
 // and at least one. It is never wider than kWidestProduct.
 Panel FirstPanel(const Share& share, int64_t bytes);
 
+// `first`, or a narrower panel if that one would keep others from the lane for too long. `entries`
+// counts those of the matrices of all stages.
+Panel WithinWorkOfAStep(const Share& share, Panel first, int64_t entries);
+
 // The panels of `share`, one after another, each with the layouts of the first.
 class Panels {
  public:

@@ -7,9 +7,6 @@
 namespace sparsewire {
 namespace {
 
-// Entries times columns. More go in panels, between which others have their turns on the lane.
-constexpr int64_t kMostWorkOfAStep = int64_t{1} << 36;
-
 int64_t BytesOf(const Outline& dense) {
   return SaturatingProduct(dense.size(), SizeOf(dense.dtype));
 }
@@ -78,14 +75,9 @@ absl::Status ProductCall::AdmitWork(bool deterministic) {
 }
 
 void ProductCall::Submit(std::vector<Operator> operators, std::string version) {
-  int64_t work = 0;
-  for (const Operator& a : operators) {
-    work = SaturatingSum(work,
-                         SaturatingProduct(a.matrix->array().entries(), panel_.share.x.columns()));
-  }
-  if (work > kMostWorkOfAStep && panel_.share.x.columns() > 1) {
-    panel_ = FirstPanel(share_, panel_.workspace_bytes / DivideUp(work, kMostWorkOfAStep));
-  }
+  int64_t entries = 0;
+  for (const Operator& a : operators) entries += a.matrix->array().entries();
+  panel_ = WithinWorkOfAStep(share_, std::move(panel_), entries);
   const Context& context = call_.context();
   Tuner* tuner = version.empty() ? nullptr : &context.tuner;
   auto shape = [strided = Unjoined(y_, share_.y.layout, joining_), dtype = y_.dtype,

@@ -215,6 +215,17 @@ TEST(FirstPanel, IsNeverWiderThanALaneTakesHoweverLargeTheWorkspace) {
   }
 }
 
+TEST(WithinWorkOfAStep, CountsResultsAsWellAsEntries) {
+  const MutableView operand(nullptr, DType::kF32, Layout::RowMajor(1 << 20, 64));
+  const auto width = [&](int stages, int64_t entries) {
+    const Share share = {operand, std::vector<Stage>(stages, {.rows = 1 << 20}), operand};
+    return WithinWorkOfAStep(share, FirstPanel(share, kSaturated), entries).share.x.columns();
+  };
+  EXPECT_EQ(width(1, 1 << 29), 64);
+  EXPECT_THAT(width(1, kMaxExtent), testing::AnyOf(8, 16));
+  EXPECT_THAT(width(256, 0), testing::AnyOf(4, 8));
+}
+
 // Callers this wide never share a batch, so only the items of one call are joined to such a width.
 TEST_P(Multiplying, JoinsItemsIntoAnXWiderThanALaunchGrid) {
   constexpr int64_t kItems = 17;
