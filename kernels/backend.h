@@ -22,7 +22,6 @@ class Backend {
     int64_t workspace_bytes = 0;
     // For matrices and their plans: at most the rest, or by default a quarter of the host's memory.
     int64_t resident_bytes = kSaturated;
-    int64_t staging_bytes = kGiB;
   };
 
   Backend(const Backend&) = delete;
@@ -50,9 +49,11 @@ class Backend {
  protected:
   Backend(const Options& options, int64_t memory_bytes, StagingPool::Allocator allocate_staging)
       : budgets_(Divide(options, memory_bytes)),
-        staging_(options.staging_bytes, std::move(allocate_staging)) {}
+        staging_(kStagingBytes, std::move(allocate_staging)) {}
 
  private:
+  static constexpr int64_t kStagingBytes = kGiB;
+
   static Budgets Divide(const Options& options, int64_t memory_bytes) {
     const int64_t workspace =
         std::min(options.workspace_bytes > 0 ? options.workspace_bytes : memory_bytes / 4,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <span>
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -14,6 +16,12 @@ inline std::vector<Kernel> ServedKernels(const Backend& backend) {
   std::erase_if(kernels,
                 [](const Kernel& each) { return absl::StartsWith(each.name, "cusparse_spmv"); });
   return kernels;
+}
+
+// What serves a width until it is tuned. `kernels` has an instant one that fits.
+inline const Kernel& DefaultKernel(std::span<const Kernel> kernels, int64_t width) {
+  return *std::ranges::find_if(
+      kernels, [width](const Kernel& each) { return each.instant && each.Fits(width); });
 }
 
 }  // namespace sparsewire

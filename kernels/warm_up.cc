@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "kernels/faults.h"
+#include "kernels/served_kernels.h"
 
 namespace sparsewire {
 namespace {
@@ -23,8 +24,7 @@ constexpr std::array<T, 4> kYByColumn = {201, 300, 2010, 3000};
 // Takes the path of a batch: from staging memory, through Map and the default kernel, and back.
 template <typename T>
 absl::Status CheckProduct(Backend& backend, Lane& lane, int64_t width) {
-  const Kernel& kernel = *std::ranges::find_if(
-      backend.kernels(), [width](const Kernel& each) { return each.instant && each.Fits(width); });
+  const Kernel& kernel = DefaultKernel(backend.kernels(), width);
   ASSIGN_OR_RETURN(const CanonicalCsr a,
                    CanonicalCsr::From(CsrView(2, 2, kOffsets, kColumns, kValues<T>)));
   const Layout columns = Layout::ColumnMajor(2, width);

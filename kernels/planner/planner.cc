@@ -1,6 +1,7 @@
 #include "kernels/planner/planner.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "core/error.h"
@@ -13,6 +14,7 @@ Planner::Planner(CanonicalCsr a, Op op, Options options, const Planner* plain)
     : options_(std::move(options)),
       shelf_(std::move(a), op, plain != nullptr ? &plain->shelf_ : nullptr, options_.kernels,
              *options_.residency),
+      misses_(options_.kernels.size()),
       standings_(shelf_) {}
 
 absl::StatusOr<Choice> Planner::Choose(Lane& lane, Use use) {
@@ -47,15 +49,21 @@ absl::StatusOr<Choice> Planner::ChooseForWindow(Lane& lane, const Window& x) {
 
 absl::StatusOr<PlanHandle> Planner::FetchUnlessDeclined(Lane& lane, const Kernel& kernel) {
   if ((declined_ & shelf_.PieceOf(kernel)) != 0) return nullptr;
+  if (kernel.instant) return shelf_.Fetch(lane, kernel);
+  if (PlanHandle kept = shelf_.Find(kernel)) return kept;
+  // A layout may be far larger than the CSR, which can then serve. Each attempt that finds no room
+  // evicts other matrices, so attempts become ever rarer.
+  std::atomic<uint64_t>& misses = misses_[&kernel - options_.kernels.data()];
+  if (misses > 0 && !std::has_single_bit(++misses)) return nullptr;
   absl::StatusOr<PlanHandle> plan = shelf_.Fetch(lane, kernel);
-  if (!plan.ok() && (kernel.instant || IsDeviceLost(plan.status()))) return plan;
-  // A layout may be far larger than the CSR, which can then serve.
-  if (absl::IsResourceExhausted(plan.status())) return nullptr;
-  if (!plan.ok() || *plan == nullptr) {
-    declined_ |= shelf_.PieceOf(kernel);
+  if (absl::IsResourceExhausted(plan.status())) {
+    if (misses == 0) misses = 1;
     return nullptr;
   }
-  return plan;
+  misses = 0;
+  if (plan.ok() ? *plan != nullptr : ReasonOf(plan.status()) != reason::kTooLarge.name) return plan;
+  declined_ |= shelf_.PieceOf(kernel);
+  return nullptr;
 }
 
 absl::StatusOr<ResidentCsr> Planner::Csr(Lane& lane) {

@@ -26,7 +26,8 @@ struct Use {
 
 // Chooses how op(A) is multiplied. A class of width is served by a default until the kernels have
 // been timed on it, and then by the fastest plan that is kept. Once tuning is idle, all that is
-// kept takes at most twice the bytes of the CSR. Calls that take a lane leave it idle. Thread-safe.
+// kept takes at most twice the bytes of the CSR, unless the uses that are not tuned need more.
+// Calls that take a lane leave it idle. Thread-safe.
 class Planner {
  public:
   // Planners with copies of one Options evict each other's plans when memory is short.
@@ -103,7 +104,10 @@ class Planner {
 
   const Options options_;
   Shelf shelf_;
-  std::atomic<PieceSet> declined_ = 0;  // Of those that were asked to convolve.
+  // Of the kernels that were asked to convolve: those that never can, and for each, the uses since
+  // its plan first found no room.
+  std::atomic<PieceSet> declined_ = 0;
+  std::vector<std::atomic<uint64_t>> misses_;
 
   mutable std::mutex mutex_;
   Standings standings_;

@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "kernels/served_kernels.h"
+
 namespace sparsewire {
 
 Choice Standings::Serving(int64_t width) const {
@@ -22,7 +24,7 @@ Choice Standings::Serving(int64_t width) const {
       if (plan != nullptr && kernel.Fits(width)) return {&kernel, 0, std::move(plan)};
     }
   }
-  const Kernel& kernel = DefaultKernel(width);
+  const Kernel& kernel = DefaultKernel(shelf_.kernels(), width);
   return {&kernel, 0, shelf_.Find(kernel)};
 }
 
@@ -87,7 +89,8 @@ void Standings::Trim() {
     kept |= kCsrPiece;
   }
   for (size_t i = 0; i < classes_.size(); ++i) {
-    if (classes_[i].due()) kept |= shelf_.PieceOf(DefaultKernel(kWidthClasses[i].timed));
+    if (classes_[i].due())
+      kept |= shelf_.PieceOf(DefaultKernel(shelf_.kernels(), kWidthClasses[i].timed));
   }
   shelf_.KeepOnly(kept);
 }
@@ -123,12 +126,6 @@ std::vector<Standing> Standings::used() const {
   }
   all.insert(all.end(), untuned_.begin(), untuned_.end());
   return all;
-}
-
-const Kernel& Standings::DefaultKernel(int64_t width) const {
-  return *std::ranges::find_if(shelf_.kernels(), [width](const Kernel& kernel) {
-    return kernel.instant && kernel.Fits(width);
-  });
 }
 
 std::vector<Offer> Standings::OffersOf(size_t index) const {

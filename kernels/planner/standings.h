@@ -82,7 +82,6 @@ class Standings {
     bool due() const { return used && (!ranking || uses_since_failure >= uses_before_retry); }
   };
 
-  const Kernel& DefaultKernel(int64_t width) const;
   std::vector<Offer> OffersOf(size_t index) const;
   void NoteBytes(const Kernel& kernel, int64_t bytes);
   void Reselect();

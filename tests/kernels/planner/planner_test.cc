@@ -27,6 +27,33 @@ TEST_F(Planning, ServesAtOnceWithTheFirstInstantKernelAndMovesTheMatrixOnlyThen)
   EXPECT_EQ(budgets_->resident.used(), a_.bytes());
 }
 
+TEST_F(Planning, TriesAConvolutionsPlanThatFindsNoRoomEverMoreRarely) {
+  const auto convolve = [&](int times) {
+    std::string kernel;
+    while (times-- > 0) kernel = Must(planner_.ChooseForWindow(*lane_, {})).kernel->name;
+    return kernel;
+  };
+  narrow_.fails = true;
+  EXPECT_EQ(convolve(100), "plain");
+  EXPECT_EQ(narrow_.builds, 7);
+  narrow_.fails = false;
+  EXPECT_EQ(convolve(27), "plain");
+  EXPECT_EQ(convolve(1), "narrow");
+  EXPECT_EQ(convolve(100), "narrow");
+  EXPECT_EQ(narrow_.builds, 8);
+}
+
+TEST_F(Planning, TellsOfAFaultInAConvolutionsPlanButGivesUpOneThatCanNeverFit) {
+  narrow_.fails = true;
+  narrow_.failure = reason::kDeviceFailure;
+  EXPECT_THAT(planner_.ChooseForWindow(*lane_, {}), Fails(reason::kDeviceFailure, ""));
+  narrow_.failure = reason::kTooLarge;
+  for (int i = 0; i < 3; ++i) {
+    EXPECT_STREQ(Must(planner_.ChooseForWindow(*lane_, {})).kernel->name, "plain");
+  }
+  EXPECT_EQ(narrow_.builds, 2);
+}
+
 TEST_F(Planning, RanksEveryVariantOfEveryKernelThatFitsButNotTheReference) {
   steady_.variant_factors = {2, 0.25};
   const Standing standing = planner_.Tune(*lane_, 1);

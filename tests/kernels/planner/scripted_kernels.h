@@ -24,6 +24,7 @@ struct Script {
   std::vector<double> variant_factors = {};  // On those times.
   bool declines = false;
   bool fails = false;
+  Reason failure = reason::kOutOfMemory;
   bool variants_throw = false;
   int launches_before_loss = -1;  // Of the device. With 0 it is lost in the build.
   int slow_launches = 0;  // The first so many take a fifth longer, as if the device were busy.
@@ -42,6 +43,7 @@ class ScriptedPlan : public Plan {
       : script_(script), memory_(std::move(memory)), factor_(factor) {}
 
   int64_t bytes() const override { return memory_.size(); }
+  bool Takes(const Window& /*x*/) const override { return true; }
 
   std::vector<PlanHandle> Variants(int64_t /*width*/) const override {
     if (script_.variants_throw) throw std::bad_alloc();
@@ -72,7 +74,7 @@ PlanHandle BuildScripted(Lane& lane, const ResidentCsr& a) {
   ++script.builds;
   if (script.declines) return nullptr;
   if (script.launches_before_loss == 0) lane.Fail(Lost());
-  if (script.fails) lane.Fail(Error(reason::kOutOfMemory, "no room for a plan"));
+  if (script.fails) lane.Fail(Error(script.failure, "no room for a plan"));
   const auto bytes = static_cast<int64_t>(script.share_of_csr * static_cast<double>(a.bytes()));
   const Buffer memory =
       script.share_of_csr > 0 ? lane.Allocate(bytes, Lifetime::kResident) : Buffer().Holding(a);
@@ -80,10 +82,14 @@ PlanHandle BuildScripted(Lane& lane, const ResidentCsr& a) {
 }
 
 inline const std::array<Kernel, 5> kKernels = {{
-    {.name = "narrow", .instant = false, .max_width = 8, .build = BuildScripted<0>},
+    {.name = "narrow",
+     .instant = false,
+     .convolves = true,
+     .max_width = 8,
+     .build = BuildScripted<0>},
     {.name = "wide", .instant = false, .min_width = 2, .build = BuildScripted<1>},
     {.name = "steady", .instant = false, .deterministic = true, .build = BuildScripted<2>},
-    {.name = "plain", .build = BuildScripted<3>},
+    {.name = "plain", .convolves = true, .build = BuildScripted<3>},
     kReferenceKernel,
 }};
 
