@@ -160,6 +160,14 @@ bool NamesNodes(const Cells& header) {
   return FindColumn(header, kSourceNames) && FindColumn(header, kTargetNames);
 }
 
+bool SpeaksOfEdges(const Cells& header) {
+  const auto is_node = [&](int column) {
+    return absl::StrContains(absl::AsciiStrToLower(header[column]), "node");
+  };
+  return NamesNodes(header) || (is_node(0) && is_node(1)) ||
+         FindColumn(header, kWeightNames).value_or(0) >= 2;
+}
+
 bool NamesNoNode(absl::string_view cell) { return IsOneOf(kOtherNames, cell); }
 
 std::string ButFound(absl::string_view cell) {

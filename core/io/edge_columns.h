@@ -39,6 +39,9 @@ struct EdgeColumns {
 // Whether a row calls two of its columns source and target, or the like.
 bool NamesNodes(const Cells& header);
 
+// The same, or whether it is like "node1,node2" or "u,v,weight".
+bool SpeaksOfEdges(const Cells& header);
+
 // Whether a cell of a header row calls its column a time, a type or the like.
 bool NamesNoNode(absl::string_view cell);
 

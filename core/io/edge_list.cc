@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "core/error.h"
 #include "core/io/edge_list_layout.h"
@@ -108,13 +107,10 @@ int64_t LeastOrder(const Array& coo) {
 absl::StatusOr<std::optional<Array>> ReadOnce(InputFile& file, const ReadOptions& options,
                                               bool numbers_are_labels) {
   TextReader text(file);
-  const std::string name = absl::AsciiStrToLower(file.path().filename().native());
-  const bool is_csv = absl::StrContains(name, ".csv");
   ASSIGN_OR_RETURN(const bool says_table, StartsAsTable(text));
-  if (options.table || says_table) {
-    return ReadTable(text, options, is_csv || absl::StrContains(name, ".tsv"));
-  }
-  ASSIGN_OR_RETURN(const EdgeListLayout layout, ReadEdgeListLayout(text, options, is_csv));
+  if (options.table || says_table) return ReadTable(text, options);
+  const std::string name = absl::AsciiStrToLower(file.path().filename().native());
+  ASSIGN_OR_RETURN(const EdgeListLayout layout, ReadEdgeListLayout(text, options, name));
   const DType dtype = options.dtype.value_or(DType::kF64);
   if (numbers_are_labels || layout.nodes == Nodes::kLabels || layout.nodes == Nodes::kBipartite) {
     return ReadLabelledEdges(text, layout, dtype);

@@ -78,24 +78,31 @@ absl::Status CheckSkippable(const Preamble& preamble, const Cells& edge,
   return absl::OkStatus();
 }
 
+// Such as "% asym positive".
+bool IsKonectBanner(absl::string_view line) {
+  const Cells words(line, kBlanks);
+  return words[0] == "%" && (words[1] == "sym" || words[1] == "asym" || words[1] == "bip");
+}
+
 // Refuses a first edge that is as likely to be the first row of a dense table. Two or three plain
 // integers could be that too, but they are what most edge lists look like.
 absl::Status CheckIsNoTable(const TextLine& line, const Preamble& preamble,
                             const EdgeListLayout& layout) {
   const Cells edge(line.text, layout.separator);
   const Cells header = HeaderOf(preamble, edge, layout.separator);
-  if (NamesNodes(header)) return absl::OkStatus();
+  if (SpeaksOfEdges(header)) return absl::OkStatus();
   if (IsSpelledAsReal(edge[layout.columns.source]) ||
       IsSpelledAsReal(edge[layout.columns.target])) {
     return line.Refused(absl::StrCat("has real numbers where an edge has its nodes", kTableHint,
-                                     ", and if it is an edge list, give --nodes"));
+                                     ", and if it is an edge list, give --nodes positions"));
   }
   if (header.size() > 0 || edge.size() <= 3 || edge.CountNumbers() < edge.size() ||
       (edge.size() == 4 && RealIn(edge[3]).value_or(0) >= kLeastTime)) {
     return absl::OkStatus();
   }
-  return line.Refused(absl::StrCat("has ", edge.size(), " numbers, where an edge has two or three",
-                                   kTableHint, ", and if it is an edge list, give --edge-columns"));
+  return line.Refused(
+      absl::StrCat("has ", edge.size(), " numbers, where an edge has two or three", kTableHint,
+                   ", and if it is an edge list, give --edge-columns, such as 1,2,3"));
 }
 
 // A spreadsheet pads the line with separators.
@@ -150,14 +157,17 @@ absl::Status TextLine::Refused(absl::string_view fault) const {
 }
 
 absl::StatusOr<EdgeListLayout> ReadEdgeListLayout(TextReader& text, const ReadOptions& options,
-                                                  bool is_csv) {
+                                                  absl::string_view file_name) {
   const bool numbered = options.first_index != 0 || !options.shape.empty();
   EdgeListLayout layout = {.shape = options.shape,
                            .nodes = numbered ? Nodes::kPositions : options.nodes};
   const auto may_be_numbered = [&] {
     return layout.nodes == Nodes::kAuto || layout.nodes == Nodes::kPositions;
   };
-  Preamble preamble = {.is_csv = is_csv};
+  const auto is_named = [&](const char* kind) { return absl::StrContains(file_name, kind); };
+  Preamble preamble = {.is_csv = is_named(".csv")};
+  bool may_be_table =
+      options.edge_columns.empty() && (preamble.is_csv || is_named(".tsv") || is_named(".txt"));
   size_t text_bytes = 0;
   while (preamble.lines.size() <= kMostTextLines && text_bytes <= kMostTextBytes) {
     ASSIGN_OR_RETURN(const std::optional<absl::string_view> line, text.NextLine());
@@ -165,9 +175,10 @@ absl::StatusOr<EdgeListLayout> ReadEdgeListLayout(TextReader& text, const ReadOp
     TextLine held = {text.lines_read(), std::string(*line)};
     if (!HasCells(*line) && !IsQuotedName(*line)) {
       RETURN_IF_ERROR(text.AtLine(NoteComment(held, preamble)));
+      if (held.number == 1 && IsKonectBanner(*line)) may_be_table = false;
       NoteStatement(absl::StripAsciiWhitespace(*line), options, layout);
     } else if (may_be_numbered() && IsNumberedEdge(*line, preamble, options, layout)) {
-      if (layout.nodes == Nodes::kAuto && options.edge_columns.empty()) {
+      if (may_be_table && layout.nodes == Nodes::kAuto) {
         RETURN_IF_ERROR(CheckIsNoTable(held, preamble, layout));
       }
       if (options.header == true) preamble.lines.pop_back();

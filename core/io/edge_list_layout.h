@@ -51,8 +51,8 @@ struct EdgeListLayout {
 };
 
 // Reads the comments, titles and header row, and leaves `text` at the first edge that the result
-// does not hold. `options` are valid.
+// does not hold. `options` are valid, and `file_name` is in lower case.
 absl::StatusOr<EdgeListLayout> ReadEdgeListLayout(TextReader& text, const ReadOptions& options,
-                                                  bool is_csv);
+                                                  absl::string_view file_name);
 
 }  // namespace sparsewire

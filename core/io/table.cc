@@ -1,6 +1,7 @@
 #include "core/io/table.h"
 
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -25,17 +26,41 @@ struct Body {
   int64_t first_index = 0;
   bool first_column_counts = true;    // It is 0, 1, 2 and so on.
   bool second_row_has_reals = false;  // And no integers.
+  bool all_like_decimals = true;      // Each row is as "1,5".
+  std::optional<TextLine> empty_row;  // The first of only separators that has a row below it.
 };
+
+bool IsLikeDecimal(absl::string_view line) {
+  const Cells cells(line, ';');
+  const absl::string_view cell = cells[0];
+  const size_t comma = cell.find(',');
+  if (comma == absl::string_view::npos) return false;
+  std::string with_point(cell);
+  with_point[comma] = '.';
+  return RealIn(with_point).has_value();
+}
+
+// As pandas writes a row of NaN, and a spreadsheet a gap.
+bool IsEmptyRow(absl::string_view line, char separator) {
+  return separator != kBlanks && absl::StrContains(line, separator) &&
+         Cells(line, separator).size() == 0;
+}
+
+const char* HintFor(absl::string_view cell) {
+  if (absl::EndsWith(cell, "j") || absl::EndsWith(cell, "j)")) {
+    return "; a table has no complex values, so save them as .npy";
+  }
+  return absl::StrContains(cell, ',')
+             ? "; a comma may mark decimals or thousands, so write the number without one"
+             : "";
+}
 
 absl::StatusOr<double> ParseValue(const Cells& cells, int column) {
   const absl::string_view cell = cells[column];
   if (const std::optional<double> number = RealIn(cell)) return *number;
   if (const std::optional<double> number = RealWithCommaIn(cell)) return *number;
   return Error(reason::kInvalidFile, "expected a real number in column ", column + 1,
-               ButFound(cell),
-               absl::StrContains(cell, ',')
-                   ? "; a comma may mark decimals or thousands, so write the number without one"
-                   : "");
+               ButFound(cell), HintFor(cell));
 }
 
 // To drop any other index would hide that the rows were sorted, filtered or named.
@@ -64,10 +89,18 @@ absl::Status AddRow(const Cells& cells, const TableLayout& layout, Body& body) {
 
 absl::StatusOr<Body> ReadBody(TextReader& text, const TableLayout& layout) {
   Body body;
+  std::optional<TextLine> empty_row;
   while (true) {
     ASSIGN_OR_RETURN(const std::optional<absl::string_view> line, text.NextLine());
     if (!line) return body;
-    if (!IsTableRow(*line)) continue;
+    if (!IsTableRow(*line)) {
+      if (!empty_row && IsEmptyRow(*line, layout.separator)) {
+        empty_row = {text.lines_read(), std::string(*line)};
+      }
+      continue;
+    }
+    if (!body.empty_row) body.empty_row = empty_row;
+    body.all_like_decimals = body.all_like_decimals && IsLikeDecimal(*line);
     const absl::Status added = AddRow(Cells(*line, layout.separator), layout, body);
     if (!added.ok()) return text.AtLine(added);
   }
@@ -81,9 +114,32 @@ bool FirstRowCounts(const TableLayout& layout) {
   return true;
 }
 
+// A line that was skipped may have been a faulty row, unless the rest are just enough.
+absl::Status CheckSkipped(const TableLayout& layout, const ReadOptions& options, const Body& body) {
+  if (layout.has_index || options.wanted_rows == body.rows) return absl::OkStatus();
+  if (layout.doubtful_header) {
+    return layout.doubtful_header->Refused(
+        "may be a faulty value; if it is a title or a header, start it with #");
+  }
+  if (!body.empty_row) return absl::OkStatus();
+  return body.empty_row->Refused("may be a row of missing values; fill it in, or remove it");
+}
+
+absl::Status CheckCommas(const TableLayout& layout, const ReadOptions& options, const Body& body) {
+  const bool is_wanted_vector = body.rows == 1 && options.wanted_rows == 2;
+  if (layout.separator != ',' || !body.all_like_decimals || layout.has_header ||
+      options.separator || is_wanted_vector) {
+    return absl::OkStatus();
+  }
+  return layout.first_row.Refused(
+      "may be one number or two, as may every row; if a comma marks decimals, write a point, and "
+      "if it parts columns, end the first value in .0; put and convert also take --separator "
+      "semicolon or comma");
+}
+
 // Unless told otherwise, pandas numbers the rows and the columns from 0, and writes those numbers.
 absl::Status SettleNumbering(const TableLayout& layout, const ReadOptions& options, Body& body) {
-  if (layout.has_index || layout.shape || body.rows < 2) return absl::OkStatus();
+  if (layout.has_index || body.rows < 2) return absl::OkStatus();
   if (layout.width > 1 && body.first_column_counts) {
     return layout.first_row.Refused(
         "starts a column of 0, 1 and so on, which may be values or an index; save it with "
@@ -128,11 +184,13 @@ absl::StatusOr<bool> StartsAsTable(TextReader& text) {
   return ShapeAfter(kTableComment, *line).has_value();
 }
 
-absl::StatusOr<Array> ReadTable(TextReader& text, const ReadOptions& options, bool is_spreadsheet) {
+absl::StatusOr<Array> ReadTable(TextReader& text, const ReadOptions& options) {
   ASSIGN_OR_RETURN(const TableLayout layout, ReadTableLayout(text, options));
   ASSIGN_OR_RETURN(Body body, ReadBody(text, layout));
-  if (is_spreadsheet || layout.separator != kBlanks) {
+  if (!layout.shape) {
     RETURN_IF_ERROR(SettleNumbering(layout, options, body));
+    RETURN_IF_ERROR(CheckCommas(layout, options, body));
+    RETURN_IF_ERROR(CheckSkipped(layout, options, body));
   }
   Array table;
   ASSIGN_OR_RETURN(table.shape, ShapeOf(layout, body.rows));

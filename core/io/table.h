@@ -13,8 +13,8 @@ namespace sparsewire {
 absl::StatusOr<bool> StartsAsTable(TextReader& text);
 
 // Dense and row-major. One column is a vector, and so is one row unless that comment says
-// otherwise. `is_spreadsheet` is whether the name ends as those that pandas is given do.
-absl::StatusOr<Array> ReadTable(TextReader& text, const ReadOptions& options, bool is_spreadsheet);
+// otherwise.
+absl::StatusOr<Array> ReadTable(TextReader& text, const ReadOptions& options);
 
 // `dense` is not a batch. There is no header row, and the comment only if the shape needs it.
 absl::Status WriteTable(const Array& dense, char separator, ByteSink sink);

@@ -90,18 +90,31 @@ absl::Status NoteHeader(const TextLine& line, bool stated, TableLayout& layout) 
 // Refuses to skip a line that could be a faulty row.
 absl::Status CheckSkippable(const TextLine& line, const TableLayout& layout) {
   const Cells cells(line.text, layout.separator);
-  const bool alike = cells.size() == layout.width || layout.width == 1;
-  if (!alike || cells.CountNumbers() == 0) return absl::OkStatus();
+  if (cells.size() != layout.width || cells.CountNumbers() == 0) return absl::OkStatus();
   return line.Refused("has both words and numbers; if it is a title or a header, start it with #");
+}
+
+// Such as "load", but not "l.5", "about 2" or the letter O.
+bool IsUnlikeNumber(absl::string_view line) {
+  return std::ranges::none_of(line, absl::ascii_isdigit) && std::ranges::any_of(line, [](char c) {
+           return absl::ascii_isalpha(c) && !absl::StrContains("lIoO", c);
+         });
+}
+
+// Such as #N/A, #DIV/0! and #NAME?, which spreadsheets translate.
+bool IsFormulaError(absl::string_view word) {
+  return absl::StartsWith(word, "#") && std::ranges::none_of(word, absl::ascii_islower) &&
+         (word.back() == '!' || word.back() == '?' || absl::StartsWith(word, "#N/") ||
+          word == "#NV");
 }
 
 }  // namespace
 
 bool IsTableRow(absl::string_view line) {
-  if (HasCells(line)) return true;
-  // The first is how pandas writes a row of one NaN.
-  return absl::StripAsciiWhitespace(line) == "\"\"" ||
-         IsOneOf(FirstWord(line), {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"});
+  // The second is how pandas writes a row of one NaN.
+  if (HasCells(line) || absl::StripAsciiWhitespace(line) == "\"\"") return true;
+  const size_t mark = line.find_first_of("#%");
+  return mark != absl::string_view::npos && IsFormulaError(FirstWord(line.substr(mark)));
 }
 
 absl::StatusOr<TableLayout> ReadTableLayout(TextReader& text, const ReadOptions& options) {
@@ -131,6 +144,13 @@ absl::StatusOr<TableLayout> ReadTableLayout(TextReader& text, const ReadOptions&
   layout.width = std::max(1, Cells(layout.first_row.text, layout.separator).size());
   if (above.empty()) return layout;
   RETURN_IF_ERROR(NoteHeader(above.back(), options.header.has_value(), layout));
+  if (layout.width == 1) {
+    // No second cell shows what a line is, so only the first passes for a header by its looks.
+    if (above.size() > 1 || !(options.header || IsUnlikeNumber(above[0].text))) {
+      layout.doubtful_header = above.back();
+    }
+    return layout;
+  }
   if (layout.has_index || options.header) above.pop_back();
   for (const TextLine& line : above) RETURN_IF_ERROR(CheckSkippable(line, layout));
   return layout;

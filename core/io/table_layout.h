@@ -17,6 +17,7 @@ struct TableLayout {
   bool has_header = false;
   bool has_index = false;            // The header row says that the first column numbers the rows.
   std::optional<MatrixShape> shape;  // If a comment states it.
+  std::optional<TextLine> doubtful_header;  // Above a single column, it may be a faulty value.
 };
 
 // Whether `line` is neither blank nor a comment. A missing value may look like either.

@@ -293,7 +293,7 @@ TEST_F(Cli, PutsAndConvertsATableOnlyWhenToldThatItIsOne) {
 
 TEST_F(Cli, TakesIdsFromAColumnOfText) {
   ASSERT_OK(client_.Put("a", Sparse({{4, 3, 2, 1}, {0, 0, 0, 0}}).array()));
-  const std::string ids = SaveText("ids.txt", "# seen so far\n0\n2\n");
+  const std::string ids = SaveText("ids.txt", "# seen so far\n2\n0\n");
   EXPECT_EQ(Report({"topk", "a", x_, "--exclude", ids})["ids"], Json::parse("[[1, 3]]"));
   EXPECT_EQ(Report({"topk", "a", x_, "--allow", SaveText("one.csv", "item\n3\n")})["ids"],
             Json::parse("[[3]]"));

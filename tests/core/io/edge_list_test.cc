@@ -152,6 +152,13 @@ TEST_F(EdgeList, IsNotMadeOfWhatLooksLikeADenseTable) {
   EXPECT_EQ(RowsOf(Read("0 1 1.5 7\n2 0 -3 8\n", {.edge_columns = {1, 2, 3}})), weighted_);
 }
 
+TEST_F(EdgeList, IsNoTableIfItsNameBannerOrHeaderSaysSo) {
+  EXPECT_EQ(RowsOf(ReadArray(Save("a.edges", "0.0 1.0 1.5 7\n2.0 0.0 -3 8\n"))), weighted_);
+  EXPECT_EQ(RowsOf(Read("% asym signed\n% 2 3 3\n0 1 1.5 1998\n2 0 -3 1999\n")), weighted_);
+  EXPECT_EQ(RowsOf(Read("u,v,weight\n0.0,1.0,1.5\n2.0,0.0,-3.0\n")), weighted_);
+  EXPECT_EQ(RowsOf(Read("node1,node2\n0,1.0\n2,0.0\n")), unweighted_);
+}
+
 TEST_F(EdgeList, KeepsEveryEdgeOfALongFile) {
   constexpr int64_t kEdges = 150'000;
   std::string text = "from,to,weight,note\n";

@@ -23,7 +23,7 @@ TEST_F(Tables, AreReadAsNumPyPandasAndSpreadsheetsSaveThem) {
            "\ta\tb\n0\t1.5\t2\n1\t-3\t4\n",
            "\"\",\"V1\",\"V2\"\n\"1\",1.5,2\n\"2\",-3,4\n",
            "id,0,1\n0,1.5,2\n1,-3,4\n",
-           "\xEF\xBB\xBFLoads of 2024;\r\n;\r\nÖl;Gas\r\n1,5;2\r\n;\r\n-3;4\r\n",
+           "\xEF\xBB\xBFLoads of 2024;\r\n;\r\nÖl;Gas\r\n1,5;2\r\n\r\n-3;4\r\n;\r\n",
            "\"1,5\",2,\r-3,4,\r",
            "  1,5   2 # first\n -3 4\n",
        }) {
@@ -48,11 +48,40 @@ TEST_F(Tables, TakeAFirstRowThatCountsForAHeaderOnlyOnEvidence) {
   const Rows rest = {{2, 3}, {4, 5}};
   EXPECT_EQ(RowsOf(Read(text, {.wanted_rows = 3})), all);
   EXPECT_EQ(RowsOf(Read(text, {.header = false})), all);
-  EXPECT_EQ(RowsOf(Read("0 1\n2 3\n4 5\n", {}, "a.txt")), all);
   EXPECT_EQ(RowsOf(Read(text, {.wanted_rows = 2})), rest);
   EXPECT_EQ(RowsOf(Read(text, {.header = true})), rest);
   EXPECT_THAT(Read(text), IsRefused("may be values or the header"));
   EXPECT_THAT(Read("0\n1\n2\n", {.wanted_rows = 2}), IsRefused("may be values or the header"));
+}
+
+TEST_F(Tables, HaveTheSameRulesUnderAnyName) {
+  EXPECT_THAT(Read("0\n1.5\n2.5\n", {}, "a.txt"), IsRefused("may be values or the header"));
+  EXPECT_THAT(Read("0 1.5\n1 2.5\n", {}, "a.txt"), IsRefused("may be values or an index"));
+}
+
+TEST_F(Tables, TellADecimalCommaFromTwoColumnsOnlyOnEvidence) {
+  const std::string text = "1,5\n-2,25\n";
+  const Rows two = {{1, 5}, {-2, 25}};
+  EXPECT_THAT(Read(text), IsRefused("may be one number or two"));
+  EXPECT_THAT(Read(text, {.wanted_rows = 2}), IsRefused("may be one number or two"));
+  EXPECT_THAT(ToDoubles(Must(Read(text, {.separator = ';'})).values), ElementsAre(1.5, -2.25));
+  EXPECT_EQ(RowsOf(Read(text, {.separator = ','})), two);
+  EXPECT_EQ(RowsOf(Read("a,b\n" + text)), two);
+  EXPECT_EQ(RowsOf(Read("1.0,5\n-2,25\n")), two);
+  EXPECT_EQ(RowsOf(Read("1,5\n2,-25\n")), (Rows{{1, 5}, {2, -25}}));
+  EXPECT_THAT(Must(Read("1,5\n", {.wanted_rows = 2})).shape, ElementsAre(2));
+}
+
+TEST_F(Tables, SkipWhatMayBeAFaultyRowOnlyIfTheRestAreJustEnough) {
+  for (const std::string above : {"l.5", "O", "V1", "about 1.5", "１．５", "x\nmissing"}) {
+    const std::string text = above + "\n2\n3\n";
+    EXPECT_THAT(Read(text), IsRefused("may be a faulty value")) << text;
+    EXPECT_THAT(Must(Read(text, {.wanted_rows = 2})).shape, ElementsAre(2)) << text;
+  }
+  EXPECT_THAT(Must(Read("V1\n2\n3\n", {.header = true})).shape, ElementsAre(2));
+  const std::string gap = "1.5,2\n,\n3,4\n";
+  EXPECT_THAT(Read(gap), IsRefused(R"(line 2: "," may be a row of missing values)"));
+  EXPECT_EQ(RowsOf(Read(gap, {.wanted_rows = 2})), (Rows{{1.5, 2}, {3, 4}}));
 }
 
 TEST_F(Tables, NameTheLineAndTheCauseRatherThanGuess) {
@@ -66,7 +95,9 @@ TEST_F(Tables, NameTheLineAndTheCauseRatherThanGuess) {
       {"x\n1,5\n2,5\n", "if a comma marks decimals"},
       {"a,b,c\n1,2,\n", "names 3 columns, but the first row has 2"},
       {"x,2\n3,4\n", R"(line 1: "x,2" has both words and numbers)"},
-      {"about 1.5\n2\n", "has both words and numbers"},
+      {"1\n#WERT!\n2\n", R"(line 2: expected a real number in column 1, but found "#WERT!")"},
+      {"1,2\n,#N/A\n", "line 2: expected a real number in column 1, but found nothing"},
+      {" (1.0e+00+2.0e+00j)\n", "a table has no complex values"},
       {"a,b\n,2.5\n0,3\n", "line 2: expected a real number in column 1, but found nothing"},
       {"0,1.5\n1,2.5\n", "may be values or an index"},
       {"node,score\n0,0.5\n1,0.5\n", "may be values or an index"},
