@@ -28,15 +28,24 @@ constexpr int kLongestVarint = 10;
 // Protobuf refuses a longer one, even if its last bytes add nothing.
 constexpr int kLongestTagOrLength = 5;
 
+struct HeaderLimits {
+  size_t fields;
+  size_t bytes;
+};
+
+constexpr HeaderLimits kOfRequest = {kMostFields, kLargestHeader};
+constexpr HeaderLimits kOfReply = {SIZE_MAX, SIZE_MAX};
+
 // Walks over the top-level fields of a message, and sorts them into header and payloads.
 class FieldSplitter {
  public:
-  explicit FieldSplitter(const absl::Cord& wire) : at_(wire.char_begin()), left_(wire.size()) {}
+  FieldSplitter(const absl::Cord& wire, HeaderLimits limits)
+      : limits_(limits), at_(wire.char_begin()), left_(wire.size()) {}
 
   absl::Status Split() {
     for (size_t fields = 0; left_ > 0; ++fields) {
-      if (fields == kMostFields) {
-        return Error(reason::kTooLarge, "the message has more than ", kMostFields, " fields");
+      if (fields == limits_.fields) {
+        return Error(reason::kTooLarge, "the message has more than ", limits_.fields, " fields");
       }
       RETURN_IF_ERROR(TakeField());
     }
@@ -62,9 +71,9 @@ class FieldSplitter {
       payloads_.push_back(TakeBytes(*length));
       return absl::OkStatus();
     }
-    if (header_.size() + *length > kLargestHeader) {
+    if (header_.size() + *length > limits_.bytes) {
       return Error(reason::kTooLarge, "the fields other than payloads take more than ",
-                   kLargestHeader, " bytes; send large arrays as payloads, not as lists");
+                   limits_.bytes, " bytes; send large arrays as payloads, not as lists");
     }
     const absl::Cord field = TakeBytes(*length);
     for (absl::string_view chunk : field.Chunks()) header_.append(chunk.data(), chunk.size());
@@ -106,6 +115,7 @@ class FieldSplitter {
     return length == 0 ? absl::Cord() : absl::Cord::AdvanceAndRead(&at_, length);
   }
 
+  const HeaderLimits limits_;
   absl::Cord::CharIterator at_;
   size_t left_;
   std::string header_;
@@ -118,11 +128,9 @@ absl::Cord ShareOrCopy(const Elements& elements) {
   return absl::MakeCordFromExternal(text, [bytes] {});
 }
 
-}  // namespace
-
-absl::StatusOr<std::vector<absl::Cord>> ParseMessage(const absl::Cord& wire,
-                                                     google::protobuf::MessageLite& header) {
-  FieldSplitter splitter(wire);
+absl::StatusOr<std::vector<absl::Cord>> Parse(const absl::Cord& wire, HeaderLimits limits,
+                                              google::protobuf::MessageLite& header) {
+  FieldSplitter splitter(wire, limits);
   RETURN_IF_ERROR(splitter.Split());
   if (!header.ParseFromString(splitter.header())) {
     return Error(reason::kMalformedMessage, "the message is not a valid ", header.GetTypeName());
@@ -130,8 +138,20 @@ absl::StatusOr<std::vector<absl::Cord>> ParseMessage(const absl::Cord& wire,
   return std::move(splitter.payloads());
 }
 
+}  // namespace
+
+absl::StatusOr<std::vector<absl::Cord>> ParseMessage(const absl::Cord& wire,
+                                                     google::protobuf::MessageLite& header) {
+  return Parse(wire, kOfRequest, header);
+}
+
+absl::StatusOr<std::vector<absl::Cord>> ParseReply(const absl::Cord& wire,
+                                                   google::protobuf::MessageLite& header) {
+  return Parse(wire, kOfReply, header);
+}
+
 absl::StatusOr<int64_t> HeaderBytes(const absl::Cord& wire) {
-  FieldSplitter splitter(wire);
+  FieldSplitter splitter(wire, kOfRequest);
   RETURN_IF_ERROR(splitter.Split());
   return std::ssize(splitter.header());
 }

@@ -19,6 +19,8 @@ class MessageLite;
 namespace sparsewire {
 
 inline constexpr size_t kMostPayloads = 64;
+
+// The rest guard the server against requests, and do not hold for replies.
 inline constexpr size_t kMostFields = 4096;  // At the top level, each element of a list counted.
 
 // Plain lists live in the header, where a parsed byte can grow to many.
@@ -29,6 +31,11 @@ inline constexpr int64_t kLargestHeader = 16 * kMiB;
 // chunks may be cut anywhere.
 absl::StatusOr<std::vector<absl::Cord>> ParseMessage(const absl::Cord& wire,
                                                      google::protobuf::MessageLite& header);
+
+// The same with no limit on the header. A reply has a field for each column of a solve, and a page
+// of a listing may hold a million versions.
+absl::StatusOr<std::vector<absl::Cord>> ParseReply(const absl::Cord& wire,
+                                                   google::protobuf::MessageLite& header);
 
 // The size of all but the payloads, found without parsing.
 absl::StatusOr<int64_t> HeaderBytes(const absl::Cord& wire);

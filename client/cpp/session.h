@@ -52,7 +52,7 @@ struct Session {
     RETURN_IF_ERROR(request.status());
     ASSIGN_OR_RETURN(const absl::Cord reply,
                      transport.Call(MethodPath(method), *std::move(request), deadline, intent));
-    return BlameServer(ParseMessage(reply, response));
+    return BlameServer(ParseReply(reply, response));
   }
 
   // One with no payloads either way.

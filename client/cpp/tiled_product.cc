@@ -183,7 +183,7 @@ absl::Status TiledProduct::Take(const absl::StatusOr<absl::Cord>& reply) {
 
 absl::Status TiledProduct::Accept(const absl::Cord& reply) {
   v1::MultiplyResponse response;
-  ASSIGN_OR_RETURN(std::vector<absl::Cord> payloads, BlameServer(ParseMessage(reply, response)));
+  ASSIGN_OR_RETURN(std::vector<absl::Cord> payloads, BlameServer(ParseReply(reply, response)));
   ASSIGN_OR_RETURN(const Outline result, BlameServer(OutlineOf(response.y(), payloads)));
   RETURN_IF_ERROR(CheckHolds({.dtype = y_.dtype,
                               .shape = {y_.rows(), tile_.columns.count},

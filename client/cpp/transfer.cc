@@ -29,7 +29,7 @@ class MatrixReceiver {
 
   absl::Status Take(const absl::Cord& message) {
     v1::GetResponse response;
-    ASSIGN_OR_RETURN(const auto shares, BlameServer(ParseMessage(message, response)));
+    ASSIGN_OR_RETURN(const auto shares, BlameServer(ParseReply(message, response)));
     if (!joiner_) RETURN_IF_ERROR(Begin(response, shares));
     RETURN_IF_ERROR(BlameServer(joiner_->Append(shares)));
     for (const absl::Cord& share : shares) received_ += static_cast<int64_t>(share.size());
@@ -149,7 +149,7 @@ absl::StatusOr<StoredVersion> PutMatrix(Session& session, absl::string_view name
                    session.transport.Upload(MethodPath("Put"), next,
                                             session.TransferDeadline(options.timeout), intent));
   v1::PutResponse response;
-  RETURN_IF_ERROR(BlameServer(ParseMessage(reply, response).status()));
+  RETURN_IF_ERROR(BlameServer(ParseReply(reply, response).status()));
   return Decode(response);
 }
 

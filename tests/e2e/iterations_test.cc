@@ -116,6 +116,24 @@ TEST_F(Iterations, RefuseAFaultAndNameIt) {
               Fails(reason::kInvalidField, "k"));
 }
 
+TEST_F(Iterations, TakeAsManyColumnsAndSetsAsTheLimitSays) {
+  constexpr int kMost = 65'536;
+  const auto ones = [](int64_t rows, int64_t columns) {
+    return Array{.shape = {rows, columns}, .values = Elements::Own(Vector(rows * columns, 1))};
+  };
+  const LinearSystem system = {definite_, ones(3, kMost)};
+  EXPECT_THAT(Must(client_.Solve(system)).convergence, HaveConverged(kMost));
+  EXPECT_THAT(Must(client_.SolveInto("x", system)).convergence, HaveConverged(kMost));
+  const RandomWalk walk = {.a = web_, .seeds = ones(kMost, 3)};
+  EXPECT_THAT(Must(client_.PageRank(walk)).convergence, HaveConverged(kMost));
+  EXPECT_THAT(Run({"solve", "K", Save("wide.npy", ones(3, kMost)), "-o", Path("x.npy")}).err, "");
+
+  EXPECT_THAT(client_.Solve({definite_, ones(3, kMost + 1)}),
+              Fails(reason::kTooLarge, "at most 65536 columns"));
+  EXPECT_THAT(client_.PageRank({.a = web_, .seeds = ones(kMost + 1, 3)}),
+              Fails(reason::kTooLarge, "at most 65536 sets"));
+}
+
 TEST_F(Iterations, GoByNameWhereAMessageIsTooSmall) {
   constexpr int64_t kRows = 10'000;
   const Server small(Flags{{"--max-message-bytes", "65536"}});

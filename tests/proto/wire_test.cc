@@ -205,6 +205,18 @@ TEST(ParseMessage, LimitsTheHeaderButNotThePayloads) {
   EXPECT_THAT(ByCodec(request.SerializeAsString()), Fails(reason::kTooLarge, "as payloads"));
 }
 
+TEST(ParseReply, TakesAListingPastTheLimitsOfARequest) {
+  v1::ListResponse page;
+  v1::NameInfo name;
+  for (int i = 0; i < 64; ++i) name.add_versions()->set_version(std::string(64, 'a'));
+  for (size_t i = 0; i <= kMostFields; ++i) *page.add_names() = name;
+  const absl::Cord wire = SerializeMessage(page);
+  ASSERT_GT(wire.size(), kLargestHeader);
+  v1::ListResponse parsed;
+  ASSERT_OK(ParseReply(wire, parsed));
+  EXPECT_EQ(parsed.names_size(), page.names_size());
+}
+
 TEST(ParseMessage, ReturnsPayloadsThatLieInGrpcsOwnSlices) {
   v1::MultiplyRequest request;
   request.add_payloads(Noise(4000));

@@ -30,6 +30,14 @@ def test_the_endings_alone_may_overflow_a_message(small):
     np.testing.assert_allclose(small.solve([[2]], b).x, b / 2)
 
 
+def test_one_reply_tells_of_as_many_endings_as_the_limit_says(client):
+    a, ones = client.put("a", 2 * np.eye(2)), np.ones((2, 65_536))
+    rpcs = watch(client)
+    np.testing.assert_allclose(a.solve(ones).x, ones / 2)
+    np.testing.assert_allclose(a.pagerank(seeds=sparse.csr_array(ones.T)).scores, ones.T / 2)
+    assert [each for each in methods(rpcs) if each != "Describe"] == ["Solve", "PageRank"]
+
+
 def test_a_place_is_counted_in_the_whole_and_not_in_a_piece(small, rng):
     a, b = small.put("a", definite(rng, 300)), np.zeros((300, 60))
     b[7, 58:] = 1
