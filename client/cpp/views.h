@@ -1,20 +1,27 @@
 // The caller's views, as the operands and the result of a call.
 #pragma once
 
+#include <numeric>
 #include <optional>
 
-#include "client/cpp/slices.h"
 #include "client/cpp/sources.h"
 #include "core/dense.h"
 
 namespace sparsewire {
 
+// Two elements meet where some steps down equal some steps across. The fewest such steps are each
+// the other's stride over the strides' greatest common divisor.
+inline bool Overlaps(const Layout& layout) {
+  const int64_t divisor = std::gcd(layout.row_stride, layout.column_stride);
+  if (divisor == 0) return layout.size() > 1;
+  return layout.column_stride / divisor < layout.rows &&
+         layout.row_stride / divisor < layout.columns;
+}
+
 // That each element of a result has a place of its own.
 inline absl::Status CheckDestination(const char* field, View y) {
   RETURN_IF_ERROR(CheckArray(field, DenseView(y)));
-  if (y.layout.reach() >= y.layout.size() && WithoutRepeats(y.layout).size() == y.layout.size()) {
-    return absl::OkStatus();
-  }
+  if (!Overlaps(y.layout)) return absl::OkStatus();
   return Error(reason::kInvalidShape, field, " is ", y.rows(), " x ", y.columns(), " with strides ",
                y.layout.row_stride, ", ", y.layout.column_stride, ", so its elements overlap");
 }

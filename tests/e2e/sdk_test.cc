@@ -2,8 +2,10 @@
 
 #include <atomic>
 #include <cstring>
+#include <set>
 
 #include "absl/synchronization/blocking_counter.h"
+#include "client/cpp/views.h"
 #include "tests/e2e/scripted_service.h"
 #include "tests/support/scratch_directory.h"
 
@@ -152,6 +154,21 @@ TEST_F(Sdk, RefusesAViewThatItCannotFollow) {
   EXPECT_THAT(a.Multiply({nullptr, DType::kF64, {2, 1, 1, 1}}, y_),
               Fails(reason::kInvalidField, "data is null"));
   EXPECT_THAT(a.Multiply(x_, {y_.data(), {2, 1, 0, 1}}), Fails(reason::kInvalidShape, "overlap"));
+}
+
+TEST(CheckDestination, RefusesJustTheLayoutsInWhichTwoElementsShareAPlace) {
+  std::vector<double> memory(64);
+  for (int64_t code = 0; code < int64_t{5} * 5 * 8 * 8; ++code) {
+    const Layout layout = {code % 5, code / 5 % 5, code / 25 % 8, code / 200};
+    std::set<int64_t> places;
+    for (int64_t i = 0; i < layout.rows; ++i) {
+      for (int64_t j = 0; j < layout.columns; ++j) places.insert(layout.Offset(i, j));
+    }
+    EXPECT_EQ(CheckDestination("y", {memory.data(), layout}).ok(),
+              std::ssize(places) == layout.size())
+        << layout.rows << " x " << layout.columns << " by " << layout.row_stride << ", "
+        << layout.column_stride;
+  }
 }
 
 TEST_F(Sdk, LeavesAYOfTheWrongShapeOrDTypeAlone) {
