@@ -110,8 +110,8 @@ absl::Status Receive(Session& session, const Reference& reference, v1::GetReques
   };
   return session.transport.Download(
       MethodPath("Get"), SerializeMessage(request),
-      [&](const absl::Cord& message) { return receiver.Take(message); }, deadline, {reference.name},
-      start_over);
+      [&](const absl::Cord& message) { return receiver.Take(message); }, start_over, deadline,
+      {reference.name});
 }
 
 }  // namespace

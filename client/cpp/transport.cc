@@ -181,8 +181,8 @@ absl::StatusOr<absl::Cord> Transport::Upload(
 
 absl::Status Transport::Download(const std::string& method, absl::Cord request,
                                  absl::FunctionRef<absl::Status(const absl::Cord&)> take,
-                                 absl::Time deadline, const Intent& intent,
-                                 const std::function<absl::Cord()>& start_over) {
+                                 absl::FunctionRef<absl::Cord()> start_over, absl::Time deadline,
+                                 const Intent& intent) {
   bool begun = false;
   absl::Status last_word;  // An outcome that no other attempt can change.
   const auto download = [&](const Heading& heading,
@@ -199,7 +199,6 @@ absl::Status Transport::Download(const std::string& method, absl::Cord request,
       break;
     }
     const absl::Status status = stream.Finish().Status();
-    if (begun && !start_over) last_word.Update(status);
     if (last_word.ok()) RETURN_IF_ERROR(status);
     return absl::Cord();
   };

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -53,11 +52,11 @@ class Transport {
                                     absl::Time deadline, const Intent& intent = {});
 
   // Hands each reply to `take`. An error from it cancels the call, and is returned. Once a reply
-  // has come, the call can be made again only by `start_over`, which gives the request for that.
+  // has come, another attempt sends the request that `start_over` gives.
   absl::Status Download(const std::string& method, absl::Cord request,
                         absl::FunctionRef<absl::Status(const absl::Cord&)> take,
-                        absl::Time deadline, const Intent& intent = {},
-                        const std::function<absl::Cord()>& start_over = nullptr);
+                        absl::FunctionRef<absl::Cord()> start_over, absl::Time deadline,
+                        const Intent& intent = {});
 
   // How many attempts have ended with a retry hint.
   int64_t refusals() const;

@@ -60,7 +60,7 @@ TEST(Framing, EndsADownloadsRequestInTheFrameThatCarriesIt) {
   Transport transport({.members = {"unix:" + path}}, options);
   const absl::Status outcome = transport.Download(
       "/Service/Get", absl::Cord("request"), [](const absl::Cord&) { return absl::OkStatus(); },
-      absl::Now() + absl::Minutes(1));
+      [] { return absl::Cord("request"); }, absl::Now() + absl::Minutes(1));
   EXPECT_TRUE(absl::IsUnavailable(outcome)) << outcome;
   EXPECT_TRUE(ended.get());
 }

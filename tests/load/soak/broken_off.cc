@@ -105,7 +105,8 @@ Verdict CancelledDownload(Scene& scene, Dice& /*dice*/) {
   request.mutable_conversion()->set_format(v1::FORMAT_DENSE);
   const absl::Status status = scene.transport.Download(
       MethodPath("Get"), SerializeMessage(request),
-      [](const absl::Cord&) { return absl::CancelledError(); }, absl::Now() + absl::Minutes(1));
+      [](const absl::Cord&) { return absl::CancelledError(); },
+      [&] { return SerializeMessage(request); }, absl::Now() + absl::Minutes(1));
   if (status.ok()) return absl::DataLossError("a download had no message");
   return absl::IsCancelled(status) ? Allowed(status) : status;
 }
