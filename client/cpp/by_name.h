@@ -10,17 +10,24 @@
 
 namespace sparsewire {
 
-// Has the server keep the result. The operands get temporary names if the request is too large.
+// The operands get temporary names if the request is too large with them inline.
+template <typename AnyTerms>
+absl::StatusOr<absl::Cord> RequestThatFits(Session& session, AnyTerms& terms,
+                                           Temporaries& temporaries,
+                                           const v1::Destination* store_as = nullptr) {
+  const int64_t limit = session.server.max_message_bytes;
+  absl::StatusOr<absl::Cord> request = terms.Request(limit, store_as);
+  if (request.ok()) return request;
+  for (Source* source : terms.sources()) RETURN_IF_ERROR(temporaries.Put(*source));
+  return terms.Request(limit, store_as);
+}
+
+// Has the server keep the result.
 template <typename AnyTerms>
 absl::StatusOr<typename AnyTerms::Response> StoreAs(Session& session, AnyTerms& terms,
                                                     const v1::Destination& destination,
                                                     Temporaries& temporaries) {
-  const int64_t limit = session.server.max_message_bytes;
-  absl::StatusOr<absl::Cord> request = terms.Request(limit, &destination);
-  if (!request.ok()) {
-    for (Source* source : terms.sources()) RETURN_IF_ERROR(temporaries.Put(*source));
-    request = terms.Request(limit, &destination);
-  }
+  ASSIGN_OR_RETURN(absl::Cord request, RequestThatFits(session, terms, temporaries, &destination));
   typename AnyTerms::Response response;
   RETURN_IF_ERROR(session
                       .Send(AnyTerms::kMethod, std::move(request), response, temporaries.deadline(),

@@ -1,38 +1,39 @@
 #include "client/cpp/compress.h"
 
 #include <utility>
+#include <vector>
 
-#include "client/cpp/operand_writer.h"
-#include "client/cpp/session.h"
-#include "client/cpp/temporaries.h"
+#include "client/cpp/by_name.h"
 #include "proto/array_codec.h"
 
 namespace sparsewire {
 namespace {
 
-absl::StatusOr<absl::Cord> CompressRequest(const Source& source, const Compression& compression,
-                                           int64_t limit,
-                                           const v1::Destination* store_as = nullptr) {
-  v1::CompressRequest request;
-  OperandWriter operands(limit);
-  RETURN_IF_ERROR(operands.Write("source", source, request.mutable_source()));
-  *request.mutable_compression() = EncodeCompression(compression);
-  return operands.Finish(request, store_as);
-}
+// As those of requests.h.
+struct CompressTerms {
+  static constexpr absl::string_view kMethod = "Compress";
+  using Response = v1::CompressResponse;
 
-absl::StatusOr<v1::CompressResponse> Store(Session& session, const Source& source,
-                                           const Compression& compression,
-                                           const v1::Destination& destination,
-                                           absl::Time deadline) {
-  v1::CompressResponse response;
-  RETURN_IF_ERROR(SendInlineOrByName(
-      session, "Compress", source, destination,
-      [&](const Source& each) {
-        return CompressRequest(each, compression, session.server.max_message_bytes, &destination);
-      },
-      response, deadline));
-  return response;
-}
+  static absl::StatusOr<CompressTerms> Of(const Operand& operand, const Compression& compression) {
+    CompressTerms terms = {.compression = compression};
+    ASSIGN_OR_RETURN(terms.source, SourceOf("source", operand));
+    return terms;
+  }
+
+  std::vector<Source*> sources() { return {&source}; }
+
+  absl::StatusOr<absl::Cord> Request(int64_t limit,
+                                     const v1::Destination* store_as = nullptr) const {
+    v1::CompressRequest request;
+    OperandWriter operands(limit);
+    RETURN_IF_ERROR(operands.Write("source", source, request.mutable_source()));
+    *request.mutable_compression() = EncodeCompression(compression);
+    return operands.Finish(request, store_as);
+  }
+
+  Source source;
+  Compression compression;
+};
 
 }  // namespace
 
@@ -40,11 +41,11 @@ absl::StatusOr<CompressResult> FetchCompressed(Session& session, const Operand& 
                                                const Compression& compression,
                                                const CallOptions& options) {
   const Deadlines deadlines = session.DeadlinesOf(options.timeout);
-  ASSIGN_OR_RETURN(const Source source, SourceOf("source", operand));
+  ASSIGN_OR_RETURN(CompressTerms terms, CompressTerms::Of(operand, compression));
   v1::CompressResponse response;
-  const auto payloads = session.Send(
-      "Compress", CompressRequest(source, compression, session.server.max_message_bytes), response,
-      deadlines.message, IntentOf(source));
+  const auto payloads =
+      session.Send(CompressTerms::kMethod, terms.Request(session.server.max_message_bytes),
+                   response, deadlines.message, IntentOf(terms));
   if (payloads.ok()) {
     ASSIGN_OR_RETURN(Result result, Decode(response.array(), *payloads, response.info()));
     return CompressResult{std::move(result.array), DecodeReport(response.report()), result.info};
@@ -54,7 +55,7 @@ absl::StatusOr<CompressResult> FetchCompressed(Session& session, const Operand& 
   Temporaries temporaries(session, deadlines.transfer);
   v1::Destination destination;
   ASSIGN_OR_RETURN(*destination.mutable_name(), temporaries.NewName());
-  ASSIGN_OR_RETURN(response, Store(session, source, compression, destination, deadlines.transfer));
+  ASSIGN_OR_RETURN(response, StoreAs(session, terms, destination, temporaries));
   ASSIGN_OR_RETURN(Result result,
                    temporaries.Get({destination.name(), response.stored().version().version()},
                                    {.format = compression.format, .layout = compression.layout}));
@@ -68,11 +69,10 @@ absl::StatusOr<StoredVersion> StoreCompressed(Session& session, absl::string_vie
                                               const Compression& compression,
                                               const StoreOptions& options,
                                               CompressionReport& report) {
-  const absl::Time deadline = session.TransferDeadline(options.timeout);
   ASSIGN_OR_RETURN(const v1::Destination destination, DestinationOf(name, options));
-  ASSIGN_OR_RETURN(const Source source, SourceOf("source", operand));
-  ASSIGN_OR_RETURN(const v1::CompressResponse response,
-                   Store(session, source, compression, destination, deadline));
+  ASSIGN_OR_RETURN(CompressTerms terms, CompressTerms::Of(operand, compression));
+  Temporaries temporaries(session, session.TransferDeadline(options.timeout));
+  ASSIGN_OR_RETURN(const auto response, StoreAs(session, terms, destination, temporaries));
   report = DecodeReport(response.report());
   return Decode(response.stored());
 }

@@ -119,14 +119,9 @@ absl::StatusOr<Labels> FetchNodeLabels(Session& session, const Operand& a,
 absl::StatusOr<PageRankResult> FetchScores(Session& session, WalkTerms& terms, absl::Time deadline,
                                            v1::PageRankResponse& response) {
   const std::optional<int64_t> k = terms.settings.k;
-  const int64_t limit = session.server.max_message_bytes;
   Temporaries temporaries(session, deadline);
-  absl::StatusOr<absl::Cord> request = terms.Request(limit);
   // A large graph or many seeds may well have a small reply.
-  if (!request.ok()) {
-    for (Source* source : terms.sources()) RETURN_IF_ERROR(temporaries.Put(*source));
-    request = terms.Request(limit);
-  }
+  ASSIGN_OR_RETURN(absl::Cord request, RequestThatFits(session, terms, temporaries));
   const auto payloads = Send(session, terms, std::move(request), response, deadline);
   if (payloads.ok()) return DecodeScores(response, *payloads, k.has_value());
   if (!IsTooLarge(payloads.status())) return payloads.status();

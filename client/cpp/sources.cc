@@ -1,7 +1,6 @@
 #include "client/cpp/sources.h"
 
 #include <algorithm>
-#include <array>
 #include <string>
 #include <utility>
 
@@ -110,10 +109,6 @@ Intent IntentOf(std::vector<absl::string_view> names, std::span<const Source* co
                       ? Intent::Effect::kSingleWrite
                       : Intent::OfWrite(store_as->has_if_generation());
   return intent;
-}
-
-Intent IntentOf(const Source& source, const v1::Destination* store_as) {
-  return IntentOf({}, std::array{&source}, store_as);
 }
 
 }  // namespace sparsewire

@@ -47,8 +47,6 @@ std::vector<Source*> SourcesOf(std::vector<Source*> required,
 Intent IntentOf(std::vector<absl::string_view> names, std::span<const Source* const> sources,
                 const v1::Destination* store_as);
 
-Intent IntentOf(const Source& source, const v1::Destination* store_as = nullptr);
-
 template <typename AnyTerms>
 requires requires(AnyTerms terms) { terms.sources(); }
 Intent IntentOf(AnyTerms& terms, const v1::Destination* store_as = nullptr) {

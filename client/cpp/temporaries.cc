@@ -73,19 +73,4 @@ absl::StatusOr<Result> Temporaries::Get(const Reference& reference, const Conver
                    {.conversion = conversion, .timeout = deadline_ - absl::Now()});
 }
 
-absl::Status SendInlineOrByName(
-    Session& session, absl::string_view method, Source source, const v1::Destination& destination,
-    absl::FunctionRef<absl::StatusOr<absl::Cord>(const Source&)> request,
-    google::protobuf::MessageLite& response, absl::Time deadline) {
-  Temporaries temporaries(session, deadline);
-  absl::StatusOr<absl::Cord> message = request(source);
-  if (!message.ok()) {
-    RETURN_IF_ERROR(temporaries.Put(source));
-    message = request(source);
-  }
-  return session
-      .Send(method, std::move(message), response, deadline, IntentOf(source, &destination))
-      .status();
-}
-
 }  // namespace sparsewire

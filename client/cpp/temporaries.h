@@ -36,11 +36,4 @@ class Temporaries {
   std::vector<std::string> names_;
 };
 
-// Makes a call that stores its result. `source` goes under a temporary name if `request`
-// cannot make a message with it inline.
-absl::Status SendInlineOrByName(
-    Session& session, absl::string_view method, Source source, const v1::Destination& destination,
-    absl::FunctionRef<absl::StatusOr<absl::Cord>(const Source&)> request,
-    google::protobuf::MessageLite& response, absl::Time deadline);
-
 }  // namespace sparsewire
