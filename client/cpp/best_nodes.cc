@@ -1,13 +1,11 @@
 #include "client/cpp/best_nodes.h"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
-#include <ranges>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "core/best_scores.h"
 #include "core/error.h"
 
 namespace sparsewire {
@@ -15,23 +13,17 @@ namespace {
 
 template <typename T>
 BestNodes Pick(const Array& all, int64_t k) {
-  const auto nodes = static_cast<int32_t>(all.shape.back());
+  const int64_t nodes = all.shape.back();
+  const int64_t sets = all.shape.size() == 1 ? 1 : all.rows();
+  const int64_t kept = std::min(k, nodes);
   std::vector<int64_t> shape = all.shape;
-  shape.back() = std::min<int64_t>(k, nodes);
-  std::vector<T> scores;
-  std::vector<int32_t> ids;
-  std::vector<int32_t> best(shape.back());
-  for (int64_t first = 0; first < all.values.size(); first += nodes) {
-    const std::span<const T> row = all.values.As<T>().subspan(first, nodes);
-    // A NaN, which only a breakdown leaves, would give the sort no order to follow.
-    const auto place = [row](int32_t id) {
-      return std::pair(std::isnan(row[id]) ? std::numeric_limits<T>::infinity() : -row[id], id);
-    };
-    std::ranges::partial_sort_copy(std::views::iota(0, nodes), best, {}, place, place);
-    for (const int32_t id : best) {
-      scores.push_back(row[id]);
-      ids.push_back(id);
-    }
+  shape.back() = kept;
+  std::vector<T> scores(sets * kept);
+  std::vector<int32_t> ids(sets * kept);
+  for (int64_t set = 0; set < sets; ++set) {
+    SelectBest<T>(all.values.As<T>().subspan(set * nodes, nodes),
+                  std::span(ids).subspan(set * kept, kept),
+                  std::span(scores).subspan(set * kept, kept));
   }
   return {{.shape = shape, .values = Elements::Own(std::move(scores))},
           {.shape = shape, .values = Elements::Own(std::move(ids))}};

@@ -1,10 +1,12 @@
 // What the SDK sends, and what it makes of replies that the real server never gives.
 
 #include <atomic>
+#include <cmath>
 #include <cstring>
 #include <set>
 
 #include "absl/synchronization/blocking_counter.h"
+#include "client/cpp/best_nodes.h"
 #include "client/cpp/views.h"
 #include "tests/e2e/scripted_service.h"
 #include "tests/support/scratch_directory.h"
@@ -327,6 +329,13 @@ TEST_F(Sdk, AnnouncesTheSizeOfALargeFirstMessage) {
   EXPECT_THAT(service_.announced_bytes,
               ElementsAre("", absl::StrCat(service_.requests.at(1).ByteSizeLong()),
                           testing::MatchesRegex("655[0-9][0-9]")));
+}
+
+TEST(BestNodes, BreakTiesByIdAndRankNanLast) {
+  const std::vector<double> all = {NAN, 1, -2, 3, 1, /* The second set: */ 0, NAN, -1, -0.5, 0};
+  const BestNodes best = Must(BestNodes::Of({.shape = {2, 5}, .values = Elements::Borrow(all)}, 4));
+  EXPECT_THAT(ToDoubles(best.ids.values), ElementsAre(3, 1, 4, 2, 0, 4, 3, 2));
+  EXPECT_THAT(ToDoubles(best.scores.values), ElementsAre(3, 1, 1, -2, 0, 0, -0.5, -1));
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
 #include "server/ops/iteration/pagerank.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 #include <vector>
 
+#include "core/best_scores.h"
 #include "core/error.h"
 #include "core/parallel.h"
 #include "server/ops/iteration/graph_weights.h"
@@ -12,16 +12,6 @@
 
 namespace sparsewire {
 namespace {
-
-// Fills `ids` and `best` with the highest of `scores`, in falling order.
-template <typename T>
-void SelectBest(std::span<const T> scores, std::span<int32_t> ids, std::span<T> best) {
-  // After a breakdown there may be NaN, which ranks last.
-  const auto rank = [&](int32_t id) { return std::pair(scores[id] >= 0 ? -scores[id] : 1, id); };
-  std::ranges::partial_sort_copy(std::views::iota(0, static_cast<int32_t>(scores.size())), ids, {},
-                                 rank, rank);
-  std::ranges::transform(ids, best.begin(), [&](int32_t id) { return scores[id]; });
-}
 
 // Choosing more than this is too long a job for a lane.
 constexpr int64_t kMostChosenAtOnce = 4096;
