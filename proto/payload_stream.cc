@@ -30,6 +30,14 @@ std::vector<Elements> PayloadCutter::Next() {
   return shares;
 }
 
+std::vector<int64_t> PayloadJoiner::SizesOf(absl::Span<const int64_t> payload_sizes,
+                                            std::span<const absl::Cord> shares) {
+  if (!payload_sizes.empty()) return {payload_sizes.begin(), payload_sizes.end()};
+  std::vector<int64_t> sizes;
+  for (const absl::Cord& share : shares) sizes.push_back(static_cast<int64_t>(share.size()));
+  return sizes;
+}
+
 absl::StatusOr<int64_t> PayloadJoiner::TotalOf(std::span<const int64_t> payload_sizes) {
   if (payload_sizes.size() > kMostPayloads) {
     return Error(reason::kTooLarge, "payload_sizes has ", payload_sizes.size(),

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/cord.h"
+#include "absl/types/span.h"
 #include "core/elements.h"
 #include "core/sizes.h"
 
@@ -34,6 +35,10 @@ class PayloadCutter {
 // Joins the shares again, copying each byte once.
 class PayloadJoiner {
  public:
+  // The sizes that a stream's first message states. If it states none, its shares are whole.
+  static std::vector<int64_t> SizesOf(absl::Span<const int64_t> payload_sizes,
+                                      std::span<const absl::Cord> shares);
+
   // The sum of the stated sizes, which the caller should admit before a joiner reserves it.
   static absl::StatusOr<int64_t> TotalOf(std::span<const int64_t> payload_sizes);
 

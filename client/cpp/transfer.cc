@@ -74,10 +74,7 @@ class MatrixReceiver {
 
   absl::Status Begin(const v1::GetResponse& first, const std::vector<absl::Cord>& shares) {
     first_ = first;
-    std::vector<int64_t> sizes(first.payload_sizes().begin(), first.payload_sizes().end());
-    if (sizes.empty()) {
-      for (const absl::Cord& share : shares) sizes.push_back(static_cast<int64_t>(share.size()));
-    }
+    const std::vector<int64_t> sizes = PayloadJoiner::SizesOf(first.payload_sizes(), shares);
     ASSIGN_OR_RETURN(total_, BlameServer(PayloadJoiner::TotalOf(sizes)));
     if (total_ > kAddressableBytes) {
       return BlameServer(Error(reason::kTooLarge, "payload_sizes add up to ", total_,

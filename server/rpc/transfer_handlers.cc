@@ -28,10 +28,7 @@ class Upload : public std::enable_shared_from_this<Upload> {
     ASSIGN_OR_RETURN(destination_, DecodeDestination(*call_, request));
     wait_ = request.wait();
     if (!request.has_array()) return Error(reason::kInvalidField, "array is not set");
-    std::vector<int64_t> sizes(request.payload_sizes().begin(), request.payload_sizes().end());
-    if (sizes.empty()) {
-      for (const absl::Cord& share : shares) sizes.push_back(static_cast<int64_t>(share.size()));
-    }
+    const std::vector<int64_t> sizes = PayloadJoiner::SizesOf(request.payload_sizes(), shares);
     ASSIGN_OR_RETURN(const int64_t total, PayloadJoiner::TotalOf(sizes));
     // The first message has been admitted already.
     const int64_t rest = total - static_cast<int64_t>(first.size());

@@ -79,5 +79,11 @@ TEST(PayloadJoiner, AddsStatedSizesWithoutOverflow) {
               Fails(reason::kTooLarge, "65 elements"));
 }
 
+TEST(PayloadJoiner, TakesTheFirstSharesForWholeUnlessSizesAreStated) {
+  const std::vector<absl::Cord> shares = {absl::Cord("abc"), absl::Cord()};
+  EXPECT_THAT(PayloadJoiner::SizesOf({}, shares), ElementsAre(3, 0));
+  EXPECT_THAT(PayloadJoiner::SizesOf(Sizes{8, 4}, shares), ElementsAre(8, 4));
+}
+
 }  // namespace
 }  // namespace sparsewire
