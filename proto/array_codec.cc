@@ -7,56 +7,36 @@
 #include "absl/functional/function_ref.h"
 #include "core/cast.h"
 #include "core/error.h"
+#include "proto/enum_codec.h"
 #include "proto/wire.h"
 
 namespace sparsewire {
 namespace {
 
-template <typename Core, typename Wire>
-using Pairs = std::initializer_list<std::pair<Core, Wire>>;
-
-// Encoding takes the first pair that matches, so an "unspecified" alias comes last.
-constexpr Pairs<DType, v1::Dtype> kDTypePairs = {
+constexpr EnumPairs<DType, v1::Dtype> kDTypePairs = {
     {DType::kF32, v1::DTYPE_F32}, {DType::kF64, v1::DTYPE_F64},   {DType::kI32, v1::DTYPE_I32},
     {DType::kI64, v1::DTYPE_I64}, {DType::kF16, v1::DTYPE_F16},   {DType::kBF16, v1::DTYPE_BF16},
     {DType::kC64, v1::DTYPE_C64}, {DType::kC128, v1::DTYPE_C128}, {DType::kI8, v1::DTYPE_I8}};
-constexpr Pairs<Format, v1::Format> kFormatPairs = {
+constexpr EnumPairs<Format, v1::Format> kFormatPairs = {
     {Format::kDense, v1::FORMAT_DENSE},    {Format::kCoo, v1::FORMAT_COO},
     {Format::kCsr, v1::FORMAT_CSR},        {Format::kCsc, v1::FORMAT_CSC},
     {Format::kBsr, v1::FORMAT_BSR},        {Format::kTwoFour, v1::FORMAT_TWO_FOUR},
     {Format::kOneTwo, v1::FORMAT_ONE_TWO}, {Format::kDense, v1::FORMAT_UNSPECIFIED}};
 // Plain goes as unspecified, so that an array of another format says nothing of layouts.
-constexpr Pairs<GroupLayout, v1::Layout> kLayoutPairs = {
+constexpr EnumPairs<GroupLayout, v1::Layout> kLayoutPairs = {
     {GroupLayout::kPlain, v1::LAYOUT_UNSPECIFIED},
     {GroupLayout::kPlain, v1::LAYOUT_PLAIN},
     {GroupLayout::kCutlass, v1::LAYOUT_CUTLASS},
     {GroupLayout::kBitmask, v1::LAYOUT_BITMASK},
     {GroupLayout::kDense, v1::LAYOUT_DENSE}};
-constexpr Pairs<Pruning, v1::Pruning> kPruningPairs = {
+constexpr EnumPairs<Pruning, v1::Pruning> kPruningPairs = {
     {Pruning::kNone, v1::PRUNING_UNSPECIFIED},
     {Pruning::kPosition, v1::PRUNING_POSITION},
     {Pruning::kMagnitude, v1::PRUNING_MAGNITUDE}};
-constexpr Pairs<Op, v1::Op> kOpPairs = {{Op::kNone, v1::OP_NONE},
-                                        {Op::kTranspose, v1::OP_TRANSPOSE},
-                                        {Op::kAdjoint, v1::OP_ADJOINT},
-                                        {Op::kNone, v1::OP_UNSPECIFIED}};
-
-template <typename Core, typename Wire>
-absl::StatusOr<Core> DecodeEnum(const char* field, Pairs<Core, Wire> pairs, Wire value) {
-  for (const auto& [core, wire] : pairs) {
-    if (wire == value) return core;
-  }
-  if (value == 0) return Error(reason::kInvalidField, field, " is not set");
-  return Error(reason::kInvalidField, field, " is ", value, ", which this release does not know");
-}
-
-template <typename Core, typename Wire>
-Wire EncodeEnum(Pairs<Core, Wire> pairs, Core value) {
-  for (const auto& [core, wire] : pairs) {
-    if (core == value) return wire;
-  }
-  return {};
-}
+constexpr EnumPairs<Op, v1::Op> kOpPairs = {{Op::kNone, v1::OP_NONE},
+                                            {Op::kTranspose, v1::OP_TRANSPOSE},
+                                            {Op::kAdjoint, v1::OP_ADJOINT},
+                                            {Op::kNone, v1::OP_UNSPECIFIED}};
 
 struct Part {
   const char* field;

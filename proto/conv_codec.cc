@@ -5,6 +5,16 @@
 namespace sparsewire {
 namespace {
 
+constexpr EnumPairs<ConvKind, v1::ConvKind> kKindPairs = {
+    {ConvKind::kFprop, v1::CONV_KIND_FPROP},
+    {ConvKind::kDgrad, v1::CONV_KIND_DGRAD},
+    {ConvKind::kWgrad, v1::CONV_KIND_WGRAD},
+    {ConvKind::kFprop, v1::CONV_KIND_UNSPECIFIED}};
+constexpr EnumPairs<ConvMode, v1::ConvMode> kModePairs = {
+    {ConvMode::kCrossCorrelation, v1::CONV_MODE_CROSS_CORRELATION},
+    {ConvMode::kConvolution, v1::CONV_MODE_CONVOLUTION},
+    {ConvMode::kCrossCorrelation, v1::CONV_MODE_UNSPECIFIED}};
+
 Size2d Decode(const v1::Size2d& message) { return {message.height(), message.width()}; }
 
 void Encode(Size2d size, v1::Size2d& message) {
@@ -15,7 +25,7 @@ void Encode(Size2d size, v1::Size2d& message) {
 }  // namespace
 
 absl::StatusOr<ConvKind> DecodeConvKind(v1::ConvKind kind) {
-  return DecodeInOrder<ConvKind>("kind", kind, 1, v1::ConvKind_MAX);
+  return DecodeEnum("kind", kKindPairs, kind);
 }
 
 absl::StatusOr<ConvGeometry> DecodeConvGeometry(const v1::ConvGeometry& message) {
@@ -26,14 +36,11 @@ absl::StatusOr<ConvGeometry> DecodeConvGeometry(const v1::ConvGeometry& message)
   if (message.has_dilation()) geometry.dilation = Decode(message.dilation());
   if (message.has_groups()) geometry.groups = message.groups();
   if (message.has_output_size()) geometry.output_size = Decode(message.output_size());
-  ASSIGN_OR_RETURN(geometry.mode,
-                   DecodeInOrder<ConvMode>("mode", message.mode(), 1, v1::ConvMode_MAX));
+  ASSIGN_OR_RETURN(geometry.mode, DecodeEnum("mode", kModePairs, message.mode()));
   return geometry;
 }
 
-v1::ConvKind EncodeConvKind(ConvKind kind) {
-  return static_cast<v1::ConvKind>(static_cast<int>(kind) + 1);
-}
+v1::ConvKind EncodeConvKind(ConvKind kind) { return EncodeEnum(kKindPairs, kind); }
 
 v1::ConvGeometry EncodeConvGeometry(const ConvGeometry& geometry) {
   v1::ConvGeometry message;
@@ -43,7 +50,7 @@ v1::ConvGeometry EncodeConvGeometry(const ConvGeometry& geometry) {
   message.set_same_padding(geometry.same_padding);
   Encode(geometry.dilation, *message.mutable_dilation());
   message.set_groups(geometry.groups);
-  message.set_mode(static_cast<v1::ConvMode>(static_cast<int>(geometry.mode) + 1));
+  message.set_mode(EncodeEnum(kModePairs, geometry.mode));
   if (geometry.output_size) Encode(*geometry.output_size, *message.mutable_output_size());
   return message;
 }

@@ -4,6 +4,26 @@
 #include "proto/enum_codec.h"
 
 namespace sparsewire {
+namespace {
+
+constexpr EnumPairs<Activation, v1::Activation> kActivationPairs = {
+    {Activation::kNone, v1::ACTIVATION_UNSPECIFIED},   {Activation::kRelu, v1::ACTIVATION_RELU},
+    {Activation::kReluSq, v1::ACTIVATION_RELU_SQ},     {Activation::kGelu, v1::ACTIVATION_GELU},
+    {Activation::kGeluTanh, v1::ACTIVATION_GELU_TANH}, {Activation::kSilu, v1::ACTIVATION_SILU},
+    {Activation::kTanh, v1::ACTIVATION_TANH}};
+constexpr EnumPairs<Gate, v1::Gate> kGatePairs = {
+    {Gate::kNone, v1::GATE_UNSPECIFIED}, {Gate::kGlu, v1::GATE_GLU},
+    {Gate::kSwiglu, v1::GATE_SWIGLU},    {Gate::kReglu, v1::GATE_REGLU},
+    {Gate::kGeglu, v1::GATE_GEGLU},      {Gate::kSwigluOai, v1::GATE_SWIGLU_OAI}};
+constexpr EnumPairs<Pairing, v1::Pairing> kPairingPairs = {
+    {Pairing::kInterleaved, v1::PAIRING_UNSPECIFIED},
+    {Pairing::kInterleaved, v1::PAIRING_INTERLEAVED},
+    {Pairing::kConcatenated, v1::PAIRING_CONCATENATED}};
+constexpr EnumPairs<Order, v1::Order> kOrderPairs = {{Order::kRowMajor, v1::ORDER_UNSPECIFIED},
+                                                     {Order::kRowMajor, v1::ORDER_ROW_MAJOR},
+                                                     {Order::kColumnMajor, v1::ORDER_COLUMN_MAJOR}};
+
+}  // namespace
 
 absl::StatusOr<StatedEpilogue<const v1::Operand*>> DecodeEpilogue(const v1::Epilogue& message) {
   StatedEpilogue<const v1::Operand*> epilogue = {
@@ -14,14 +34,11 @@ absl::StatusOr<StatedEpilogue<const v1::Operand*>> DecodeEpilogue(const v1::Epil
   if (message.has_scale_per_column()) epilogue.scale_per_column = &message.scale_per_column();
   if (message.has_bias_per_row()) epilogue.bias_per_row = &message.bias_per_row();
   if (message.has_bias_per_column()) epilogue.bias_per_column = &message.bias_per_column();
-  ASSIGN_OR_RETURN(
-      epilogue.activation,
-      DecodeInOrder<Activation>("activation", message.activation(), 0, v1::Activation_MAX));
-  ASSIGN_OR_RETURN(epilogue.gate, DecodeInOrder<Gate>("gate", message.gate(), 0, v1::Gate_MAX));
-  ASSIGN_OR_RETURN(epilogue.pairing,
-                   DecodeInOrder<Pairing>("pairing", message.pairing(), 1, v1::Pairing_MAX));
-  ASSIGN_OR_RETURN(epilogue.order,
-                   DecodeInOrder<Order>("order", message.order(), 1, v1::Order_MAX));
+  ASSIGN_OR_RETURN(epilogue.activation,
+                   DecodeEnum("activation", kActivationPairs, message.activation()));
+  ASSIGN_OR_RETURN(epilogue.gate, DecodeEnum("gate", kGatePairs, message.gate()));
+  ASSIGN_OR_RETURN(epilogue.pairing, DecodeEnum("pairing", kPairingPairs, message.pairing()));
+  ASSIGN_OR_RETURN(epilogue.order, DecodeEnum("order", kOrderPairs, message.order()));
   if (message.dtype() != v1::DTYPE_UNSPECIFIED) {
     ASSIGN_OR_RETURN(epilogue.dtype, DecodeDType(message.dtype()));
   }
@@ -39,10 +56,10 @@ v1::Epilogue EncodeEpilogue(const StatedEpilogue<v1::Operand>& epilogue) {
   if (epilogue.scale_per_column) *message.mutable_scale_per_column() = *epilogue.scale_per_column;
   if (epilogue.bias_per_row) *message.mutable_bias_per_row() = *epilogue.bias_per_row;
   if (epilogue.bias_per_column) *message.mutable_bias_per_column() = *epilogue.bias_per_column;
-  message.set_activation(static_cast<v1::Activation>(epilogue.activation));
-  message.set_gate(static_cast<v1::Gate>(epilogue.gate));
-  if (epilogue.pairing == Pairing::kConcatenated) message.set_pairing(v1::PAIRING_CONCATENATED);
-  if (epilogue.order == Order::kColumnMajor) message.set_order(v1::ORDER_COLUMN_MAJOR);
+  message.set_activation(EncodeEnum(kActivationPairs, epilogue.activation));
+  message.set_gate(EncodeEnum(kGatePairs, epilogue.gate));
+  message.set_pairing(EncodeEnum(kPairingPairs, epilogue.pairing));
+  message.set_order(EncodeEnum(kOrderPairs, epilogue.order));
   if (epilogue.dtype) message.set_dtype(EncodeDType(*epilogue.dtype));
   return message;
 }

@@ -3,14 +3,27 @@
 #include "proto/enum_codec.h"
 
 namespace sparsewire {
+namespace {
+
+constexpr EnumPairs<SolveMethod, v1::SolveMethod> kMethodPairs = {
+    {SolveMethod::kCg, v1::SOLVE_METHOD_CG},
+    {SolveMethod::kBicgstab, v1::SOLVE_METHOD_BICGSTAB},
+    {SolveMethod::kCg, v1::SOLVE_METHOD_UNSPECIFIED}};
+constexpr EnumPairs<Preconditioner, v1::Preconditioner> kPreconditionerPairs = {
+    {Preconditioner::kNone, v1::PRECONDITIONER_UNSPECIFIED},
+    {Preconditioner::kJacobi, v1::PRECONDITIONER_JACOBI}};
+constexpr EnumPairs<Stop, v1::Stop> kStopPairs = {{Stop::kConverged, v1::STOP_CONVERGED},
+                                                  {Stop::kMaxIterations, v1::STOP_MAX_ITERATIONS},
+                                                  {Stop::kStagnated, v1::STOP_STAGNATED},
+                                                  {Stop::kBreakdown, v1::STOP_BREAKDOWN}};
+
+}  // namespace
 
 absl::StatusOr<SolveSettings> DecodeSettings(const v1::SolveSettings& message) {
   SolveSettings settings;
-  ASSIGN_OR_RETURN(settings.method,
-                   DecodeInOrder<SolveMethod>("method", message.method(), 1, v1::SolveMethod_MAX));
+  ASSIGN_OR_RETURN(settings.method, DecodeEnum("method", kMethodPairs, message.method()));
   ASSIGN_OR_RETURN(settings.preconditioner,
-                   DecodeInOrder<Preconditioner>("preconditioner", message.preconditioner(), 0,
-                                                 v1::Preconditioner_MAX));
+                   DecodeEnum("preconditioner", kPreconditionerPairs, message.preconditioner()));
   if (message.has_rtol()) settings.rtol = message.rtol();
   if (message.has_max_iterations()) settings.max_iterations = message.max_iterations();
   return settings;
@@ -27,8 +40,8 @@ PageRankSettings DecodeSettings(const v1::PageRankSettings& message) {
 
 v1::SolveSettings EncodeSettings(const SolveSettings& settings) {
   v1::SolveSettings message;
-  message.set_method(static_cast<v1::SolveMethod>(static_cast<int>(settings.method) + 1));
-  message.set_preconditioner(static_cast<v1::Preconditioner>(settings.preconditioner));
+  message.set_method(EncodeEnum(kMethodPairs, settings.method));
+  message.set_preconditioner(EncodeEnum(kPreconditionerPairs, settings.preconditioner));
   if (settings.rtol) message.set_rtol(*settings.rtol);
   if (settings.max_iterations) message.set_max_iterations(*settings.max_iterations);
   return message;
@@ -44,14 +57,13 @@ v1::PageRankSettings EncodeSettings(const PageRankSettings& settings) {
 }
 
 Convergence DecodeConvergence(const v1::Convergence& message) {
-  const bool known = message.stop() >= v1::STOP_CONVERGED && message.stop() <= v1::Stop_MAX;
-  return {known ? static_cast<Stop>(message.stop() - 1) : Stop::kBreakdown, message.iterations(),
+  return {FindEnum(kStopPairs, message.stop()).value_or(Stop::kBreakdown), message.iterations(),
           message.residual()};
 }
 
 v1::Convergence EncodeConvergence(const Convergence& convergence) {
   v1::Convergence message;
-  message.set_stop(static_cast<v1::Stop>(static_cast<int>(convergence.stop) + 1));
+  message.set_stop(EncodeEnum(kStopPairs, convergence.stop));
   message.set_iterations(convergence.iterations);
   message.set_residual(convergence.residual);
   return message;

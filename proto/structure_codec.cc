@@ -1,22 +1,28 @@
 #include "proto/structure_codec.h"
 
-#include <array>
-#include <utility>
-
 #include "core/error.h"
+#include "proto/enum_codec.h"
 
 namespace sparsewire {
 namespace {
 
-constexpr auto kSymmetries = std::to_array<std::pair<SymmetryClass, v1::Symmetry>>({
+constexpr EnumPairs<SymmetryClass, v1::Symmetry> kSymmetryPairs = {
     {SymmetryClass::kSymmetric, v1::SYMMETRY_SYMMETRIC},
     {SymmetryClass::kHermitian, v1::SYMMETRY_HERMITIAN},
     {SymmetryClass::kSkewSymmetric, v1::SYMMETRY_SKEW_SYMMETRIC},
     {SymmetryClass::kPattern, v1::SYMMETRY_PATTERN},
-    {SymmetryClass::kNone, v1::SYMMETRY_NONE},
-});
+    {SymmetryClass::kNone, v1::SYMMETRY_NONE}};
+constexpr EnumPairs<LabelKind, v1::LabelKind> kLabelKindPairs = {
+    {LabelKind::kNone, v1::LABEL_KIND_UNSPECIFIED},
+    {LabelKind::kInteger, v1::LABEL_KIND_INTEGER},
+    {LabelKind::kText, v1::LABEL_KIND_TEXT}};
 
 }  // namespace
+
+std::optional<LabelKind> DecodeLabelKind(v1::LabelKind kind) {
+  return FindEnum(kLabelKindPairs, kind);
+}
+v1::LabelKind EncodeLabelKind(LabelKind kind) { return EncodeEnum(kLabelKindPairs, kind); }
 
 absl::StatusOr<Structure> DecodeStructure(const v1::Structure& message) {
   const v1::Picture& picture = message.picture();
@@ -34,9 +40,7 @@ absl::StatusOr<Structure> DecodeStructure(const v1::Structure& message) {
       .empty_rows = message.empty_rows(),
       .picture = {
           picture.rows(), picture.columns(), {picture.counts().begin(), picture.counts().end()}}};
-  for (const auto& [symmetry, encoded] : kSymmetries) {
-    if (message.symmetry() == encoded) structure.symmetry = symmetry;
-  }
+  structure.symmetry = FindEnum(kSymmetryPairs, message.symmetry());
   return structure;
 }
 
@@ -48,9 +52,7 @@ v1::Structure EncodeStructure(const Structure& structure) {
   message.set_median_row(structure.median_row);
   message.set_longest_row(structure.longest_row);
   message.set_empty_rows(structure.empty_rows);
-  for (const auto& [symmetry, encoded] : kSymmetries) {
-    if (structure.symmetry == symmetry) message.set_symmetry(encoded);
-  }
+  if (structure.symmetry) message.set_symmetry(EncodeEnum(kSymmetryPairs, *structure.symmetry));
   v1::Picture& picture = *message.mutable_picture();
   picture.set_rows(static_cast<int32_t>(structure.picture.rows));
   picture.set_columns(static_cast<int32_t>(structure.picture.columns));

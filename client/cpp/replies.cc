@@ -7,6 +7,7 @@
 #include "core/flatten.h"
 #include "core/two_four.h"
 #include "proto/array_codec.h"
+#include "proto/enum_codec.h"
 #include "proto/structure_codec.h"
 #include "proto/wire.h"
 
@@ -16,11 +17,6 @@ namespace {
 template <typename T>
 std::optional<T> IfKnown(const absl::StatusOr<T>& decoded) {
   return decoded.ok() ? std::optional(*decoded) : std::nullopt;
-}
-
-std::optional<LabelKind> DecodeKind(v1::LabelKind kind) {
-  if (!v1::LabelKind_IsValid(kind)) return std::nullopt;
-  return static_cast<LabelKind>(kind);
 }
 
 absl::StatusOr<VersionInfo> DecodeVersion(const v1::VersionInfo& message) {
@@ -43,8 +39,8 @@ absl::StatusOr<VersionInfo> DecodeVersion(const v1::VersionInfo& message) {
                      .stored_bytes = message.stored_bytes(),
                      .create_time = absl::FromUnixSeconds(message.create_time().seconds()) +
                                     absl::Nanoseconds(message.create_time().nanos()),
-                     .row_labels = DecodeKind(message.row_labels()),
-                     .column_labels = DecodeKind(message.column_labels())};
+                     .row_labels = DecodeLabelKind(message.row_labels()),
+                     .column_labels = DecodeLabelKind(message.column_labels())};
 }
 
 PlanInfo DecodePlan(const v1::PlanInfo& message) {
@@ -65,12 +61,15 @@ PlanInfo DecodePlan(const v1::PlanInfo& message) {
   return plan;
 }
 
+constexpr EnumPairs<AccessInfo::Role, v1::Role> kRolePairs = {
+    {AccessInfo::Role::kRead, v1::ROLE_READ},
+    {AccessInfo::Role::kWrite, v1::ROLE_WRITE},
+    {AccessInfo::Role::kAdmin, v1::ROLE_ADMIN}};
+
 // What the server leaves unsaid, it is left to refuse.
 AccessInfo DecodeAccess(const v1::Access& message) {
-  AccessInfo access = {.principal = message.principal(), .role = std::nullopt};
-  if (message.role() == v1::ROLE_READ) access.role = AccessInfo::Role::kRead;
-  if (message.role() == v1::ROLE_WRITE) access.role = AccessInfo::Role::kWrite;
-  if (message.role() == v1::ROLE_ADMIN) access.role = AccessInfo::Role::kAdmin;
+  AccessInfo access = {.principal = message.principal(),
+                       .role = FindEnum(kRolePairs, message.role())};
   if (!message.prefixes().empty()) {
     access.prefixes.assign(message.prefixes().begin(), message.prefixes().end());
   }

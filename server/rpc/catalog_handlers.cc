@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "proto/array_codec.h"
+#include "proto/enum_codec.h"
 #include "proto/structure_codec.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/messages.h"
@@ -88,10 +89,13 @@ absl::StatusOr<Catalog::Page> ListWithin(Catalog& catalog, const std::vector<std
   return Catalog::Page();
 }
 
+constexpr EnumPairs<Role, v1::Role> kRolePairs = {
+    {Role::kRead, v1::ROLE_READ}, {Role::kWrite, v1::ROLE_WRITE}, {Role::kAdmin, v1::ROLE_ADMIN}};
+
 v1::Access EncodeAccess(const Grant& grant) {
   v1::Access access;
   access.set_principal(grant.principal);
-  access.set_role(static_cast<v1::Role>(v1::ROLE_READ + static_cast<int>(grant.role)));
+  access.set_role(EncodeEnum(kRolePairs, grant.role));
   for (const std::string& prefix : grant.prefixes) access.add_prefixes(prefix);
   return access;
 }

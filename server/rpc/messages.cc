@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "proto/array_codec.h"
+#include "proto/structure_codec.h"
 #include "proto/wire.h"
 
 namespace sparsewire {
@@ -104,8 +105,8 @@ v1::VersionInfo EncodeVersion(const StoredVersion& version) {
   info.set_format(EncodeFormat(version.outline.format));
   for (const int64_t extent : version.outline.shape) info.add_shape(extent);
   if (version.outline.batch) info.set_batch(*version.outline.batch);
-  info.set_row_labels(static_cast<v1::LabelKind>(version.labels.rows));
-  info.set_column_labels(static_cast<v1::LabelKind>(version.labels.columns));
+  info.set_row_labels(EncodeLabelKind(version.labels.rows));
+  info.set_column_labels(EncodeLabelKind(version.labels.columns));
   info.set_entries(version.entries);
   info.set_stored_bytes(version.stored_bytes);
   const timespec created = absl::ToTimespec(version.created);
