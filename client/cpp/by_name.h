@@ -29,10 +29,9 @@ absl::StatusOr<typename AnyTerms::Response> StoreAs(Session& session, AnyTerms& 
                                                     Temporaries& temporaries) {
   ASSIGN_OR_RETURN(absl::Cord request, RequestThatFits(session, terms, temporaries, &destination));
   typename AnyTerms::Response response;
-  RETURN_IF_ERROR(session
-                      .Send(AnyTerms::kMethod, std::move(request), response, temporaries.deadline(),
-                            IntentOf(terms, &destination))
-                      .status());
+  const auto payloads = session.Send(AnyTerms::kMethod, std::move(request), response,
+                                     temporaries.deadline(), IntentOf(terms, &destination));
+  RETURN_IF_ERROR(temporaries.Explained(payloads.status()));
   return response;
 }
 

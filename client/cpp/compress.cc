@@ -50,9 +50,9 @@ absl::StatusOr<CompressResult> FetchCompressed(Session& session, const Operand& 
     ASSIGN_OR_RETURN(Result result, Decode(response.array(), *payloads, response.info()));
     return CompressResult{std::move(result.array), DecodeReport(response.report()), result.info};
   }
-  if (!IsTooLarge(payloads.status())) return payloads.status();
 
   Temporaries temporaries(session, deadlines.transfer);
+  if (!temporaries.NoteTooLarge(payloads.status())) return payloads.status();
   v1::Destination destination;
   ASSIGN_OR_RETURN(*destination.mutable_name(), temporaries.NewName());
   ASSIGN_OR_RETURN(response, StoreAs(session, terms, destination, temporaries));

@@ -78,8 +78,8 @@ absl::StatusOr<Array> InCodesOf(const Array& filter, const Array& gradient) {
 // A convolution that has proved too large for one message.
 class LargeConvolution {
  public:
-  LargeConvolution(Session& session, ConvTerms terms, absl::Time deadline)
-      : session_(session), terms_(std::move(terms)), temporaries_(session, deadline) {}
+  LargeConvolution(Session& session, ConvTerms terms, Temporaries& temporaries)
+      : session_(session), terms_(std::move(terms)), temporaries_(temporaries) {}
 
   absl::StatusOr<ConvResult> Fetch() {
     const bool filter_is_inline = std::holds_alternative<Array>(terms_.filter);
@@ -104,7 +104,7 @@ class LargeConvolution {
   absl::StatusOr<Result> InRunsOrByName(const ConvShape& shape) {
     if (shape.images > 0 && ImageRuns::CanCut(terms_)) {
       absl::StatusOr<Result> result = InRuns(shape);
-      if (!IsTooLarge(result.status())) return result;
+      if (!temporaries_.NoteTooLarge(result.status())) return result;
     }
     return ByName();
   }
@@ -152,7 +152,7 @@ class LargeConvolution {
 
   Session& session_;
   ConvTerms terms_;
-  Temporaries temporaries_;
+  Temporaries& temporaries_;
 };
 
 }  // namespace
@@ -162,8 +162,9 @@ absl::StatusOr<ConvResult> FetchConvolution(Session& session, const Convolution&
   ASSIGN_OR_RETURN(ConvTerms terms, ConvTerms::Of(convolution));
   const Deadlines deadlines = session.DeadlinesOf(options.timeout);
   absl::StatusOr<ConvResult> whole = SendWhole(session, terms, deadlines.message);
-  if (!IsTooLarge(whole.status())) return whole;
-  return LargeConvolution(session, std::move(terms), deadlines.transfer).Fetch();
+  Temporaries temporaries(session, deadlines.transfer);
+  if (!temporaries.NoteTooLarge(whole.status())) return whole;
+  return LargeConvolution(session, std::move(terms), temporaries).Fetch();
 }
 
 absl::StatusOr<StoredVersion> StoreConvolution(Session& session, absl::string_view name,

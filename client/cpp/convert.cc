@@ -46,9 +46,9 @@ absl::StatusOr<Result> FetchConverted(Session& session, const Operand& operand,
       session.Send(ConvertTerms::kMethod, terms.Request(session.server.max_message_bytes), response,
                    deadlines.message, IntentOf(terms));
   if (payloads.ok()) return Decode(response.array(), *payloads, response.info());
-  if (!IsTooLarge(payloads.status())) return payloads.status();
 
   Temporaries temporaries(session, deadlines.transfer);
+  if (!temporaries.NoteTooLarge(payloads.status())) return payloads.status();
   RETURN_IF_ERROR(temporaries.Put(terms.source));
   ASSIGN_OR_RETURN(Result result, temporaries.Get(std::get<Reference>(terms.source), conversion));
   if (std::holds_alternative<Array>(operand)) result.info.version.clear();

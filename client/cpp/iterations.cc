@@ -68,8 +68,8 @@ absl::StatusOr<Array> FetchX(Session& session, SolveTerms& terms, absl::Time dea
   const auto payloads =
       Send(session, terms, terms.Request(session.server.max_message_bytes), response, deadline);
   if (payloads.ok()) return Decode(response.x(), *payloads);
-  if (!IsTooLarge(payloads.status())) return payloads.status();
   Temporaries temporaries(session, deadline);
+  if (!temporaries.NoteTooLarge(payloads.status())) return payloads.status();
   return ByName(session, terms, temporaries, response);
 }
 
@@ -124,7 +124,7 @@ absl::StatusOr<PageRankResult> FetchScores(Session& session, WalkTerms& terms, a
   ASSIGN_OR_RETURN(absl::Cord request, RequestThatFits(session, terms, temporaries));
   const auto payloads = Send(session, terms, std::move(request), response, deadline);
   if (payloads.ok()) return DecodeScores(response, *payloads, k.has_value());
-  if (!IsTooLarge(payloads.status())) return payloads.status();
+  if (!temporaries.NoteTooLarge(payloads.status())) return payloads.status();
 
   // The server stores all the scores or none, so the best are picked here.
   terms.settings.k.reset();

@@ -76,7 +76,7 @@ class AnySizeProduct {
   // Writes y only if all goes well.
   absl::StatusOr<CallInfo> Into(MutableView y) {
     absl::StatusOr<CallInfo> info = InTiles(OutlineOf(y), y, /*as_they_come=*/false);
-    if (!IsTooLarge(info.status())) return info;
+    if (!temporaries_.NoteTooLarge(info.status())) return info;
     ASSIGN_OR_RETURN(Result result, ByName());
     RETURN_IF_ERROR(CheckHolds(OutlineOf(y), Outline::Of(result.array)));
     ASSIGN_OR_RETURN(const Dense dense, BlameServer(Dense::From(std::move(result.array))));
@@ -90,10 +90,11 @@ class AnySizeProduct {
     const auto payloads = session_.Send("Multiply", terms_.Request(limit()), response,
                                         deadlines_.message, IntentOf(terms_));
     if (payloads.ok()) return Decode(response.y(), *payloads, response.info());
-    if (!IsTooLarge(payloads.status())) return payloads.status();
+    if (!temporaries_.NoteTooLarge(payloads.status())) return payloads.status();
     if (CanBeTiled(terms_)) {
       absl::StatusOr<Result> result = FetchInTiles();
-      if (!IsTooLarge(result.status())) return InOrder(std::move(result), terms_.epilogue.order);
+      if (!temporaries_.NoteTooLarge(result.status()))
+        return InOrder(std::move(result), terms_.epilogue.order);
     }
     return InOrder(ByName(), terms_.epilogue.order);
   }
@@ -121,7 +122,7 @@ class AnySizeProduct {
   absl::StatusOr<CallInfo> InTiles(const Outline& outline, MutableView y, bool as_they_come) {
     absl::StatusOr<CallInfo> info = SendTiles(outline, y, as_they_come);
     const auto* a = std::get_if<Array>(&terms_.a);
-    if (!IsTooLarge(info.status()) || a == nullptr ||
+    if (!temporaries_.NoteTooLarge(info.status()) || a == nullptr ||
         BytesToSend(*a) <= TileBudget(session_.server) / 2) {
       return info;
     }
@@ -188,7 +189,12 @@ class PendingProduct {
 
  private:
   std::nullopt_t Fail(const absl::Status& status) {
-    done_(IsTooLarge(status) ? Suffixed(status, "; the blocking Multiply can go by name") : status);
+    // The server may mean any of its limits.
+    const char* way_on =
+        RequestIdOf(status).empty()
+            ? "; the blocking Multiply can go by name"
+            : "; past the limit of a message, the blocking Multiply can go by name";
+    done_(IsTooLarge(status) ? Suffixed(status, way_on) : status);
     return std::nullopt;
   }
 

@@ -33,7 +33,8 @@ class OperandWriter {
 
 absl::StatusOr<v1::Destination> DestinationOf(absl::string_view name, const StoreOptions& options);
 
-// Whether a smaller call, or one by name, might succeed in place of this one.
+// Whether a smaller call, or one by name, might succeed in place of this one. It also might
+// not: see Temporaries::NoteTooLarge.
 bool IsTooLarge(const absl::Status& status);
 
 }  // namespace sparsewire

@@ -23,11 +23,11 @@ int64_t RowCount(const Outline& rows) { return rows.shape.size() == 1 ? 1 : rows
 
 class SplitSearch {
  public:
-  SplitSearch(Session& session, SearchTerms terms, absl::Time deadline)
+  SplitSearch(Session& session, SearchTerms terms, Temporaries& temporaries)
       : session_(session),
         terms_(std::move(terms)),
-        deadline_(deadline),
-        temporaries_(session, deadline) {}
+        deadline_(temporaries.deadline()),
+        temporaries_(temporaries) {}
 
   absl::StatusOr<SearchReply> Fetch() {
     RETURN_IF_ERROR(Prepare());
@@ -46,7 +46,7 @@ class SplitSearch {
           continue;
         }
         // If the query is small, something else is too large, such as k, and a name will not help.
-        if (run.count == 1 && OwnBytes(part) > room_) reply = ByName(part);
+        if (run.count == 1 && OwnBytes(part) > room_) reply = ByName(part, reply.status());
       }
       RETURN_IF_ERROR(reply.status());
       TopKResult& result = reply->result;
@@ -165,9 +165,10 @@ class SplitSearch {
   }
 
   // The hits of one query fit in the smallest message that a server can be set to.
-  absl::StatusOr<SearchReply> ByName(SearchTerms& part) {
+  absl::StatusOr<SearchReply> ByName(SearchTerms& part, const absl::Status& refusal) {
     // These names go with the part, so that they do not pile up.
     Temporaries temporaries(session_, deadline_);
+    temporaries.NoteTooLarge(refusal);
     RETURN_IF_ERROR(temporaries.Put(part.queries));
     if (exclude_) RETURN_IF_ERROR(temporaries.Put(*part.exclude));
     ASSIGN_OR_RETURN(SearchReply reply, SearchInOneMessage(session_, part, deadline_));
@@ -178,7 +179,7 @@ class SplitSearch {
   Session& session_;
   SearchTerms terms_;
   const absl::Time deadline_;
-  Temporaries temporaries_;
+  Temporaries& temporaries_;
 
   std::optional<SparseRows> queries_;
   std::optional<SparseRows> exclude_;  // Only if it has a row for each query.
@@ -210,8 +211,8 @@ absl::StatusOr<SearchReply> SearchInOneMessage(Session& session, SearchTerms& te
 }
 
 absl::StatusOr<SearchReply> SearchInParts(Session& session, SearchTerms terms,
-                                          absl::Time deadline) {
-  return SplitSearch(session, std::move(terms), deadline).Fetch();
+                                          Temporaries& temporaries) {
+  return SplitSearch(session, std::move(terms), temporaries).Fetch();
 }
 
 }  // namespace sparsewire

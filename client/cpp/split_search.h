@@ -3,6 +3,7 @@
 
 #include "client/cpp/search_terms.h"
 #include "client/cpp/session.h"
+#include "client/cpp/temporaries.h"
 
 namespace sparsewire {
 
@@ -17,6 +18,7 @@ absl::StatusOr<SearchReply> SearchInOneMessage(Session& session, SearchTerms& te
 
 // The parts go one after another, with every name pinned. It needs temporary names only for large
 // arrays that all the parts share, and for a query that is too large alone.
-absl::StatusOr<SearchReply> SearchInParts(Session& session, SearchTerms terms, absl::Time deadline);
+absl::StatusOr<SearchReply> SearchInParts(Session& session, SearchTerms terms,
+                                          Temporaries& temporaries);
 
 }  // namespace sparsewire

@@ -3,6 +3,7 @@
 #include <random>
 #include <utility>
 
+#include "client/cpp/operand_writer.h"
 #include "client/cpp/transfer.h"
 
 namespace sparsewire {
@@ -12,16 +13,17 @@ namespace {
 // the caller waits, and the server collects what is left.
 constexpr absl::Duration kTimeToDelete = absl::Seconds(5);
 
+constexpr absl::string_view kNeed =
+    "the call is too large for one message, and so needs temporary names, but ";
+
 absl::StatusOr<std::string> PrefixFor(const AccessInfo& access) {
-  constexpr absl::string_view kNeed =
-      "the call is too large for one message, and so needs temporary names, but ";
   if (access.role == AccessInfo::Role::kRead) {
-    return Error(reason::kRoleTooLow, kNeed, Quoted(access.principal), " may only read");
+    return Error(reason::kRoleTooLow, Quoted(access.principal), " may only read");
   }
   for (const std::string& prefix : access.prefixes) {
     if (prefix.size() + kTemporaryMark.size() + kTemporaryDigits <= kLongestName) return prefix;
   }
-  return Error(reason::kNameNotAllowed, kNeed, "no prefix of ", Quoted(access.principal),
+  return Error(reason::kNameNotAllowed, "no prefix of ", Quoted(access.principal),
                " leaves room for one");
 }
 
@@ -42,11 +44,30 @@ Temporaries::~Temporaries() {
   }
 }
 
+bool Temporaries::NoteTooLarge(const absl::Status& status) {
+  if (!IsTooLarge(status)) return false;
+  // The SDK's own refusals have no request id, and are always about the message.
+  if (!RequestIdOf(status).empty()) refusal_ = status;
+  return true;
+}
+
+absl::Status Temporaries::Explained(const absl::Status& failure) const {
+  const std::string cause = ReasonOf(failure);
+  const bool lacks_names = cause == reason::kRoleTooLow.name ||
+                           cause == reason::kNameNotAllowed.name ||
+                           cause == reason::kStoreFull.name;
+  if (refusal_.ok() || !lacks_names) return failure;
+  return Suffixed(refusal_,
+                  absl::StrCat("; temporary names could not be tried: ", failure.message()));
+}
+
 absl::StatusOr<std::string> Temporaries::NewName() {
   if (!prefix_) {
     // The caller's access may have changed since it connected.
     ASSIGN_OR_RETURN(const ServerInfo server, session_.Info(deadline_));
-    ASSIGN_OR_RETURN(prefix_, PrefixFor(server.access));
+    const absl::StatusOr<std::string> prefix = PrefixFor(server.access);
+    RETURN_IF_ERROR(refusal_.ok() ? Prefixed(kNeed, prefix.status()) : Explained(prefix.status()));
+    prefix_ = *prefix;
   }
   std::random_device random;
   std::string name = absl::StrCat(*prefix_, kTemporaryMark);
@@ -61,9 +82,10 @@ absl::Status Temporaries::Put(Source& source) {
   if (array == nullptr) return absl::OkStatus();
   Reference copy;
   ASSIGN_OR_RETURN(copy.name, NewName());
-  ASSIGN_OR_RETURN(const StoredVersion stored,
-                   PutMatrix(session_, copy.name, *array, {.timeout = deadline_ - absl::Now()}));
-  copy.version = stored.version;
+  const absl::StatusOr<StoredVersion> stored =
+      PutMatrix(session_, copy.name, *array, {.timeout = deadline_ - absl::Now()});
+  RETURN_IF_ERROR(Explained(stored.status()));
+  copy.version = stored->version;
   source = std::move(copy);
   return absl::OkStatus();
 }

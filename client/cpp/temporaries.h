@@ -20,6 +20,14 @@ class Temporaries {
 
   absl::Time deadline() const { return deadline_; }
 
+  // Whether `status` is TOO_LARGE, so that parts or names are worth a try. The server gives that
+  // reason for its other limits too, so its last refusal is kept for Explained.
+  bool NoteTooLarge(const absl::Status& status);
+
+  // If `failure` is only that temporary names cannot be had, and the server has refused the call,
+  // that refusal with a word on the names. Otherwise `failure`.
+  absl::Status Explained(const absl::Status& failure) const;
+
   // A random one, as in core/name.h, under the caller's first prefix that leaves room for it. Fails
   // if the caller may not write such a name.
   absl::StatusOr<std::string> NewName();
@@ -32,6 +40,7 @@ class Temporaries {
  private:
   Session& session_;
   const absl::Time deadline_;
+  absl::Status refusal_;
   std::optional<std::string> prefix_;
   std::vector<std::string> names_;
 };

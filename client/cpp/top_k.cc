@@ -13,8 +13,10 @@ absl::StatusOr<TopKResult> FetchHits(Session& session, const Search& search,
   const Deadlines deadlines = session.DeadlinesOf(options.timeout);
   ASSIGN_OR_RETURN(SearchTerms terms, SearchTerms::Of(session, search, deadlines.message));
   absl::StatusOr<SearchReply> reply = SearchInOneMessage(session, terms, deadlines.message);
-  if (IsTooLarge(reply.status()))
-    reply = SearchInParts(session, std::move(terms), deadlines.transfer);
+  if (Temporaries temporaries(session, deadlines.transfer);
+      temporaries.NoteTooLarge(reply.status())) {
+    reply = SearchInParts(session, std::move(terms), temporaries);
+  }
   RETURN_IF_ERROR(reply.status());
   TopKResult result = std::move(reply->result);
   // The version of a temporary name means nothing to the caller.

@@ -15,8 +15,8 @@ absl::StatusOr<Result> FetchWhole(Session& session, AnyTerms& terms, Order order
       session.Send(AnyTerms::kMethod, terms.Request(session.server.max_message_bytes), response,
                    deadlines.message, IntentOf(terms));
   if (payloads.ok()) return Decode(response.y(), *payloads, response.info());
-  if (!IsTooLarge(payloads.status())) return payloads.status();
   Temporaries temporaries(session, deadlines.transfer);
+  if (!temporaries.NoteTooLarge(payloads.status())) return payloads.status();
   return InOrder(FetchByName(session, terms, temporaries), order);
 }
 

@@ -94,6 +94,37 @@ TEST_F(ClientAccess, LetsAWriterButNotAReaderGoByTemporaryNames) {
               Fails(reason::kRoleTooLow, "needs temporary names"));
 }
 
+TEST_F(ClientAccess, TellsAReaderWhichLimitTheServerMeant) {
+  constexpr int64_t kRows = 400'000;
+  const Server server(
+      WithTokens({{"--workspace-bytes", "1MiB"}, {"--max-admitted-bytes", "64MiB"}}));
+  ASSERT_OK(server.Connect({.token = kWriter}).Put("team.a", Diagonal(Vector(kRows, 2))));
+  const Client reader = server.Connect({.token = kReader});
+  const Matrix a = Must(reader.Open("team.a"));
+  const Vector ones(kRows, 1);
+  const Array x = DenseView(ones);
+  const Array huge = Coo(10'000, 2'000, {{0, 0, 1}});
+  const std::pair<absl::Status, const char*> cases[] = {
+      {Times(a, ones).status(), "workspace"},
+      {reader.Multiply({.a = a, .x = x}).status(), "workspace"},
+      {reader.Chain({.steps = {{a}}, .x = x}).status(), "workspace"},
+      {reader.Elementwise({.x = x}).status(), "workspace"},
+      {reader.Solve({a, x}).status(), "workspace"},
+      {a.PageRank().status(), "workspace"},
+      {reader
+           .Conv2d({.filter = Diagonal({2}),
+                    .x = ImagesView({1, kRows, 1, 1}, ones),
+                    .x_shape = {1, kRows, 1, 1}})
+           .status(),
+       "workspace"},
+      {reader.Convert(huge, {.format = Format::kDense}).status(), "max_admitted_bytes"}};
+  for (const auto& [status, limit] : cases) {
+    EXPECT_THAT(status, Fails(reason::kTooLarge, limit));
+    EXPECT_NE(RequestIdOf(status), "") << status;
+  }
+  EXPECT_THAT(cases[0].first, Fails(reason::kTooLarge, "\"bob\" may only read"));
+}
+
 TEST_F(ClientAccess, TakesTheCommandLinesCredentialsFromOptionsOrVariables) {
   const Server server(pem_.WithMutualTls(WithTokens()));
   const std::string token = Save("token", absl::StrCat("\xEF\xBB\xBF", kWriter, "\r\n"));

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import numpy as np
 import pytest
+from scipy import sparse
 
 import sparsewire
 from conftest import serving
@@ -254,6 +255,25 @@ def test_temporary_names_go_under_a_prefix_and_need_the_right_to_write(connect):
         assert writer.list("team.") == []
         with refused("ROLE_TOO_LOW", "needs temporary names, but 'bob' may only read"):
             reader.multiply(a, x)
+
+
+def test_a_reader_learns_which_limit_the_server_meant(tmp_path):
+    (tmp_path / "tokens").write_text(TOKENS)
+    flags = ["--tokens", tmp_path / "tokens", "--workspace-bytes", "1MiB"]
+    flags += ["--max-admitted-bytes", "64MiB"]
+    huge = sparse.coo_array(([1.0], ([0], [0])), shape=(10_000, 8_000))
+    with (
+        serving(tmp_path / "store", *flags) as address,
+        sparsewire.connect(address, token=READER) as reader,
+    ):
+        for call, limit in [
+            (lambda: reader.elementwise(np.ones(400_000), alpha=2), "workspace"),
+            (lambda: reader.convert(huge.astype("f4"), format="2:4"), "max_admitted_bytes"),
+            (lambda: reader.compress(huge.astype("f4"), format="2:4"), "max_admitted_bytes"),
+        ]:
+            with refused("TOO_LARGE", limit) as failure:
+                call()
+            assert failure.value.request_id and "'bob' may only read" in failure.value.message
 
 
 def test_every_call_gets_through_a_server_that_takes_one_at_a_time(tmp_path):

@@ -61,22 +61,28 @@ def pack_source(source: Any, dtype: DTypeLike | None) -> Array:
 def fetch(
     source: Named | Array, compression: array_pb2.Compression, room: int
 ) -> Steps[Compressed]:
-    def work(temporary: Temporary) -> Steps[tuple[Array, CompressionReport]]:
-        if _operand.request_bytes(source) <= room:
-            try:
-                reply, payloads = yield from _ask(source, compression)
-                array = copy_of(_wire.decode_array(reply.array, payloads))
-                return array, _records.decode_report(reply.report)
-            except Error as error:
-                if error.reason != "TOO_LARGE":
-                    raise
+    def compressed(array: Array, report: CompressionReport) -> Compressed:
+        array = replace(array, filter_size=source.filter_size)
+        return Compressed(**vars(_unpacking.in_rows(array)), report=report)
+
+    refusal = None
+    if _operand.request_bytes(source) <= room:
+        try:
+            reply, payloads = yield from _ask(source, compression)
+        except Error as error:
+            if error.reason != "TOO_LARGE":
+                raise
+            refusal = error
+        else:
+            array = copy_of(_wire.decode_array(reply.array, payloads))
+            return compressed(array, _records.decode_report(reply.report))
+
+    def work(temporary: Temporary) -> Steps[Compressed]:
         named, report = yield from store(source, compression, (yield from temporary()), room)
         conversion = array_pb2.Conversion(format=compression.format, layout=compression.layout)
-        return (yield from _catalog.get(named, conversion)), report
+        return compressed((yield from _catalog.get(named, conversion)), report)
 
-    array, report = yield from with_temporaries(work)
-    array = replace(array, filter_size=source.filter_size)
-    return Compressed(**vars(_unpacking.in_rows(array)), report=report)
+    return (yield from with_temporaries(work, refusal))
 
 
 def store(

@@ -28,19 +28,21 @@ def fits(call: ConvCall, room: int) -> bool:
 
 def fetch(call: ConvCall, room: int) -> Steps[tuple[Any, CallInfo]]:
     """The result is in memory of its own. Unless the call fits, its filter must not move."""
+    refusal = None
     if fits(call, room):
         try:
             array, shapes, info = yield from _conv_call.fetch(call)
         except Error as error:
             if error.reason != "TOO_LARGE" or not call.gives_sparse:
                 raise
+            refusal = error
         else:
             served = replace(call, shapes=shapes)
             if call.kind == "wgrad":
                 return _filter_gradient(copy_of(array), shapes), info
             return _images.copy(_images.view(array, served.result_shape), call.epilogue.order), info
     large = _fetch_pieces if _images_per_piece(call, room) else _fetch_by_name
-    return (yield from with_temporaries(lambda temporary: large(call, temporary, room)))
+    return (yield from with_temporaries(lambda temporary: large(call, temporary, room), refusal))
 
 
 def store(call: ConvCall, destination: Destination, room: int) -> Steps[tuple[Named, CallInfo]]:

@@ -91,6 +91,7 @@ def copy_of(views: Array) -> Array:
 
 
 def _fetch(source: Named | Array, conversion: array_pb2.Conversion, room: int) -> Steps[Array]:
+    refusal = None
     if isinstance(source, Array) and _operand.request_bytes(source) <= room:
         try:
             reply, payloads = yield from _ask(source, conversion)
@@ -98,6 +99,7 @@ def _fetch(source: Named | Array, conversion: array_pb2.Conversion, room: int) -
             # Only the server can tell how large a sparse result is.
             if error.reason != "TOO_LARGE":
                 raise
+            refusal = error
         else:
             array = copy_of(_wire.decode_array(reply.array, payloads))
             return replace(array, filter_size=source.filter_size)
@@ -106,7 +108,7 @@ def _fetch(source: Named | Array, conversion: array_pb2.Conversion, room: int) -
         named = yield from _operand.by_name(source, temporary, room)
         return (yield from _catalog.get(named, conversion))
 
-    return (yield from with_temporaries(work))
+    return (yield from with_temporaries(work, refusal))
 
 
 def _ask(

@@ -44,12 +44,14 @@ def run(
 ) -> Steps[tuple[Numbers | Named, CallInfo]]:
     """`room` is the most bulk bytes in a message."""
     pipeline = _with_casts(pipeline)
+    refusal = None
     if destination is None and pipeline.fits(room):
         try:
             reply, payloads = yield from _ask(pipeline, None)
         except Error as error:
             if error.reason != "TOO_LARGE":
                 raise
+            refusal = error
         else:
             y = numbers_of(_wire.decode_array(reply.y, payloads))
             return y.copy(order="K"), _records.decode_call(reply.info)
@@ -66,7 +68,7 @@ def run(
         y = numbers_of((yield from _catalog.get(stored)))
         return pipeline.epilogues[-1].arrange(y, stored.batch is not None), info
 
-    return (yield from with_temporaries(work))
+    return (yield from with_temporaries(work, refusal))
 
 
 def _with_casts(pipeline: Pipeline) -> Pipeline:
