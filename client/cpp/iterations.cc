@@ -1,5 +1,6 @@
 #include "client/cpp/iterations.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -8,7 +9,10 @@
 #include "client/cpp/iteration_terms.h"
 #include "client/cpp/pinning.h"
 #include "client/cpp/result_labels.h"
+#include "client/cpp/slices.h"
+#include "client/cpp/sparse_rows.h"
 #include "client/cpp/views.h"
+#include "core/convergence_room.h"
 #include "proto/iteration_codec.h"
 
 namespace sparsewire {
@@ -145,6 +149,14 @@ absl::StatusOr<StoredVersion> StoreOutcome(Session& session, absl::string_view n
   return Decode(response->stored());
 }
 
+absl::StatusOr<SolveResult> SolveWhole(Session& session, const LinearSystem& system,
+                                       SolveTerms terms, absl::Time deadline) {
+  v1::SolveResponse response;
+  ASSIGN_OR_RETURN(Array x, RowMajor(FetchX(session, terms, deadline, response)));
+  ASSIGN_OR_RETURN(IterationInfo outcome, Judge(system, response, x.columns(), kRightHandSide));
+  return SolveResult{std::move(x), std::move(outcome.convergence), std::move(outcome.info)};
+}
+
 absl::StatusOr<PageRankResult> Rank(Session& session, const RandomWalk& walk, WalkTerms terms,
                                     absl::Time deadline) {
   v1::PageRankResponse response;
@@ -157,6 +169,105 @@ absl::StatusOr<PageRankResult> Rank(Session& session, const RandomWalk& walk, Wa
     ASSIGN_OR_RETURN(result.labels, FetchNodeLabels(session, walk.a, result, deadline));
   }
   return result;
+}
+
+// An inline matrix with more columns, or rows, than a reply can tell the convergence of. Or null.
+const Array* IfTooMany(const Session& session, const Source& source, int axis) {
+  const auto* array = std::get_if<Array>(&source);
+  if (array == nullptr || array->batch || array->shape.size() != 2) return nullptr;
+  return array->shape[axis] > MostConvergences(session.server.max_message_bytes) ? array : nullptr;
+}
+
+// Calls `fetch` on runs of `count` columns or sets, with `a` held at one version, and gathers their
+// convergence and info in `whole`.
+absl::Status InRuns(Session& session, Source& a, int64_t count, absl::string_view what,
+                    absl::Time deadline, auto& whole, auto fetch) {
+  const int64_t limit = session.server.max_message_bytes;
+  Temporaries temporaries(session, deadline);
+  RETURN_IF_ERROR(PinSource(session, a, deadline).status());
+  if (InlineBytes(a) > limit / 2) RETURN_IF_ERROR(temporaries.Put(a));
+  for (Run run; run.end() < count;) {
+    run = {run.end(), std::min(MostConvergences(limit), count - run.end())};
+    const std::string place = absl::StrCat("in the part with ", what, " ", run.first, " to ",
+                                           run.end() - 1, ", counted here from 0: ");
+    ASSIGN_OR_RETURN(auto part, Prefixed(place, fetch(run)));
+    whole.convergence.insert(whole.convergence.end(), part.convergence.begin(),
+                             part.convergence.end());
+    part.info.queue_time += whole.info.queue_time;
+    part.info.compute_time += whole.info.compute_time;
+    whole.info = std::move(part.info);
+  }
+  return absl::OkStatus();
+}
+
+// Copies a row-major `part` to a run along `axis` of `whole`, which the first run allocates.
+absl::Status Place(const Array& part, Run run, int axis, int64_t count, Array& whole) {
+  Outline outline = {.dtype = part.dtype(), .shape = {part.rows(), part.columns()}};
+  if (run.first == 0) {
+    outline.shape[axis] = count;
+    ASSIGN_OR_RETURN(const Buffer memory, AllocateResult(outline));
+    whole = {.shape = outline.shape, .values = {outline.dtype, memory}};
+  }
+  outline = Outline::Of(whole);
+  outline.shape[axis] = run.count;
+  if (part.batch || part.shape != outline.shape || part.dtype() != outline.dtype) {
+    return BlameServer(Error(reason::kShapeMismatch, "the parts of the result do not match"));
+  }
+  const Layout layout = {part.rows(), part.columns(), whole.columns(), 1};
+  const int64_t first = axis == 0 ? layout.Offset(run.first, 0) : layout.Offset(0, run.first);
+  CopyElements({part.values.data(), part.dtype(), LayoutOf(part)},
+               {whole.values.buffer().data() + first * SizeOf(part.dtype()), part.dtype(), layout});
+  return absl::OkStatus();
+}
+
+absl::StatusOr<SolveResult> SolveInRuns(Session& session, LinearSystem system, SolveTerms terms,
+                                        absl::Time deadline) {
+  const Array b = std::get<Array>(terms.b);
+  const Array* x0 = terms.x0 ? std::get_if<Array>(&*terms.x0) : nullptr;
+  // Convergence is judged at the end, so that an error counts columns in the whole.
+  const bool accepts = std::exchange(system.accept_unconverged, true);
+  terms.accept_unconverged = true;
+  SolveResult whole;
+  const auto fetch = [&](Run run) -> absl::StatusOr<SolveResult> {
+    SolveTerms some = terms;
+    some.b = ColumnsOf(b, run);
+    if (x0 != nullptr) some.x0 = ColumnsOf(*x0, run);
+    ASSIGN_OR_RETURN(SolveResult part, SolveWhole(session, system, std::move(some), deadline));
+    RETURN_IF_ERROR(Place(part.x, run, 1, b.columns(), whole.x));
+    return part;
+  };
+  RETURN_IF_ERROR(
+      InRuns(session, terms.a, b.columns(), "right-hand sides", deadline, whole, fetch));
+  if (!accepts) RETURN_IF_ERROR(WithHowToAccept(CheckConverged(whole.convergence, kRightHandSide)));
+  return whole;
+}
+
+absl::StatusOr<PageRankResult> RankInRuns(Session& session, RandomWalk walk, WalkTerms terms,
+                                          absl::Time deadline) {
+  ASSIGN_OR_RETURN(const SparseRows seeds,
+                   Prefixed("seeds.", SparseRows::From(std::get<Array>(*terms.seeds))));
+  const bool accepts = std::exchange(walk.accept_unconverged, true);
+  terms.accept_unconverged = true;
+  PageRankResult whole;
+  if (terms.settings.k) whole.ids.emplace();
+  std::vector<Labels> labels;
+  const auto fetch = [&](Run run) -> absl::StatusOr<PageRankResult> {
+    WalkTerms some = terms;
+    some.seeds = seeds.Cut(run);
+    ASSIGN_OR_RETURN(PageRankResult part, Rank(session, walk, std::move(some), deadline));
+    RETURN_IF_ERROR(Place(part.scores, run, 0, seeds.size(), whole.scores));
+    if (whole.ids) RETURN_IF_ERROR(Place(*part.ids, run, 0, seeds.size(), *whole.ids));
+    // Without k, each part has the labels of all the nodes.
+    if (part.labels && (whole.ids || run.first == 0)) labels.push_back(*part.labels);
+    return part;
+  };
+  RETURN_IF_ERROR(InRuns(session, terms.a, seeds.size(), "sets of seeds", deadline, whole, fetch));
+  if (!accepts) RETURN_IF_ERROR(WithHowToAccept(CheckConverged(whole.convergence, kSetOfSeeds)));
+  ASSIGN_OR_RETURN(whole.labels, JoinLabels(labels));
+  if (whole.ids && whole.labels && whole.labels->size() != whole.ids->values.size()) {
+    return BlameServer(Error(reason::kWrongLength, "only some parts of the ids have labels"));
+  }
+  return whole;
 }
 
 }  // namespace
@@ -185,16 +296,22 @@ absl::StatusOr<SolveResult> Fetch(Session& session, const LinearSystem& system,
                                   const CallOptions& options) {
   ASSIGN_OR_RETURN(SolveTerms terms, SolveTerms::Of(system));
   const absl::Time deadline = session.TransferDeadline(options.timeout);
-  v1::SolveResponse response;
-  ASSIGN_OR_RETURN(Array x, RowMajor(FetchX(session, terms, deadline, response)));
-  ASSIGN_OR_RETURN(IterationInfo outcome, Judge(system, response, x.columns(), kRightHandSide));
-  return SolveResult{std::move(x), std::move(outcome.convergence), std::move(outcome.info)};
+  const Array* b = IfTooMany(session, terms.b, 1);
+  // An x0 that cannot be cut like b is the server's to refuse.
+  const Array* x0 = terms.x0 ? IfTooMany(session, *terms.x0, 1) : b;
+  const bool splits = b != nullptr && x0 != nullptr && x0->shape == b->shape;
+  if (splits) return SolveInRuns(session, system, std::move(terms), deadline);
+  return SolveWhole(session, system, std::move(terms), deadline);
 }
 
 absl::StatusOr<PageRankResult> Fetch(Session& session, const RandomWalk& walk,
                                      const CallOptions& options) {
   ASSIGN_OR_RETURN(WalkTerms terms, WalkTerms::Of(walk));
-  return Rank(session, walk, std::move(terms), session.TransferDeadline(options.timeout));
+  const absl::Time deadline = session.TransferDeadline(options.timeout);
+  if (terms.seeds && IfTooMany(session, *terms.seeds, 0) != nullptr) {
+    return RankInRuns(session, walk, std::move(terms), deadline);
+  }
+  return Rank(session, walk, std::move(terms), deadline);
 }
 
 absl::StatusOr<StoredVersion> Store(Session& session, absl::string_view name,

@@ -2,6 +2,7 @@
 
 #include <complex>
 #include <filesystem>
+#include <numeric>
 
 #include "tests/e2e/cli.h"
 #include "tests/e2e/products.h"
@@ -132,6 +133,48 @@ TEST_F(Iterations, TakeAsManyColumnsAndSetsAsTheLimitSays) {
               Fails(reason::kTooLarge, "at most 65536 columns"));
   EXPECT_THAT(client_.PageRank({.a = web_, .seeds = ones(kMost + 1, 3)}),
               Fails(reason::kTooLarge, "at most 65536 sets"));
+}
+
+TEST_F(Iterations, GoInRunsWhereAReplyCannotTellHowAllConverged) {
+  const Server small(Flags{{"--max-message-bytes", "65536"}});
+  const Client client = small.Connect();
+  Array graph = Diagonal({2, 2});
+  graph.row_labels = graph.column_labels = Labels::OfTexts({"ann", "bob"});
+  const Matrix a = Must(client.Put("a", graph));
+  constexpr int64_t kMost = 2804;
+  for (const int64_t count : {kMost, kMost + 1, 2 * kMost + 7}) {
+    SCOPED_TRACE(count);
+    Vector numbers(2 * count);
+    std::iota(numbers.begin(), numbers.end(), 1);
+    Vector halves = numbers;
+    for (double& each : halves) each /= 2;
+    LinearSystem system = {a, Array{.shape = {2, count}, .values = Elements::Borrow(numbers)}};
+    const SolveResult solved = Must(client.Solve(system));
+    EXPECT_THAT(ToDoubles(solved.x.values), AreNear(halves));
+    EXPECT_THAT(solved.convergence, HaveConverged(count));
+    EXPECT_EQ(solved.info.version, a.version());
+    EXPECT_EQ(ReasonOf(client.SolveInto("x", system).status()), count == kMost ? "" : "TOO_LARGE");
+
+    halves.back() = 0;
+    system.x0 = Array{.shape = {2, count}, .values = Elements::Borrow(halves)};
+    system.settings.max_iterations = 0;
+    EXPECT_THAT(client.Solve(system),
+                Fails(reason::kNotConverged, absl::StrCat("side ", count - 1, " ")));
+
+    RandomWalk walk = {.a = graph,
+                       .seeds = Array{.shape = {count, 2}, .values = Elements::Borrow(numbers)}};
+    EXPECT_EQ(ReasonOf(client.PageRankInto("x", walk).status()), count == kMost ? "" : "TOO_LARGE");
+    for (const std::optional<int64_t> k : {std::optional<int64_t>(), {1}}) {
+      walk.settings.k = k;
+      const PageRankResult expected = Must(client_.PageRank(walk));
+      const PageRankResult result = Must(client.PageRank(walk));
+      EXPECT_THAT(ToDoubles(result.scores.values), AreNear(ToDoubles(expected.scores.values)));
+      EXPECT_EQ(Dump(result.ids.value_or(Array())), Dump(expected.ids.value_or(Array())));
+      EXPECT_TRUE(result.labels == expected.labels);
+      EXPECT_THAT(result.convergence, HaveConverged(count));
+    }
+  }
+  EXPECT_THAT(Must(client.List("tmp-")), SizeIs(0));
 }
 
 TEST_F(Iterations, GoByNameWhereAMessageIsTooSmall) {

@@ -207,6 +207,39 @@ TEST_F(Stubs, AreRefusedUpFrontAReplyThatNoMessageCouldHold) {
               too_large);
 }
 
+TEST_F(Stubs, NeverGetAChainsReplyThatIsPastTheStatedLimit) {
+  constexpr int kLimit = 65'536;
+  constexpr int kSteps = 256;
+  const Server small(Flags{{"--max-message-bytes", absl::StrCat(kLimit)}});
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetMaxReceiveMessageSize(kLimit);
+  const auto stub = v1::SparsewireService::NewStub(
+      grpc::CreateCustomChannel(small.address(), grpc::InsecureChannelCredentials(), arguments));
+  const Client client = small.Connect();
+  const std::vector<double> one = {1};
+  const Matrix a = Must(client.Put("a", {.shape = {1, 1}, .values = Elements::Borrow(one)}));
+  std::string steps;
+  for (int i = 0; i < kSteps; ++i) steps += "steps {matrix: 'a'}";
+
+  constexpr int64_t kWidest = 5100;
+  for (const int64_t width : {kWidest, kWidest + 1, int64_t{8000}}) {
+    const auto request = Parse<v1::ChainRequest>(
+        absl::StrCat(steps, "x {array {shape: [1, ", width,
+                     "] strides: [0, 0] values {dtype: DTYPE_F64 list: 1}}}"));
+    grpc::ClientContext context;
+    v1::ChainResponse response;
+    const absl::Status status = WithTrailer(stub->Chain(&context, request, &response), context);
+    EXPECT_EQ(status.ok(), width == kWidest) << status;
+    EXPECT_EQ(ReasonOf(status), width == kWidest ? "" : "TOO_LARGE") << status;
+
+    const ProductChain chain = {
+        .steps = std::vector(kSteps, ProductChain::Step{a}),
+        .x = Array{.shape = {1, width}, .strides = {0, 0}, .values = Elements::Borrow(one)}};
+    EXPECT_THAT(Must(client.Chain(chain)).array.shape, ElementsAre(1, width));
+  }
+}
+
 TEST_F(Stubs, CanPageThroughAListing) {
   for (const std::string name : {"b", "a3", "a1", "a2"}) {
     ASSERT_OK(Put({Part("name: '" + name + "'" + kListed)}));

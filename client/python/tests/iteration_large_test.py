@@ -30,6 +30,13 @@ def test_the_endings_alone_may_overflow_a_message(small):
     np.testing.assert_allclose(small.solve([[2]], b).x, b / 2)
 
 
+def test_a_stored_result_is_refused_if_the_endings_would_overflow_its_reply(small):
+    a = small.put("a", [[2.0]])
+    a.solve(np.ones((1, 2804)), store_as="x")
+    with refused("TOO_LARGE", "can tell how at most 2804 converged"):
+        a.solve(np.ones((1, 2805)), store_as="x")
+
+
 def test_one_reply_tells_of_as_many_endings_as_the_limit_says(client):
     a, ones = client.put("a", 2 * np.eye(2)), np.ones((2, 65_536))
     rpcs = watch(client)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from sparsewire import Batch, Error
+from sparsewire import Batch, Error, Step
 from support import assert_same, methods, refused, sparse_matrix, watch, whole_numbers
 
 LONG = 9000
@@ -117,3 +117,9 @@ def test_temporary_names_go_when_the_call_is_cut_short(client, diagonal, method,
         client.multiply(diagonal, np.ones(LONG))
     assert methods(rpcs).count("Put") == 2
     assert client.list() == []
+
+
+@pytest.mark.parametrize("width", [5100, 5101, 7000])
+def test_a_long_chain_works_on_both_sides_of_what_its_reply_holds(small_client, width):
+    step, x = Step(small_client.put("a", [[1.0]])), np.ones((1, width))
+    assert_same(small_client.chain([step] * 256, x), x)

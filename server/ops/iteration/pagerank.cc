@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/best_scores.h"
+#include "core/convergence_room.h"
 #include "core/error.h"
 #include "core/parallel.h"
 #include "server/ops/iteration/graph_weights.h"
@@ -178,6 +179,7 @@ absl::Status Submit(Computation& call, const PageRankInputs& request) {
   const int64_t sets = seeds ? seeds->rows() : 1;
   const int64_t bytes = SaturatingProduct(
       result.size(), SizeOf(result.dtype) + (settings.k ? SizeOf(DType::kI32) : 0));
+  RETURN_IF_ERROR(CheckConvergenceFits(sets, "sets of seeds", call.context().max_message_bytes));
   RETURN_IF_ERROR(call.CheckResultSize(result, bytes + sets * kConvergenceBytes));
   const auto ranks = std::make_shared<Ranks>(seeds, nodes, result, settings.k.has_value(),
                                              call.result_allocator());

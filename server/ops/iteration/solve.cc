@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/cast.h"
+#include "core/convergence_room.h"
 #include "core/error.h"
 #include "core/parallel.h"
 #include "kernels/iteration/passes.h"
@@ -221,6 +222,8 @@ absl::Status Submit(Computation& call, const SolveInputs& request) {
   }
   RETURN_IF_ERROR(CheckOperands(MentionOf(request.a, "a"), matrix->array().outline(), b, x0));
   const int64_t bytes = SaturatingProduct(b.size(), SizeOf(b.dtype()));
+  RETURN_IF_ERROR(CheckConvergenceFits(b.array().columns(), "right-hand sides",
+                                       call.context().max_message_bytes));
   RETURN_IF_ERROR(call.CheckResultSize(
       Outline::Of(b.array()), SaturatingSum(bytes, b.array().columns() * kConvergenceBytes)));
   // Several columns come back column-major, and are then turned.

@@ -14,6 +14,9 @@ namespace {
 // A chain holds its lane from its first step to its last.
 constexpr int64_t kMostSteps = 256;
 
+// The most that a reply spends on the version and the kernel of one step, with their commas.
+constexpr int64_t kStepInfoBytes = kVersionDigits + 32;
+
 absl::StatusOr<CheckedStage> CheckStep(OperandOpener& operands, const ChainInputs::Step& step,
                                        const Outline& x, std::string x_mention) {
   ASSIGN_OR_RETURN(const MatrixHandle matrix, operands.Open(step.matrix));
@@ -44,6 +47,11 @@ absl::StatusOr<std::vector<CheckedStage>> CheckSteps(OperandOpener& operands,
 absl::Status Submit(Computation& call, const ChainInputs& request) {
   ASSIGN_OR_RETURN(const Dense x, call.operands().OpenDense("x", request.x));
   ASSIGN_OR_RETURN(const auto stages, CheckSteps(call.operands(), request, x));
+  // Every reply has room for one step's.
+  const int64_t info_bytes = (std::ssize(stages) - 1) * kStepInfoBytes;
+  const Outline& y = stages.back().y;
+  RETURN_IF_ERROR(call.CheckResultSize(
+      y, SaturatingSum(SaturatingProduct(y.size(), SizeOf(y.dtype)), info_bytes)));
   ProductCall plain(call);
   RETURN_IF_ERROR(plain.TakeX(x, stages.back(), Joining::kSideBySide));
   for (size_t i = 0; i < stages.size(); ++i) {
