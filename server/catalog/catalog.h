@@ -128,8 +128,8 @@ class Catalog {
   // The record as of now, unless the store is down.
   absl::StatusOr<Record> LatestRecord(const Reference& reference);
 
-  // Swaps in the changed record, starting over whenever another server got there first. Returns
-  // false if `change` declined.
+  // Swaps in the changed record, starting over whenever another server got there first or the swap
+  // was held up. Returns false if `change` declined.
   absl::StatusOr<bool> Update(Turn& turn, std::optional<int64_t> if_generation,
                               absl::FunctionRef<Change(const Record&)> change);
 

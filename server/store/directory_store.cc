@@ -25,6 +25,10 @@ using layout::kNames;
 
 constexpr const char* kLock = "lock";
 
+// Well inside the 30 s that the collector leaves for a swap. Only the wait counts: while the swap
+// has the lock, no collector can begin a scan.
+constexpr absl::Duration kLongestWaitToSwap = absl::Seconds(10);
+
 // A Delete has to write a record, so on a full disk this file makes way for it. A record that
 // replaces another gives its blocks back, so the room need only last for one.
 constexpr const char* kReserve = "reserve";
@@ -37,7 +41,8 @@ std::string TextOf(const Buffer& bytes) {
 // A record's tag is its text: it is small, and only equal records then have equal tags.
 class DirectoryStore final : public Store {
  public:
-  DirectoryStore(fs::path root, FileSystem& files) : root_(std::move(root)), files_(files) {}
+  DirectoryStore(fs::path root, FileSystem& files, std::function<absl::Time()> clock)
+      : root_(std::move(root)), files_(files), clock_(std::move(clock)) {}
 
   // Makes whatever the store still lacks, if it is ours to use.
   absl::Status Prepare() {
@@ -60,12 +65,18 @@ class DirectoryStore final : public Store {
 
   absl::StatusOr<bool> SwapRecord(absl::string_view name, const std::optional<std::string>& tag,
                                   absl::string_view text) override {
-    return IfTagged(name, tag, [&] { return WriteRecord(name, absl::Cord(text)); });
+    const absl::Time began = clock_();
+    bool swapped = false;
+    RETURN_IF_ERROR(IfTagged(name, tag, [&] {
+      // A clock that has been set far back hides how long the wait was.
+      swapped = absl::AbsDuration(clock_() - began) <= kLongestWaitToSwap;
+      return swapped ? WriteRecord(name, absl::Cord(text)) : absl::OkStatus();
+    }));
+    return swapped;
   }
 
   absl::Status RemoveRecord(absl::string_view name, absl::string_view tag) override {
-    return IfTagged(name, std::string(tag), [&] { return files_.Remove(RecordPath(name)); })
-        .status();
+    return IfTagged(name, std::string(tag), [&] { return files_.Remove(RecordPath(name)); });
   }
 
   absl::StatusOr<std::vector<std::string>> ListNames(absl::string_view prefix,
@@ -142,16 +153,14 @@ class DirectoryStore final : public Store {
     return std::nullopt;
   }
 
-  // Runs `change` under the lock if the record has `tag`, and returns whether it has.
-  absl::StatusOr<bool> IfTagged(absl::string_view name, const std::optional<std::string>& tag,
-                                absl::FunctionRef<absl::Status()> change) {
-    bool tagged = false;
-    RETURN_IF_ERROR(files_.WithLock(root_ / kLock, kExclusive, [&]() -> absl::Status {
+  // Runs `change` under the lock if the record has `tag`.
+  absl::Status IfTagged(absl::string_view name, const std::optional<std::string>& tag,
+                        absl::FunctionRef<absl::Status()> change) {
+    return files_.WithLock(root_ / kLock, kExclusive, [&]() -> absl::Status {
       ASSIGN_OR_RETURN(const std::optional<TaggedText> found, ReadRecord(name));
-      tagged = found ? tag == found->tag : !tag;
+      const bool tagged = found ? tag == found->tag : !tag;
       return tagged ? change() : absl::OkStatus();
-    }));
-    return tagged;
+    });
   }
 
   absl::Status WriteRecord(absl::string_view name, const absl::Cord& text) {
@@ -202,12 +211,14 @@ class DirectoryStore final : public Store {
 
   const fs::path root_;
   FileSystem& files_;
+  const std::function<absl::Time()> clock_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Store>> OpenDirectoryStore(const fs::path& root, FileSystem& files) {
-  auto store = std::make_unique<DirectoryStore>(root, files);
+absl::StatusOr<std::unique_ptr<Store>> OpenDirectoryStore(const fs::path& root, FileSystem& files,
+                                                          std::function<absl::Time()> clock) {
+  auto store = std::make_unique<DirectoryStore>(root, files, std::move(clock));
   RETURN_IF_ERROR(store->Prepare());
   return store;
 }

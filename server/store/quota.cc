@@ -31,15 +31,20 @@ Ledger::Holding HoldingOf(const std::optional<Store::TaggedText>& record) {
 // Calls on one record take turns, so that a slow read cannot undo a later swap in the ledger.
 class Turns {
  public:
-  [[nodiscard]] auto Take(absl::string_view name) {
+  void Take(absl::string_view name) {
     std::unique_lock lock(mutex_);
-    ended_.wait(lock, [&] { return !busy_.contains(name); });
-    busy_.insert(name);
-    return absl::MakeCleanup([this, name] {
-      const std::lock_guard ending(mutex_);
-      busy_.erase(name);
-      ended_.notify_all();
-    });
+    ended_.wait(lock, [&] { return busy_.insert(name).second; });
+  }
+
+  bool TakeIfFree(absl::string_view name) {
+    const std::lock_guard lock(mutex_);
+    return busy_.insert(name).second;
+  }
+
+  void End(absl::string_view name) {
+    const std::lock_guard lock(mutex_);
+    busy_.erase(name);
+    ended_.notify_all();
   }
 
  private:
@@ -68,7 +73,8 @@ class LimitedStore final : public Store {
   }
 
   FoundRecord ReadRecord(absl::string_view name) override {
-    const auto turn = turns_.Take(name);
+    turns_.Take(name);
+    const absl::Cleanup end_turn = [&] { turns_.End(name); };
     ASSIGN_OR_RETURN(std::optional<TaggedText> record, store_->ReadRecord(name));
     ledger_.Set(name, HoldingOf(record));
     return record;
@@ -76,7 +82,9 @@ class LimitedStore final : public Store {
 
   absl::StatusOr<bool> SwapRecord(absl::string_view name, const std::optional<std::string>& tag,
                                   absl::string_view text) override {
-    const auto turn = turns_.Take(name);
+    // The reads of scans may take any time. The caller waits for them when it reads again.
+    if (!turns_.TakeIfFree(name)) return false;
+    const absl::Cleanup end_turn = [&] { turns_.End(name); };
     const Ledger::Holding wanted = HoldingIn(text);
     ASSIGN_OR_RETURN(const Ledger::Holding held, ledger_.Raise(name, wanted));
     // A swap that fails may have happened, so the larger holding stands until the next read.

@@ -44,6 +44,9 @@ class Store {
 
   // Writes `text` if the record still has `tag`, or if there is neither a record nor a tag.
   // Otherwise returns false, which is never said of a swap that may have happened.
+  //
+  // A swap that would come after a long wait returns false too, whatever the tag, since the data
+  // that `text` lists may have been collected meanwhile. The caller reads and checks again.
   virtual absl::StatusOr<bool> SwapRecord(absl::string_view name,
                                           const std::optional<std::string>& tag,
                                           absl::string_view text) = 0;

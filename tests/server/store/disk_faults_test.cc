@@ -1,7 +1,9 @@
 // A catalog on a disk that fails, fills up or loses power at any point.
 
 #include <cerrno>
+#include <functional>
 #include <string>
+#include <utility>
 #include <variant>
 
 #include "absl/strings/match.h"
@@ -36,6 +38,7 @@ class Program {
   explicit Program(SimulatedDisk& disk) : disk_(disk) {}
 
   void Stop() { catalog_.reset(); }
+  void MoveClock(absl::Duration time) { now_ += time; }
 
   absl::Status Do(const Write& write) {
     RETURN_IF_ERROR(Start());
@@ -79,7 +82,8 @@ class Program {
  private:
   absl::Status Start() {
     if (catalog_) return absl::OkStatus();
-    ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenDirectoryStore(kRoot, disk_));
+    ASSIGN_OR_RETURN(std::unique_ptr<Store> store,
+                     OpenDirectoryStore(kRoot, disk_, [this] { return now_; }));
     ASSIGN_OR_RETURN(store, WithQuota(std::move(store), {}));
     catalog_.emplace(std::move(store),
                      Catalog::Options{.keep_versions = 2, .clock = [this] { return now_; }});
@@ -261,6 +265,54 @@ TEST(NewStore, OpensAfterTwoStartsThatDiedAnywhereAndThenAPowerCut) {
         ASSERT_OK(OpenDirectoryStore(kRoot, left).status()) << first << " then " << second;
       }
     }
+  }
+}
+
+// As while a backup holds the lock, which keeps out writers but not collectors.
+class LongWaitForTheLock : public ::testing::Test {
+ protected:
+  LongWaitForTheLock() { EXPECT_OK(writer_.Do({kPut, "web", 1})); }
+
+  absl::Status PutAfterWaiting(
+      absl::Duration wait, const std::function<void()>& meanwhile = [] {}) {
+    locks_ = 0;
+    disk_.fault = [&](absl::string_view operation) {
+      if (operation == "lock" && locks_++ == 0) {
+        writer_.MoveClock(wait);
+        meanwhile();
+      }
+      return SimulatedDisk::kNoFault;
+    };
+    absl::Status status = writer_.Do({kPut, "web", 2});
+    disk_.fault = nullptr;
+    return status;
+  }
+
+  History::State Web() { return Must(Program(disk_).ReadAll()).at("web"); }
+
+  SimulatedDisk disk_;
+  Program writer_{disk_};
+  int locks_ = 0;
+};
+
+TEST_F(LongWaitForTheLock, FailsAPutWhoseDataWasCollectedMeanwhile) {
+  const auto collect = [&] {
+    Program other(disk_);
+    for (int pass = 0; pass < 2; ++pass) EXPECT_OK(other.CollectAfterGrace());
+  };
+  EXPECT_THAT(PutAfterWaiting(2 * kGrace, collect), Fails(reason::kStoreFailure, "took 20m"));
+  EXPECT_EQ(Web(), (History::State{1, {1}}));
+}
+
+TEST_F(LongWaitForTheLock, OnlyDelaysAPutWithinTheGracePeriod) {
+  EXPECT_OK(PutAfterWaiting(kGrace / 2));
+  EXPECT_EQ(Web(), (History::State{2, {1, 2}}));
+}
+
+TEST_F(LongWaitForTheLock, IsOneOfOverTenSecondsWhicheverWayTheClockMoved) {
+  for (const auto& [seconds, swaps] : {std::pair(10, 1), {11, 2}, {-11, 2}}) {
+    EXPECT_OK(PutAfterWaiting(absl::Seconds(seconds)));
+    EXPECT_EQ(locks_, swaps) << seconds;
   }
 }
 

@@ -188,5 +188,14 @@ TEST_F(Quotas, StartOnADamagedRecordAndCountItAsAName) {
   EXPECT_THAT(Put("c", 1), Fails(reason::kStoreFull, "has 2"));
 }
 
+TEST_F(Quotas, DeclineASwapThatWouldHaveToWaitForARead) {
+  Start({});
+  Store& store = catalog_->store();
+  inner_->before =
+      AtNext("ReadRecord", [&] { EXPECT_FALSE(Must(store.SwapRecord("web", std::nullopt, ""))); });
+  EXPECT_FALSE(Must(store.ReadRecord("web")).has_value());
+  EXPECT_TRUE(Must(store.SwapRecord("web", std::nullopt, "")));
+}
+
 }  // namespace
 }  // namespace sparsewire
