@@ -68,13 +68,24 @@ absl::StatusOr<Catalog::PutResult> Catalog::Put(absl::string_view name, Canonica
   RETURN_IF_ERROR(budget_->CheckFits(BytesToLoad(array)));
   std::string version = early != nullptr ? early->Finish(array) : VersionOf(array);
   const MatrixHandle matrix = MakeHandle(std::move(version), std::move(array));
-  ASSIGN_OR_RETURN(std::optional<PutResult> result, Commit(name, matrix, std::nullopt, options));
+  ASSIGN_OR_RETURN(const std::optional<StoredVersion> kept,
+                   KeptCopy(name, matrix->version(), options.if_generation));
+  // Neither the look at the file nor the long write holds a turn, so the name goes on serving.
+  std::optional<PutResult> result;
+  NewCopy copy;
+  if (kept) {
+    ASSIGN_OR_RETURN(const std::optional<int64_t> bytes, store_->SizeOfData(kept->key));
+    if (bytes == kept->stored_bytes) {
+      ASSIGN_OR_RETURN(result, Commit(name, matrix, nullptr, options));
+    } else {
+      copy.broken_key = kept->key;
+    }
+  }
   if (!result) {
     RETURN_IF_ERROR(store_->CheckRoomForName(name));
-    // The long write holds no turn, so the name goes on serving.
-    ASSIGN_OR_RETURN(const StoredVersion written,
+    ASSIGN_OR_RETURN(copy.written,
                      WriteVersion(*store_, matrix->array(), matrix->version(), options_.clock()));
-    ASSIGN_OR_RETURN(result, Commit(name, matrix, written, options));
+    ASSIGN_OR_RETURN(result, Commit(name, matrix, &copy, options));
   }
   return *std::move(result);
 }
@@ -220,17 +231,28 @@ absl::StatusOr<bool> Catalog::Update(Turn& turn, std::optional<int64_t> if_gener
   }
 }
 
-absl::StatusOr<std::optional<Catalog::PutResult>> Catalog::Commit(
-    absl::string_view name, const MatrixHandle& matrix, const std::optional<StoredVersion>& written,
-    const PutOptions& options) {
+absl::StatusOr<std::optional<StoredVersion>> Catalog::KeptCopy(
+    absl::string_view name, absl::string_view version, std::optional<int64_t> if_generation) {
+  Turn turn(cache_, name);
+  RETURN_IF_ERROR(Refresh(turn).status());
+  RETURN_IF_ERROR(CheckGeneration(turn.record(), if_generation));
+  const StoredVersion* stored = SoundCopy(turn, version);
+  if (stored == nullptr) return std::nullopt;
+  return *stored;
+}
+
+absl::StatusOr<std::optional<Catalog::PutResult>> Catalog::Commit(absl::string_view name,
+                                                                  const MatrixHandle& matrix,
+                                                                  const NewCopy* copy,
+                                                                  const PutOptions& options) {
   Turn turn(cache_, name);
   const auto put = [&](const Record& record) -> Change {
     const StoredVersion* stored = SoundCopy(turn, matrix->version());
-    if (stored == nullptr) {
-      if (!written) return std::nullopt;
-      RETURN_IF_ERROR(collector_.CheckStillSafe(written->created));
-      stored = &*written;
+    if (copy != nullptr && (stored == nullptr || stored->key == copy->broken_key)) {
+      RETURN_IF_ERROR(collector_.CheckStillSafe(copy->written.created));
+      stored = &copy->written;
     }
+    if (stored == nullptr) return std::nullopt;
     // Pruning as of the same instant spares the version that is being put, even with no grace.
     const absl::Time now = options_.clock();
     return Pruned(AfterPut(record, *stored, options.stage, now), now);

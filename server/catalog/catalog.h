@@ -75,9 +75,10 @@ class Catalog {
   // reads no element, so it counts duplicate entries apart, and passes an array with padding.
   absl::Status CheckFits(const Array& outlined) const;
 
-  // Content that the name keeps already is not written again, unless a load has found it damaged.
-  // If nothing changes, neither does the generation, so a Put is safe to repeat. A version that
-  // the cache could never hold is kTooLarge, but a cache that is merely full fails no Put.
+  // Content that the name keeps already is not written again, unless its file is missing or of
+  // another size, or a load has found it damaged. If nothing changes, neither does the generation,
+  // so a Put is safe to repeat. A version that the cache could never hold is kTooLarge, but a cache
+  // that is merely full fails no Put.
   absl::StatusOr<PutResult> Put(absl::string_view name, Canonical array, const PutOptions& options,
                                 EarlyHash* early = nullptr);
 
@@ -120,6 +121,11 @@ class Catalog {
   // The record that should follow this one, or nothing to leave the store as it is.
   using Change = absl::StatusOr<std::optional<Record>>;
 
+  struct NewCopy {
+    StoredVersion written;
+    std::string broken_key;  // Of the copy that it replaces, if that is missing or of another size.
+  };
+
   // Reads the record into the turn, and returns its tag.
   absl::StatusOr<std::optional<std::string>> Refresh(Turn& turn);
 
@@ -133,10 +139,15 @@ class Catalog {
   absl::StatusOr<bool> Update(Turn& turn, std::optional<int64_t> if_generation,
                               absl::FunctionRef<Change(const Record&)> change);
 
-  // Enters `matrix` in the name's record. Returns nothing if its data has to be `written` first.
+  // The name's copy of `version` as of now, unless a load has found it damaged. Checks the
+  // generation too, so that a Put which is bound to fail writes nothing.
+  absl::StatusOr<std::optional<StoredVersion>> KeptCopy(absl::string_view name,
+                                                        absl::string_view version,
+                                                        std::optional<int64_t> if_generation);
+
+  // Enters `matrix` in the name's record. Returns nothing if that needs a `copy` and it is null.
   absl::StatusOr<std::optional<PutResult>> Commit(absl::string_view name,
-                                                  const MatrixHandle& matrix,
-                                                  const std::optional<StoredVersion>& written,
+                                                  const MatrixHandle& matrix, const NewCopy* copy,
                                                   const PutOptions& options);
 
   // Puts a version that has just been committed into the cache, if there is room. Returns the one

@@ -109,6 +109,10 @@ class DirectoryStore final : public Store {
     return *std::move(bytes);
   }
 
+  absl::StatusOr<std::optional<int64_t>> SizeOfData(absl::string_view key) override {
+    return files_.SizeOf(DataPath(key));
+  }
+
   absl::StatusOr<Sizes> MeasureData() override {
     ASSIGN_OR_RETURN(std::vector<std::string> keys, files_.List(root_ / kData));
     for (const fs::path directory : {kNames, "."}) {

@@ -28,6 +28,7 @@ class ObservedStore : public Store {
         list_names_(observer_of("list_names")),
         write_data_(observer_of("write_data")),
         read_data_(observer_of("read_data")),
+        find_data_(observer_of("find_data")),
         list_data_(observer_of("list_data")),
         remove_data_(observer_of("remove_data")) {}
 
@@ -58,6 +59,9 @@ class ObservedStore : public Store {
   absl::StatusOr<Buffer> ReadData(absl::string_view key) override {
     return Tell(read_data_, [&] { return store_->ReadData(key); });
   }
+  absl::StatusOr<std::optional<int64_t>> SizeOfData(absl::string_view key) override {
+    return Tell(find_data_, [&] { return store_->SizeOfData(key); });
+  }
   absl::StatusOr<Sizes> MeasureData() override {
     return Tell(list_data_, [&] { return store_->MeasureData(); });
   }
@@ -73,6 +77,7 @@ class ObservedStore : public Store {
   const StoreObserver list_names_;
   const StoreObserver write_data_;
   const StoreObserver read_data_;
+  const StoreObserver find_data_;
   const StoreObserver list_data_;
   const StoreObserver remove_data_;
 };

@@ -133,6 +133,10 @@ class LimitedStore final : public Store {
 
   absl::StatusOr<Buffer> ReadData(absl::string_view key) override { return store_->ReadData(key); }
 
+  absl::StatusOr<std::optional<int64_t>> SizeOfData(absl::string_view key) override {
+    return store_->SizeOfData(key);
+  }
+
   absl::StatusOr<Sizes> MeasureData() override {
     const int64_t written_before = ledger_.bytes_written();
     ASSIGN_OR_RETURN(Sizes sizes, store_->MeasureData());

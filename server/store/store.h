@@ -72,6 +72,9 @@ class Store {
   // Aligned for any dtype. A missing key is kStoreDamaged.
   virtual absl::StatusOr<Buffer> ReadData(absl::string_view key) = 0;
 
+  // Nothing if the key is missing. Reads none of its bytes.
+  virtual absl::StatusOr<std::optional<int64_t>> SizeOfData(absl::string_view key) = 0;
+
   // Every key, with its bytes. What an unfinished write has left behind is listed too, under a key
   // that is good only for RemoveData, and with 0 if its bytes are not known.
   virtual absl::StatusOr<Sizes> MeasureData() = 0;

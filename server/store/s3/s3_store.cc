@@ -61,6 +61,17 @@ class S3Store final : public Store {
     return reply.body;
   }
 
+  absl::StatusOr<std::optional<int64_t>> SizeOfData(absl::string_view key) override {
+    // The 404 of a HEAD would not say whether it is the key or the bucket that is missing.
+    for (s3::Listing listing(client_, data_, key); !listing.done();) {
+      ASSIGN_OR_RETURN(const s3::Listing::Page page, listing.Next(1));
+      if (page.files.empty()) continue;
+      if (page.files[0].file != key) break;
+      return page.files[0].bytes;
+    }
+    return std::nullopt;
+  }
+
   absl::StatusOr<Sizes> MeasureData() override {
     RETURN_IF_ERROR(CheckNamesRemain());
     Sizes sizes;

@@ -75,6 +75,30 @@ TEST_F(CatalogFaults, ADamagedVersionFailsAloneAndIsMendedByPuttingItAgain) {
   EXPECT_EQ(ValueOf(other_.Open(Pin(1))), 1);
 }
 
+TEST_F(CatalogFaults, APutMendsAFileThatIsGoneOrCutShortThoughNoLoadHasMissedIt) {
+  std::filesystem::remove(directory_.path() / "data" / Put(1).version.key);
+  std::filesystem::resize_file(directory_.path() / "data" / Put(2).version.key, 9);
+  for (const int value : {1, 2}) {
+    EXPECT_EQ(Must(other_.Put("web", OneByOne(value), {.if_generation = value + 1})).generation,
+              value + 2);
+    EXPECT_EQ(ValueOf(Start(OpenStore()).Open(web_)), value);
+  }
+}
+
+TEST_F(CatalogFaults, APutLooksForItsFileWithoutHoldingUpTheName) {
+  Put(1);
+  int looks = 0;
+  store_->before = At("SizeOfData", [&] {
+    ++looks;
+    EXPECT_OK(catalog_.Describe(web_));
+  });
+  Put(1);
+  EXPECT_EQ(looks, 1);
+  EXPECT_EQ(DataFiles(), 1);
+  store_->before = Failing("SizeOfData");
+  EXPECT_THAT(catalog_.Put("web", OneByOne(1), {}), Fails(reason::kStoreFailure, "injected"));
+}
+
 TEST_F(CatalogFaults, ADamagedRecordIsNeitherServedNorOverwritten) {
   Put(1);
   ASSERT_OK(catalog_.Put("sound", OneByOne(2), {}));

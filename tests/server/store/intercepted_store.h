@@ -52,6 +52,9 @@ class InterceptedStore : public Store {
   absl::StatusOr<Buffer> ReadData(absl::string_view key) override {
     return Call("ReadData", &Store::ReadData, key);
   }
+  absl::StatusOr<std::optional<int64_t>> SizeOfData(absl::string_view key) override {
+    return Call("SizeOfData", &Store::SizeOfData, key);
+  }
   absl::StatusOr<Sizes> MeasureData() override { return Call("MeasureData", &Store::MeasureData); }
   absl::Status RemoveData(absl::string_view key) override {
     return Call("RemoveData", &Store::RemoveData, key);

@@ -200,6 +200,16 @@ TEST_P(AnyStore, KeepsDataUntilItIsRemoved) {
   EXPECT_THAT(Must(store_.ListData()), ElementsAre("two"));
 }
 
+TEST_P(AnyStore, TellsTheSizeOfExactlyOneKey) {
+  ASSERT_OK(store_.WriteData("key.bak", absl::Cord("four")));
+  EXPECT_EQ(Must(store_.SizeOfData("key")), std::nullopt);
+  EXPECT_EQ(Must(store_.SizeOfData("other")), std::nullopt);
+  for (const std::string bytes : {"", "abc"}) {
+    ASSERT_OK(store_.WriteData("key", absl::Cord(bytes)));
+    EXPECT_EQ(Must(store_.SizeOfData("key")), std::ssize(bytes));
+  }
+}
+
 TEST_P(AnyStore, ReadsBackEveryFieldOfARecord) {
   Record record = Listing(Write(Example()));
   record.generation = int64_t{1} << 60;
