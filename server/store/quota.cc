@@ -15,8 +15,8 @@ namespace sparsewire {
 namespace {
 
 // A record that makes no sense still takes a name.
-Ledger::Holding HoldingIn(absl::string_view text) {
-  const absl::StatusOr<Record> record = DecodeRecord("", text);
+Ledger::Holding HoldingIn(absl::string_view name, absl::string_view text) {
+  const absl::StatusOr<Record> record = DecodeRecord(name, text);
   if (!record.ok()) return 0;
   if (!record->exists()) return std::nullopt;
   int64_t bytes = 0;
@@ -24,8 +24,8 @@ Ledger::Holding HoldingIn(absl::string_view text) {
   return bytes;
 }
 
-Ledger::Holding HoldingOf(const std::optional<Store::TaggedText>& record) {
-  return record ? HoldingIn(record->text) : std::nullopt;
+Ledger::Holding HoldingOf(absl::string_view name, const std::optional<Store::TaggedText>& record) {
+  return record ? HoldingIn(name, record->text) : std::nullopt;
 }
 
 // Calls on one record take turns, so that a slow read cannot undo a later swap in the ledger.
@@ -63,7 +63,7 @@ class LimitedStore final : public Store {
     RETURN_IF_ERROR(MeasureData().status());
     return store_->ScanRecords("", "", [&](absl::string_view name, const FoundRecord& found) {
       // One unreadable file must not keep the server from starting. Collection will report it.
-      if (found.ok()) ledger_.Set(name, HoldingOf(*found));
+      if (found.ok()) ledger_.Set(name, HoldingOf(name, *found));
       return true;
     });
   }
@@ -76,7 +76,7 @@ class LimitedStore final : public Store {
     turns_.Take(name);
     const absl::Cleanup end_turn = [&] { turns_.End(name); };
     ASSIGN_OR_RETURN(std::optional<TaggedText> record, store_->ReadRecord(name));
-    ledger_.Set(name, HoldingOf(record));
+    ledger_.Set(name, HoldingOf(name, record));
     return record;
   }
 
@@ -85,7 +85,7 @@ class LimitedStore final : public Store {
     // The reads of scans may take any time. The caller waits for them when it reads again.
     if (!turns_.TakeIfFree(name)) return false;
     const absl::Cleanup end_turn = [&] { turns_.End(name); };
-    const Ledger::Holding wanted = HoldingIn(text);
+    const Ledger::Holding wanted = HoldingIn(name, text);
     ASSIGN_OR_RETURN(const Ledger::Holding held, ledger_.Raise(name, wanted));
     // A swap that fails may have happened, so the larger holding stands until the next read.
     ASSIGN_OR_RETURN(const bool swapped, store_->SwapRecord(name, tag, text));
@@ -111,7 +111,9 @@ class LimitedStore final : public Store {
     RETURN_IF_ERROR(
         store_->ScanRecords(prefix, after, [&](absl::string_view name, const FoundRecord& found) {
           seen.emplace(name);
-          if (found.ok() && !ledger_.Has(name, HoldingOf(*found))) ReadRecord(name).IgnoreError();
+          if (found.ok() && !ledger_.Has(name, HoldingOf(name, *found))) {
+            ReadRecord(name).IgnoreError();
+          }
           return wanted = visit(name, found);
         }));
     if (!wanted) return absl::OkStatus();

@@ -118,7 +118,12 @@ absl::StatusOr<Record> DecodeRecord(absl::string_view name, absl::string_view te
   if (!record.current.empty() && record.Find(record.current) == nullptr) {
     return Error(reason::kStoreDamaged, "the current version is not among those kept");
   }
+  const auto owner = json.at("name").get<std::string>();
   RETURN_IF_ERROR(CheckSum(std::move(json)));
+  if (owner != name) {
+    return Error(reason::kStoreDamaged, "it belongs to ", Quoted(owner), ", not ", Quoted(name),
+                 "; either the store's volume ignores case, or the file was copied or renamed");
+  }
   return record;
 } catch (const Json::exception& error) {
   return Error(reason::kStoreDamaged, "its JSON is wrong: ", Quoted(error.what()));
@@ -131,6 +136,7 @@ const StoredVersion* Record::Find(absl::string_view version) const {
 
 std::string EncodeRecord(const Record& record) {
   Json json = {{"format", kStoreFormat},
+               {"name", record.name},
                {"generation", record.generation},
                {"current", record.current},
                {"versions", Json::array()}};

@@ -52,8 +52,8 @@ struct TaggedRecord {
 // The record as JSON, with a checksum.
 std::string EncodeRecord(const Record& record);
 
-// A record that makes no sense or fails its checksum is kStoreDamaged, and one of a later format
-// kStoreTooNew.
+// A record that makes no sense, fails its checksum or is another name's is kStoreDamaged, and one
+// of a later format kStoreTooNew.
 absl::StatusOr<Record> DecodeRecord(absl::string_view name, absl::string_view text);
 
 // A name that has never been used reads as a tombstone of generation 0.

@@ -83,8 +83,10 @@ TEST_F(DirectoryStore, ListsOnlyRecordsAsNames) {
 
 TEST_F(DirectoryStore, HasItsRecordsVisitedPastDamageAndAWholePageOfTombstones) {
   const std::unique_ptr<Store> store = Must(OpenDirectoryStore(root_));
-  const std::string tombstone = EncodeRecord({.generation = 2});
-  for (int i = 0; i < 1000; ++i) Create(absl::StrCat("names/gone", i, ".json"), tombstone);
+  for (int i = 0; i < 1000; ++i) {
+    const std::string name = absl::StrCat("gone", i);
+    Create(absl::StrCat("names/", name, ".json"), EncodeRecord({name, 2}));
+  }
   Create("names/damaged.json", "{");
   Create("names/web.json", R"({"format": 1000})");
   EXPECT_THAT(ForEachRecord(*store, "", "", [](const Record&) { return false; }),

@@ -237,6 +237,15 @@ TEST_P(AnyStore, NamesWhatIsWrongWithARecord) {
   EXPECT_THAT(ReadRecord(store_, "web"), Fails(reason::kStoreTooNew, "record of \"web\""));
 }
 
+TEST_P(AnyStore, RefusesTheRecordOfAnotherName) {
+  const std::string text = EncodeRecord(Listing(Write(Example())));
+  SetRecord("Web", text);
+  EXPECT_THAT(ReadRecord(store_, "Web"),
+              Fails(reason::kStoreDamaged, "belongs to \"web\", not \"Web\""));
+  SetRecord("Web", absl::StrReplaceAll(text, {{"\"web\"", "\"Web\""}}));
+  EXPECT_THAT(ReadRecord(store_, "Web"), Fails(reason::kStoreDamaged, "checksum"));
+}
+
 TEST_P(AnyStore, NeverMisreadsARecordWithAFlippedBitOrACut) {
   const Record record = Listing(Write(Example()));
   const std::string good = EncodeRecord(record);
@@ -423,11 +432,12 @@ TEST_P(AnyStore, HasTheRecordsBeyondADamagedOneObserved) {
 
 TEST_P(AnyStore, LosesOnlyTheTombstonesOfTemporaryNamesToTheCollector) {
   const auto temporary = [](char digit) { return "tmp-" + std::string(kTemporaryDigits, digit); };
-  const std::string live = EncodeRecord(Listing(Write(Example())));
+  Record live = Listing(Write(Example()));
+  live.name = temporary('0');
   for (const std::string& name : {temporary('0'), temporary('1'), std::string("web")}) {
     SetRecord(name, EncodeRecord({name, 2}));
   }
-  store_.before = AtNext("RemoveRecord", [&] { SetRecord(temporary('0'), live); });
+  store_.before = AtNext("RemoveRecord", [&] { SetRecord(live.name, EncodeRecord(live)); });
   ASSERT_OK(CollectAfter(kGrace));
   EXPECT_THAT(Must(store_.ListNames("", "", 9)), ElementsAre(temporary('0'), "web"));
 }
