@@ -7,7 +7,9 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/error.h"
 #include "core/name.h"
+#include "server/store/layout.h"
 #include "server/store/notes.h"
+#include "server/store/version_file.h"
 
 namespace sparsewire {
 namespace {
@@ -15,6 +17,14 @@ namespace {
 // New data is unlisted until its record is swapped, so it needs some grace whatever was asked for.
 constexpr absl::Duration kShortestGrace = absl::Minutes(1);
 constexpr absl::Duration kTimeToSwap = absl::Seconds(30);
+
+// Anything else was put there by a person or by a later release. What an unfinished write has left
+// is listed as DIRECTORY/PARTIAL_FILE or KEY/UPLOAD.
+bool IsOurs(absl::string_view key) {
+  const absl::string_view first = key.substr(0, key.find('/'));
+  const absl::string_view last = key.substr(key.rfind('/') + 1);
+  return IsVersionKey(first) || !SubjectOfNote(first).empty() || layout::IsPartial(last);
+}
 
 }  // namespace
 
@@ -48,8 +58,9 @@ absl::Status Collector::Run(absl::FunctionRef<void(const Record&)> observe) {
     return true;
   }));
   RETURN_IF_ERROR(unreadable);
-  absl::erase_if(unlisted,
-                 [&](const std::string& key) { return versions.contains(SubjectOfNote(key)); });
+  absl::erase_if(unlisted, [&](const std::string& key) {
+    return !IsOurs(key) || versions.contains(SubjectOfNote(key));
+  });
   const absl::Time ended = clock_();
 
   // Only the time from the end of one scan to the start of another counts: a slow scan may have

@@ -14,8 +14,9 @@
 namespace sparsewire {
 
 // Removes data that no record has listed for a grace period: pruned and deleted versions, their
-// notes, and what failed writes left. It counts from when it first saw a key unlisted, by its own
-// clock, so servers need not agree on the time and a restart only delays it. Thread-safe.
+// notes, and what failed writes left, but no other kind of file. It counts from when it first saw a
+// key unlisted, by its own clock, so servers need not agree on the time and a restart only delays
+// it. Thread-safe.
 class Collector {
  public:
   // `store` must outlive this. A grace period of under a minute counts as one.

@@ -1,7 +1,10 @@
 #include "server/store/notes.h"
 
-#include "absl/strings/match.h"
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "core/name.h"
 #include "server/store/short_hash.h"
 
@@ -10,6 +13,8 @@ namespace {
 
 constexpr const char* kSuffix = ".note.json";
 
+bool IsHex(absl::string_view text) { return std::ranges::all_of(text, absl::ascii_isxdigit); }
+
 }  // namespace
 
 std::string NoteKey(absl::string_view version, absl::string_view topic) {
@@ -17,7 +22,11 @@ std::string NoteKey(absl::string_view version, absl::string_view topic) {
 }
 
 absl::string_view SubjectOfNote(absl::string_view key) {
-  return absl::EndsWith(key, kSuffix) ? key.substr(0, kVersionDigits) : "";
+  const absl::string_view version = key.substr(0, kVersionDigits);
+  key.remove_prefix(version.size());
+  const bool is_note = IsHex(version) && absl::ConsumePrefix(&key, "-") &&
+                       absl::ConsumeSuffix(&key, kSuffix) && IsHex(key);
+  return is_note ? version : "";
 }
 
 }  // namespace sparsewire

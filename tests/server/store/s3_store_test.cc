@@ -6,6 +6,8 @@
 #include <thread>
 
 #include "absl/cleanup/cleanup.h"
+#include "core/name.h"
+#include "server/store/collector.h"
 #include "server/store/s3/uploads.h"
 #include "tests/server/store/shared_bucket.h"
 
@@ -87,6 +89,21 @@ TEST_F(S3Store, ListsAndRemovesItsOwnAbandonedUploads) {
   for (int time = 0; time < 2; ++time) EXPECT_OK(store->RemoveData(keys[0]));
   EXPECT_THAT(Must(store->ListData()), IsEmpty());
   EXPECT_EQ(Must(s3::ListUploads(*client_)).size(), before + 1);
+}
+
+TEST_F(S3Store, LosesToTheCollectorOnlyTheAbandonedUploadsThatAServerCouldHaveBegun) {
+  const auto store = Must(OpenS3Store(settings_));
+  const std::string version_key = std::string(kVersionDigits, 'a') + "-0123.safetensors";
+  for (const std::string& key : {version_key, std::string("theirs")}) {
+    ASSERT_OK(client_->Demand(
+        {.method = "POST", .key = settings_.prefix + "data/" + key, .query = {{"uploads", ""}}}));
+  }
+  absl::Time now = absl::UnixEpoch();
+  Collector collector(*store, absl::Minutes(10), [&] { return now += absl::Hours(1); });
+  for (int pass = 0; pass < 2; ++pass) ASSERT_OK(collector.Run([](const Record&) {}));
+  const std::vector<std::string> keys = Must(store->ListData());
+  ASSERT_THAT(keys, ElementsAre(StartsWith("theirs/")));
+  EXPECT_OK(store->RemoveData(keys[0]));
 }
 
 TEST_F(S3Store, ReachesLoopbackPastAProxy) {

@@ -335,6 +335,19 @@ TEST_P(AnyStore, LosesDataToTheCollectorAGracePeriodAfterItIsFirstSeenUnlisted) 
   EXPECT_THAT(Must(store_.ListData()), ElementsAre(listed.key));
 }
 
+TEST_P(AnyStore, LosesNoOtherKindOfFileToTheCollector) {
+  const StoredVersion orphan = Write(Example());
+  const std::vector<std::string> others = {"README.txt",
+                                           "mine.safetensors",
+                                           "my.note.json",
+                                           orphan.key + ".bak",
+                                           orphan.version + "-0123.plan",
+                                           orphan.version + "-old.note.json"};
+  for (const std::string& key : others) ASSERT_OK(store_.WriteData(key, absl::Cord("text")));
+  for (int pass = 0; pass < 2; ++pass) ASSERT_OK(CollectAfter(kGrace));
+  EXPECT_THAT(Must(store_.ListData()), ::testing::UnorderedElementsAreArray(others));
+}
+
 TEST_P(AnyStore, KeepsTheLatestNoteForAsLongAsItsVersion) {
   const StoredVersion stored = Write(Example());
   SetRecord("web", EncodeRecord(Listing(stored)));
