@@ -224,7 +224,8 @@ std::string Server::Scrape() {
                            .tuning_failures = tuner_.failures(),
                            .evictions = planning_.residency->evictions(),
                            .unloads = catalog_.unloads(),
-                           .stale_reads = catalog_.stale_reads()});
+                           .stale_reads = catalog_.stale_reads(),
+                           .collection_failures = collection_failures_});
 }
 
 void Server::Collect() {
@@ -232,6 +233,7 @@ void Server::Collect() {
   workers_.Run([this] {
     if (const absl::Status status = CatchBadAlloc([this] { return catalog_.Collect(); });
         !status.ok()) {
+      ++collection_failures_;
       spdlog::warn("cannot collect the store: {}", std::string(status.message()));
     }
     collecting_ = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -80,6 +81,7 @@ class Server {
   std::atomic<bool> preloaded_ = false;
   std::atomic<bool> ready_ = false;
   std::atomic<bool> collecting_ = false;
+  std::atomic<int64_t> collection_failures_ = 0;
   absl::Time last_collection_ = absl::Now();
   absl::Time last_reload_;
   std::string whereabouts_;

@@ -130,6 +130,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} serves names that may have moved since it last read them."
 
+      - alert: SparsewireCollectionFailing
+        expr: rate(sparsewire_collection_failures_total[10m]) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot collect the store, which may fill up."
+
       - alert: SparsewireStoreDamaged
         expr: |
           sum by (namespace, job) (increase(sparsewire_calls_total{status="DATA_LOSS"}[15m])) > 0

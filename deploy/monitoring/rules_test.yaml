@@ -261,6 +261,19 @@ tests:
             exp_annotations:
               summary: "a serves names that may have moved since it last read them."
 
+  - name: failed collections count when they go on, but not after a short outage
+    interval: 1m
+    input_series:
+      - {series: 'sparsewire_collection_failures_total{instance="a"}', values: 0+1x40}
+      - {series: 'sparsewire_collection_failures_total{instance="b"}', values: 0+1x5 5x34}
+    alert_rule_test:
+      - {alertname: SparsewireCollectionFailing, eval_time: 25m, exp_alerts: []}
+      - alertname: SparsewireCollectionFailing
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "a cannot collect the store, which may fill up."}
+
   - name: one damaged file counts at once, but not one of long ago
     interval: 1m
     input_series:

@@ -152,6 +152,8 @@ std::string Metrics::Scrape(const Levels& levels) {
   raise("sparsewire_stale_reads_total",
         "Look-ups that used a record over a second old, because the store was down.",
         levels.stale_reads);
+  raise("sparsewire_collection_failures_total", "Collections of the store that failed.",
+        levels.collection_failures);
   return prometheus::TextSerializer().Serialize(registry_->Collect());
 }
 

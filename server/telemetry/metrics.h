@@ -38,6 +38,7 @@ class Metrics {
     int64_t evictions;
     int64_t unloads;
     int64_t stale_reads;
+    int64_t collection_failures;
   };
 
   // What never changes.
