@@ -51,10 +51,10 @@ class DirectoryStore final : public Store {
     RETURN_IF_ERROR(CheckNamesAreNotLost());
     // The marker may be the work of a process that ended before it could sync, and without it
     // nothing else may survive.
-    RETURN_IF_ERROR(files_.SyncDirectory(root_));
+    RETURN_IF_ERROR(SyncRoot());
     RETURN_IF_ERROR(files_.MakeDirectory(root_ / kNames));
     RETURN_IF_ERROR(files_.MakeDirectory(root_ / kData));
-    return files_.SyncDirectory(root_);
+    return SyncRoot();
   }
 
   FoundRecord ReadRecord(absl::string_view name) override {
@@ -181,6 +181,11 @@ class DirectoryStore final : public Store {
     ASSIGN_OR_RETURN(const std::optional<int64_t> kept, files_.SizeOf(root_ / kReserve));
     if (kept) return absl::OkStatus();
     return WriteDurably(files_, root_ / kReserve, absl::Cord(std::string(kReserveBytes, '\n')));
+  }
+
+  // A file system that can only be read may have no way to sync.
+  absl::Status SyncRoot() {
+    return files_.MayChange(root_) ? files_.SyncDirectory(root_) : absl::OkStatus();
   }
 
   // Checks the format marker, or writes it if the directory is empty.

@@ -113,7 +113,9 @@ class PosixFileSystem final : public FileSystem {
   // Each call opens the file anew, so that flock excludes threads as well as processes.
   absl::Status WithLock(const Path& file, Sharing sharing,
                         absl::FunctionRef<absl::Status()> action) override {
-    const int descriptor = open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+    // A reader may be on a read-only mount, while NFS locks exclusively only what is open to write.
+    const int mode = sharing == Sharing::kShared ? O_RDONLY : O_RDWR;
+    const int descriptor = open(file.c_str(), mode | O_CREAT | O_CLOEXEC, DEFFILEMODE);
     RETURN_IF_ERROR(Check(descriptor >= 0, "lock", file));
     const absl::Cleanup unlock = [descriptor] { close(descriptor); };
     const int kind = sharing == Sharing::kShared ? LOCK_SH : LOCK_EX;

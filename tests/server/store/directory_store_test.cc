@@ -1,8 +1,11 @@
 #include "server/store/directory_store.h"
 
+#include <unistd.h>
+
 #include <fstream>
 #include <thread>
 
+#include "absl/cleanup/cleanup.h"
 #include "core/io/file.h"
 #include "server/store/collector.h"
 #include "tests/support/scratch_directory.h"
@@ -104,6 +107,29 @@ TEST_F(DirectoryStore, HasTheLeavingsOfACrashCollected) {
   now += absl::Minutes(10);
   ASSERT_OK(collector.Run([](const Record&) {}));
   EXPECT_THAT(Tree(), UnorderedElementsAre("sparsewire-format", "lock", "names", "data"));
+}
+
+TEST_F(DirectoryStore, ServesAUserWhoMayOnlyRead) {
+  ASSERT_TRUE(Must(Must(OpenDirectoryStore(root_))->SwapRecord("web", std::nullopt, "one")));
+  const auto permit = [&](fs::perms perms) {
+    fs::permissions(root_, perms);
+    for (const std::string& path : Tree()) fs::permissions(root_ / path, perms);
+  };
+  permit(fs::perms{0555});
+  // Permissions do not bind root.
+  constexpr uid_t kNobody = 65534;
+  const uid_t user = geteuid();
+  const absl::Cleanup restore = [&] {
+    EXPECT_EQ(seteuid(user), 0);
+    permit(fs::perms::owner_all);
+  };
+  if (user == 0 && (seteuid(kNobody) != 0 || !FileSystem::Posix().List(root_).ok())) {
+    GTEST_SKIP() << "no other user can reach " << root_;
+  }
+  const std::unique_ptr<Store> store = Must(OpenDirectoryStore(root_));
+  EXPECT_THAT(Must(store->ListNames("", "", 9)), ElementsAre("web"));
+  EXPECT_THAT(store->SwapRecord("new", std::nullopt, ""),
+              Fails(reason::kStoreFailure, "Permission denied"));
 }
 
 TEST_F(DirectoryStore, ReportsALostDirectoryAsAFailureOfTheStore) {
