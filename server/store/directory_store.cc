@@ -79,8 +79,8 @@ class DirectoryStore final : public Store {
     return IfTagged(name, std::string(tag), [&] { return files_.Remove(RecordPath(name)); });
   }
 
-  absl::StatusOr<std::vector<std::string>> ListNames(absl::string_view prefix,
-                                                     absl::string_view after, int limit) override {
+  absl::Status ScanRecords(absl::string_view prefix, absl::string_view after,
+                           RecordVisitor visit) override {
     // A listing may miss a file that is being replaced, and the collector must miss no record.
     std::vector<std::string> files;
     RETURN_IF_ERROR(files_.WithLock(root_ / kLock, kShared, [&]() -> absl::Status {
@@ -92,10 +92,11 @@ class DirectoryStore final : public Store {
       const std::optional<absl::string_view> name = layout::NameOfRecord(file);
       if (name && absl::StartsWith(*name, prefix) && *name > after) names.emplace_back(*name);
     }
-    const auto end = names.begin() + std::min<int64_t>(limit, std::ssize(names));
-    std::ranges::partial_sort(names, end);
-    names.erase(end, names.end());
-    return names;
+    std::ranges::sort(names);
+    for (const std::string& name : names) {
+      if (!visit(name, ReadRecord(name))) break;
+    }
+    return absl::OkStatus();
   }
 
   absl::Status WriteData(absl::string_view key, const absl::Cord& bytes) override {

@@ -45,10 +45,6 @@ class ObservedStore : public Store {
   absl::Status RemoveRecord(absl::string_view name, absl::string_view tag) override {
     return Tell(remove_record_, [&] { return store_->RemoveRecord(name, tag); });
   }
-  absl::StatusOr<std::vector<std::string>> ListNames(absl::string_view prefix,
-                                                     absl::string_view after, int limit) override {
-    return Tell(list_names_, [&] { return store_->ListNames(prefix, after, limit); });
-  }
   absl::Status ScanRecords(absl::string_view prefix, absl::string_view after,
                            RecordVisitor visit) override {
     return Tell(list_names_, [&] { return store_->ScanRecords(prefix, after, visit); });

@@ -97,11 +97,6 @@ class LimitedStore final : public Store {
     return store_->RemoveRecord(name, tag);
   }
 
-  absl::StatusOr<std::vector<std::string>> ListNames(absl::string_view prefix,
-                                                     absl::string_view after, int limit) override {
-    return store_->ListNames(prefix, after, limit);
-  }
-
   // A scan takes no turns, and what it finds may be older than the ledger. So where the two differ,
   // a read decides. If that fails, the next scan tries again.
   absl::Status ScanRecords(absl::string_view prefix, absl::string_view after,

@@ -55,16 +55,11 @@ class Store {
   // compare and remove in one step, so this is only for a name that nobody will write again.
   virtual absl::Status RemoveRecord(absl::string_view name, absl::string_view tag) = 0;
 
-  // The first `limit` names, in byte order, that start with `prefix` and come after `after`.
-  virtual absl::StatusOr<std::vector<std::string>> ListNames(absl::string_view prefix,
-                                                             absl::string_view after,
-                                                             int limit) = 0;
-
-  // Visits the names that ListNames would give, deleted ones too, until `visit` returns false. Each
-  // comes with its record as it was at some time during this call. This lists and then reads one
-  // by one; a store that wraps another should pass the call on, since that may have a faster way.
+  // Visits the names that start with `prefix` and come after `after`, deleted ones too, in byte
+  // order, until `visit` returns false. Each comes with its record as it was at some time during
+  // this call.
   virtual absl::Status ScanRecords(absl::string_view prefix, absl::string_view after,
-                                   RecordVisitor visit);
+                                   RecordVisitor visit) = 0;
 
   // Replaces whatever the key held. Only a note's key is used more than once.
   virtual absl::Status WriteData(absl::string_view key, const absl::Cord& bytes) = 0;

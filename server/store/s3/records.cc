@@ -83,18 +83,6 @@ absl::Status Records::Remove(absl::string_view name, absl::string_view tag) {
   return reply.status == 412 || reply.code == "NoSuchKey" ? absl::OkStatus() : reply.error;
 }
 
-absl::StatusOr<std::vector<std::string>> Records::List(absl::string_view prefix,
-                                                       absl::string_view after, int limit) {
-  std::vector<std::string> names;
-  RETURN_IF_ERROR(ForEachPage(prefix, after, [&](const Page& page) {
-    for (const Listed& listed : page) {
-      if (std::ssize(names) < limit) names.push_back(listed.name);
-    }
-    return std::ssize(names) < limit;
-  }));
-  return names;
-}
-
 absl::Status Records::Scan(absl::string_view prefix, absl::string_view after,
                            Store::RecordVisitor visit) {
   const int64_t mark = cache_.Mark();

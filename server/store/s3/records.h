@@ -22,8 +22,6 @@ class Records {
   absl::StatusOr<bool> Swap(absl::string_view name, const std::optional<std::string>& tag,
                             absl::string_view text);
   absl::Status Remove(absl::string_view name, absl::string_view tag);
-  absl::StatusOr<std::vector<std::string>> List(absl::string_view prefix, absl::string_view after,
-                                                int limit);
 
   // Fetches only the records whose tags in the listing are new to it, and several at a time.
   absl::Status Scan(absl::string_view prefix, absl::string_view after, Store::RecordVisitor visit);

@@ -40,11 +40,6 @@ class S3Store final : public Store {
     return records_.Remove(name, tag);
   }
 
-  absl::StatusOr<std::vector<std::string>> ListNames(absl::string_view prefix,
-                                                     absl::string_view after, int limit) override {
-    return records_.List(prefix, after, limit);
-  }
-
   absl::Status ScanRecords(absl::string_view prefix, absl::string_view after,
                            RecordVisitor visit) override {
     return records_.Scan(prefix, after, visit);

@@ -8,6 +8,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "core/io/file.h"
 #include "server/store/collector.h"
+#include "tests/server/store/list_names.h"
 #include "tests/support/scratch_directory.h"
 #include "tests/support/status_matchers.h"
 
@@ -81,10 +82,10 @@ TEST_F(DirectoryStore, ListsOnlyRecordsAsNames) {
   for (const char* file : {"web.json", "web.json~", "._web.json", ".json"}) {
     Create(absl::StrCat("names/", file));
   }
-  EXPECT_THAT(Must(store->ListNames("", "", 9)), ElementsAre("web"));
+  EXPECT_THAT(Must(ListNames(*store)), ElementsAre("web"));
 }
 
-TEST_F(DirectoryStore, HasItsRecordsVisitedPastDamageAndAWholePageOfTombstones) {
+TEST_F(DirectoryStore, HasItsRecordsVisitedPastDamageAndManyTombstones) {
   const std::unique_ptr<Store> store = Must(OpenDirectoryStore(root_));
   for (int i = 0; i < 1000; ++i) {
     const std::string name = absl::StrCat("gone", i);
@@ -127,7 +128,7 @@ TEST_F(DirectoryStore, ServesAUserWhoMayOnlyRead) {
     GTEST_SKIP() << "no other user can reach " << root_;
   }
   const std::unique_ptr<Store> store = Must(OpenDirectoryStore(root_));
-  EXPECT_THAT(Must(store->ListNames("", "", 9)), ElementsAre("web"));
+  EXPECT_THAT(Must(ListNames(*store)), ElementsAre("web"));
   EXPECT_THAT(store->SwapRecord("new", std::nullopt, ""),
               Fails(reason::kStoreFailure, "Permission denied"));
 }
@@ -138,7 +139,7 @@ TEST_F(DirectoryStore, ReportsALostDirectoryAsAFailureOfTheStore) {
   fs::remove(root_ / "data");
   EXPECT_THAT(store->WriteData("key", absl::Cord("x")), Fails(reason::kStoreFailure, "data/"));
   EXPECT_THAT(store->SwapRecord("web", std::nullopt, ""), Fails(reason::kStoreFailure, "names"));
-  EXPECT_THAT(store->ListNames("", "", 9), Fails(reason::kStoreFailure, "names"));
+  EXPECT_THAT(ListNames(*store), Fails(reason::kStoreFailure, "names"));
   EXPECT_THAT(store->ReadRecord("web"), Fails(reason::kStoreFailure, "names"));
   EXPECT_THAT(store->ReadData("key"), Fails(reason::kStoreFailure, "data"));
 }

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "server/store/store.h"
+#include "tests/server/store/list_names.h"
 
 namespace sparsewire {
 
@@ -36,15 +37,18 @@ class InterceptedStore : public Store {
   absl::Status RemoveRecord(absl::string_view name, absl::string_view tag) override {
     return Call("RemoveRecord", &Store::RemoveRecord, name, tag);
   }
-  absl::StatusOr<std::vector<std::string>> ListNames(absl::string_view prefix,
-                                                     absl::string_view last, int limit) override {
-    return Call("ListNames", &Store::ListNames, prefix, last, limit);
-  }
-  // Hooks see a scan as the listings and reads that it stands for.
+  // Hooks see a scan as a listing, and then a ReadRecord of each name.
   absl::Status ScanRecords(absl::string_view prefix, absl::string_view last,
                            RecordVisitor visit) override {
-    if (before || after) return Store::ScanRecords(prefix, last, visit);
-    return store_->ScanRecords(prefix, last, visit);
+    if (!before && !after) return store_->ScanRecords(prefix, last, visit);
+    if (before) RETURN_IF_ERROR(before("ScanRecords"));
+    const auto names = ListNames(*store_, prefix, last);
+    if (after) RETURN_IF_ERROR(after("ScanRecords"));
+    RETURN_IF_ERROR(names.status());
+    for (const std::string& name : *names) {
+      if (!visit(name, ReadRecord(name))) break;
+    }
+    return absl::OkStatus();
   }
   absl::Status WriteData(absl::string_view key, const absl::Cord& bytes) override {
     return Call("WriteData", &Store::WriteData, key, bytes);

@@ -175,7 +175,7 @@ TEST_F(Quotas, FollowOtherWritersAtEachCollectionAndNeverScanForAWrite) {
   ASSERT_OK(other_.Delete("a", {}));
   std::filesystem::remove(directory_.path() / "names/b.json");
   CollectAfter(absl::Minutes(1));
-  inner_->before = Failing("ListNames");
+  inner_->before = Failing("ScanRecords");
   inner_->after = Failing("MeasureData");
   EXPECT_OK(Put("c", 1));
   EXPECT_OK(Put("d", 1));

@@ -7,6 +7,7 @@
 #include "core/sizes.h"
 #include "server/store/quota.h"
 #include "server/store/s3/s3_store.h"
+#include "tests/server/store/list_names.h"
 #include "tests/server/store/proxy.h"
 #include "tests/server/store/shared_bucket.h"
 
@@ -137,11 +138,11 @@ TEST_F(S3Faults, NeverPassOffPartOfAReplyAsTheWhole) {
   EXPECT_EQ(reinterpret_cast<uintptr_t>(bytes.data()) % 64, 0);
   for (const char* listing : {"", "<html></html>", "<ListBucketResult><Contents>"}) {
     proxy_->On("", 1, Reply(200, listing));
-    EXPECT_THAT(Must(store_->ListNames("", "", 9)), ElementsAre("web"));
+    EXPECT_THAT(Must(ListNames(*store_)), ElementsAre("web"));
   }
   proxy_->On("", 1,
              Reply(200, "<ListBucketResult><IsTruncated>true</IsTruncated></ListBucketResult>"));
-  EXPECT_THAT(store_->ListNames("", "", 9), Says("cut a listing short"));
+  EXPECT_THAT(ListNames(*store_), Says("cut a listing short"));
 }
 
 TEST_F(S3Faults, IncludeABodyThatIsDamagedOnItsWay) {

@@ -9,6 +9,7 @@
 #include "core/name.h"
 #include "server/store/collector.h"
 #include "server/store/s3/uploads.h"
+#include "tests/server/store/list_names.h"
 #include "tests/server/store/shared_bucket.h"
 
 namespace sparsewire {
@@ -61,7 +62,7 @@ TEST_F(S3Store, IsApartFromItsNeighboursUnderAnyPrefix) {
     EXPECT_TRUE(Must(store->SwapRecord("web", std::nullopt, prefix))) << prefix;
     ASSERT_OK(store->WriteData("key", absl::Cord(prefix)));
     EXPECT_EQ(Must(store->ReadRecord("web"))->text, prefix);
-    EXPECT_THAT(Must(store->ListNames("w", "w", 9)), ElementsAre("web"));
+    EXPECT_THAT(Must(ListNames(*store, "w", "w")), ElementsAre("web"));
     EXPECT_THAT(Must(store->MeasureData()), ElementsAre(Pair("key", prefix.size())));
   }
 }
@@ -72,8 +73,8 @@ TEST_F(S3Store, ListsOnlyItsOwnRecordsAndData) {
                            "names/old/a.json", "data/old/key"}) {
     Create(file);
   }
-  EXPECT_THAT(Must(store->ListNames("", "", 9)), ElementsAre("web"));
-  EXPECT_THAT(Must(store->ListNames("../", "", 9)), IsEmpty());
+  EXPECT_THAT(Must(ListNames(*store)), ElementsAre("web"));
+  EXPECT_THAT(Must(ListNames(*store, "../")), IsEmpty());
   EXPECT_THAT(Must(store->ListData()), IsEmpty());
 }
 

@@ -22,6 +22,7 @@
 #include "server/store/s3/s3_store.h"
 #include "server/store/version_file.h"
 #include "tests/server/store/intercepted_store.h"
+#include "tests/server/store/list_names.h"
 #include "tests/server/store/shared_bucket.h"
 #include "tests/support/matrices.h"
 #include "tests/support/same_array.h"
@@ -153,10 +154,10 @@ TEST_P(AnyStore, LosesNoSwapAmongRacingWriters) {
 
 TEST_P(AnyStore, ListsNamesInByteOrderByPrefixAndPage) {
   for (const char* name : {"b", "a.json", "a-1", "a", "B", "a0"}) SetRecord(name, "");
-  EXPECT_THAT(Must(store_.ListNames("", "", 9)), ElementsAre("B", "a", "a-1", "a.json", "a0", "b"));
-  EXPECT_THAT(Must(store_.ListNames("a", "", 2)), ElementsAre("a", "a-1"));
-  EXPECT_THAT(Must(store_.ListNames("a", "a-1", 9)), ElementsAre("a.json", "a0"));
-  EXPECT_THAT(Must(store_.ListNames("c", "", 9)), IsEmpty());
+  EXPECT_THAT(Must(ListNames(store_)), ElementsAre("B", "a", "a-1", "a.json", "a0", "b"));
+  EXPECT_THAT(Must(ListNames(store_, "a", "", 2)), ElementsAre("a", "a-1"));
+  EXPECT_THAT(Must(ListNames(store_, "a", "a-1")), ElementsAre("a.json", "a0"));
+  EXPECT_THAT(Must(ListNames(store_, "c")), IsEmpty());
 }
 
 // More than a bucket's first page, where "a.json" comes long after "a-.json".
@@ -183,7 +184,7 @@ TEST_P(AnyStore, ScansNamesThatBeginWithEachOtherInByteOrder) {
       }));
       EXPECT_EQ(texts, expected) << prefix << " after " << after;
       expected.resize(std::min<size_t>(expected.size(), 3));
-      EXPECT_EQ(Must(store->ListNames(prefix, after, 3)), expected);
+      EXPECT_EQ(Must(ListNames(*store, prefix, after, 3)), expected);
     }
   }
 }
@@ -415,7 +416,7 @@ TEST_P(AnyStore, LosesNothingToTheCollectorWhileARecordIsUnreadable) {
   SetRecord("web", "{");
   EXPECT_THAT(CollectAfter(kGrace), Fails(reason::kStoreDamaged, "\"web\""));
   SetRecord("web", EncodeRecord({"web", 2}));
-  for (const char* method : {"ListNames", "ReadRecord"}) {
+  for (const char* method : {"ScanRecords", "ReadRecord"}) {
     store_.before = Failing(method);
     EXPECT_THAT(CollectAfter(kGrace), Fails(reason::kStoreFailure, "injected"));
   }
@@ -452,13 +453,13 @@ TEST_P(AnyStore, LosesOnlyTheTombstonesOfTemporaryNamesToTheCollector) {
   }
   store_.before = AtNext("RemoveRecord", [&] { SetRecord(live.name, EncodeRecord(live)); });
   ASSERT_OK(CollectAfter(kGrace));
-  EXPECT_THAT(Must(store_.ListNames("", "", 9)), ElementsAre(temporary('0'), "web"));
+  EXPECT_THAT(Must(ListNames(store_)), ElementsAre(temporary('0'), "web"));
 }
 
 TEST_P(AnyStore, KeepsDataThatIsListedDuringASlowScan) {
   const StoredVersion stored = Write(Example());
   ASSERT_OK(CollectAfter(kGrace));
-  store_.after = AtNext("ListNames", [&] {
+  store_.after = AtNext("ScanRecords", [&] {
     SetRecord("web", EncodeRecord(Listing(stored)));
     now_ += 2 * kGrace;
   });
