@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <utility>
 
@@ -130,7 +131,11 @@ std::shared_ptr<const Grant> Tokens::Find(absl::string_view token) const {
 
 Tokens::Digest Tokens::DigestOf(absl::string_view token) {
   Digest digest;
-  SHA256(reinterpret_cast<const uint8_t*>(token.data()), token.size(), digest.data());
+  // Going on after a failure could give every token the same digest.
+  if (SHA256(reinterpret_cast<const uint8_t*>(token.data()), token.size(), digest.data()) ==
+      nullptr) {
+    throw std::runtime_error("OpenSSL cannot compute SHA-256");
+  }
   return digest;
 }
 

@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/name.h"
-#include "server/store/short_hash.h"
+#include "server/store/sha256.h"
 
 namespace sparsewire {
 namespace {

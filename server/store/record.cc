@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 #include "server/store/format.h"
-#include "server/store/short_hash.h"
+#include "server/store/sha256.h"
 #include "server/store/version_file.h"
 
 namespace sparsewire {

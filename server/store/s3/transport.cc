@@ -1,8 +1,6 @@
 #include "server/store/s3/transport.h"
 
 #include <curl/curl.h>
-#include <openssl/evp.h>
-#include <openssl/sha.h>
 
 #include <algorithm>
 #include <array>
@@ -10,9 +8,9 @@
 #include <new>
 #include <utility>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "server/store/sha256.h"
 
 namespace sparsewire::s3 {
 namespace {
@@ -43,18 +41,6 @@ std::string UrlOf(const Settings& settings, const Request& request) {
     absl::StrAppend(&url, std::exchange(separator, "&"), name, "=", Escaped(value));
   }
   return url;
-}
-
-std::string Sha256(const absl::Cord& bytes) {
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash(Allocated(EVP_MD_CTX_new()),
-                                                                EVP_MD_CTX_free);
-  EVP_DigestInit(hash.get(), EVP_sha256());
-  for (const absl::string_view chunk : bytes.Chunks()) {
-    EVP_DigestUpdate(hash.get(), chunk.data(), chunk.size());
-  }
-  std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  EVP_DigestFinal(hash.get(), reinterpret_cast<uint8_t*>(digest.data()), nullptr);
-  return absl::BytesToHexString(digest);
 }
 
 Headers HeadersOf(const Settings& settings, const Request& request) {

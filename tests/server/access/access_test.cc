@@ -1,4 +1,7 @@
+#include <openssl/evp.h>
+
 #include <fstream>
+#include <stdexcept>
 
 #include "server/access/gatekeeper.h"
 #include "tests/support/scratch_directory.h"
@@ -125,6 +128,13 @@ TEST(Gatekeeper, WithoutTokensNamesACallerByItsCertificate) {
   const std::unique_ptr<Gatekeeper> gatekeeper = Must(Gatekeeper::Open({}));
   EXPECT_EQ(Must(gatekeeper->Identify({}))->principal, "");
   EXPECT_EQ(Must(gatekeeper->Identify({.certified = "ranker"}))->principal, "ranker");
+}
+
+TEST(TokenDigest, IsNeverMadeUpWhenOpenSslFails) {
+  const Tokens tokens = Must(Tokens::Parse("0123456789abcdef ann read *"));
+  ASSERT_EQ(EVP_set_default_properties(nullptr, "provider=none"), 1);
+  EXPECT_THROW(tokens.Find("another"), std::runtime_error);
+  ASSERT_EQ(EVP_set_default_properties(nullptr, ""), 1);
 }
 
 }  // namespace

@@ -2,12 +2,15 @@
 
 #include "server/store/store.h"
 
+#include <openssl/evp.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <latch>
 #include <random>
 #include <set>
+#include <stdexcept>
 #include <thread>
 
 #include "absl/strings/match.h"
@@ -20,6 +23,7 @@
 #include "server/store/quota.h"
 #include "server/store/record.h"
 #include "server/store/s3/s3_store.h"
+#include "server/store/sha256.h"
 #include "server/store/version_file.h"
 #include "tests/server/store/intercepted_store.h"
 #include "tests/server/store/list_names.h"
@@ -265,6 +269,13 @@ TEST_P(AnyStore, ReadsARecordThatWasMendedByHandOnceItsChecksumIsTakenOut) {
                                                  {{"\"generation\": 1", "\"generation\": 7"}});
   EXPECT_THAT(DecodeRecord("web", mended), Fails(reason::kStoreDamaged, "checksum"));
   EXPECT_EQ(Must(DecodeRecord("web", mended.substr(0, mended.rfind(',')) + "}")).generation, 7);
+}
+
+TEST(Sha256, GivesTheHashOrNothing) {
+  ASSERT_EQ(EVP_set_default_properties(nullptr, "provider=none"), 1);
+  EXPECT_THROW(ShortHash("abc"), std::runtime_error);
+  ASSERT_EQ(EVP_set_default_properties(nullptr, ""), 1);
+  EXPECT_EQ(ShortHash("abc"), "ba7816bf8f01cfea");
 }
 
 TEST(VersionOf, IsTheDocumentedHash) {
