@@ -25,8 +25,7 @@ absl::StatusOr<CanonicalCsr> BlockDiagonal(const CanonicalCsr& stacked, const Ou
 
 absl::StatusOr<CanonicalCsr> SideBySide(const CanonicalCsr& stacked, const Outline& outline) {
   ASSIGN_OR_RETURN(const CanonicalCsr diagonal, BlockDiagonal(stacked, outline));
-  const Elements rows = RowOfEachEntry(diagonal.offsets());
-  for (int32_t& row : rows.buffer().As<int32_t>()) row %= static_cast<int32_t>(outline.rows());
+  const Elements rows = RowOfEachEntry(diagonal.offsets(), outline.rows());
   return CanonicalCsr::From(CooArray(outline.rows(), diagonal.columns(), rows,
                                      diagonal.array().column_indices, diagonal.values()));
 }
