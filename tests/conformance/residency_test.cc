@@ -108,7 +108,7 @@ TEST_P(SmallBudget, RefusesAMatrixThatCouldNeverFitAndEvictsNothingForIt) {
 
 TEST_P(SmallBudget, WarmsUpHoweverSmall) {
   for (const int64_t bytes : {int64_t{1}, int64_t{40}, 64 * kKiB}) {
-    const OpenedBackend opened = Must(OpenBackend(GetParam(), {bytes, bytes, bytes}));
+    const OpenedBackend opened = Must(OpenBackend(GetParam(), {bytes, bytes}));
     const std::unique_ptr<Lane> lane = Must(opened.backend->NewLane());
     EXPECT_OK(WarmUp(*opened.backend, {&lane, 1}));
   }
