@@ -11,12 +11,14 @@
 
 namespace sparsewire {
 
+// The most that a reply spends on one column. With their tags, these are the element's length, the
+// stop, the iterations and the residual.
+inline constexpr int64_t kConvergenceBytes = 2 + 2 + 10 + 9;
+
 // How many right-hand sides or sets of seeds a reply that holds no array has room for.
 constexpr int64_t MostConvergences(int64_t message_bytes) {
-  // With their tags: the element's length, the stop, the iterations and the residual.
-  constexpr int64_t kLongest = 2 + 2 + 10 + 9;
   constexpr int64_t kOtherFields = kKiB;
-  return std::max<int64_t>((message_bytes - kOtherFields) / kLongest, 1);
+  return std::max<int64_t>((message_bytes - kOtherFields) / kConvergenceBytes, 1);
 }
 
 // `what` is what there are `count` of. A `message_bytes` of 0 is no limit.

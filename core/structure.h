@@ -14,7 +14,7 @@ namespace sparsewire {
 inline constexpr int kLargestPicture = 2048;
 
 // How a square matrix relates to its transpose. It has the first of these that holds. Values are
-// compared exactly, but NaN equals NaN, and an entry that is not stored equals 0.
+// compared exactly, integers as f64. NaN equals NaN, and an entry that is not stored equals 0.
 enum class SymmetryClass : uint8_t {
   kSymmetric,
   kHermitian,

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/cast.h"
+#include "core/convergence_room.h"
 #include "core/error.h"
 #include "server/ops/put.h"
 

@@ -49,9 +49,6 @@ struct Delivery {
   }
 };
 
-// The most that a reply spends on how one column converged.
-inline constexpr int64_t kConvergenceBytes = 32;
-
 struct OpResult {
   std::variant<Array, Catalog::PutResult> value;
   std::string version;  // Of the matrix that was used. Empty for an inline one.
