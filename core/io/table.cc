@@ -166,7 +166,7 @@ absl::StatusOr<std::vector<int64_t>> ShapeOf(const TableLayout& layout, int64_t 
     return rows == 1 || columns == 1 ? std::vector{rows * columns} : std::vector{rows, columns};
   }
   const MatrixShape stated = *layout.shape;
-  const std::vector<int64_t> shape = {stated.rows, stated.columns};
+  std::vector<int64_t> shape = {stated.rows, stated.columns};
   if (stated == MatrixShape{rows, columns} ||
       (rows == 0 && (stated.rows == 0 || stated.columns == 0))) {
     return shape;

@@ -54,10 +54,11 @@ absl::StatusOr<PlanHandle> Planner::FetchUnlessDeclined(Lane& lane, const Kernel
   // A layout may be far larger than the CSR, which can then serve. Each attempt that finds no room
   // evicts other matrices, so attempts become ever rarer.
   std::atomic<uint64_t>& misses = misses_[&kernel - options_.kernels.data()];
-  if (misses > 0 && !std::has_single_bit(++misses)) return nullptr;
+  const uint64_t since_first = misses == 0 ? 0 : ++misses;
+  if (std::popcount(since_first) > 1) return nullptr;
   absl::StatusOr<PlanHandle> plan = shelf_.Fetch(lane, kernel);
   if (absl::IsResourceExhausted(plan.status())) {
-    if (misses == 0) misses = 1;
+    if (since_first == 0) misses = 1;
     return nullptr;
   }
   misses = 0;
