@@ -144,9 +144,10 @@ absl::Status NoteComment(const TextLine& comment, Preamble& preamble) {
 }  // namespace
 
 std::optional<MatrixShape> ShapeAfter(absl::string_view start, absl::string_view line) {
-  const Cells words = WordsAfter(start, line).value_or(Cells());
-  const std::optional<int64_t> rows = IntegerIn(words[0]);
-  const std::optional<int64_t> columns = IntegerIn(words[2]);
+  const std::optional<Cells> words = WordsAfter(start, line);
+  if (!words) return std::nullopt;
+  const std::optional<int64_t> rows = IntegerIn((*words)[0]);
+  const std::optional<int64_t> columns = IntegerIn((*words)[2]);
   if (!rows || !columns) return std::nullopt;
   return MatrixShape{*rows, *columns};
 }
