@@ -107,7 +107,10 @@ Verdict Doubled(Scene& scene, Dice& dice) {
 
 // The result goes under a name of its own, is fetched, and is deleted.
 Verdict Stored(Scene& scene, Dice& dice) {
-  const Probe x = dice.ProbeFor(kSteady);
+  // As a version it must fit the cache, which --tight makes about 1 MiB on the CPU.
+  constexpr int64_t kMostColumns = 32;
+  Probe x = dice.ProbeFor(kSteady);
+  x.columns = std::min(x.columns, kMostColumns);
   const std::string name = absl::StrCat("result-", dice.Bits());
   ASSIGN_OR_RETURN(const Matrix a, scene.client.Open(kSteadyName));
   ASSIGN_OR_RETURN(const Matrix stored, scene.client.MultiplyInto(name, {a, x.ToArray()}));
