@@ -6,13 +6,12 @@
 #include <random>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/strip.h"
 #include "core/error.h"
 #include "core/io/safetensors.h"
 #include "core/name.h"
 #include "server/store/format.h"
+#include "server/store/layout.h"
 
 namespace sparsewire {
 namespace {
@@ -27,8 +26,6 @@ std::string NewKey(absl::string_view version) {
   std::random_device random;
   return absl::StrFormat("%s-%08x%08x%s", version, random(), random(), kKeySuffix);
 }
-
-bool IsHex(absl::string_view text) { return std::ranges::all_of(text, absl::ascii_isxdigit); }
 
 Tensor Vector(const Elements& elements) { return {{elements.size()}, elements}; }
 
@@ -157,8 +154,7 @@ absl::StatusOr<Canonical> ReadVersion(Store& store, const StoredVersion& stored)
 }
 
 bool IsKeyOf(absl::string_view version, absl::string_view key) {
-  return version.size() == kVersionDigits && IsHex(version) && absl::ConsumePrefix(&key, version) &&
-         absl::ConsumePrefix(&key, "-") && absl::ConsumeSuffix(&key, kKeySuffix) && IsHex(key);
+  return !version.empty() && layout::VersionOfKey(key, kKeySuffix) == version;
 }
 
 bool IsVersionKey(absl::string_view key) { return IsKeyOf(key.substr(0, kVersionDigits), key); }
