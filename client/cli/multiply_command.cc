@@ -70,8 +70,7 @@ absl::StatusOr<MultiplyOutcome> Run(const Client& client, const MultiplyArgument
   if (arguments.output) RETURN_IF_ERROR(CheckExtension(*arguments.output, Format::kDense));
   if (store_as) RETURN_IF_ERROR(CheckName(*store_as));
   ASSIGN_OR_RETURN(const PinnedMatrix a, Pin(client, arguments.reference));
-  MatrixShape shape = a.outline.matrix();
-  if (arguments.op != Op::kNone) std::swap(shape.rows, shape.columns);
+  const MatrixShape shape = a.outline.matrix().After(arguments.op);
   ASSIGN_OR_RETURN(const Input x, Input::Open(client, "x", arguments.x, shape.columns));
   const auto open = [&](const char* field, const std::string& source) {
     const bool per_column = absl::EndsWith(field, "column");
